@@ -1,0 +1,18 @@
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+set(schemas ${CMAKE_CURRENT_SOURCE_DIR}/operations.capnp ${CMAKE_CURRENT_SOURCE_DIR}/image.capnp)
+set(generated_files operations.capnp.h operations.capnp.c++ image.capnp.h image.capnp.c++)
+list(TRANSFORM generated_files PREPEND ${generated}/schema/)
+file(MAKE_DIRECTORY ${generated})
+add_custom_command(
+  OUTPUT ${generated_files}
+  COMMAND ${EPOCHAL_CAPNP} compile -oc++:${generated} --src-prefix=${PROJECT_SOURCE_DIR} ${schemas}
+  DEPENDS ${schemas}
+  VERBATIM)
+
+add_library(epochal_schema STATIC
+  ${generated_files}
+  check.cc encode.cc error.cc form.cc record_batch.cc records.cc text.cc)
+epochal_expose_folder(epochal_schema)
+target_include_directories(epochal_schema PUBLIC include)
+target_include_directories(epochal_schema SYSTEM PUBLIC ${generated})
+target_link_libraries(epochal_schema PUBLIC PkgConfig::capnp absl::status absl::statusor fmt::fmt)

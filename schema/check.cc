@@ -1,0 +1,145 @@
+#include "schema/check.h"
+
+#include "epochal/limits.h"
+#include "schema/fail.h"
+#include "schema/text.h"
+
+namespace epochal::schema {
+namespace {
+
+using Struct = capnp::AnyStruct::Reader;
+
+bool HasUnknownMembers(const Form& form, Struct from) {
+  const auto data = from.getDataSection();
+  if (data.size() > form.known_bits.size()) return true;
+  for (size_t i = 0; i < data.size(); ++i) {
+    if ((data[i] & ~form.known_bits[i]) != 0) return true;
+  }
+  return from.getPointerSection().size() > form.pointers;
+}
+
+absl::Status CheckText(const Member& member, std::string_view text) {
+  const bool name = member.kind == Kind::kName;
+  const size_t limit = name ? kMaxNameBytes : kMaxTextBytes;
+  if (name && text.empty()) return Fail(Error::kInvalid, "a name cannot be empty");
+  if (text.size() > limit) {
+    return Fail(Error::kLimit, "{} bytes are more than the limit of {}", text.size(), limit);
+  }
+  if (!IsUtf8(text)) return Fail(Error::kInvalid, "not UTF-8");
+  return absl::OkStatus();
+}
+
+absl::Status CheckStruct(const Form& form, Struct from, Checked& checked);
+absl::Status CheckValue(const Member& member, Struct from, Checked& checked);
+
+absl::Status CheckMap(const Form& form, capnp::AnyList::Reader list, Checked& checked) {
+  if (list.size() != 0 && list.getElementSize() != capnp::ElementSize::INLINE_COMPOSITE) {
+    return Fail(Error::kInvalid, "not a list of entries");
+  }
+  const Member& name_member = form.members[0];
+  std::string_view previous;
+  for (const Struct entry : list.as<capnp::List<capnp::AnyStruct>>()) {
+    if (HasUnknownMembers(form, entry)) return Fail(Error::kTooNew, "a member is unknown");
+    const std::string_view name = ViewOf(name_member.Pointer(entry).getAs<capnp::Text>());
+    absl::Status status = CheckText(name_member, name);
+    if (status.ok() && name <= previous) {
+      status = Fail(Error::kInvalid, "{}", name == previous ? "given twice" : "out of order");
+    }
+    if (status.ok()) status = CheckValue(form.members[1], entry, checked);
+    if (!status.ok()) return InMember(Quote(name), status);
+    previous = name;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckValue(const Member& member, Struct from, Checked& checked) {
+  if (member.bits != 0) return CheckRange(member, member.Scalar(from));
+  const capnp::AnyPointer::Reader pointer = member.Pointer(from);
+  if (pointer.isNull() && !member.required) return absl::OkStatus();
+  if (member.kind == Kind::kName || member.kind == Kind::kFreeText) {
+    return CheckText(member, ViewOf(pointer.getAs<capnp::Text>()));
+  }
+  if (member.kind == Kind::kMap) {
+    return CheckMap(*member.form, pointer.getAs<capnp::AnyList>(), checked);
+  }
+  const Struct nested = pointer.getAs<capnp::AnyStruct>();
+  if (member.kind == Kind::kOptionalNumber && !HasUnknownMembers(*member.form, nested)) {
+    return CheckRange(member, nested.as<wire::Number>().getValue());
+  }
+  return CheckStruct(*member.form, nested, checked);
+}
+
+absl::Status CheckStruct(const Form& form, Struct from, Checked& checked) {
+  if (HasUnknownMembers(form, from)) return Fail(Error::kTooNew, "a member is unknown");
+  for (const Member& member : form.members) {
+    if (member.kind == Kind::kRecords) {
+      auto records = RecordBatch::Decode(member.Pointer(from).getAs<wire::Records>());
+      if (!records.ok()) return records.status();
+      checked.records = *records;
+    } else if (const absl::Status status = CheckValue(member, from, checked); !status.ok()) {
+      return InMember(member.name, status);
+    }
+    if (member.level > checked.level && !member.IsDefault(from)) {
+      checked.level = member.level;
+      checked.level_member = member.name;
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Checked> CheckOrThrow(Words words) {
+  const kj::ArrayPtr<const capnp::word> segment(reinterpret_cast<const capnp::word*>(words.data()),
+                                                words.size());
+  // The canonical form has every object in bounds, in order and reached once. That makes unchecked
+  // reads safe, and the work linear in the size.
+  if (words.empty() || !capnp::SegmentArrayMessageReader({&segment, 1}).isCanonical()) {
+    return Fail(Error::kInvalid, "not an operation in canonical form");
+  }
+  Checked checked;
+  checked.operation = capnp::readMessageUnchecked<wire::Operation>(segment.begin());
+  const auto which = checked.operation.which();
+  if (which == wire::Operation::INVALID) return Fail(Error::kInvalid, "an empty operation");
+
+  static const Form* const kRoot = new Form{{}, 1, 1, {0xff, 0xff, 0, 0, 0, 0, 0, 0}};
+  checked.form = FormOf(which);
+  if (checked.form == nullptr || HasUnknownMembers(*kRoot, checked.operation)) {
+    return Fail(Error::kTooNew, "operation type {} is unknown", static_cast<int>(which));
+  }
+  checked.level = checked.form->level;
+  absl::Status status = CheckStruct(*checked.form->form, BodyOf(checked.operation), checked);
+  if (status.ok() && which == wire::Operation::ADD_RECORDS && checked.records.names_docs()) {
+    status =
+        Fail(Error::kInvalid, "records: a consumed record takes the next doc; leave out \"doc\"");
+  }
+  if (!status.ok()) return At(checked.form->name, status);
+  return checked;
+}
+
+}  // namespace
+
+absl::StatusOr<Checked> Check(Words words) {
+  if (words.size_bytes() > kMaxOperationBytes) return TooLarge(words.size_bytes());
+  return Catching(Error::kInvalid, [words] { return CheckOrThrow(words); });
+}
+
+absl::Status TooLarge(size_t bytes) {
+  return Fail(Error::kLimit, "the operation takes {} bytes, more than the limit of {} MiB", bytes,
+              kMaxOperationBytes >> 20);
+}
+
+absl::Status CheckRange(const Member& member, uint64_t number) {
+  if (number < member.min) return Fail(Error::kInvalid, "must be at least {}", member.min);
+  if (number <= member.max) return absl::OkStatus();
+  if (member.kind == Kind::kEnum) return Fail(Error::kTooNew, "choice {} is unknown", number);
+  return Fail(Error::kLimit, "more than the limit of {}", member.max);
+}
+
+absl::Status InMember(std::string_view member, const absl::Status& status) {
+  // A message that starts with a path, as "task.id: ..." does, gets a longer one.
+  const std::string_view message = MessageOf(status);
+  const size_t space = message.find(' ');
+  const bool has_path = space != std::string_view::npos && space > 0 && message[space - 1] == ':';
+  return Fail(ErrorOf(status), "{}{}{}", member, has_path ? "." : ": ", message);
+}
+
+}  // namespace epochal::schema

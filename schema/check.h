@@ -1,0 +1,34 @@
+// The check of an operation's form, which every operation passes before it meets the state.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include "schema/form.h"
+#include "schema/record_batch.h"
+#include "schema/wire.h"
+
+namespace epochal::schema {
+
+// An operation whose form is sound. It points into the bytes that were checked.
+struct Checked {
+  const OperationForm* form = nullptr;
+  wire::Operation::Reader operation;  // Its getters cannot fail.
+  RecordBatch records;                // Empty if the operation has none.
+  int level = 1;                      // The store level that it needs,
+  std::string_view level_member;      // and the member that does, unless the operation itself does.
+};
+
+// Accepts any bytes. Fails with kInvalid or kLimit, or with kTooNew if they hold an operation, a
+// member or a choice that this build lacks.
+absl::StatusOr<Checked> Check(Words words);
+
+// The error for an operation of this size, which is past the limit.
+absl::Status TooLarge(size_t bytes);
+
+// The error for a number outside its member's range, or OK.
+absl::Status CheckRange(const Member& member, uint64_t number);
+
+// `status`, which concerns a member's value, as an error of the struct that has the member.
+absl::Status InMember(std::string_view member, const absl::Status& status);
+
+}  // namespace epochal::schema

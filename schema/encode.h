@@ -1,0 +1,34 @@
+// Typed operations to stored bytes. The same operation always gives the same bytes.
+#pragma once
+
+#include <array>
+
+#include <absl/status/statusor.h>
+
+#include "epochal/operations.h"
+#include "schema/wire.h"
+
+namespace epochal::schema {
+
+// An operation under construction.
+class Draft {
+ public:
+  Draft() : message_(kj::arrayPtr(first_segment_.data(), first_segment_.size())) {}
+
+  wire::Operation::Builder root() { return message_.getRoot<wire::Operation>(); }
+
+  // The canonical bytes, which have yet to pass Check. Fails only if they are too many.
+  absl::StatusOr<Encoded> Finish();
+
+ private:
+  std::array<capnp::word, 512> first_segment_{};  // Most operations need no other memory.
+  capnp::MallocMessageBuilder message_;
+};
+
+// Encodes the alternative of Operation with this position, found at `operation`. Going by
+// position spares a caller who has the bare struct a copy into the variant.
+absl::StatusOr<Encoded> Encode(size_t alternative, const void* operation);
+
+absl::StatusOr<Encoded> Encode(const Operation& operation);
+
+}  // namespace epochal::schema

@@ -1,0 +1,76 @@
+// The operations' members and rules, read once from the annotations in operations.capnp. The check
+// of stored bytes and the JSON reader and writer all walk these tables and know no operation.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "schema/wire.h"
+
+namespace epochal::schema {
+
+enum class Kind {
+  // Scalars, in the data section.
+  kBool,
+  kNumber,
+  kEnum,
+  // Pointers.
+  kOptionalNumber,
+  kName,
+  kFreeText,
+  kStruct,
+  kMap,
+  kRecords,
+};
+
+struct Form;
+
+struct Member {
+  std::string_view name;
+  Kind kind = Kind::kBool;
+  int level = 1;
+  bool required = false;
+  bool presence = false;  // Stored even when empty.
+  uint64_t min = 0;
+  uint64_t max = 0;
+  std::vector<std::string_view> choices;  // Of an enum.
+  const Form* form = nullptr;             // Of a struct, or of a map's (name, value) entry.
+
+  uint32_t offset = 0;  // Among the pointers, or in the data section in units of `bits`.
+  uint32_t bits = 0;    // 0 for a pointer.
+  uint64_t default_value = 0;
+
+  uint64_t Scalar(capnp::AnyStruct::Reader from) const;
+  void SetScalar(capnp::AnyStruct::Builder to, uint64_t value) const;
+  capnp::AnyPointer::Reader Pointer(capnp::AnyStruct::Reader from) const;
+
+  // Whether it is absent or at its default: then it is not stored, and needs no level.
+  bool IsDefault(capnp::AnyStruct::Reader from) const;
+};
+
+struct Form {
+  std::vector<Member> members;
+  uint16_t data_words = 0;
+  uint16_t pointers = 0;
+  std::vector<uint8_t> known_bits;  // The bits of the data section that some member uses.
+};
+
+struct OperationForm {
+  std::string_view name;
+  wire::Operation::Which which = wire::Operation::INVALID;
+  int level = 1;
+  const Form* form = nullptr;
+};
+
+std::span<const OperationForm> OperationForms();
+
+// Null if this build has no such operation.
+const OperationForm* FormOf(wire::Operation::Which which);
+
+// The struct that holds an operation's members.
+capnp::AnyStruct::Reader BodyOf(wire::Operation::Reader operation);
+capnp::AnyStruct::Builder InitBody(const OperationForm& form, wire::Operation::Builder operation);
+
+}  // namespace epochal::schema

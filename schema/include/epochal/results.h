@@ -1,0 +1,72 @@
+// What committed operations answer.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace epochal {
+
+// Sums up which value is current for each key of a partition, wherever its row is stored.
+struct KeyDigest {
+  std::array<uint64_t, 256> buckets{};
+  uint64_t entries = 0;  // The keys in the buckets: all but the tombstones.
+
+  uint64_t total() const {
+    uint64_t total = 0;
+    for (const uint64_t bucket : buckets) total ^= bucket;
+    return total;
+  }
+
+  bool operator==(const KeyDigest&) const = default;
+};
+
+// A partition at one index, in a form that replicas can compare.
+struct Report {
+  struct Stream {
+    std::string segment;
+    uint64_t start_offset = 0;
+    uint64_t offset = 0;
+  };
+  struct Segment {
+    std::string name;
+    uint32_t valid_doc_count = 0;
+    uint64_t fingerprint = 0;  // Of the valid docs.
+  };
+
+  uint64_t index = 0;
+  std::optional<Stream> consuming;
+  KeyDigest digest;
+  std::vector<Segment> segments;  // The sealed ones, by name.
+};
+
+struct Committed {
+  uint64_t index = 0;  // The operation's place in the journal, from 1.
+};
+
+struct RecordsAdded : Committed {
+  uint64_t out_of_order = 0;  // The records that lost to a higher value.
+};
+
+// What became of the keys left in a segment that went away.
+struct KeysReleased : Committed {
+  uint64_t removed = 0;
+  uint64_t reverted = 0;
+};
+
+struct SnapshotTaken : Committed {
+  std::shared_ptr<const Report> snapshot;  // Never null.
+};
+
+// Any of the above. Later releases add alternatives, so give a visitor a catch-all.
+using Result = std::variant<Committed, RecordsAdded, KeysReleased, SnapshotTaken>;
+
+inline uint64_t IndexOf(const Result& result) {
+  return std::visit([](const Committed& committed) { return committed.index; }, result);
+}
+
+}  // namespace epochal

@@ -1,0 +1,76 @@
+// The codec for batches of records, which are stored in columns.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include <absl/status/statusor.h>
+
+#include "epochal/records.h"
+#include "schema/wire.h"
+
+namespace epochal::schema {
+
+// A value of a type that is known from elsewhere.
+struct RawValue {
+  uint64_t bits = 0;      // A number's bits, or a string's size.
+  std::string_view text;  // Empty for a number.
+};
+
+ValueView ValueOf(ComparisonType type, RawValue value);
+
+// A view of a stored batch. It points into the operation's bytes.
+class RecordBatch {
+ public:
+  // Checks every column, so that the accessors need not. May throw kj::Exception.
+  static absl::StatusOr<RecordBatch> Decode(wire::Records::Reader records);
+
+  size_t size() const { return key_ends_.size(); }
+  ComparisonType type() const { return type_; }
+
+  std::string_view key(size_t i) const {
+    const uint32_t begin = i == 0 ? 0 : key_ends_[i - 1];
+    return {keys_.data() + begin, key_ends_[i] - begin};
+  }
+
+  RawValue value(size_t i) const {
+    if (type_ != ComparisonType::kString) return {values_[i], {}};
+    const uint64_t begin = i == 0 ? 0 : values_[i - 1];
+    return {values_[i] - begin, {strings_.data() + begin, values_[i] - begin}};
+  }
+
+  bool deleted(size_t i) const {
+    return !deletes_.empty() && (deletes_[i / 8] >> (i % 8) & 1) != 0;
+  }
+
+  bool names_docs() const { return !docs_.empty(); }
+  std::optional<uint32_t> named_doc(size_t i) const {
+    return names_docs() && docs_[i] != 0 ? std::optional(docs_[i] - 1) : std::nullopt;
+  }
+
+  // The same batch of integers as doubles, which it keeps in `storage`.
+  RecordBatch AsDoubles(std::vector<uint64_t>& storage) const;
+
+ private:
+  absl::Status CheckValues() const;
+  absl::Status CheckDocs() const;
+
+  ComparisonType type_ = ComparisonType::kLong;
+  std::span<const uint32_t> key_ends_;
+  std::string_view keys_;
+  std::span<const uint64_t> values_;
+  std::string_view strings_;
+  std::string_view deletes_;
+  std::span<const uint32_t> docs_;
+};
+
+class RecordEncoder {
+ public:
+  // The fault that `records` met while it was filled, if any.
+  static absl::Status Check(const Records& records);
+
+  static void Encode(const Records& records, wire::Records::Builder out);
+};
+
+}  // namespace epochal::schema

@@ -1,0 +1,28 @@
+// Users' text on its way into a message, a terminal or JSON.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace epochal {
+
+bool IsUtf8(std::string_view text);
+
+// Appends `text` as a JSON string. Whatever could steer a terminal is escaped, and a byte that is
+// not UTF-8 becomes U+FFFD.
+void AppendQuoted(std::string_view text, std::string& out);
+
+// `text` quoted for a message, and shortened if it is long.
+std::string Quote(std::string_view text);
+
+// `text` with the escapes of AppendQuoted for controls and bad bytes, but no quotes.
+std::string Printable(std::string_view text);
+
+// ` (did you mean "x"?)` for the candidate nearest to `name`, or nothing if none is near.
+std::string Suggest(std::string_view name, std::span<const std::string_view> candidates);
+
+// The candidate that the fewest edits turn `name` into. There must be one.
+std::string_view Nearest(std::string_view name, std::span<const std::string_view> candidates);
+
+}  // namespace epochal
