@@ -1,0 +1,15 @@
+add_library(epochal_journal STATIC
+  checksum.cc file.cc file_system.cc format.cc group_commit.cc listing.cc mark.cc reader.cc
+  writer.cc)
+epochal_expose_folder(epochal_journal)
+target_link_libraries(epochal_journal
+  PUBLIC absl::status absl::statusor fmt::fmt Threads::Threads
+  PRIVATE PkgConfig::xxhash)
+
+# Debian's xxHash can choose the widest vector instructions at run time.
+include(CheckCXXSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES PkgConfig::xxhash)
+check_cxx_symbol_exists(XXH3_64bits_withSeed_dispatch xxh_x86dispatch.h EPOCHAL_XXH_DISPATCH)
+if(EPOCHAL_XXH_DISPATCH)
+  target_compile_definitions(epochal_journal PRIVATE EPOCHAL_XXH_DISPATCH)
+endif()

@@ -1,0 +1,123 @@
+// The journal's bytes, as docs/formats.md describes them. All numbers are little-endian.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "journal/file.h"
+
+namespace epochal::journal {
+
+inline constexpr uint32_t kFormatVersion = 1;
+
+// A frame stops taking records at kFullFrameBytes, so one more record must fit below the maximum.
+inline constexpr size_t kFullFrameBytes = size_t{8} << 20;
+inline constexpr size_t kMaxFrameBytes = size_t{64} << 20;
+
+using StoreId = std::array<uint64_t, 2>;
+using Magic = std::array<char, 8>;
+
+// A place between two frames.
+struct Position {
+  uint64_t index = 0;     // Of the last record before it.
+  uint64_t checksum = 0;  // Of the frame that ends there, which stands for all before it.
+
+  bool operator==(const Position&) const = default;
+};
+
+// What is fixed when a store is created.
+struct Identity {
+  StoreId id{};
+  uint64_t level = 0;  // Means nothing to the journal, which keeps it for the replay.
+
+  bool operator==(const Identity&) const = default;
+};
+
+// A sealed block is a checksum, a magic, a version and a struct, padded with zeros.
+std::string SealBlock(const Magic& magic, std::string_view content);
+absl::StatusOr<std::string_view> UnsealBlock(const Magic& magic, std::string_view block,
+                                             std::string_view path, uint64_t offset);
+
+template <typename T>
+std::string_view BytesOf(const T& value) {
+  static_assert(std::has_unique_object_representations_v<T>, "padding would be stored");
+  return {reinterpret_cast<const char*>(&value), sizeof(T)};
+}
+
+template <typename T>
+T Load(const char* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof(T));
+  return value;
+}
+
+// The first block of a segment.
+struct SegmentHeader {
+  static constexpr Magic kMagic = {'E', 'P', 'O', 'C', 'H', 'L', 'O', 'G'};
+
+  Identity identity;
+  Position start;
+};
+
+absl::StatusOr<SegmentHeader> ReadSegmentHeader(const File& segment);
+
+// Where a frame stands. Its header verifies there and nowhere else.
+struct FramePlace {
+  StoreId store{};
+  uint64_t segment = 0;  // The segment's first index.
+  uint64_t offset = 0;
+};
+
+struct FrameHeader {
+  uint64_t checksum = 0;  // Of the rest of the header.
+  uint32_t version = kFormatVersion;
+  uint32_t records = 0;
+  uint64_t bytes = 0;  // Of the whole frame: a multiple of kBlockBytes.
+  Position previous;
+  int64_t time = 0;  // Milliseconds since 1970.
+  uint64_t body_checksum = 0;
+
+  Position end() const { return {previous.index + records, checksum}; }
+};
+
+struct Record {
+  uint64_t index = 0;
+  int64_t time = 0;
+  std::string_view bytes;  // Aligned to 8.
+};
+
+// The header at the start of `bytes`, if one verifies there.
+std::optional<FrameHeader> ParseFrameHeader(std::string_view bytes, const FramePlace& place);
+
+// Appends the records of a whole frame. Returns false, having added none, if it does not verify.
+bool ParseFrameBody(const FrameHeader& header, std::string_view frame,
+                    std::vector<Record>& records);
+
+// Collects records into one frame.
+class FrameBuilder {
+ public:
+  // The most that a record adds to the journal, which is when it takes a frame of its own.
+  static uint64_t SpaceFor(size_t record_bytes);
+
+  void Add(std::string_view record);
+  void Clear();
+
+  uint32_t records() const { return records_; }
+  uint64_t frame_bytes() const { return RoundUp(buffer_.size(), kBlockBytes); }
+
+  // Completes the frame, which stays valid until the next change.
+  std::string_view Seal(const FramePlace& place, Position previous, int64_t time);
+
+ private:
+  Buffer buffer_;
+  uint32_t records_ = 0;
+};
+
+}  // namespace epochal::journal

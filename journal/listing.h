@@ -1,0 +1,48 @@
+// Which files a journal has.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "journal/file.h"
+#include "journal/mark.h"
+
+namespace epochal::journal {
+
+// Files are named by an index in 20 digits, so that names sort in index order.
+std::string IndexedName(uint64_t index, std::string_view suffix);
+
+// The indexes that such files in `folder` have, ascending. A missing folder has none.
+absl::StatusOr<std::vector<uint64_t>> ListIndexed(FileSystem& fs, const std::string& folder,
+                                                  std::string_view suffix);
+
+// `directory` is the store's throughout. A segment is named by its first index.
+std::string SegmentFolder(const std::string& directory);
+std::string SegmentPath(const std::string& directory, uint64_t first_index);
+absl::StatusOr<std::vector<uint64_t>> ListSegments(FileSystem& fs, const std::string& directory);
+
+// Where the journal prepares a file before it gives it its name.
+std::string ScratchPath(const std::string& directory);
+
+// The journal at one moment. It stays readable while a writer appends, rotates and trims.
+struct Listing {
+  struct Segment {
+    uint64_t first_index = 0;
+    File pinned;  // Open already, unless the journal has very many segments.
+  };
+
+  FileSystem* fs = nullptr;
+  std::string directory;
+  Mark mark;
+  absl::Status mark_flaw;
+  std::vector<Segment> segments;  // Ascending, without the trimmed ones.
+};
+
+// Fails with kNotFound if there is no mark.
+absl::StatusOr<Listing> List(FileSystem& fs, const std::string& directory);
+
+}  // namespace epochal::journal

@@ -1,0 +1,41 @@
+// The durable mark: how far the journal is known to reach. Without it, a journal that lost its end
+// would look like one that never had it.
+#pragma once
+
+#include <string>
+
+#include <absl/status/statusor.h>
+
+#include "journal/file.h"
+#include "journal/format.h"
+
+namespace epochal::journal {
+
+// The file has two slots, in separate blocks, which are written in turn.
+struct Mark {
+  static constexpr Magic kMagic = {'E', 'P', 'O', 'C', 'H', 'M', 'R', 'K'};
+
+  Identity identity;
+  uint64_t sequence = 0;        // Counts the writes. Its lowest bit is the slot.
+  uint64_t oldest_segment = 0;  // Older ones are trimmed, even if their files are still there.
+  uint64_t active_segment = 0;  // Recorded before the segment's first frame.
+  Position acknowledged;        // The journal reaches at least this far.
+};
+
+std::string MarkPath(const std::string& directory);
+
+struct MarkReading {
+  Mark mark;
+  absl::Status flaw;  // Damage to the slot that was not needed.
+};
+
+// The newer of the slots that verify. Safe beside a writer.
+absl::StatusOr<MarkReading> ReadMark(FileSystem& fs, const std::string& directory);
+
+// Makes the file, whose existence is what makes the directory a store.
+absl::Status CreateMark(FileSystem& fs, const std::string& directory, Mark mark);
+
+// Durably writes `mark`, whose sequence is one more than that of the last write that succeeded.
+absl::Status WriteMark(const File& file, const Mark& mark);
+
+}  // namespace epochal::journal

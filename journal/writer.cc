@@ -1,0 +1,196 @@
+#include "journal/writer.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "journal/status_macros.h"
+
+namespace epochal::journal {
+namespace {
+
+// A sync within zeros that are on the disk already is more than twice as fast as one that grows
+// the file. A segment is zeroed ahead by its own size, within these bounds.
+constexpr uint64_t kMinZeroAhead = uint64_t{64} << 10;
+constexpr uint64_t kMaxZeroAhead = uint64_t{1} << 20;
+
+absl::Status CreateSegment(FileSystem& fs, const std::string& directory, SegmentHeader header) {
+  ASSIGN_OR_RETURN(const File file, File::Open(fs, ScratchPath(directory), File::Mode::kReplace));
+  RETURN_IF_ERROR(file.Write(0, SealBlock(SegmentHeader::kMagic, BytesOf(header))));
+  return Publish(fs, file, SegmentPath(directory, header.start.index + 1));
+}
+
+absl::Status SaveTornBytes(FileSystem& fs, const std::string& directory, const End& end) {
+  ASSIGN_OR_RETURN(const File segment,
+                   File::Open(fs, SegmentPath(directory, end.segment), File::Mode::kRead));
+  std::string bytes(std::min<uint64_t>(end.torn_bytes, kMaxFrameBytes), '\0');
+  RETURN_IF_ERROR(segment.Read(end.offset, bytes).status());
+  ASSIGN_OR_RETURN(const File copy, File::Open(fs, ScratchPath(directory), File::Mode::kReplace));
+  RETURN_IF_ERROR(copy.Write(0, bytes));
+  return Publish(fs, copy, Writer::TornPath(directory, end));
+}
+
+int64_t Now() {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
+}
+
+}  // namespace
+
+absl::Status Writer::Create(FileSystem& fs, const std::string& directory, Identity identity,
+                            Position start) {
+  RETURN_IF_ERROR(MakeDirectory(fs, SegmentFolder(directory)));
+  RETURN_IF_ERROR(SyncDirectory(fs, directory));
+  RETURN_IF_ERROR(CreateSegment(fs, directory, {identity, start}));
+  return CreateMark(fs, directory,
+                    {.identity = identity,
+                     .oldest_segment = start.index + 1,
+                     .active_segment = start.index + 1,
+                     .acknowledged = start});
+}
+
+Writer::Writer(const Listing& listing, const End& end, uint64_t segment_bytes)
+    : fs_(*listing.fs),
+      directory_(listing.directory),
+      identity_(listing.mark.identity),
+      segment_bytes_(segment_bytes),
+      zeroed_bytes_(end.offset),
+      tail_(end),
+      mark_(listing.mark),
+      group_(end.position.index, [this](FrameBuilder& frame) { return WriteFrame(frame); }) {}
+
+absl::StatusOr<std::unique_ptr<Writer>> Writer::Open(const Listing& listing, const End& end,
+                                                     uint64_t segment_bytes) {
+  FileSystem& fs = *listing.fs;
+  const std::string& directory = listing.directory;
+  std::unique_ptr<Writer> writer(new Writer(listing, end, segment_bytes));
+  ASSIGN_OR_RETURN(writer->segment_,
+                   File::Open(fs, SegmentPath(directory, end.segment), File::Mode::kWrite));
+  ASSIGN_OR_RETURN(writer->mark_file_, File::Open(fs, MarkPath(directory), File::Mode::kWrite));
+
+  // The last writer may have died between giving a file its name and syncing that name.
+  RETURN_IF_ERROR(SyncDirectory(fs, directory));
+  RETURN_IF_ERROR(SyncDirectory(fs, SegmentFolder(directory)));
+
+  if (end.torn_bytes > 0) RETURN_IF_ERROR(SaveTornBytes(fs, directory, end));
+  // Also drops what a failed sync left in the cache. Synced, so that no crash can mix the torn
+  // frame with the one that takes its place.
+  RETURN_IF_ERROR(writer->segment_.Truncate(end.offset));
+  RETURN_IF_ERROR(writer->segment_.Sync());
+  RETURN_IF_ERROR(writer->UpdateMark([&end](Mark& mark) { mark.active_segment = end.segment; }));
+  return writer;
+}
+
+std::string Writer::TornPath(const std::string& directory, const End& end) {
+  return directory + "/" + IndexedName(end.position.index + 1, ".torn");
+}
+
+absl::Status Writer::Reserve(size_t record_bytes) {
+  ASSIGN_OR_RETURN(const uint64_t backlog, group_.Backlog());
+  if (backlog >= kFullFrameBytes) RETURN_IF_ERROR(group_.Drain());
+  // The backlog was read first, so a frame that has landed since counts twice and never not at all.
+  const uint64_t used = tail().offset + backlog;
+  const uint64_t space = FrameBuilder::SpaceFor(record_bytes);
+  if (rotating_ || (used > kBlockBytes && used + space > segment_bytes_)) {
+    RETURN_IF_ERROR(Rotate().status());
+    return Grow(kBlockBytes + space);
+  }
+  return Grow(used + space);
+}
+
+absl::Status Writer::Grow(uint64_t size) {
+  if (size <= zeroed_bytes_) return absl::OkStatus();
+  static const auto* const zeros = new std::string(kMaxZeroAhead, '\0');
+  const uint64_t ahead = std::clamp(zeroed_bytes_, kMinZeroAhead, kMaxZeroAhead);
+  // What is needed comes first, because the disk may have room for that and no more.
+  for (const uint64_t goal : {size, std::min(size + ahead, segment_bytes_)}) {
+    while (zeroed_bytes_ < goal) {
+      const auto step = std::string_view(*zeros).substr(0, goal - zeroed_bytes_);
+      const absl::Status written = segment_.Write(zeroed_bytes_, step);
+      if (!written.ok()) return zeroed_bytes_ < size ? written : absl::OkStatus();
+      zeroed_bytes_ += step.size();
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Writer::WriteFrame(FrameBuilder& frame) {
+  const End at = tail();
+  const std::string_view bytes =
+      frame.Seal({identity_.id, at.segment, at.offset}, at.position, Now());
+  RETURN_IF_ERROR(segment_.Write(at.offset, bytes));
+  RETURN_IF_ERROR(segment_.Sync());
+  const std::lock_guard lock(tail_mutex_);
+  tail_.position = Load<FrameHeader>(bytes.data()).end();
+  tail_.offset += bytes.size();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Position> Writer::Rotate() {
+  RETURN_IF_ERROR(group_.Drain());
+  const End last = tail();
+  if (last.offset == kBlockBytes) return last.position;
+
+  rotating_ = true;
+  segment_.Truncate(last.offset).IgnoreError();  // Only gives back the unused zeros.
+  const uint64_t first_index = last.position.index + 1;
+  RETURN_IF_ERROR(CreateSegment(fs_, directory_, {identity_, last.position}));
+  ASSIGN_OR_RETURN(File next,
+                   File::Open(fs_, SegmentPath(directory_, first_index), File::Mode::kWrite));
+  RETURN_IF_ERROR(UpdateMark([first_index](Mark& mark) { mark.active_segment = first_index; }));
+
+  segment_ = std::move(next);
+  zeroed_bytes_ = kBlockBytes;
+  rotating_ = false;
+  const std::lock_guard lock(tail_mutex_);
+  tail_ = {.position = last.position, .segment = first_index, .offset = kBlockBytes};
+  return last.position;
+}
+
+absl::Status Writer::RecordProgress() {
+  {
+    const std::lock_guard lock(mark_mutex_);
+    if (mark_.acknowledged == tail().position) return absl::OkStatus();
+  }
+  return UpdateMark([](Mark& /*mark*/) {});
+}
+
+absl::Status Writer::Trim(uint64_t first_index) {
+  // Once the mark disowns them, it does not matter which of the deletions survive a crash.
+  RETURN_IF_ERROR(UpdateMark([first_index](Mark& mark) {
+    mark.oldest_segment = std::max(mark.oldest_segment, first_index);
+  }));
+  ASSIGN_OR_RETURN(const std::vector<uint64_t> segments, ListSegments(fs_, directory_));
+  for (const uint64_t segment : segments) {
+    if (segment < first_index) RETURN_IF_ERROR(Remove(fs_, SegmentPath(directory_, segment)));
+  }
+  return absl::OkStatus();
+}
+
+uint64_t Writer::oldest_segment() {
+  const std::lock_guard lock(mark_mutex_);
+  return mark_.oldest_segment;
+}
+
+absl::Status Writer::Close() {
+  RETURN_IF_ERROR(group_.Drain());
+  RETURN_IF_ERROR(RecordProgress());
+  return segment_.Truncate(tail().offset);
+}
+
+absl::Status Writer::UpdateMark(const std::function<void(Mark&)>& change) {
+  const std::lock_guard lock(mark_mutex_);
+  Mark next = mark_;
+  change(next);
+  ++next.sequence;
+  next.acknowledged = tail().position;
+  RETURN_IF_ERROR(WriteMark(mark_file_, next));
+  mark_ = next;
+  return absl::OkStatus();
+}
+
+End Writer::tail() {
+  const std::lock_guard lock(tail_mutex_);
+  return tail_;
+}
+
+}  // namespace epochal::journal
