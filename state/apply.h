@@ -1,0 +1,35 @@
+// The one path by which a state changes. Live commits and replay both take it, on the same bytes.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "epochal/results.h"
+#include "schema/check.h"
+#include "state/state.h"
+#include "state/upsert/record_hashes.h"
+
+namespace epochal::state {
+
+// An operation after all the work that needs no state, and so no lock. It points into `words`.
+struct Prepared {
+  schema::Words words;
+  schema::Checked checked;
+  std::vector<RecordHash> hashes;
+};
+
+// Fails as schema::Check does. Reuses the memory of `prepared`.
+absl::Status Prepare(schema::Words words, uint64_t key_seed, Prepared& prepared);
+
+// Applies the operation whole at the next index, or refuses it and changes nothing. Adds to `work`
+// what replaying it costs, in units of about a byte of records.
+//
+// The exception is a status for which IsFatal holds: the state is then unusable.
+absl::StatusOr<Result> Apply(const Prepared& prepared, State& state, uint64_t& work);
+
+// Memory ran out, or a page that is mapped from an image turned out to be damaged.
+bool IsFatal(const absl::Status& status);
+
+}  // namespace epochal::state

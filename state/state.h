@@ -1,0 +1,47 @@
+// Everything that a store knows. It uses no file, clock, thread or randomness.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "state/cow_map.h"
+#include "state/mv/view.h"
+#include "state/upsert/table.h"
+
+namespace epochal::state {
+
+// A copy takes O(1) and is a snapshot, which another thread may read while this one changes. So is
+// a copy of any part. Reading keys may throw DamagedPage.
+struct State {
+  uint64_t index = 0;  // Of the last operation applied.
+  int level = 1;
+  uint64_t key_seed = 0;  // Secret, so that nobody can choose keys that collide.
+  CowMap<std::string, Cow<View>> views;
+  CowMap<std::string, Cow<Table>> tables;
+};
+
+// Each fails with kNotFound, and offers a similar name if there is one.
+absl::StatusOr<const View*> FindView(const State& state, std::string_view name);
+absl::StatusOr<const Table*> FindTable(const State& state, std::string_view name);
+absl::StatusOr<const Partition*> FindPartition(const Table& table, uint32_t number);
+absl::StatusOr<SegmentId> FindSegment(const Partition& partition, std::string_view name);
+
+// The refusal of whatever needs a digest, on a table that keeps none.
+absl::Status NoDigest(std::string_view table);
+
+absl::Status NoSuch(std::string_view kind, std::string_view name,
+                    const std::vector<std::string_view>& candidates);
+
+template <typename Value>
+absl::Status NoSuch(std::string_view kind, std::string_view name,
+                    const CowMap<std::string, Value>& map) {
+  std::vector<std::string_view> candidates;
+  for (const auto& entry : map.Near(name)) candidates.push_back(entry.first);
+  return NoSuch(kind, name, candidates);
+}
+
+}  // namespace epochal::state

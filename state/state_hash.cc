@@ -1,0 +1,152 @@
+#include "state/state_hash.h"
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "state/upsert/hash_functions.h"
+
+namespace epochal::state {
+namespace {
+
+// The hash of one entry, which starts from that of the place it has in the state. The labels are
+// hashed too, so they must never change.
+class Hash {
+ public:
+  Hash() = default;
+
+  [[nodiscard]] Hash With(std::string_view label, std::string_view bytes) const {
+    return Hash(Mix(bytes, Mix(label, value_)));
+  }
+  [[nodiscard]] Hash With(std::string_view label, uint64_t number) const {
+    return With(label, {reinterpret_cast<const char*>(&number), sizeof(number)});
+  }
+  template <typename T>
+  [[nodiscard]] Hash With(std::string_view label, const std::optional<T>& member) const {
+    return member ? With(label, *member) : *this;
+  }
+  template <typename Number>
+  [[nodiscard]] Hash Unless(Number default_value, std::string_view label, Number number) const {
+    return number == default_value ? *this : With(label, static_cast<uint64_t>(number));
+  }
+  [[nodiscard]] Hash UnlessZero(std::string_view label, uint64_t number) const {
+    return Unless(uint64_t{0}, label, number);
+  }
+
+  uint64_t value() const { return value_; }
+
+  static uint64_t Mix(std::string_view bytes, uint64_t seed) {
+    return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+  }
+
+ private:
+  explicit Hash(uint64_t value) : value_(value) {}
+
+  uint64_t value_ = 0;
+};
+
+uint64_t HashView(Hash place, const View& view) {
+  uint64_t sum = place.Unless(true, "ivm", view.ivm)
+                     .Unless(uint64_t{100}, "taskHistory", view.task_history)
+                     .value();
+  for (const auto& [name, epochs] : view.partitions) {
+    sum += place.With("partition", name)
+               .UnlessZero("refreshEpoch", epochs.refresh_epoch)
+               .UnlessZero("latestEpoch", epochs.latest_epoch)
+               .value();
+  }
+  uint64_t position = 0;
+  for (const auto& [order, task] : view.history.tasks()) {
+    sum += place.With("task", position++)
+               .With("id", task.id)
+               .Unless(TaskStatus::kSuccess, "status", task.status)
+               .With("startedAt", task.started_at)
+               .With("finishedAt", task.finished_at)
+               .With("error", task.error)
+               .value();
+  }
+  return sum;
+}
+
+uint64_t HashReport(Hash hash, const Report& report) {
+  if (report.consuming) {
+    hash = hash.With("consumingSegment", report.consuming->segment)
+               .UnlessZero("startOffset", report.consuming->start_offset)
+               .UnlessZero("offset", report.consuming->offset);
+  }
+  const auto& buckets = report.digest.buckets;
+  hash = hash.With("buckets", {reinterpret_cast<const char*>(buckets.data()), sizeof(buckets)})
+             .UnlessZero("entries", report.digest.entries);
+  for (const Report::Segment& segment : report.segments) {
+    hash = hash.With("segment", segment.name)
+               .UnlessZero("validDocCount", segment.valid_doc_count)
+               .With("fingerprint", segment.fingerprint);
+  }
+  return hash.value();
+}
+
+uint64_t HashSegment(Hash hash, const Segment& segment) {
+  if (segment.valid.size() > 0) hash = hash.With("validDocs", segment.valid.Fingerprint());
+  if (segment.tombstones.size() > 0)
+    hash = hash.With("tombstones", segment.tombstones.Fingerprint());
+  return hash.Unless(SegmentState::kSealed, "state", segment.state)
+      .UnlessZero("sequence", segment.sequence)
+      .UnlessZero("docCount", segment.doc_count)
+      .UnlessZero("startOffset", segment.start_offset)
+      .UnlessZero("offset", segment.offset)
+      .value();
+}
+
+// Keys are many, so they go without labels.
+uint64_t HashEntry(uint64_t segment_place, Entry entry) {
+  const Location location = entry.location();
+  uint64_t hash = Hash::Mix(entry.key(), segment_place);
+  if (!location.value.text.empty()) hash = Hash::Mix(location.value.text, hash);
+  const std::array<uint64_t, 2> rest = {location.value.bits,
+                                        location.doc | uint64_t{location.deleted} << 32};
+  return XXH3_64bits_withSeed(rest.data(), sizeof(rest), hash);
+}
+
+// The digest follows from the keys.
+uint64_t HashPartition(Hash place, const Partition& partition) {
+  uint64_t sum = place.With("watermark", partition.watermark)
+                     .UnlessZero("outOfOrder", partition.out_of_order)
+                     .value();
+  for (const auto& report : partition.reports) {
+    sum += HashReport(place.With("report", report->index), *report);
+  }
+  std::vector<uint64_t> segment_places(partition.segments.id_limit());
+  for (const auto& [name, id] : partition.segments.by_name()) {
+    const Hash segment_place = place.With("segment", name);
+    segment_places[id] = segment_place.value();
+    sum += HashSegment(segment_place, partition.segments[id]);
+  }
+  partition.keys.ForEach([&](Entry entry) {
+    sum += HashEntry(segment_places[partition.segments.Checked(entry.segment())], entry);
+  });
+  return sum;
+}
+
+uint64_t HashTable(Hash place, const Table& table) {
+  Hash hash = place.Unless(ComparisonType::kLong, "comparisonType", table.type)
+                  .Unless(true, "snapshotMetadata", table.snapshot_metadata)
+                  .Unless(Health::kHealthy, "health", table.health);
+  if (!table.failed_segment.empty()) hash = hash.With("failedSegment", table.failed_segment);
+  uint64_t sum = hash.value();
+  for (const auto& [number, partition] : table.partitions) {
+    sum += HashPartition(place.With("partition", number), *partition);
+  }
+  return sum;
+}
+
+}  // namespace
+
+uint64_t StateHash(const State& state) {
+  uint64_t sum = 0;
+  for (const auto& [name, view] : state.views) sum += HashView(Hash().With("view", name), *view);
+  for (const auto& [name, table] : state.tables)
+    sum += HashTable(Hash().With("table", name), *table);
+  return sum;
+}
+
+}  // namespace epochal::state

@@ -1,0 +1,55 @@
+#include "state/upsert/doc_set.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+#include "epochal/limits.h"
+#include "state/upsert/hash_functions.h"
+
+namespace epochal::state {
+
+std::optional<DocSet> DocSet::From(std::span<const uint32_t> blocks,
+                                   std::span<const uint64_t> words) {
+  if (words.size() != blocks.size() * kBlockWords ||
+      std::adjacent_find(blocks.begin(), blocks.end(), std::greater_equal()) != blocks.end() ||
+      (!blocks.empty() && blocks.back() > kMaxCount / kBlockDocs)) {
+    return std::nullopt;
+  }
+  DocSet set;
+  set.blocks_.assign(blocks.begin(), blocks.end());
+  set.words_.assign(words.begin(), words.end());
+  for (const uint64_t word : words) set.size_ += std::popcount(word);
+  return set;
+}
+
+size_t DocSet::SearchWord(uint32_t doc) const {
+  const auto at = std::lower_bound(blocks_.begin(), blocks_.end(), doc / kBlockDocs);
+  if (at == blocks_.end() || *at != doc / kBlockDocs) return kNoWord;
+  return (at - blocks_.begin()) * kBlockWords + doc / 64 % kBlockWords;
+}
+
+size_t DocSet::AddBlock(uint32_t doc) {
+  const auto at = std::lower_bound(blocks_.begin(), blocks_.end(), doc / kBlockDocs);
+  words_.insert(words_.begin() + (at - blocks_.begin()) * kBlockWords, kBlockWords, 0);
+  blocks_.insert(at, doc / kBlockDocs);
+  return SearchWord(doc);
+}
+
+uint64_t DocSet::Fingerprint() const {
+  XXH64_state_t hash;
+  XXH64_reset(&hash, 0);
+  std::array<uint32_t, 256> docs{};
+  size_t held = 0;
+  const auto flush = [&] {
+    XXH64_update(&hash, docs.data(), std::exchange(held, 0) * sizeof(docs[0]));
+  };
+  ForEach([&](uint32_t doc) {
+    docs[held++] = doc;
+    if (held == docs.size()) flush();
+  });
+  flush();
+  return XXH64_digest(&hash);
+}
+
+}  // namespace epochal::state

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace epochal::state {
+
+// A set of a segment's docs: a plain bitmap, without the blocks that were never used.
+//
+// Nearly every upsert clears one bit at random. CRoaring takes ten times as long for that, which
+// is as long as all the rest of the upsert.
+class DocSet {
+ public:
+  static constexpr uint32_t kBlockDocs = 4096;
+  static constexpr uint32_t kBlockWords = kBlockDocs / 64;
+
+  // From the parts that blocks() and words() gave, unless they make no sense.
+  static std::optional<DocSet> From(std::span<const uint32_t> blocks,
+                                    std::span<const uint64_t> words);
+
+  uint32_t size() const { return size_; }
+  const std::vector<uint32_t>& blocks() const { return blocks_; }
+  const std::vector<uint64_t>& words() const { return words_; }
+
+  bool Contains(uint32_t doc) const {
+    const size_t word = WordOf(doc);
+    return word != kNoWord && (words_[word] >> (doc % 64) & 1) != 0;
+  }
+
+  void Add(uint32_t doc) {
+    size_t word = WordOf(doc);
+    if (word == kNoWord) [[unlikely]] {
+      word = AddBlock(doc);
+    }
+    size_ += ~words_[word] >> (doc % 64) & 1;
+    words_[word] |= uint64_t{1} << (doc % 64);
+  }
+
+  void Remove(uint32_t doc) {
+    const size_t word = WordOf(doc);
+    if (word == kNoWord) return;
+    size_ -= words_[word] >> (doc % 64) & 1;
+    words_[word] &= ~(uint64_t{1} << (doc % 64));
+  }
+
+  // Ascending.
+  template <typename Visit>
+  void ForEach(const Visit& visit) const {
+    for (size_t word = 0; word < words_.size(); ++word) {
+      const uint32_t first = blocks_[word / kBlockWords] * kBlockDocs + word % kBlockWords * 64;
+      for (uint64_t bits = words_[word]; bits != 0; bits &= bits - 1) {
+        visit(first + std::countr_zero(bits));
+      }
+    }
+  }
+
+  // XXH64 of the docs, ascending, as 32-bit words.
+  uint64_t Fingerprint() const;
+
+ private:
+  static constexpr size_t kNoWord = SIZE_MAX;
+
+  size_t WordOf(uint32_t doc) const {
+    const uint32_t block = doc / kBlockDocs;
+    // Unless docs were skipped, a block is at its own number.
+    return block < blocks_.size() && blocks_[block] == block ? doc / 64 : SearchWord(doc);
+  }
+  size_t SearchWord(uint32_t doc) const;
+  size_t AddBlock(uint32_t doc);
+
+  std::vector<uint32_t> blocks_;  // Their numbers, ascending.
+  std::vector<uint64_t> words_;
+  uint32_t size_ = 0;
+};
+
+}  // namespace epochal::state

@@ -1,0 +1,109 @@
+// A key and its location, as a page stores them.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+#include "schema/record_batch.h"
+
+namespace epochal::state {
+
+// Names one copy of a segment within its partition. An id is reused once its copy is gone.
+using SegmentId = uint32_t;
+
+struct Location {
+  schema::RawValue value;
+  SegmentId segment = 0;
+  uint32_t doc = 0;
+  bool deleted = false;
+};
+
+// Pages mapped from an image can have any alignment.
+template <typename T>
+T LoadUnaligned(const char* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof(T));
+  return value;
+}
+
+// A view of these bytes:
+//
+//   8  a number's bits, or a string's size
+//   4  the doc; the top bit marks a tombstone
+//   1  the key's size, or 255 if it follows in 4 bytes of its own
+//   3  the segment, or all ones once the entry is dead
+//      the key, then the string
+class Entry {
+ public:
+  static constexpr size_t kHeadBytes = 16;
+  static constexpr size_t kLongKey = 255;
+
+  Entry() = default;
+  Entry(const char* bytes, bool strings) : bytes_(bytes), strings_(strings) {}
+
+  static size_t SizeFor(std::string_view key, std::string_view text) {
+    return kHeadBytes + (key.size() >= kLongKey ? sizeof(uint32_t) : 0) + key.size() + text.size();
+  }
+
+  // These write at `bytes`, which must have room.
+  static void Write(char* bytes, std::string_view key, const Location& location) {
+    bytes[kKeySize] = static_cast<char>(std::min(key.size(), kLongKey));
+    char* at = bytes + kHeadBytes;
+    if (key.size() >= kLongKey) {
+      const auto size = static_cast<uint32_t>(key.size());
+      std::memcpy(at, &size, sizeof(size));
+      at += sizeof(size);
+    }
+    key.copy(at, key.size());
+    Relocate(bytes, location);
+  }
+
+  static void Relocate(char* bytes, const Location& location) {
+    const uint64_t place = location.doc | uint64_t{location.deleted} << 31 |
+                           uint64_t{static_cast<uint8_t>(bytes[kKeySize])} << 32 |
+                           uint64_t{location.segment} << 40;
+    std::memcpy(bytes, &location.value.bits, sizeof(uint64_t));
+    std::memcpy(bytes + kPlace, &place, sizeof(place));
+    const std::string_view text = location.value.text;
+    if (!text.empty()) text.copy(bytes + Entry(bytes, false).size(), text.size());
+  }
+
+  static void Kill(char* bytes) { std::memset(bytes + kKeySize + 1, 0xff, 3); }
+
+  explicit operator bool() const { return bytes_ != nullptr; }
+  const char* bytes() const { return bytes_; }
+  bool dead() const { return segment() == kDead; }
+  bool has_long_key() const { return static_cast<uint8_t>(bytes_[kKeySize]) == kLongKey; }
+  SegmentId segment() const { return place() >> 40; }
+  uint64_t text_size() const { return strings_ ? LoadUnaligned<uint64_t>(bytes_) : 0; }
+  size_t size() const { return key().data() - bytes_ + key().size() + text_size(); }
+
+  std::string_view key() const {
+    const char* at = bytes_ + kHeadBytes;
+    if (has_long_key()) [[unlikely]] {
+      return {at + sizeof(uint32_t), LoadUnaligned<uint32_t>(at)};
+    }
+    return {at, static_cast<uint8_t>(bytes_[kKeySize])};
+  }
+
+  Location location() const {
+    return {.value = {LoadUnaligned<uint64_t>(bytes_), {key().data() + key().size(), text_size()}},
+            .segment = segment(),
+            .doc = static_cast<uint32_t>(place() & 0x7fffffff),
+            .deleted = (place() >> 31 & 1) != 0};
+  }
+
+ private:
+  static constexpr size_t kPlace = 8;
+  static constexpr size_t kKeySize = 12;
+  static constexpr SegmentId kDead = 0xffffff;
+  static_assert(kMaxSegments < kDead);
+
+  uint64_t place() const { return LoadUnaligned<uint64_t>(bytes_ + kPlace); }
+
+  const char* bytes_ = nullptr;
+  bool strings_ = false;
+};
+
+}  // namespace epochal::state

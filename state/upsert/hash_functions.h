@@ -1,0 +1,47 @@
+// The arithmetic behind record_hashes.h, inlined for the loops that run once per key. Stored pages
+// and digests depend on every bit of it.
+#pragma once
+
+#define XXH_INLINE_ALL
+#include <algorithm>
+
+#include <xxhash.h>
+
+#include "state/upsert/record_hashes.h"
+
+namespace epochal::state {
+
+inline constexpr uint32_t kBucketBits = 8;
+
+[[gnu::flatten]] inline uint64_t PlainHash(std::string_view key) {
+  return XXH64(key.data(), key.size(), 0);
+}
+
+// With 0 for `plain`, everything but the bucket is still right.
+inline KeyHash CompleteHash(std::string_view key, uint64_t plain, uint64_t seed) {
+  const uint64_t secret = XXH3_64bits_withSeed(key.data(), key.size(), seed);
+  // With even positions all pages would fill at once, and memory per key would swing by a factor
+  // of two. Bent to about 2^u - 1, one end of a bucket gets twice the keys of the other, so pages
+  // split one at a time and are 69% full on average at any size.
+  const uint64_t u = secret >> 32;
+  const uint64_t bent = u - (u * (0xffffffff - u) >> 32) * 11 / 32;
+  return {.plain = plain,
+          .position = static_cast<uint32_t>(plain >> 56 << 24 | bent >> kBucketBits),
+          .group = static_cast<uint16_t>(secret >> 16),
+          .tag = std::max<uint16_t>(secret, 1)};
+}
+
+[[gnu::flatten]] inline uint64_t NumberHash(uint64_t bits, uint64_t seed) {
+  return XXH64(&bits, sizeof(bits), seed);
+}
+
+inline uint64_t Contribution(uint64_t plain, ComparisonType type, schema::RawValue value) {
+  const uint64_t seed = plain ^ (static_cast<uint64_t>(type) + 1);
+  uint64_t v = type == ComparisonType::kString ? XXH64(value.text.data(), value.text.size(), seed)
+                                               : NumberHash(value.bits, seed);
+  v = (v ^ v >> 30) * 0xBF58476D1CE4E5B9;
+  v = (v ^ v >> 27) * 0x94D049BB133111EB;
+  return v ^ v >> 31;
+}
+
+}  // namespace epochal::state

@@ -1,0 +1,126 @@
+#include "state/upsert/key_map.h"
+
+#include <algorithm>
+#include <array>
+
+#include "state/upsert/hash_functions.h"
+
+namespace epochal::state {
+namespace {
+
+// Bounds the directory by the number of pages. Keys chosen to share one bucket cost kBucketBits of
+// depth, and chance a few more; a page that is this deep already grows instead of splitting.
+uint32_t MaxDepth(size_t pages) {
+  return std::min<uint32_t>(std::bit_width(pages) + kBucketBits + 6, 32);
+}
+
+// Entries are padded to 8 bytes in a page of the usual size.
+size_t Padded(size_t entry_size) { return (entry_size + 7) / 8 * 8; }
+
+}  // namespace
+
+KeyMap::KeyMap(bool strings, uint64_t seed)
+    : KeyMap(strings, seed, {Cow<Page>::Make(PageShape::For(0, 0), strings)}) {}
+
+KeyMap::KeyMap(bool strings, uint64_t seed, std::vector<Cow<Page>> pages)
+    : pages_(std::move(pages)), strings_(strings), seed_(seed) {
+  constexpr uint64_t kPositions = uint64_t{1} << 32;
+  uint64_t next = 0;
+  for (const Cow<Page>& page : pages_) {
+    const PageShape& shape = page->shape();
+    if (shape.depth > MaxDepth(pages_.size()) || shape.prefix != next ||
+        next % (kPositions >> shape.depth) != 0) {
+      throw DamagedPage("a partition's pages are out of order");
+    }
+    next += kPositions >> shape.depth;
+    depth_ = std::max<uint32_t>(depth_, shape.depth);
+    size_ += shape.keys;
+  }
+  if (next != kPositions) throw DamagedPage("a partition lacks some of its pages");
+  directory_.resize(size_t{1} << depth_);
+  for (uint32_t number = 0; number < pages_.size(); ++number) Direct(number);
+}
+
+std::vector<const Page*> KeyMap::pages() const {
+  std::vector<const Page*> pages;
+  for (size_t at = 0; at < directory_.size();) {
+    pages.push_back(&*pages_[directory_[at]]);
+    at += directory_.size() >> pages.back()->shape().depth;
+  }
+  return pages;
+}
+
+// Points the directory's entries for a page's prefix at it.
+void KeyMap::Direct(uint32_t number) {
+  const PageShape& shape = pages_[number]->shape();
+  std::fill_n(directory_.data() + (uint64_t{shape.prefix} >> (32 - depth_)),
+              size_t{1} << (depth_ - shape.depth), number);
+}
+
+void KeyMap::Remove(uint32_t number, const std::vector<size_t>& offsets) {
+  Page& page = Writable(number);
+  for (const size_t offset : offsets) page.Remove(offset);
+  size_ -= offsets.size();
+  if (page.shape().live_bytes < page.shape().capacity / 8) Rebuild(number, false, {}, 0);
+}
+
+void KeyMap::MakeRoom(uint32_t number, KeyHash hash, size_t entry_size) {
+  const PageShape& shape = pages_[number]->shape();
+  const bool split = PageShape::ShouldSplit(shape.keys + 1, shape.live_bytes + entry_size) &&
+                     shape.depth < MaxDepth(pages_.size());
+  Rebuild(number, split, hash, entry_size);
+}
+
+// Moves a page's live entries to one new page, or two, leaving room for an incoming entry.
+[[gnu::flatten]] void KeyMap::Rebuild(uint32_t number, bool split, KeyHash incoming,
+                                      size_t incoming_size) {
+  const Cow<Page> old = pages_[number];
+  const PageShape from = old->shape();
+  const uint32_t upper_bit = split ? 0x80000000U >> from.depth : 0;
+  const auto half_of = [upper_bit](KeyHash hash) {
+    return (hash.position & upper_bit) != 0 ? 1 : 0;
+  };
+
+  std::array<size_t, 2> keys{};
+  std::array<size_t, 2> bytes{};
+  const auto count = [&](KeyHash hash, size_t entry_size) {
+    ++keys[half_of(hash)];
+    bytes[half_of(hash)] += Padded(entry_size);
+  };
+  count(incoming, incoming_size);
+  std::vector<KeyHash> hashes;
+  hashes.reserve(from.keys);
+  const bool by_bucket = split && from.depth < kBucketBits;
+  old->ForEach([&](Entry entry) {
+    hashes.push_back(CompleteHash(entry.key(), by_bucket ? PlainHash(entry.key()) : 0, seed_));
+    count(hashes.back(), entry.size());
+  });
+
+  std::array<Cow<Page>, 2> halves;
+  std::array<Page*, 2> targets{};
+  for (size_t half = 0; half < (split ? 2 : 1); ++half) {
+    PageShape shape = PageShape::For(keys[half], bytes[half]);
+    shape.prefix = from.prefix | (half == 0 ? 0 : upper_bit);
+    shape.depth = from.depth + (split ? 1 : 0);
+    halves[half] = Cow<Page>::Make(shape, strings_);
+    targets[half] = &halves[half].Mutable();
+  }
+  const KeyHash* hash = hashes.data();
+  old->ForEach([&](Entry entry) {
+    targets[half_of(*hash)]->Adopt(entry, *hash);
+    ++hash;
+  });
+
+  pages_[number] = std::move(halves[0]);
+  if (!split) return;
+  if (from.depth == depth_) {
+    std::vector<uint32_t> doubled(directory_.size() * 2);
+    for (size_t at = 0; at < doubled.size(); ++at) doubled[at] = directory_[at / 2];
+    directory_ = std::move(doubled);
+    ++depth_;
+  }
+  pages_.push_back(std::move(halves[1]));
+  Direct(pages_.size() - 1);
+}
+
+}  // namespace epochal::state

@@ -1,0 +1,111 @@
+// A partition's keys and their locations.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "state/cow.h"
+#include "state/upsert/page.h"
+
+namespace epochal::state {
+
+// Extendible hashing: the first bits of a key's position choose its page, and a full page splits
+// by the next bit. A copy of the map shares its pages until they change.
+//
+// Any method that looks into a mapped page may throw DamagedPage.
+class KeyMap {
+ public:
+  // What Find learnt. Valid until the map changes.
+  struct Found {
+    Entry entry;  // False if the key is new.
+    uint32_t page = 0;
+  };
+
+  KeyMap() = default;
+  KeyMap(bool strings, uint64_t seed);
+  // From an image. Throws DamagedPage unless the pages cover all positions, in order.
+  KeyMap(bool strings, uint64_t seed, std::vector<Cow<Page>> pages);
+
+  uint64_t size() const { return size_; }
+  KeyHash Hash(std::string_view key) const { return HashKey(key, seed_); }
+
+  // In the order of their prefixes.
+  std::vector<const Page*> pages() const;
+
+  const Page& PageFor(KeyHash hash) const { return *pages_[PageNumber(hash)]; }
+
+  Found Find(std::string_view key, KeyHash hash) const {
+    const uint32_t page = PageNumber(hash);
+    return {pages_[page]->Find(key, hash), page};
+  }
+
+  // `found` is the result of Find for this key.
+  void Set(Found found, std::string_view key, KeyHash hash, const Location& location) {
+    if (found.entry) {
+      const size_t offset = pages_[found.page]->OffsetOf(found.entry);
+      if (found.entry.text_size() == location.value.text.size()) [[likely]] {
+        return Writable(found.page).Relocate(offset, location);
+      }
+      Writable(found.page).Remove(offset);
+    } else {
+      ++size_;
+    }
+    while (!Writable(found.page).TryInsert(key, hash, location)) [[unlikely]] {
+        MakeRoom(found.page, hash, Entry::SizeFor(key, location.value.text));
+        found.page = PageNumber(hash);
+      }
+  }
+
+  // Visits the entries, in no useful order.
+  template <typename Visit>
+  void ForEach(const Visit& visit) const {
+    for (const Cow<Page>& page : pages_) page->ForEach(visit);
+  }
+
+  // Removes the entries for which `doomed` holds, and stops at the page where it has found
+  // `expected` of them. Returns how many bytes it scanned.
+  template <typename Predicate>
+  uint64_t RemoveIf(uint64_t expected, const Predicate& doomed) {
+    uint64_t scanned = 0;
+    std::vector<size_t> offsets;
+    for (uint32_t number = 0; number < pages_.size() && expected > 0; ++number) {
+      const Page& page = *pages_[number];
+      scanned += page.bytes().size();
+      offsets.clear();
+      page.ForEach([&](Entry entry) {
+        if (doomed(entry)) offsets.push_back(page.OffsetOf(entry));
+      });
+      if (!offsets.empty()) Remove(number, offsets);
+      expected -= std::min<uint64_t>(expected, offsets.size());
+    }
+    return scanned;
+  }
+
+ private:
+  uint32_t PageNumber(KeyHash hash) const {
+    return directory_[uint64_t{hash.position} >> (32 - depth_)];
+  }
+
+  Page& Writable(uint32_t number) {
+    Cow<Page>& page = pages_[number];
+    if (page->mapped()) [[unlikely]] {
+      page = Cow<Page>::Make(*page);
+    }
+    return page.Mutable();
+  }
+
+  void Remove(uint32_t number, const std::vector<size_t>& offsets);
+  void MakeRoom(uint32_t number, KeyHash hash, size_t entry_size);
+  void Rebuild(uint32_t number, bool split, KeyHash incoming, size_t incoming_size);
+  void Direct(uint32_t number);
+
+  std::vector<uint32_t> directory_;  // The page for each prefix of `depth_` bits.
+  std::vector<Cow<Page>> pages_;
+  uint32_t depth_ = 0;
+  bool strings_ = false;
+  uint64_t seed_ = 0;
+  uint64_t size_ = 0;
+};
+
+}  // namespace epochal::state

@@ -1,0 +1,184 @@
+// One page of the key map: a hash table without pointers, whose memory is also its stored form.
+#pragma once
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include <atomic>
+#include <bit>
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "state/upsert/entry.h"
+#include "state/upsert/page_memory.h"
+#include "state/upsert/record_hashes.h"
+
+namespace epochal::state {
+
+// Thrown when keys that came from an image make no sense. Pages are checked on first use, deep in
+// loops that have no other way to fail.
+class DamagedPage : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// What an image stores beside a page's bytes.
+struct PageShape {
+  uint32_t prefix = 0;  // The page has the keys whose position starts with
+  uint8_t depth = 0;    // this many bits of `prefix`.
+  uint8_t shift = 0;    // Entries are aligned to, and addressed in units of, 2^shift bytes.
+  uint16_t groups = 0;
+  uint32_t capacity = 0;
+  uint32_t used_slots = 0;
+  uint32_t keys = 0;
+  uint32_t live_bytes = 0;
+
+  // An empty shape for this many keys and bytes of entries, and some room to grow.
+  static PageShape For(size_t keys, size_t entry_bytes);
+
+  // Whether that is too much for a page of kPageBytes, and enough keys to divide.
+  static bool ShouldSplit(size_t keys, size_t entry_bytes);
+};
+
+// The image that pages are mapped from, which lives as long as any of them.
+struct PageSource {
+  std::string name;
+  std::shared_ptr<const void> mapping;
+};
+
+// The bytes are groups of slots, then the entries. A group fills one cache line with 16 tags and
+// 16 offsets. A search starts at the key's group and ends at the first that has an empty slot.
+// A removed entry keeps its slot and its bytes until the page is rebuilt.
+class Page {
+ public:
+  Page() = default;
+  Page(PageShape shape, bool strings);
+  // A read-only page over a stored value, which is a checksum and the bytes. Reads none of it yet.
+  // Throws DamagedPage if the shape cannot be the value's.
+  Page(PageShape shape, bool strings, std::string_view value,
+       std::shared_ptr<const PageSource> source);
+  // The copy is writable.
+  Page(const Page& other);
+  Page& operator=(const Page&) = delete;
+  ~Page();
+
+  const PageShape& shape() const { return shape_; }
+  bool mapped() const { return source_ != nullptr; }
+  std::string_view bytes() const { return {data_, size_}; }
+
+  // Of bytes(). A mapped page checks the stored one again, so that damage is never signed afresh.
+  uint64_t Checksum() const;
+
+  void PrefetchSlots(KeyHash hash) const { __builtin_prefetch(Group(FirstGroup(hash))); }
+
+  // Once the slots have arrived: fetches the key's likely entry, or the place for a new one.
+  void PrefetchEntry(KeyHash hash) const {
+    const char* group = Group(FirstGroup(hash));
+    const uint32_t matches = Match(group, hash.tag);
+    const size_t found = OffsetIn(group, std::countr_zero(matches | 1U << (kGroupSlots - 1)));
+    __builtin_prefetch(data_ + (matches != 0 ? found : size_));
+  }
+
+  Entry Find(std::string_view key, KeyHash hash) const {
+    EnsureChecked();
+    for (uint32_t number = FirstGroup(hash);; number = NextGroup(number)) {
+      const char* group = Group(number);
+      for (uint32_t matches = Match(group, hash.tag); matches != 0; matches &= matches - 1) {
+        const Entry entry = EntryAt(OffsetIn(group, std::countr_zero(matches)));
+        if (entry.key() == key && !entry.dead()) return entry;
+      }
+      if (Match(group, 0) != 0) return {};
+    }
+  }
+
+  // Visits the live entries.
+  template <typename Visit>
+  void ForEach(const Visit& visit) const {
+    EnsureChecked();
+    for (size_t offset = EntriesBegin(); offset < size_;) {
+      const Entry entry = EntryAt(offset);
+      offset += Padded(entry.size());
+      if (!entry.dead()) visit(entry);
+    }
+  }
+
+  size_t OffsetOf(Entry entry) const { return entry.bytes() - data_; }
+
+  // The rest is for writable pages.
+
+  // Adds a key that the page lacks, unless there is no room.
+  bool TryInsert(std::string_view key, KeyHash hash, const Location& location) {
+    char* bytes = TryAppend(hash, Entry::SizeFor(key, location.value.text));
+    if (bytes != nullptr) Entry::Write(bytes, key, location);
+    return bytes != nullptr;
+  }
+
+  // Adds an entry of another page. The shape must have been made with it in mind.
+  void Adopt(Entry entry, KeyHash hash) {
+    const size_t size = entry.size();
+    std::memcpy(TryAppend(hash, size), entry.bytes(), size);
+  }
+
+  // A string value must have the size of the one that it replaces.
+  void Relocate(size_t offset, const Location& location) {
+    Entry::Relocate(data_ + offset, location);
+  }
+
+  void Remove(size_t offset);
+
+ private:
+  static constexpr uint32_t kGroupSlots = 16;
+
+  // A bit for each slot of the group that has this tag.
+  static uint32_t Match(const char* group, uint16_t tag) {
+#ifdef __SSE2__
+    const __m128i wanted = _mm_set1_epi16(static_cast<int16_t>(tag));
+    const auto* tags = reinterpret_cast<const __m128i*>(group);
+    return _mm_movemask_epi8(_mm_packs_epi16(_mm_cmpeq_epi16(_mm_loadu_si128(tags), wanted),
+                                             _mm_cmpeq_epi16(_mm_loadu_si128(tags + 1), wanted)));
+#else
+    uint32_t matches = 0;
+    for (size_t i = 0; i < kGroupSlots; ++i) {
+      matches |= uint32_t{LoadUnaligned<uint16_t>(group + 2 * i) == tag} << i;
+    }
+    return matches;
+#endif
+  }
+
+  uint32_t FirstGroup(KeyHash hash) const { return uint32_t{hash.group} * shape_.groups >> 16; }
+  uint32_t NextGroup(uint32_t number) const { return number + 1 == shape_.groups ? 0 : number + 1; }
+  char* Group(uint32_t number) const { return data_ + number * kCacheLine; }
+  size_t EntriesBegin() const { return Padded(shape_.groups * kCacheLine); }
+  uint32_t MaxUsedSlots() const { return shape_.groups * kGroupSlots * 7 / 8; }
+  size_t Padded(size_t size) const { return (((size - 1) >> shape_.shift) + 1) << shape_.shift; }
+  Entry EntryAt(size_t offset) const { return {data_ + offset, strings_}; }
+  size_t OffsetIn(const char* group, size_t slot) const {
+    return size_t{LoadUnaligned<uint16_t>(group + 2 * (kGroupSlots + slot))} << shape_.shift;
+  }
+
+  // Takes a slot and zeroed room for an entry, or returns null.
+  char* TryAppend(KeyHash hash, size_t entry_size);
+  char* DeadSlot(KeyHash hash) const;
+
+  void EnsureChecked() const {
+    if (!checked_.load(std::memory_order_relaxed)) [[unlikely]] {
+      Check();
+    }
+  }
+  void Check() const;
+  void CheckLayout() const;
+  [[noreturn]] void Fail(std::string_view what) const;
+
+  // What a search needs comes first, to share a cache line.
+  char* data_ = nullptr;
+  uint32_t size_ = 0;
+  PageShape shape_;
+  bool strings_ = false;
+  mutable std::atomic<bool> checked_ = true;
+  std::shared_ptr<const PageSource> source_;
+};
+
+}  // namespace epochal::state

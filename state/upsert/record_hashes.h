@@ -1,0 +1,31 @@
+// The hashes that place a key in the key map and in the digest.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "schema/record_batch.h"
+
+namespace epochal::state {
+
+struct KeyHash {
+  uint64_t plain = 0;     // The digest's hash, which anyone can compute.
+  uint32_t position = 0;  // The digest's bucket, then 24 secret bits. A prefix of it is the page's.
+  uint16_t group = 0;     // Secret: where in its page the search starts,
+  uint16_t tag = 0;       // and what it looks for. Never 0.
+
+  size_t bucket() const { return plain >> 56; }
+};
+
+struct RecordHash {
+  KeyHash key;
+  uint64_t contribution = 0;  // What the record puts into its digest bucket.
+};
+
+KeyHash HashKey(std::string_view key, uint64_t seed);
+
+void HashRecords(const schema::RecordBatch& records, uint64_t seed,
+                 std::vector<RecordHash>& hashes);
+
+}  // namespace epochal::state
