@@ -1,0 +1,15 @@
+add_library(epochal_replay STATIC
+  create.cc engine.cc image_reader.cc image_trailer.cc image_writer.cc layout.cc log.cc recover.cc
+  replayer.cc retention.cc store.cc verify.cc worker.cc)
+epochal_expose_folder(epochal_replay)
+target_include_directories(epochal_replay PUBLIC include)
+target_link_libraries(epochal_replay
+  PUBLIC epochal_journal epochal_state
+  PRIVATE PkgConfig::lmdb spdlog::spdlog)
+
+# What a host links. It sees the headers under epochal/ and Abseil, and nothing else.
+add_library(epochal INTERFACE)
+add_library(epochal::epochal ALIAS epochal)
+target_compile_features(epochal INTERFACE cxx_std_20)
+target_include_directories(epochal INTERFACE include ../schema/include ../state/include)
+target_link_libraries(epochal INTERFACE absl::status absl::statusor $<LINK_ONLY:epochal_replay>)

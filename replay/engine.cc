@@ -1,0 +1,235 @@
+#include "replay/engine.h"
+
+#include "journal/status_macros.h"
+#include "replay/create.h"
+#include "replay/log.h"
+#include "replay/retention.h"
+
+namespace epochal::replay {
+namespace {
+
+constexpr std::chrono::milliseconds kMarkPeriod{1000};
+
+// Writing a byte of an image takes about as long as replaying this many of operations.
+constexpr uint64_t kWorkPerImageByte = 3;
+
+absl::Status CheckLevel(int level) {
+  if (level >= 1 && level <= kNewestLevel) return absl::OkStatus();
+  return Fail(level < 1 ? Error::kInvalid : Error::kLevel,
+              "cannot create a store at level {}: this release has levels 1 to {}", level,
+              kNewestLevel);
+}
+
+// Within an open store, a path that has vanished is an I/O failure and not an unknown name.
+absl::Status AsIo(const absl::Status& status) {
+  return absl::IsNotFound(status) ? MakeError(Error::kIo, MessageOf(status)) : status;
+}
+
+}  // namespace
+
+Engine::Engine(std::string directory, Options options, FileSystem& fs)
+    : directory_(std::move(directory)), options_(std::move(options)), fs_(fs) {}
+
+Engine::~Engine() {
+  if (journal_ == nullptr) return;
+  InBackground("closing the store", [this] { return Close(); });
+}
+
+absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(const std::string& directory, Mode mode,
+                                                     const Options& options,
+                                                     const Environment& environment) {
+  return Catching(Error::kIo, [&]() -> absl::StatusOr<std::unique_ptr<Engine>> {
+    ASSIGN_OR_RETURN(std::string path, CleanPath(directory));
+    std::unique_ptr<Engine> engine(new Engine(std::move(path), options, *environment.fs));
+    RETURN_IF_ERROR(engine->Start(mode, environment));
+    return engine;
+  });
+}
+
+absl::Status Engine::Start(Mode mode, const Environment& environment) {
+  if (mode == Mode::kCreate || options_.create_if_missing) {
+    state::State empty;
+    empty.level = options_.level;
+    RETURN_IF_ERROR(CheckLevel(empty.level));
+    ASSIGN_OR_RETURN(lock_, MakeAndLock(fs_, directory_));
+    if (mode == Mode::kCreate || absl::IsNotFound(SurveyStore(fs_, directory_).status())) {
+      RETURN_IF_ERROR(CreateStore(fs_, directory_, empty));
+    }
+  } else {
+    absl::StatusOr<journal::File> lock = journal::File::Lock(fs_, directory_);
+    if (absl::IsNotFound(lock.status())) return NotAStore(directory_);
+    ASSIGN_OR_RETURN(lock_, std::move(lock));
+  }
+  return Resume(environment);
+}
+
+absl::Status Engine::Resume(const Environment& environment) {
+  ASSIGN_OR_RETURN(Recovery recovery,
+                   Recover(fs_, directory_,
+                           {.key_seed = environment.key_seed, .progress = environment.progress}));
+  // A copy of a store may have dropped the folder while it was empty.
+  RETURN_IF_ERROR(journal::MakeDirectory(fs_, ImageFolder(directory_)));
+  RETURN_IF_ERROR(journal::Remove(fs_, ImageScratchPath(directory_)));
+  ASSIGN_OR_RETURN(journal_, journal::Writer::Open(recovery.survey.journal, recovery.end,
+                                                   options_.segment_bytes));
+
+  for (const absl::Status& flaw : recovery.flaws) {
+    Log(options_.logger, Severity::kWarning,
+        fmt::format("{}. The store was recovered without it", MessageOf(flaw)));
+  }
+  if (recovery.end.torn_bytes > 0) {
+    Log(options_.logger, Severity::kWarning,
+        fmt::format("dropped a write that was never acknowledged; its bytes are in {}",
+                    journal::Writer::TornPath(directory_, recovery.end)));
+  }
+  Log(options_.logger, Severity::kInfo,
+      fmt::format("opened {} at index {}, after replaying {} operations", directory_,
+                  recovery.state.index, recovery.counts.operations));
+
+  id_ = recovery.survey.journal.mark.identity.id;
+  state_ = std::move(recovery.state);
+  key_seed_ = state_.key_seed;
+  work_since_image_ = recovery.counts.work;
+  image_bytes_ = recovery.image_bytes;
+  StartWorkers(environment);
+  return absl::OkStatus();
+}
+
+void Engine::StartWorkers(const Environment& environment) {
+  const auto mark = [this] {
+    InBackground("updating the mark", [this] { return RecordProgress(); });
+  };
+  const auto checkpoint = [this] {
+    InBackground("an automatic checkpoint", [this] {
+      // A call may be left over from before the last checkpoint began.
+      std::unique_lock lock(commit_mutex_);
+      if (!CheckpointIsDue()) return absl::OkStatus();
+      lock.unlock();
+      return Checkpoint().status();
+    });
+  };
+  if (environment.timed_marks) marker_.emplace(mark, kMarkPeriod);
+  if (options_.auto_checkpoint) checkpointer_.emplace(checkpoint, std::nullopt);
+}
+
+Pending Engine::Prepare(absl::StatusOr<schema::Encoded> encoded) const {
+  Pending pending;
+  absl::Status status = encoded.status();
+  if (status.ok()) {
+    pending.encoded = *std::move(encoded);
+    status = Catching(Error::kIo,
+                      [&] { return state::Prepare(pending.encoded, key_seed_, pending.prepared); });
+  }
+  // This build encoded it, so a choice that is unknown here is just a wrong number.
+  if (absl::IsUnimplemented(status)) status = MakeError(Error::kInvalid, MessageOf(status));
+  if (!status.ok()) pending.answer = status;
+  return pending;
+}
+
+std::span<Pending> Engine::Submit(std::span<Pending> operations, CommitOptions options) {
+  const std::lock_guard lock(commit_mutex_);
+  size_t answered = 0;
+  for (Pending& pending : operations) {
+    ++answered;
+    if (pending.answer.ok()) {
+      const std::optional<uint64_t> if_index = std::exchange(options.if_index, std::nullopt);
+      const bool expected = !if_index || *if_index == state_.index;
+      pending.answer = expected ? Admit(pending.prepared) : NotAt(*if_index, state_.index);
+      pending.rests_on = state_.index;
+      if (!expected) break;
+    }
+    if (pending.answer.ok()) continue;
+    if (!options.keep_going || stop_ || state::IsFatal(pending.answer.status())) break;
+  }
+  if (checkpointer_ && CheckpointIsDue()) checkpointer_->Wake();
+  return operations.first(answered);
+}
+
+absl::StatusOr<Result> Engine::Admit(const state::Prepared& prepared) {
+  if (stop_) return Stopped();
+  RETURN_IF_ERROR(
+      AsIo(Catching(Error::kIo, [&] { return journal_->Reserve(prepared.words.size_bytes()); })));
+
+  // A reader must not see an index that the journal has yet to hear of.
+  const std::lock_guard lock(state_mutex_);
+  absl::StatusOr<Result> answer = Catching(Error::kIo, [&] {
+    absl::StatusOr<Result> applied = state::Apply(prepared, state_, work_since_image_);
+    if (applied.ok()) journal_->Append(schema::BytesOf(prepared.words));
+    return applied;
+  });
+  if (state::IsFatal(answer.status())) {
+    stop_ = {ErrorOf(answer.status()),
+             fmt::format("the store has stopped ({}); reopen it", MessageOf(answer.status()))};
+  }
+  return answer;
+}
+
+void Engine::Await(std::span<Pending> operations) {
+  for (Pending& pending : operations) {
+    if (state::IsFatal(pending.answer.status())) continue;
+    const absl::Status durable = pending.answer.ok() ? journal_->WaitDurable(pending.rests_on)
+                                                     : WaitToShow(pending.rests_on);
+    if (!durable.ok()) pending.answer = durable;
+  }
+}
+
+// For a read or a refusal, which changed nothing and so cannot have an unknown outcome.
+absl::Status Engine::WaitToShow(uint64_t index) {
+  return journal_->WaitDurable(index).ok() ? absl::OkStatus() : journal_->Drain();
+}
+
+absl::StatusOr<uint64_t> Engine::Checkpoint() {
+  const std::lock_guard one_at_a_time(checkpoint_mutex_);
+  std::unique_lock lock(commit_mutex_);
+  if (stop_) return Stopped();
+  work_since_image_ = 0;  // Even if it fails: the next attempt should not come at once.
+  // Every image starts a segment, so that a restart reads, and a trim keeps, nothing before it.
+  const absl::StatusOr<journal::Position> position = journal_->Rotate();
+  RETURN_IF_ERROR(AsIo(position.status()));
+  state::State snapshot = state_;
+  lock.unlock();
+
+  const absl::StatusOr<uint64_t> bytes = WriteImage(fs_, directory_, snapshot, id_, *position);
+  RETURN_IF_ERROR(AsIo(bytes.status()));
+  snapshot = {};
+  image_bytes_ = *bytes;
+  Log(options_.logger, Severity::kInfo,
+      fmt::format("wrote {} ({} bytes)", ImagePath(directory_, position->index), *bytes));
+  RETURN_IF_ERROR(
+      AsIo(TrimHistory(fs_, directory_, *journal_, position->index, options_.history_bytes)));
+  return position->index;
+}
+
+bool Engine::CheckpointIsDue() const {
+  return !stop_ && work_since_image_ >
+                       std::max(options_.min_checkpoint_bytes, image_bytes_ * kWorkPerImageByte);
+}
+
+absl::Status Engine::Close() {
+  const std::lock_guard closing(close_mutex_);
+  if (!lock_.is_open()) return absl::OkStatus();
+  if (checkpointer_) checkpointer_->Stop();
+  if (marker_) marker_->Stop();
+
+  const std::lock_guard no_checkpoint(checkpoint_mutex_);
+  const std::lock_guard no_commit(commit_mutex_);
+  {
+    const std::lock_guard no_read(state_mutex_);
+    stop_ = {Error::kRefused, fmt::format("{} is closed", directory_)};
+  }
+  const journal::File lock = std::move(lock_);
+  return journal_->Close();
+}
+
+void Engine::InBackground(std::string_view task, const std::function<absl::Status()>& work) {
+  const absl::Status status = Catching(Error::kIo, work);
+  if (status.ok()) return;
+  Log(options_.logger, Severity::kError, fmt::format("{} failed: {}", task, MessageOf(status)));
+}
+
+absl::Status NotAt(uint64_t expected, uint64_t index) {
+  return Fail(Error::kStale, "the store is at index {}, not {}; nothing was applied", index,
+              expected);
+}
+
+}  // namespace epochal::replay

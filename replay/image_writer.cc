@@ -1,0 +1,112 @@
+#include "journal/checksum.h"
+#include "journal/status_macros.h"
+#include "replay/image.h"
+#include "replay/image_trailer.h"
+#include "replay/lmdb_handles.h"
+#include "schema/fail.h"
+#include "schema/image.capnp.h"
+#include "state/image_values.h"
+#include "state/state_hash.h"
+
+namespace epochal::replay {
+namespace {
+
+using journal::File;
+
+// LMDB holds a transaction in memory, and the journal's syncs queue behind its writeback. So it
+// commits and syncs this much at a time.
+constexpr size_t kBatchBytes = size_t{4} << 20;
+
+// Fills the scratch file. LMDB takes only a path, so its writes bypass the FileSystem.
+class DatabaseWriter {
+ public:
+  explicit DatabaseWriter(const File& file) : file_(file) {}
+
+  absl::Status Put(std::string_view key, state::ImageValue value) {
+    const size_t size = sizeof(value.checksum) + value.body.size();
+    if (txn_ != nullptr && batch_bytes_ + size > kBatchBytes) {
+      RETURN_IF_ERROR(Commit());
+      RETURN_IF_ERROR(file_.Sync());
+    }
+    if (txn_ == nullptr) RETURN_IF_ERROR(Begin(size));
+    MDB_val key_slot{key.size(), const_cast<char*>(key.data())};
+    MDB_val slot{size, nullptr};
+    RETURN_IF_ERROR(Check(mdb_put(txn_.get(), dbi_, &key_slot, &slot, MDB_APPEND | MDB_RESERVE)));
+    char* bytes = static_cast<char*>(slot.mv_data);
+    std::memcpy(bytes, &value.checksum, sizeof(value.checksum));
+    value.body.copy(bytes + sizeof(value.checksum), value.body.size());
+    batch_bytes_ += key.size() + size;
+    return absl::OkStatus();
+  }
+
+  absl::Status Commit() {
+    batch_bytes_ = 0;
+    return Check(mdb_txn_commit(txn_.release()));
+  }
+
+ private:
+  absl::Status Begin(size_t first_value_bytes) {
+    // The map can grow only between transactions. No batch takes four times its bytes.
+    ASSIGN_OR_RETURN(const uint64_t written, file_.Size());
+    const size_t map_bytes =
+        journal::RoundUp(written + 4 * (kBatchBytes + first_value_bytes), kBatchBytes);
+    if (env_ == nullptr) {
+      ASSIGN_OR_RETURN(env_, lmdb::OpenEnv(file_.path(), MDB_NOSYNC, map_bytes));
+    } else {
+      RETURN_IF_ERROR(Check(mdb_env_set_mapsize(env_.get(), map_bytes)));
+    }
+    ASSIGN_OR_RETURN(txn_, lmdb::Begin(env_, 0, dbi_, file_.path()));
+    return absl::OkStatus();
+  }
+
+  absl::Status Check(int result) const {
+    // LMDB reports a short write as EIO, and a full disk is the usual cause of one.
+    absl::Status status = lmdb::Check(result, "write", file_.path());
+    if (result != EIO) return status;
+    return Fail(Error::kIo, "{}; is the disk full?", MessageOf(status));
+  }
+
+  const File& file_;
+  lmdb::Env env_;
+  lmdb::Txn txn_;
+  MDB_dbi dbi_ = 0;
+  size_t batch_bytes_ = 0;
+};
+
+absl::Status WriteDatabase(const File& file, const state::State& state, journal::StoreId store,
+                           journal::Position position) {
+  capnp::MallocMessageBuilder message;
+  auto header = message.initRoot<wire::ImageHeader>();
+  header.setStoreId(schema::DataOf(journal::BytesOf(store)));
+  header.setIndex(state.index);
+  header.setLevel(state.level);
+  header.setStateHash(state::StateHash(state));
+  header.setFrameChecksum(position.checksum);
+  const kj::Array<capnp::word> words = capnp::canonicalize(header.asReader());
+  const std::string_view body = schema::ViewOf(capnp::Data::Reader(words.asBytes()));
+
+  DatabaseWriter writer(file);
+  RETURN_IF_ERROR(writer.Put(lmdb::kHeaderKey, {journal::Checksum(body), body}));
+  RETURN_IF_ERROR(state::SaveState(state, std::bind_front(&DatabaseWriter::Put, &writer)));
+  return writer.Commit();
+}
+
+}  // namespace
+
+absl::StatusOr<uint64_t> WriteImage(FileSystem& fs, const std::string& directory,
+                                    const state::State& state, journal::StoreId store,
+                                    journal::Position position) {
+  const std::string scratch = ImageScratchPath(directory);
+  absl::StatusOr<uint64_t> written = Catching(Error::kDamaged, [&]() -> absl::StatusOr<uint64_t> {
+    ASSIGN_OR_RETURN(const File file, File::Open(fs, scratch, File::Mode::kReplace));
+    RETURN_IF_ERROR(WriteDatabase(file, state, store, position));
+    ASSIGN_OR_RETURN(const uint64_t bytes, AppendTrailer(file));
+    RETURN_IF_ERROR(journal::Publish(fs, file, ImagePath(directory, state.index)));
+    return bytes;
+  });
+  // On a full disk, the journal needs that room more.
+  if (!written.ok()) journal::Remove(fs, scratch).IgnoreError();
+  return written;
+}
+
+}  // namespace epochal::replay

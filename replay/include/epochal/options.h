@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "epochal/limits.h"
+
+namespace epochal {
+
+enum class Severity { kInfo, kWarning, kError };
+
+// May be called from any thread, and must not call into the store.
+using Logger = std::function<void(Severity severity, std::string_view message)>;
+
+struct Options {
+  // Lets Open create the store. Off by default: a mistyped path must not look like an empty state.
+  bool create_if_missing = false;
+
+  // The level of a store that is created. An existing store keeps its own until an Upgrade.
+  int level = kNewestLevel;
+
+  // Writes an image in the background once replaying the journal since the last would take about
+  // as long as writing one, but not before about `min_checkpoint_bytes` of operations.
+  bool auto_checkpoint = true;
+  uint64_t min_checkpoint_bytes = uint64_t{64} << 20;
+
+  // Recovery needs the two newest images and the journal since the older. This much of what came
+  // before, images included, is kept too, for `epochal log` and `epochal dump --at`.
+  uint64_t history_bytes = uint64_t{1} << 30;
+
+  // The size at which the journal starts a new file.
+  uint64_t segment_bytes = uint64_t{64} << 20;
+
+  // By default, warnings and errors go to stderr.
+  Logger logger{};
+};
+
+struct CommitOptions {
+  // Commits nothing, and answers Error::kStale, unless the store is at this index.
+  std::optional<uint64_t> if_index{};
+
+  // Whether CommitAll goes on after an operation is refused.
+  bool keep_going = false;
+};
+
+}  // namespace epochal

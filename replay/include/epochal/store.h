@@ -1,0 +1,116 @@
+// The library's entry point. docs/library.md has an example.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "epochal/error.h"
+#include "epochal/operations.h"
+#include "epochal/options.h"
+#include "epochal/values.h"
+
+namespace epochal {
+
+namespace replay {
+class Engine;
+}
+
+// A store, open for writing. Only one may be open on a directory at a time, in all processes.
+//
+// Every method may be called from many threads at once, and none throws. No answer, be it a result,
+// a refusal or a read, rests on anything that a power cut could take back.
+//
+// After Error::kUnknown every call fails. Destroy the store and open it again.
+class Store {
+ public:
+  // Recovers the store from its newest sound image and the journal after it.
+  static absl::StatusOr<std::unique_ptr<Store>> Open(const std::string& directory,
+                                                     const Options& options = {});
+
+  // Fails with Error::kExists unless the directory is empty or missing.
+  static absl::StatusOr<std::unique_ptr<Store>> Create(const std::string& directory,
+                                                       const Options& options = {});
+
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  ~Store();
+
+  // Commits one of the structs in epochal/operations.h, and returns once it is durable. A refused
+  // operation changes nothing and takes no index. Concurrent commits share their syncs.
+  template <typename Op>
+  absl::StatusOr<typename Op::Result> Commit(const Op& operation, CommitOptions options = {}) {
+    absl::StatusOr<Result> result = CommitAlternative(AlternativeOf<Op>(), &operation, options);
+    if (!result.ok()) return result.status();
+    return std::move(*std::get_if<typename Op::Result>(&*result));
+  }
+  absl::StatusOr<Result> Commit(const Operation& operation, CommitOptions options = {});
+
+  // Commits operations in order, with none from another thread between them, and waits once for
+  // all. It is no transaction: each is accepted or refused alone, and a crash keeps some prefix.
+  // The answers end with the first refusal, unless `keep_going`, and with the first I/O error.
+  std::vector<absl::StatusOr<Result>> CommitAll(std::span<const Operation> operations,
+                                                CommitOptions options = {});
+
+  // Reads. An unknown name is Error::kNotFound.
+
+  absl::StatusOr<uint64_t> GetIndex() const;  // Of the last operation; 0 in a new store.
+  absl::StatusOr<int> GetLevel() const;
+
+  absl::StatusOr<std::vector<std::string>> ListViews() const;
+  absl::StatusOr<ViewInfo> GetView(std::string_view mv) const;
+  absl::StatusOr<Epochs> GetEpochs(std::string_view mv, std::string_view partition) const;
+
+  absl::StatusOr<std::vector<std::string>> ListTables() const;
+  absl::StatusOr<TableInfo> GetTable(std::string_view table) const;
+  absl::StatusOr<PartitionInfo> GetPartition(std::string_view table, uint32_t partition) const;
+
+  // Nothing if the partition lacks the key. A tombstone is found, with `deleted` set.
+  absl::StatusOr<std::optional<KeyLocation>> FindKey(std::string_view table, uint32_t partition,
+                                                     std::string_view key) const;
+
+  // Ascending. The queryable docs are the valid ones without the tombstones.
+  absl::StatusOr<std::vector<uint32_t>> GetValidDocs(std::string_view table, uint32_t partition,
+                                                     std::string_view segment) const;
+  absl::StatusOr<std::vector<uint32_t>> GetQueryableDocs(std::string_view table, uint32_t partition,
+                                                         std::string_view segment) const;
+
+  // Error::kRefused for a table without `snapshot_metadata`.
+  absl::StatusOr<KeyDigest> GetDigest(std::string_view table, uint32_t partition) const;
+
+  // The hash that `epochal dump` shows. Takes a pass over all keys, while commits go on.
+  absl::StatusOr<uint64_t> GetStateHash() const;
+
+  // Writes an image now, while commits go on, trims the history, and returns the image's index.
+  // A failure leaves the store as it was.
+  absl::StatusOr<uint64_t> Checkpoint();
+
+  // Waits for a checkpoint in progress and gives up the directory. Later calls are refused. The
+  // destructor does this too, but can only log a failure. No commit depends on it.
+  absl::Status Close();
+
+ private:
+  explicit Store(std::unique_ptr<replay::Engine> engine);
+
+  template <typename Op, size_t kAt = 0>
+  static constexpr size_t AlternativeOf() {
+    if constexpr (std::is_same_v<Op, std::variant_alternative_t<kAt, Operation>>) {
+      return kAt;
+    } else {
+      return AlternativeOf<Op, kAt + 1>();
+    }
+  }
+  absl::StatusOr<Result> CommitAlternative(size_t alternative, const void* operation,
+                                           CommitOptions options);
+
+  const std::unique_ptr<replay::Engine> engine_;
+};
+
+}  // namespace epochal

@@ -1,0 +1,73 @@
+#include "replay/layout.h"
+
+#include "epochal/limits.h"
+#include "journal/status_macros.h"
+#include "schema/fail.h"
+
+namespace epochal::replay {
+namespace {
+
+constexpr std::string_view kImageSuffix = ".image";
+
+}  // namespace
+
+std::string ImageFolder(const std::string& directory) { return directory + "/images"; }
+
+std::string ImagePath(const std::string& directory, uint64_t index) {
+  return ImageFolder(directory) + "/" + journal::IndexedName(index, kImageSuffix);
+}
+
+std::string ImageScratchPath(const std::string& directory) { return directory + "/image.scratch"; }
+
+absl::StatusOr<std::vector<uint64_t>> ListImages(FileSystem& fs, const std::string& directory) {
+  return journal::ListIndexed(fs, ImageFolder(directory), kImageSuffix);
+}
+
+absl::StatusOr<std::string> CleanPath(std::string path) {
+  if (path.empty()) return Fail(Error::kInvalid, "the store's path is empty");
+  if (path.find('\0') != std::string::npos) return Fail(Error::kInvalid, "the path holds a NUL");
+  while (path.size() > 1 && path.back() == '/') path.pop_back();
+  return path;
+}
+
+absl::StatusOr<bool> HoldsData(FileSystem& fs, const std::string& directory) {
+  ASSIGN_OR_RETURN(const auto images, ListImages(fs, directory));
+  ASSIGN_OR_RETURN(const auto segments, journal::ListSegments(fs, directory));
+  if (!images.empty() || (!segments.empty() && segments.back() != 1)) return true;
+  if (segments.empty()) return false;
+  ASSIGN_OR_RETURN(const auto first, journal::File::Open(fs, journal::SegmentPath(directory, 1),
+                                                         journal::File::Mode::kRead));
+  ASSIGN_OR_RETURN(const uint64_t size, first.Size());
+  return size > journal::kBlockBytes;
+}
+
+absl::StatusOr<Survey> SurveyStore(FileSystem& fs, const std::string& directory) {
+  // Images first, so that the journal as it is listed reaches all of them.
+  ASSIGN_OR_RETURN(auto images, ListImages(fs, directory));
+  absl::StatusOr<journal::Listing> listing = journal::List(fs, directory);
+  if (absl::IsNotFound(listing.status())) {
+    ASSIGN_OR_RETURN(const bool holds_data, HoldsData(fs, directory));
+    if (!holds_data) return NotAStore(directory);
+    return journal::Damaged(journal::MarkPath(directory), 0,
+                            "the file is missing, so the journal's true length is unknown");
+  }
+  RETURN_IF_ERROR(listing.status());
+  if (const uint64_t level = listing->mark.identity.level; level > kNewestLevel) {
+    return journal::TooNew(directory, fmt::format("it was created at level {}", level));
+  }
+  return Survey{std::move(images), *std::move(listing)};
+}
+
+absl::Status NotAStore(const std::string& directory) {
+  return Fail(Error::kNotFound,
+              "{} is not a store; check the path, or create one with `epochal init`", directory);
+}
+
+absl::Status Trimmed(const Survey& survey) {
+  return Fail(Error::kInvalid,
+              "that history of {} was trimmed: the earliest index is {}, and its operations start "
+              "at {}",
+              survey.journal.directory, survey.earliest_index(), survey.earliest_index() + 1);
+}
+
+}  // namespace epochal::replay

@@ -1,0 +1,48 @@
+// A store's directory: the journal's files, and the images beside them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "journal/listing.h"
+
+namespace epochal::replay {
+
+using journal::FileSystem;
+
+std::string ImageFolder(const std::string& directory);
+std::string ImagePath(const std::string& directory, uint64_t index);
+std::string ImageScratchPath(const std::string& directory);
+absl::StatusOr<std::vector<uint64_t>> ListImages(FileSystem& fs, const std::string& directory);
+
+// The path without slashes at its end. An empty path is kInvalid.
+absl::StatusOr<std::string> CleanPath(std::string path);
+
+// Whether a directory has an image, or a journal that has been written to. If so it is a store,
+// whatever else it lacks.
+absl::StatusOr<bool> HoldsData(FileSystem& fs, const std::string& directory);
+
+// What a store held at one moment.
+struct Survey {
+  std::vector<uint64_t> images;  // Ascending. A writer may have trimmed some since.
+  journal::Listing journal;
+
+  // The lowest index at which the state can still be had.
+  uint64_t earliest_index() const { return journal.mark.oldest_segment - 1; }
+
+  // An image is written only once its index is durable.
+  uint64_t imaged_index() const { return images.empty() ? 0 : images.back(); }
+};
+
+// Fails with kNotFound if the directory is not a store.
+absl::StatusOr<Survey> SurveyStore(FileSystem& fs, const std::string& directory);
+
+absl::Status NotAStore(const std::string& directory);
+
+// The error for asking about an index before the earliest.
+absl::Status Trimmed(const Survey& survey);
+
+}  // namespace epochal::replay

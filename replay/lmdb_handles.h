@@ -1,0 +1,60 @@
+// LMDB's handles and errors, in the project's terms.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <absl/status/statusor.h>
+#include <lmdb.h>
+
+#include "journal/file.h"
+
+namespace epochal::replay::lmdb {
+
+inline constexpr std::string_view kHeaderKey = "header";  // Sorts before the state's keys.
+
+struct Closer {
+  void operator()(MDB_env* env) const { mdb_env_close(env); }
+  void operator()(MDB_txn* txn) const { mdb_txn_abort(txn); }
+  void operator()(MDB_cursor* cursor) const { mdb_cursor_close(cursor); }
+};
+using Env = std::unique_ptr<MDB_env, Closer>;
+using Txn = std::unique_ptr<MDB_txn, Closer>;
+using Cursor = std::unique_ptr<MDB_cursor, Closer>;
+
+// LMDB's result is an errno if it is positive, and its own complaint about the file if negative.
+inline absl::Status Check(int result, std::string_view action, std::string_view path) {
+  if (result == MDB_SUCCESS) return absl::OkStatus();
+  if (result > 0) return journal::IoError(action, path, result);
+  return journal::Damaged(path, 0, mdb_strerror(result));
+}
+
+// A database that is one file and is never shared with a writer.
+inline absl::StatusOr<Env> OpenEnv(const std::string& path, unsigned flags, size_t map_bytes) {
+  MDB_env* raw = nullptr;
+  int result = mdb_env_create(&raw);
+  Env env(raw);
+  if (result == MDB_SUCCESS) result = mdb_env_set_mapsize(raw, map_bytes);
+  if (result == MDB_SUCCESS) {
+    result = mdb_env_open(raw, path.c_str(), flags | MDB_NOSUBDIR | MDB_NOLOCK, 0600);
+  }
+  if (result != MDB_SUCCESS) return Check(result, "open", path);
+  return env;
+}
+
+inline absl::StatusOr<Txn> Begin(const Env& env, unsigned flags, MDB_dbi& dbi,
+                                 std::string_view path) {
+  MDB_txn* raw = nullptr;
+  int result = mdb_txn_begin(env.get(), nullptr, flags, &raw);
+  Txn txn(raw);
+  if (result == MDB_SUCCESS) result = mdb_dbi_open(raw, nullptr, 0, &dbi);
+  if (result != MDB_SUCCESS) return Check(result, "use", path);
+  return txn;
+}
+
+inline std::string_view ViewOf(MDB_val value) {
+  return {static_cast<const char*>(value.mv_data), value.mv_size};
+}
+
+}  // namespace epochal::replay::lmdb

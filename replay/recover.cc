@@ -1,0 +1,94 @@
+#include "replay/recover.h"
+
+#include "journal/status_macros.h"
+#include "replay/create.h"
+#include "schema/fail.h"
+
+namespace epochal::replay {
+namespace {
+
+using From = RecoveryRequest::From;
+
+// Returns false if the image is bad and an older one may be tried.
+absl::StatusOr<bool> TryImage(uint64_t index, Recovery& recovery) {
+  const journal::Listing& journal = recovery.survey.journal;
+  const absl::StatusOr<Image> image = Image::Open(*journal.fs, journal.directory, index);
+  if (absl::IsUnimplemented(image.status())) return image.status();
+  // Which of the two is the stranger cannot be known, so neither is served.
+  if (image.ok()) RETURN_IF_ERROR(image->CheckBelongsTo(journal.mark.identity.id));
+  absl::StatusOr<state::State> state = image.ok() ? image->Load() : image.status();
+  if (!state.ok()) {
+    if (!absl::IsNotFound(state.status())) recovery.flaws.push_back(state.status());
+    return false;
+  }
+  recovery.state = *std::move(state);
+  recovery.image = index;
+  recovery.image_bytes = image->bytes();
+  recovery.tail.after = index;
+  recovery.tail.after_checksum = image->position().checksum;
+  return true;
+}
+
+absl::Status LoadStart(const RecoveryRequest& request, Recovery& recovery) {
+  const Survey& survey = recovery.survey;
+  const uint64_t earliest = survey.earliest_index();
+  uint64_t latest = request.at.value_or(Replayer::kToTheEnd);
+  if (request.from == From::kStart) latest = 0;
+  if (request.from == From::kEarliest) latest = earliest;
+  if (latest < earliest) return Trimmed(survey);
+
+  recovery.tail.acknowledged = survey.imaged_index();
+  for (size_t i = survey.images.size(); i-- > 0 && latest > 0;) {
+    if (survey.images[i] < earliest || survey.images[i] > latest) continue;
+    ASSIGN_OR_RETURN(const bool loaded, TryImage(survey.images[i], recovery));
+    if (loaded) return absl::OkStatus();
+  }
+  if (earliest > 0) {
+    if (!recovery.flaws.empty()) return recovery.flaws.front();
+    return journal::Damaged(ImagePath(survey.journal.directory, earliest), 0,
+                            "the file is missing, and the journal starts after it");
+  }
+  recovery.state.level = static_cast<int>(survey.journal.mark.identity.level);
+  recovery.state.key_seed = request.key_seed ? *request.key_seed : RandomWord();
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Recovery> FindStart(FileSystem& fs, const std::string& directory,
+                                   const RecoveryRequest& request) {
+  while (true) {
+    Recovery recovery;
+    ASSIGN_OR_RETURN(recovery.survey, SurveyStore(fs, directory));
+    const absl::Status loaded = LoadStart(request, recovery);
+    if (loaded.ok()) {
+      const absl::Status& mark_flaw = recovery.survey.journal.mark_flaw;
+      if (!mark_flaw.ok()) recovery.flaws.push_back(mark_flaw);
+      return recovery;
+    }
+    // A writer may have trimmed the images that were listed. Then there are others by now.
+    const auto images = ListImages(fs, directory);
+    if (!images.ok() || *images == recovery.survey.images) return loaded;
+  }
+}
+
+absl::StatusOr<Recovery> Recover(FileSystem& fs, const std::string& directory,
+                                 const RecoveryRequest& request) {
+  ASSIGN_OR_RETURN(Recovery recovery, FindStart(fs, directory, request));
+  {
+    Replayer replayer(recovery.survey.journal, recovery.tail, recovery.state, request.progress);
+    RETURN_IF_ERROR(replayer.RunTo(request.at.value_or(Replayer::kToTheEnd)));
+    recovery.counts = replayer.counts();
+    if (!request.at) {
+      recovery.end = replayer.reader().end();
+      for (const absl::Status& flaw : replayer.reader().flaws()) recovery.flaws.push_back(flaw);
+    }
+  }
+  if (request.at && recovery.state.index < *request.at) {
+    return Fail(Error::kInvalid, "{} has no index {} yet: it is at {}", directory, *request.at,
+                recovery.state.index);
+  }
+  return recovery;
+}
+
+}  // namespace epochal::replay

@@ -1,0 +1,48 @@
+// Getting a store's state back from its files. Nothing here writes, or needs the writer's lock.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "replay/image.h"
+#include "replay/layout.h"
+#include "replay/replayer.h"
+
+namespace epochal::replay {
+
+struct RecoveryRequest {
+  enum class From {
+    kNewestImage,  // The newest that is sound and not past `at`.
+    kStart,        // No image: the journal must be whole.
+    kEarliest,     // As far back as the history goes.
+  };
+
+  From from = From::kNewestImage;
+  std::optional<uint64_t> at{};        // Stop at this index.
+  std::optional<uint64_t> key_seed{};  // For a state that starts empty. Random by default.
+  Progress progress{};
+};
+
+struct Recovery {
+  Survey survey;
+  state::State state;
+  std::optional<uint64_t> image;  // The index of the one that was used.
+  uint64_t image_bytes = 0;
+  journal::Reader::Range tail;  // What follows that image.
+  ReplayCounts counts;
+  journal::End end;                 // Unless the replay stopped at an index.
+  std::vector<absl::Status> flaws;  // Damage that was worked round.
+};
+
+// Loads the state that a replay starts from, and replays nothing.
+absl::StatusOr<Recovery> FindStart(FileSystem& fs, const std::string& directory,
+                                   const RecoveryRequest& request);
+
+absl::StatusOr<Recovery> Recover(FileSystem& fs, const std::string& directory,
+                                 const RecoveryRequest& request = {});
+
+}  // namespace epochal::replay

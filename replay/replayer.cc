@@ -1,0 +1,101 @@
+#include "replay/replayer.h"
+
+#include "journal/status_macros.h"
+#include "schema/fail.h"
+
+namespace epochal::replay {
+
+absl::Status Unreplayable(const journal::Chunk& chunk, const journal::Record& record,
+                          const absl::Status& status) {
+  const std::string what = fmt::format("at index {}, {}", record.index, MessageOf(status));
+  // Only an upgrade past this build's levels is journaled and then refused for its level.
+  if (ErrorOf(status) == Error::kTooNew || ErrorOf(status) == Error::kLevel) {
+    return journal::TooNew(chunk.path, what);
+  }
+  return journal::Damaged(chunk.path, chunk.OffsetOf(record), what);
+}
+
+Replayer::Replayer(const journal::Listing& listing, journal::Reader::Range range,
+                   state::State& state, Progress progress)
+    : reader_(listing, range),
+      state_(state),
+      key_seed_(state.key_seed),
+      goal_(listing.mark.acknowledged.index),
+      progress_(std::move(progress)),
+      thread_([this] { ReadAhead(); }) {}
+
+Replayer::~Replayer() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  thread_.join();
+}
+
+absl::Status Replayer::RunTo(uint64_t index) {
+  while (state_.index < index) {
+    const Batch& batch = CurrentBatch();
+    for (; applied_in_batch_ < batch.size && state_.index < index; ++applied_in_batch_) {
+      const state::Prepared& prepared = batch.prepared[applied_in_batch_];
+      const absl::StatusOr<Result> applied = state::Apply(prepared, state_, counts_.work);
+      if (!applied.ok()) {
+        if (state::IsFatal(applied.status())) return applied.status();
+        return Unreplayable(batch.chunk, batch.chunk.records[applied_in_batch_], applied.status());
+      }
+      ++counts_.operations;
+      counts_.records += prepared.hashes.size();
+    }
+    if (state_.index == index) break;
+    if (batch.last) return batch.status;
+    ReleaseBatch();
+    if (progress_) progress_(state_.index, std::max(goal_, state_.index));
+  }
+  return absl::OkStatus();
+}
+
+const Replayer::Batch& Replayer::CurrentBatch() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return filled_ > released_; });
+  return ring_[released_ % ring_.size()];
+}
+
+void Replayer::ReleaseBatch() {
+  applied_in_batch_ = 0;
+  const std::lock_guard lock(mutex_);
+  // Waking the other thread takes time from this one, so let it sleep through half the ring.
+  if (filled_ - ++released_ == ring_.size() / 2) changed_.notify_all();
+}
+
+void Replayer::ReadAhead() {
+  std::unique_lock lock(mutex_);
+  for (bool last = false; !last;) {
+    changed_.wait(lock, [this] { return stopping_ || filled_ - released_ < ring_.size(); });
+    if (stopping_) return;
+    Batch& batch = ring_[filled_ % ring_.size()];
+    lock.unlock();
+    batch.status = Catching(Error::kIo, [&] { return Fill(batch); });
+    last = batch.last = batch.size == 0 || !batch.status.ok();
+    lock.lock();
+    ++filled_;
+    changed_.notify_all();
+  }
+}
+
+absl::Status Replayer::Fill(Batch& batch) {
+  batch.size = 0;
+  ASSIGN_OR_RETURN(const bool more, reader_.Read(batch.chunk));
+  if (!more) return absl::OkStatus();
+  if (batch.prepared.size() < batch.chunk.records.size()) {
+    batch.prepared.resize(batch.chunk.records.size());
+  }
+  for (const journal::Record& record : batch.chunk.records) {
+    const absl::Status prepared =
+        state::Prepare(schema::WordsOf(record.bytes), key_seed_, batch.prepared[batch.size]);
+    if (!prepared.ok()) return Unreplayable(batch.chunk, record, prepared);
+    ++batch.size;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace epochal::replay

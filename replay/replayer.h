@@ -1,0 +1,84 @@
+// Applies a journal's operations to a state.
+#pragma once
+
+#include <array>
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include <absl/status/status.h>
+
+#include "journal/reader.h"
+#include "state/apply.h"
+
+namespace epochal::replay {
+
+struct ReplayCounts {
+  uint64_t operations = 0;
+  uint64_t records = 0;
+  uint64_t work = 0;  // See state::Apply.
+};
+
+// Told the index that a replay has reached, and the one that it is known to be heading for.
+using Progress = std::function<void(uint64_t index, uint64_t goal)>;
+
+// The error for a stored operation that this build cannot take. `status` says why.
+absl::Status Unreplayable(const journal::Chunk& chunk, const journal::Record& record,
+                          const absl::Status& status);
+
+// A second thread reads, checks and hashes ahead of the caller's, which only applies.
+class Replayer {
+ public:
+  static constexpr uint64_t kToTheEnd = UINT64_MAX;
+
+  // `state` is at the index where `range` starts. It and `listing` must outlive the replayer.
+  Replayer(const journal::Listing& listing, journal::Reader::Range range, state::State& state,
+           Progress progress = {});
+  Replayer(const Replayer&) = delete;
+  Replayer& operator=(const Replayer&) = delete;
+  ~Replayer();
+
+  // Applies operations until the state is at `index` or the journal ends. After an error in the
+  // journal, the state is at the last index before it.
+  absl::Status RunTo(uint64_t index);
+
+  const ReplayCounts& counts() const { return counts_; }
+
+  // Only once RunTo has met the journal's end.
+  const journal::Reader& reader() const { return reader_; }
+
+ private:
+  struct Batch {
+    journal::Chunk chunk;
+    std::vector<state::Prepared> prepared;  // The first `size` are in use.
+    size_t size = 0;
+    bool last = false;
+    absl::Status status;  // Of what follows the last batch.
+  };
+
+  void ReadAhead();
+  absl::Status Fill(Batch& batch);
+  const Batch& CurrentBatch();
+  void ReleaseBatch();
+
+  journal::Reader reader_;
+  state::State& state_;
+  const uint64_t key_seed_;
+  const uint64_t goal_;
+  const Progress progress_;
+  ReplayCounts counts_;
+  size_t applied_in_batch_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::array<Batch, 8> ring_;
+  uint64_t filled_ = 0;
+  uint64_t released_ = 0;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace epochal::replay

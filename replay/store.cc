@@ -1,0 +1,214 @@
+#include "epochal/store.h"
+
+#include "journal/status_macros.h"
+#include "replay/engine.h"
+#include "schema/encode.h"
+#include "schema/text.h"
+#include "state/state_hash.h"
+
+namespace epochal {
+namespace {
+
+using replay::Engine;
+using replay::Pending;
+using state::Partition;
+using state::State;
+
+absl::StatusOr<Result> CommitOne(Engine& engine, absl::StatusOr<schema::Encoded> encoded,
+                                 CommitOptions options) {
+  Pending pending = engine.Prepare(std::move(encoded));
+  engine.Await(engine.Submit({&pending, 1}, options));
+  return std::move(pending.answer);
+}
+
+// A read in two steps: `take` copies a value or a snapshot while commits wait, and `finish` turns
+// it into the answer while they go on.
+template <typename Take, typename Finish>
+auto ReadSnapshot(Engine& engine, const Take& take, const Finish& finish) {
+  using Answer = absl::StatusOr<decltype(finish(*engine.Read(take)))>;
+  return Catching(Error::kDamaged, [&]() -> Answer {
+    ASSIGN_OR_RETURN(const auto snapshot, engine.Read(take));
+    return finish(snapshot);
+  });
+}
+
+template <typename Member>
+auto Take(Member State::*member) {
+  return [member](const State& state) -> absl::StatusOr<Member> { return state.*member; };
+}
+
+template <typename Key, typename Value>
+std::vector<Key> KeysOf(const state::CowMap<Key, Value>& map) {
+  std::vector<Key> keys;
+  keys.reserve(map.size());
+  for (const auto& entry : map) keys.push_back(entry.first);
+  return keys;
+}
+
+template <typename T>
+absl::StatusOr<T> CopyOf(const absl::StatusOr<const T*>& found) {
+  RETURN_IF_ERROR(found.status());
+  return **found;
+}
+
+absl::StatusOr<const Partition*> Locate(const State& state, std::string_view table,
+                                        uint32_t number) {
+  ASSIGN_OR_RETURN(const state::Table* found, state::FindTable(state, table));
+  return state::FindPartition(*found, number);
+}
+
+absl::StatusOr<std::vector<uint32_t>> ReadDocs(Engine& engine, std::string_view table,
+                                               uint32_t number, std::string_view name,
+                                               bool with_tombstones) {
+  using Snapshot = state::Cow<state::Segment>;
+  const auto take = [&](const State& state) -> absl::StatusOr<Snapshot> {
+    ASSIGN_OR_RETURN(const Partition* partition, Locate(state, table, number));
+    ASSIGN_OR_RETURN(const state::SegmentId id, state::FindSegment(*partition, name));
+    return partition->segments.Snapshot(id);
+  };
+  return ReadSnapshot(engine, take, [with_tombstones](const Snapshot& segment) {
+    std::vector<uint32_t> docs;
+    docs.reserve(segment->valid.size());
+    segment->valid.ForEach([&](uint32_t doc) {
+      if (with_tombstones || !segment->tombstones.Contains(doc)) docs.push_back(doc);
+    });
+    return docs;
+  });
+}
+
+}  // namespace
+
+Store::Store(std::unique_ptr<Engine> engine) : engine_(std::move(engine)) {}
+
+Store::~Store() = default;
+
+absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& directory,
+                                                   const Options& options) {
+  ASSIGN_OR_RETURN(auto engine, Engine::Open(directory, Engine::Mode::kOpen, options));
+  return std::unique_ptr<Store>(new Store(std::move(engine)));
+}
+
+absl::StatusOr<std::unique_ptr<Store>> Store::Create(const std::string& directory,
+                                                     const Options& options) {
+  ASSIGN_OR_RETURN(auto engine, Engine::Open(directory, Engine::Mode::kCreate, options));
+  return std::unique_ptr<Store>(new Store(std::move(engine)));
+}
+
+absl::StatusOr<Result> Store::CommitAlternative(size_t alternative, const void* operation,
+                                                CommitOptions options) {
+  return CommitOne(*engine_, schema::Encode(alternative, operation), options);
+}
+
+absl::StatusOr<Result> Store::Commit(const Operation& operation, CommitOptions options) {
+  return CommitOne(*engine_, schema::Encode(operation), options);
+}
+
+std::vector<absl::StatusOr<Result>> Store::CommitAll(std::span<const Operation> operations,
+                                                     CommitOptions options) {
+  std::vector<absl::StatusOr<Result>> answers;
+  std::vector<Pending> pending;
+  const absl::Status room = Catching(Error::kIo, [&] {
+    answers.reserve(operations.size());
+    pending.reserve(operations.size());
+    return absl::OkStatus();
+  });
+  if (!room.ok()) return {room};
+  for (const Operation& operation : operations) {
+    pending.push_back(engine_->Prepare(schema::Encode(operation)));
+  }
+  const std::span<Pending> submitted = engine_->Submit(pending, options);
+  engine_->Await(submitted);
+  for (Pending& one : submitted) answers.push_back(std::move(one.answer));
+  return answers;
+}
+
+absl::StatusOr<uint64_t> Store::GetIndex() const { return engine_->Read(Take(&State::index)); }
+
+absl::StatusOr<int> Store::GetLevel() const { return engine_->Read(Take(&State::level)); }
+
+absl::StatusOr<std::vector<std::string>> Store::ListViews() const {
+  return ReadSnapshot(*engine_, Take(&State::views), [](const auto& map) { return KeysOf(map); });
+}
+
+absl::StatusOr<ViewInfo> Store::GetView(std::string_view mv) const {
+  return ReadSnapshot(
+      *engine_, [mv](const State& state) { return CopyOf(state::FindView(state, mv)); },
+      [](const state::View& view) { return state::Describe(view); });
+}
+
+absl::StatusOr<Epochs> Store::GetEpochs(std::string_view mv, std::string_view partition) const {
+  return engine_->Read([&](const State& state) -> absl::StatusOr<Epochs> {
+    ASSIGN_OR_RETURN(const state::View* view, state::FindView(state, mv));
+    const Epochs* epochs = view->partitions.Find(partition);
+    if (epochs == nullptr) return state::NoSuch("partition", partition, view->partitions);
+    return *epochs;
+  });
+}
+
+absl::StatusOr<std::vector<std::string>> Store::ListTables() const {
+  return ReadSnapshot(*engine_, Take(&State::tables), [](const auto& map) { return KeysOf(map); });
+}
+
+absl::StatusOr<TableInfo> Store::GetTable(std::string_view table) const {
+  // Not a snapshot, which would make the next commit copy the pages of keys that it touches.
+  return engine_->Read([table](const State& state) -> absl::StatusOr<TableInfo> {
+    ASSIGN_OR_RETURN(const state::Table* found, state::FindTable(state, table));
+    TableInfo info{
+        found->type, found->snapshot_metadata, found->health, {}, KeysOf(found->partitions)};
+    if (!found->failed_segment.empty()) info.failed_segment = found->failed_segment;
+    return info;
+  });
+}
+
+absl::StatusOr<PartitionInfo> Store::GetPartition(std::string_view table,
+                                                  uint32_t partition) const {
+  return engine_->Read([&](const State& state) -> absl::StatusOr<PartitionInfo> {
+    ASSIGN_OR_RETURN(const Partition* found, Locate(state, table, partition));
+    return state::Describe(*found);
+  });
+}
+
+absl::StatusOr<std::optional<KeyLocation>> Store::FindKey(std::string_view table,
+                                                          uint32_t partition,
+                                                          std::string_view key) const {
+  return engine_->Read([&](const State& state) -> absl::StatusOr<std::optional<KeyLocation>> {
+    ASSIGN_OR_RETURN(const Partition* found, Locate(state, table, partition));
+    return state::FindKey(*found, key);
+  });
+}
+
+absl::StatusOr<std::vector<uint32_t>> Store::GetValidDocs(std::string_view table,
+                                                          uint32_t partition,
+                                                          std::string_view segment) const {
+  return ReadDocs(*engine_, table, partition, segment, /*with_tombstones=*/true);
+}
+
+absl::StatusOr<std::vector<uint32_t>> Store::GetQueryableDocs(std::string_view table,
+                                                              uint32_t partition,
+                                                              std::string_view segment) const {
+  return ReadDocs(*engine_, table, partition, segment, /*with_tombstones=*/false);
+}
+
+absl::StatusOr<KeyDigest> Store::GetDigest(std::string_view table, uint32_t partition) const {
+  return engine_->Read([&](const State& state) -> absl::StatusOr<KeyDigest> {
+    ASSIGN_OR_RETURN(const Partition* found, Locate(state, table, partition));
+    if (!found->keeps_digest) return state::NoDigest(table);
+    return *found->digest;
+  });
+}
+
+absl::StatusOr<uint64_t> Store::GetStateHash() const {
+  return ReadSnapshot(
+      *engine_, [](const State& state) -> absl::StatusOr<State> { return state; },
+      state::StateHash);
+}
+
+absl::StatusOr<uint64_t> Store::Checkpoint() {
+  return Catching(Error::kIo, [this] { return engine_->Checkpoint(); });
+}
+
+absl::Status Store::Close() {
+  return Catching(Error::kIo, [this] { return engine_->Close(); });
+}
+
+}  // namespace epochal
