@@ -143,6 +143,11 @@ absl::Status SyncDirectory(FileSystem& fs, const std::string& path) {
   return StatusOf(Uninterrupted([&] { return fs.SyncDirectory(directory.fd_); }), "sync", path);
 }
 
+absl::StatusOr<uint64_t> FileSize(FileSystem& fs, const std::string& path) {
+  ASSIGN_OR_RETURN(const File file, File::Open(fs, path, File::Mode::kRead));
+  return file.Size();
+}
+
 absl::StatusOr<std::vector<std::string>> ListDirectory(FileSystem& fs, const std::string& path) {
   std::vector<std::string> names;
   RETURN_IF_ERROR(StatusOf(Uninterrupted([&] { return fs.List(path, names); }), "list", path));

@@ -93,6 +93,7 @@ absl::Status MakeDirectory(FileSystem& fs, const std::string& path);
 absl::Status Remove(FileSystem& fs, const std::string& path);
 
 absl::Status SyncDirectory(FileSystem& fs, const std::string& path);
+absl::StatusOr<uint64_t> FileSize(FileSystem& fs, const std::string& path);
 absl::StatusOr<std::vector<std::string>> ListDirectory(FileSystem& fs, const std::string& path);
 
 // Gives the scratch file its final name, durably: after a crash it is there whole or not at all.

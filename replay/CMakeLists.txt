@@ -1,6 +1,6 @@
 add_library(epochal_replay STATIC
-  create.cc engine.cc image_reader.cc image_trailer.cc image_writer.cc layout.cc log.cc recover.cc
-  replayer.cc retention.cc store.cc verify.cc worker.cc)
+  create.cc engine.cc history.cc image_reader.cc image_trailer.cc image_writer.cc layout.cc log.cc
+  recover.cc repair.cc replayer.cc retention.cc store.cc verify.cc worker.cc)
 epochal_expose_folder(epochal_replay)
 target_include_directories(epochal_replay PUBLIC include)
 target_link_libraries(epochal_replay

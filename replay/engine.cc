@@ -173,6 +173,13 @@ void Engine::Await(std::span<Pending> operations) {
   }
 }
 
+absl::StatusOr<Result> Engine::Commit(absl::StatusOr<schema::Encoded> encoded,
+                                      CommitOptions options) {
+  Pending pending = Prepare(std::move(encoded));
+  Await(Submit({&pending, 1}, options));
+  return std::move(pending.answer);
+}
+
 // For a read or a refusal, which changed nothing and so cannot have an unknown outcome.
 absl::Status Engine::WaitToShow(uint64_t index) {
   return journal_->WaitDurable(index).ok() ? absl::OkStatus() : journal_->Drain();

@@ -55,6 +55,9 @@ class Engine {
   std::span<Pending> Submit(std::span<Pending> operations, CommitOptions options);
   void Await(std::span<Pending> operations);
 
+  // All three steps for one operation.
+  absl::StatusOr<Result> Commit(absl::StatusOr<schema::Encoded> encoded, CommitOptions options);
+
   // Calls `copy`, which returns a StatusOr, on the state. Commits wait meanwhile, so it should
   // take a small value or a snapshot of a part, and no more.
   template <typename Copy>
@@ -66,6 +69,11 @@ class Engine {
     lock.unlock();
     if (absl::Status durable = WaitToShow(index); !durable.ok()) return durable;
     return value;
+  }
+
+  template <typename Member>
+  absl::StatusOr<Member> Get(Member state::State::*member) {
+    return Read([member](const state::State& all) { return absl::StatusOr<Member>(all.*member); });
   }
 
   // Returns the image's index.

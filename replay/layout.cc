@@ -35,9 +35,7 @@ absl::StatusOr<bool> HoldsData(FileSystem& fs, const std::string& directory) {
   ASSIGN_OR_RETURN(const auto segments, journal::ListSegments(fs, directory));
   if (!images.empty() || (!segments.empty() && segments.back() != 1)) return true;
   if (segments.empty()) return false;
-  ASSIGN_OR_RETURN(const auto first, journal::File::Open(fs, journal::SegmentPath(directory, 1),
-                                                         journal::File::Mode::kRead));
-  ASSIGN_OR_RETURN(const uint64_t size, first.Size());
+  ASSIGN_OR_RETURN(const uint64_t size, journal::FileSize(fs, journal::SegmentPath(directory, 1)));
   return size > journal::kBlockBytes;
 }
 

@@ -10,11 +10,6 @@
 namespace epochal::replay {
 namespace {
 
-absl::StatusOr<uint64_t> FileSize(FileSystem& fs, const std::string& path) {
-  ASSIGN_OR_RETURN(const auto file, journal::File::Open(fs, path, journal::File::Mode::kRead));
-  return file.Size();
-}
-
 class Trimmer {
  public:
   Trimmer(FileSystem& fs, const std::string& directory) : fs_(fs), directory_(directory) {}
@@ -80,7 +75,7 @@ class Trimmer {
     }
     uint64_t bytes = 0;
     for (const std::string& path : paths) {
-      ASSIGN_OR_RETURN(const uint64_t size, FileSize(fs_, path));
+      ASSIGN_OR_RETURN(const uint64_t size, journal::FileSize(fs_, path));
       bytes += size;
     }
     return bytes;

@@ -14,13 +14,6 @@ using replay::Pending;
 using state::Partition;
 using state::State;
 
-absl::StatusOr<Result> CommitOne(Engine& engine, absl::StatusOr<schema::Encoded> encoded,
-                                 CommitOptions options) {
-  Pending pending = engine.Prepare(std::move(encoded));
-  engine.Await(engine.Submit({&pending, 1}, options));
-  return std::move(pending.answer);
-}
-
 // A read in two steps: `take` copies a value or a snapshot while commits wait, and `finish` turns
 // it into the answer while they go on.
 template <typename Take, typename Finish>
@@ -96,11 +89,11 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Create(const std::string& director
 
 absl::StatusOr<Result> Store::CommitAlternative(size_t alternative, const void* operation,
                                                 CommitOptions options) {
-  return CommitOne(*engine_, schema::Encode(alternative, operation), options);
+  return engine_->Commit(schema::Encode(alternative, operation), options);
 }
 
 absl::StatusOr<Result> Store::Commit(const Operation& operation, CommitOptions options) {
-  return CommitOne(*engine_, schema::Encode(operation), options);
+  return engine_->Commit(schema::Encode(operation), options);
 }
 
 std::vector<absl::StatusOr<Result>> Store::CommitAll(std::span<const Operation> operations,
@@ -122,9 +115,9 @@ std::vector<absl::StatusOr<Result>> Store::CommitAll(std::span<const Operation> 
   return answers;
 }
 
-absl::StatusOr<uint64_t> Store::GetIndex() const { return engine_->Read(Take(&State::index)); }
+absl::StatusOr<uint64_t> Store::GetIndex() const { return engine_->Get(&State::index); }
 
-absl::StatusOr<int> Store::GetLevel() const { return engine_->Read(Take(&State::level)); }
+absl::StatusOr<int> Store::GetLevel() const { return engine_->Get(&State::level); }
 
 absl::StatusOr<std::vector<std::string>> Store::ListViews() const {
   return ReadSnapshot(*engine_, Take(&State::views), [](const auto& map) { return KeysOf(map); });

@@ -23,21 +23,15 @@ absl::Status CheckState(const state::State& state, const Image& image, std::stri
   return journal::Damaged(image.path(), 0, otherwise);
 }
 
-absl::StatusOr<int> CheckAlone(const Image& image) {
-  ASSIGN_OR_RETURN(const state::State state, image.Load());
-  RETURN_IF_ERROR(CheckState(state, image, "its content does not have the hash that it names"));
-  return state.level;
-}
-
 // `replayed` is null if the journal could not be followed this far.
 absl::Status CheckInStore(const Survey& survey, uint64_t index, const state::State* replayed) {
   const journal::Listing& journal = survey.journal;
   ASSIGN_OR_RETURN(const Image image, Image::Open(*journal.fs, journal.directory, index));
   RETURN_IF_ERROR(image.CheckBelongsTo(journal.mark.identity.id));
-  ASSIGN_OR_RETURN(const int level, CheckAlone(image));
+  ASSIGN_OR_RETURN(const state::State stored, LoadAudited(image));
   if (replayed == nullptr) return absl::OkStatus();
   constexpr std::string_view kDiffers = "it differs from a replay of the journal";
-  if (level != replayed->level) return journal::Damaged(image.path(), 0, kDiffers);
+  if (stored.level != replayed->level) return journal::Damaged(image.path(), 0, kDiffers);
   RETURN_IF_ERROR(CheckState(*replayed, image, kDiffers));
   return journal::Reader(journal, {index, image.position().checksum}).Open();
 }
@@ -82,8 +76,14 @@ absl::StatusOr<Verification> VerifyImage(FileSystem& fs, const std::string& path
   result.images = 1;
   const absl::StatusOr<Image> image = Image::Open(fs, path);
   if (image.ok()) result.index = image->position().index;
-  RETURN_IF_ERROR(Note(image.ok() ? CheckAlone(*image).status() : image.status(), result));
+  RETURN_IF_ERROR(Note(image.ok() ? LoadAudited(*image).status() : image.status(), result));
   return result;
+}
+
+absl::StatusOr<state::State> LoadAudited(const Image& image) {
+  ASSIGN_OR_RETURN(state::State state, image.Load());
+  RETURN_IF_ERROR(CheckState(state, image, "its content does not have the hash that it names"));
+  return state;
 }
 
 }  // namespace epochal::replay

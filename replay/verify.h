@@ -7,6 +7,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "replay/image.h"
 #include "replay/layout.h"
 #include "replay/replayer.h"
 
@@ -26,5 +27,8 @@ absl::StatusOr<Verification> VerifyStore(FileSystem& fs, const std::string& dire
                                          const Progress& progress = {});
 
 absl::StatusOr<Verification> VerifyImage(FileSystem& fs, const std::string& path);
+
+// The image's state, if every key agrees with the rest and the whole has the hash that it names.
+absl::StatusOr<state::State> LoadAudited(const Image& image);
 
 }  // namespace epochal::replay

@@ -32,15 +32,13 @@ absl::Status CheckText(const Member& member, std::string_view text) {
 absl::Status CheckStruct(const Form& form, Struct from, Checked& checked);
 absl::Status CheckValue(const Member& member, Struct from, Checked& checked);
 
-absl::Status CheckMap(const Form& form, capnp::AnyList::Reader list, Checked& checked) {
-  if (list.size() != 0 && list.getElementSize() != capnp::ElementSize::INLINE_COMPOSITE) {
-    return Fail(Error::kInvalid, "not a list of entries");
-  }
+absl::Status CheckMap(const Member& map, Struct from, Checked& checked) {
+  const Form& form = *map.form;
   const Member& name_member = form.members[0];
   std::string_view previous;
-  for (const Struct entry : list.as<capnp::List<capnp::AnyStruct>>()) {
+  for (const Struct entry : map.Entries(from)) {
     if (HasUnknownMembers(form, entry)) return Fail(Error::kTooNew, "a member is unknown");
-    const std::string_view name = ViewOf(name_member.Pointer(entry).getAs<capnp::Text>());
+    const std::string_view name = name_member.Text(entry);
     absl::Status status = CheckText(name_member, name);
     if (status.ok() && name <= previous) {
       status = Fail(Error::kInvalid, "{}", name == previous ? "given twice" : "out of order");
@@ -57,11 +55,9 @@ absl::Status CheckValue(const Member& member, Struct from, Checked& checked) {
   const capnp::AnyPointer::Reader pointer = member.Pointer(from);
   if (pointer.isNull() && !member.required) return absl::OkStatus();
   if (member.kind == Kind::kName || member.kind == Kind::kFreeText) {
-    return CheckText(member, ViewOf(pointer.getAs<capnp::Text>()));
+    return CheckText(member, member.Text(from));
   }
-  if (member.kind == Kind::kMap) {
-    return CheckMap(*member.form, pointer.getAs<capnp::AnyList>(), checked);
-  }
+  if (member.kind == Kind::kMap) return CheckMap(member, from, checked);
   const Struct nested = pointer.getAs<capnp::AnyStruct>();
   if (member.kind == Kind::kOptionalNumber && !HasUnknownMembers(*member.form, nested)) {
     return CheckRange(member, nested.as<wire::Number>().getValue());
@@ -123,8 +119,8 @@ absl::StatusOr<Checked> Check(Words words) {
 }
 
 absl::Status TooLarge(size_t bytes) {
-  return Fail(Error::kLimit, "the operation takes {} bytes, more than the limit of {} MiB", bytes,
-              kMaxOperationBytes >> 20);
+  return Fail(Error::kLimit, "the operation takes at least {} bytes, past the limit of {} MiB",
+              bytes, kMaxOperationBytes >> 20);
 }
 
 absl::Status CheckRange(const Member& member, uint64_t number) {

@@ -150,6 +150,17 @@ capnp::AnyPointer::Reader Member::Pointer(capnp::AnyStruct::Reader from) const {
   return offset < pointers.size() ? pointers[offset] : capnp::AnyPointer::Reader();
 }
 
+std::string_view Member::Text(capnp::AnyStruct::Reader from) const {
+  return ViewOf(Pointer(from).getAs<capnp::Text>());
+}
+
+capnp::List<capnp::AnyStruct>::Reader Member::Entries(capnp::AnyStruct::Reader from) const {
+  const auto list = Pointer(from).getAs<capnp::AnyList>();
+  KJ_REQUIRE(list.size() == 0 || list.getElementSize() == capnp::ElementSize::INLINE_COMPOSITE,
+             "not a list of entries");
+  return list.as<capnp::List<capnp::AnyStruct>>();
+}
+
 bool Member::IsDefault(capnp::AnyStruct::Reader from) const {
   return bits == 0 ? Pointer(from).isNull() : Scalar(from) == default_value;
 }

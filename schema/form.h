@@ -45,6 +45,8 @@ struct Member {
   uint64_t Scalar(capnp::AnyStruct::Reader from) const;
   void SetScalar(capnp::AnyStruct::Builder to, uint64_t value) const;
   capnp::AnyPointer::Reader Pointer(capnp::AnyStruct::Reader from) const;
+  std::string_view Text(capnp::AnyStruct::Reader from) const;
+  capnp::List<capnp::AnyStruct>::Reader Entries(capnp::AnyStruct::Reader from) const;  // Of a map.
 
   // Whether it is absent or at its default: then it is not stored, and needs no level.
   bool IsDefault(capnp::AnyStruct::Reader from) const;

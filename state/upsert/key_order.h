@@ -1,0 +1,12 @@
+#pragma once
+
+#include <functional>
+
+#include "state/upsert/key_map.h"
+
+namespace epochal::state {
+
+// Visits the entries in the order of their keys' bytes. Takes 24 bytes per key meanwhile.
+void ForEachInOrder(const KeyMap& keys, const std::function<void(Entry)>& visit);
+
+}  // namespace epochal::state

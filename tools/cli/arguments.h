@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include <absl/status/statusor.h>
+
+#include "tools/cli/command.h"
+
+namespace epochal::cli {
+
+// Sets the arguments of the command that was named, and returns it. Returns null after it has
+// answered --help or --version.
+absl::StatusOr<Command*> ParseArguments(std::span<const std::unique_ptr<Command>> commands,
+                                        int argc, const char* const* argv, json::Output& out);
+
+}  // namespace epochal::cli

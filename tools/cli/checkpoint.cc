@@ -1,0 +1,57 @@
+#include "journal/status_macros.h"
+#include "schema/text.h"
+#include "tools/cli/command.h"
+#include "tools/cli/stores.h"
+#include "tools/cli/terminal.h"
+#include "tools/json/writer.h"
+
+namespace epochal::cli {
+namespace {
+
+class Checkpoint : public Command {
+ public:
+  Usage Describe() override {
+    return {"checkpoint",
+            "Write an image, so that the next restart replays nothing",
+            "epochal checkpoint meta --trim",
+            {StoreArgument(),
+             {"--trim", &trim_, "Keep only the two newest images and the journal since the older"},
+             JsonFlag()}};
+  }
+
+  absl::StatusOr<Exit> Run(json::Output& out) override {
+    // Nothing is deleted unless asked: the host may keep more history than the default.
+    const Options options{.auto_checkpoint = false, .history_bytes = trim_ ? 0 : UINT64_MAX};
+    ASSIGN_OR_RETURN(const std::string directory, replay::CleanPath(path()));
+    ASSIGN_OR_RETURN(const auto engine, OpenToWrite(directory, options));
+    std::optional<Activity> activity("writing the image");
+    ASSIGN_OR_RETURN(const uint64_t index, engine->Checkpoint());
+    activity.reset();
+    const std::string image = replay::ImagePath(directory, index);
+    ASSIGN_OR_RETURN(const uint64_t bytes, journal::FileSize(journal::FileSystem::Posix(), image));
+    ASSIGN_OR_RETURN(const auto survey,
+                     replay::SurveyStore(journal::FileSystem::Posix(), directory));
+    if (json()) {
+      json::Writer writer(out);
+      writer.Line([&] {
+        writer.Name("index").Number(index);
+        writer.Name("image").Text(image);
+        writer.Name("bytes").Number(bytes);
+        writer.Name("earliestIndex").Number(survey.earliest_index());
+      });
+    } else {
+      out.Print("wrote {} ({})\n", Printable(image), Bytes(bytes));
+      if (trim_) out.Print("the history now starts at index {}\n", survey.earliest_index());
+    }
+    return Exit::kDone;
+  }
+
+ private:
+  bool trim_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeCheckpoint() { return std::make_unique<Checkpoint>(); }
+
+}  // namespace epochal::cli

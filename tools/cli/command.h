@@ -1,0 +1,70 @@
+// What a command is. Each has a file of its own, and main.cc lists them.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "tools/json/output.h"
+
+namespace epochal::cli {
+
+enum class Exit { kDone = 0, kRefused = 2, kDamaged = 3, kTooNew = 4, kIo = 5 };
+
+Exit ExitFor(const absl::Status& status);
+
+// A flag or an option if its name starts with "--". A plain string must be given.
+struct Argument {
+  std::string name;
+  std::variant<bool*, std::string*, std::optional<std::string>*, std::optional<uint64_t>*> target;
+  std::string help;
+  std::string value_name{};
+};
+
+struct Usage {
+  std::string name;
+  std::string summary;
+  std::string example;
+  std::vector<Argument> arguments;
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  // The arguments point into the command, and are set before Run.
+  virtual Usage Describe() = 0;
+
+  // An error is yet to be shown. An exit code says that the command has said all there is.
+  virtual absl::StatusOr<Exit> Run(json::Output& out) = 0;
+
+ protected:
+  Argument StoreArgument() { return {"DIR", &path_, "The store's directory"}; }
+  Argument StoreOrImageArgument() { return {"PATH", &path_, "A store, or an image (- for stdin)"}; }
+  Argument JsonFlag() { return {"--json", &json_, "Print JSON"}; }
+
+  const std::string& path() const { return path_; }
+  bool json() const { return json_; }
+
+ private:
+  std::string path_;
+  bool json_ = false;
+};
+
+std::unique_ptr<Command> MakeInit();
+std::unique_ptr<Command> MakeApply();
+std::unique_ptr<Command> MakeReplay();
+std::unique_ptr<Command> MakeCheckpoint();
+std::unique_ptr<Command> MakeDump();
+std::unique_ptr<Command> MakeLog();
+std::unique_ptr<Command> MakeVerify();
+std::unique_ptr<Command> MakeRepair();
+std::unique_ptr<Command> MakeUpgrade();
+std::unique_ptr<Command> MakeDemo();
+
+}  // namespace epochal::cli

@@ -1,0 +1,86 @@
+#include "tools/cli/committer.h"
+
+#include <algorithm>
+
+#include "tools/json/operation_writer.h"
+
+namespace epochal::cli {
+namespace {
+
+// Enough to make a sync and a thread cheap beside it, and little enough to stay in the cache.
+constexpr size_t kGroupBytes = size_t{1} << 20;
+
+}  // namespace
+
+Committer::Committer(replay::Engine& engine, uint64_t index, json::Output& out, Settings settings)
+    : engine_(engine), out_(out), settings_(std::move(settings)), index_(index) {
+  if (settings_.show_progress) activity_.emplace("applying", /*printing=*/settings_.json);
+}
+
+bool Committer::Add(uint64_t line, replay::Pending operation) {
+  const bool last = !operation.answer.ok() && !settings_.keep_going;
+  filling_.bytes += sizeof(operation) + operation.encoded.size() * sizeof(uint64_t);
+  filling_.lines.push_back(line);
+  filling_.operations.push_back(std::move(operation));
+  if (last) return Finish();
+  if (filling_.bytes >= kGroupBytes && WaitForGroup()) {
+    in_flight_ =
+        std::async(std::launch::async, &Committer::Commit, this, std::exchange(filling_, {}));
+  }
+  return go_on_;
+}
+
+bool Committer::Finish() {
+  if (WaitForGroup()) go_on_ = Commit(std::exchange(filling_, {}));
+  return go_on_;
+}
+
+Exit Committer::Conclude() {
+  Finish();
+  activity_.reset();
+  if (exit_ == Exit::kDamaged) Complain(kDamageAdvice);
+  if (settings_.json) return exit_;
+  out_.Print("applied {}", Count(applied_, "operation"));
+  if (refused_ > 0) out_.Print(" and refused {}", Count(refused_));
+  out_.Print("; the last acknowledged index is {}\n", index_);
+  return exit_;
+}
+
+bool Committer::WaitForGroup() {
+  if (in_flight_.valid()) go_on_ = in_flight_.get();
+  return go_on_;
+}
+
+bool Committer::Commit(Group group) {
+  const std::span<replay::Pending> answered =
+      engine_.Submit(group.operations, {.keep_going = settings_.keep_going});
+  engine_.Await(answered);
+  for (size_t i = 0; i < answered.size(); ++i) Answer(group.lines[i], answered[i].answer);
+  if (activity_) activity_->Reached(index_, 0);
+  const bool heard = out_.Flush().ok();
+  return heard && (exit_ == Exit::kDone || (exit_ == Exit::kRefused && settings_.keep_going));
+}
+
+void Committer::Answer(uint64_t line, const absl::StatusOr<Result>& answer) {
+  const absl::Status& status = answer.status();
+  if (answer.ok()) {
+    ++applied_;
+    index_ = IndexOf(*answer);
+  } else if (exit_ <= Exit::kRefused) {  // A failure of the store is said once.
+    Complain(fmt::format("{}:{}: {} [{}]", settings_.input, line, MessageOf(status),
+                         ErrorName(ErrorOf(status))));
+    exit_ = ExitFor(status);
+    if (exit_ == Exit::kRefused) ++refused_;
+  }
+  if (!settings_.json) return;
+  json::Writer writer(out_);
+  writer.Line([&] {
+    writer.Name("line").Number(line);
+    writer.Name("ok").Bool(answer.ok());
+    if (answer.ok()) return json::WriteMembers(*answer, writer);
+    writer.Name("error").Text(ErrorName(ErrorOf(status)));
+    writer.Name("message").Text(MessageOf(status));
+  });
+}
+
+}  // namespace epochal::cli

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <future>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "replay/engine.h"
+#include "tools/cli/command.h"
+#include "tools/cli/terminal.h"
+
+namespace epochal::cli {
+
+// Commits the lines of `epochal apply` in groups and answers them, on a second thread while the
+// caller reads the next group.
+class Committer {
+ public:
+  struct Settings {
+    std::string input;  // Its name, for messages.
+    bool json = false;
+    bool keep_going = false;
+    bool show_progress = false;
+  };
+
+  // `index` is where the store stands.
+  Committer(replay::Engine& engine, uint64_t index, json::Output& out, Settings settings);
+
+  // Both return false once no more lines are wanted. Finish answers all lines so far.
+  bool Add(uint64_t line, replay::Pending operation);
+  bool Finish();
+
+  // Finishes, and sums up.
+  Exit Conclude();
+
+ private:
+  struct Group {
+    std::vector<uint64_t> lines;
+    std::vector<replay::Pending> operations;
+    size_t bytes = 0;
+  };
+
+  bool WaitForGroup();
+  bool Commit(Group group);
+  void Answer(uint64_t line, const absl::StatusOr<Result>& answer);
+
+  replay::Engine& engine_;
+  json::Output& out_;
+  const Settings settings_;
+  std::optional<Activity> activity_;
+  Group filling_;
+  bool go_on_ = true;
+
+  // Belong to the group in flight, while there is one.
+  uint64_t index_;
+  uint64_t applied_ = 0;
+  uint64_t refused_ = 0;
+  Exit exit_ = Exit::kDone;
+
+  std::future<bool> in_flight_;  // Last, so that it ends first.
+};
+
+}  // namespace epochal::cli

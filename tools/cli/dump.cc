@@ -1,0 +1,83 @@
+#include "journal/status_macros.h"
+#include "state/state_hash.h"
+#include "tools/cli/command.h"
+#include "tools/cli/state_text.h"
+#include "tools/cli/stores.h"
+#include "tools/cli/terminal.h"
+#include "tools/json/state_writer.h"
+
+namespace epochal::cli {
+namespace {
+
+using state::State;
+
+class Dump : public Command {
+ public:
+  Usage Describe() override {
+    return {"dump",
+            "Show the state of a store or an image",
+            "epochal dump meta --table orders --keys --at 120",
+            {StoreOrImageArgument(),
+             {"--at", &at_, "As it was at this index", "N"},
+             {"--from-start", &from_start_, "Ignore the images"},
+             {"--mv", &mv_, "Only this view", "NAME"},
+             {"--table", &table_, "Only this table", "NAME"},
+             {"--keys", &keys_, "With every key and its location"},
+             JsonFlag()}};
+  }
+
+  absl::StatusOr<Exit> Run(json::Output& out) override {
+    ASSIGN_OR_RETURN(const State state, Load());
+    ASSIGN_OR_RETURN(const State shown, Select(state));
+    const Activity activity("dumping", /*printing=*/true);
+    const uint64_t hash = state::StateHash(state);  // Meets any damaged page before the output.
+    json::Writer writer(out);
+    json() ? json::WriteState(shown, hash, keys_, writer) : PrintState(shown, hash, keys_, out);
+    return Exit::kDone;
+  }
+
+ private:
+  absl::StatusOr<State> Load() const {
+    ASSIGN_OR_RETURN(const std::optional<std::string> file, AsImageFile(path()));
+    if (!file) {
+      ASSIGN_OR_RETURN(replay::Recovery recovery, RecoverToRead(path(), from_start_, at_));
+      return std::move(recovery.state);
+    }
+    const Activity activity("checking the image");
+    ASSIGN_OR_RETURN(const auto image, replay::Image::Open(journal::FileSystem::Posix(), *file));
+    const uint64_t index = image.position().index;
+    if (from_start_ || at_.value_or(index) != index) {
+      return Fail(Error::kInvalid,
+                  "{} holds only index {}; for history, name the store's directory", path(), index);
+    }
+    return image.Load();
+  }
+
+  absl::StatusOr<State> Select(const State& state) const {
+    if (!mv_ && !table_) return state;
+    State selection = state;
+    selection.views = {};
+    selection.tables = {};
+    if (mv_) {
+      RETURN_IF_ERROR(state::FindView(state, *mv_).status());
+      selection.views[*mv_] = *state.views.Find(*mv_);
+    }
+    if (table_) {
+      RETURN_IF_ERROR(state::FindTable(state, *table_).status());
+      selection.tables[*table_] = *state.tables.Find(*table_);
+    }
+    return selection;
+  }
+
+  std::optional<uint64_t> at_;
+  std::optional<std::string> mv_;
+  std::optional<std::string> table_;
+  bool from_start_ = false;
+  bool keys_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeDump() { return std::make_unique<Dump>(); }
+
+}  // namespace epochal::cli

@@ -1,0 +1,54 @@
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "journal/status_macros.h"
+#include "schema/fail.h"
+#include "tools/cli/arguments.h"
+#include "tools/cli/terminal.h"
+
+namespace epochal::cli {
+namespace {
+
+absl::StatusOr<Exit> Run(int argc, const char* const* argv, json::Output& out) {
+  const std::array commands = {MakeInit(),    MakeApply(), MakeReplay(), MakeCheckpoint(),
+                               MakeDump(),    MakeLog(),   MakeVerify(), MakeRepair(),
+                               MakeUpgrade(), MakeDemo()};
+  ASSIGN_OR_RETURN(Command* const command, ParseArguments(commands, argc, argv, out));
+  return command == nullptr ? Exit::kDone : command->Run(out);
+}
+
+Exit Main(int argc, const char* const* argv) {
+  // A file-size limit then fails the write, as a full disk does, instead of ending the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  json::Output out(STDOUT_FILENO);
+  absl::StatusOr<Exit> exit = Catching(Error::kDamaged, [&] { return Run(argc, argv, out); });
+  if (const absl::Status flushed = out.Flush(); exit.ok() && !flushed.ok()) exit = flushed;
+  if (exit.ok()) return *exit;
+  Complain(MessageOf(exit.status()));
+  if (absl::IsDataLoss(exit.status())) Complain(kDamageAdvice);
+  return ExitFor(exit.status());
+}
+
+}  // namespace
+
+Exit ExitFor(const absl::Status& status) {
+  switch (ErrorOf(status)) {
+    case Error::kNone:
+      return Exit::kDone;
+    case Error::kDamaged:
+      return Exit::kDamaged;
+    case Error::kTooNew:
+      return Exit::kTooNew;
+    case Error::kIo:
+    case Error::kUnknown:
+      return Exit::kIo;
+    default:
+      return Exit::kRefused;
+  }
+}
+
+}  // namespace epochal::cli
+
+int main(int argc, char** argv) { return static_cast<int>(epochal::cli::Main(argc, argv)); }

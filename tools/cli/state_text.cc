@@ -1,0 +1,121 @@
+#include "tools/cli/state_text.h"
+
+#include <absl/strings/escaping.h>
+
+#include "schema/text.h"
+#include "state/upsert/key_order.h"
+#include "tools/cli/table.h"
+#include "tools/json/names.h"
+#include "tools/json/writer.h"
+
+namespace epochal::cli {
+namespace {
+
+using json::NameOf;
+using state::Partition;
+using std::to_string;
+
+constexpr size_t kIndent = 2;
+
+std::string Title(std::string_view kind, std::string_view name) {
+  return Styled(fmt::format("{} {}", kind, Printable(name)), Style::kBold);
+}
+
+void PrintEpochs(const state::View& view, json::Output& out) {
+  Table table(out, {"partition", ">refreshEpoch", ">latestEpoch", "state"}, kIndent);
+  for (const auto& [name, epochs] : view.partitions) {
+    table.Add({name, to_string(epochs.refresh_epoch), to_string(epochs.latest_epoch),
+               epochs.dirty() ? "dirty" : "clean"},
+              epochs.dirty() ? Style::kNotable : Style::kPlain);
+  }
+}
+
+void PrintView(const std::string& name, const state::View& view, json::Output& out) {
+  uint64_t dirty = 0;
+  for (const auto& entry : view.partitions) dirty += entry.second.dirty() ? 1 : 0;
+  out.Print("{}: {}\n", Title("view", name),
+            view.ivm
+                ? fmt::format("{}, {} dirty", Count(view.partitions.size(), "partition"), dirty)
+                : "not incrementally maintained");
+  PrintEpochs(view, out);
+  const auto time = [](std::optional<uint64_t> at) { return at ? Time(*at) : ""; };
+  Table table(out, {"task", "status", "started (UTC)", "finished (UTC)", "error"}, kIndent);
+  for (const auto& [order, task] : view.history.tasks()) {
+    table.Add({task.id, std::string(NameOf(task.status)), time(task.started_at),
+               time(task.finished_at), task.error.value_or("")});
+  }
+}
+
+void PrintSegments(const Partition& partition, json::Output& out) {
+  Table table(out, {"segment", "state", ">sequence", ">docs", ">valid", ">queryable", "offsets"},
+              2 * kIndent);
+  for (const auto& [name, id] : partition.segments.by_name()) {
+    const SegmentInfo info = Describe(partition.segments[id]);
+    const bool sealed = info.state == SegmentState::kSealed;
+    table.Add({name, std::string(NameOf(info.state)), to_string(info.sequence),
+               Count(info.doc_count), Count(info.valid_doc_count), Count(info.queryable_doc_count),
+               sealed ? "" : fmt::format("{} to {}", info.start_offset, info.offset)});
+  }
+}
+
+void PrintReports(const Partition& partition, json::Output& out) {
+  Table table(out, {">snapshot", "digest", ">entries", "consuming"}, 2 * kIndent);
+  for (const auto& report : partition.reports) {
+    const auto& stream = report->consuming;
+    table.Add({to_string(report->index), fmt::format("{:016x}", report->digest.total()),
+               Count(report->digest.entries),
+               stream ? fmt::format("{} at {}", stream->segment, stream->offset) : ""});
+  }
+}
+
+// In quotes, so that an empty key and spaces show. Bytes that are no text go without.
+std::string KeyText(std::string_view key) {
+  return IsUtf8(key) ? json::Format(key) : "0x" + absl::BytesToHexString({key.data(), key.size()});
+}
+
+void PrintKeys(const Partition& partition, json::Output& out) {
+  Table table(out, {"key", "segment", ">doc", ">value", ""}, 2 * kIndent);
+  state::ForEachInOrder(partition.keys, [&](state::Entry entry) {
+    const state::Location at = entry.location();
+    table.Add({KeyText(entry.key()), partition.segments[at.segment].name, to_string(at.doc),
+               json::Format(schema::ValueOf(partition.type, at.value)),
+               at.deleted ? "deleted" : ""});
+  });
+}
+
+void PrintPartition(uint32_t number, const Partition& partition, bool with_keys,
+                    json::Output& out) {
+  out.Print("  partition {}: {}, {} out of order", number, Count(partition.keys.size(), "key"),
+            Count(partition.out_of_order));
+  if (partition.watermark) {
+    out.Print(", watermark {}",
+              json::Format(schema::ValueOf(partition.type, {*partition.watermark, {}})));
+  }
+  if (partition.keeps_digest) out.Print(", digest {:016x}", partition.digest->total());
+  out.Print("\n");
+  PrintSegments(partition, out);
+  PrintReports(partition, out);
+  if (with_keys) PrintKeys(partition, out);
+}
+
+void PrintTable(const std::string& name, const state::Table& table, bool with_keys,
+                json::Output& out) {
+  const std::string health =
+      table.health == Health::kHealthy
+          ? "healthy"
+          : Styled("failed to offload segment " + Quote(table.failed_segment), Style::kBad);
+  out.Print("{}: {}, {} values\n", Title("table", name), health, NameOf(table.type));
+  for (const auto& [number, partition] : table.partitions) {
+    PrintPartition(number, *partition, with_keys, out);
+  }
+}
+
+}  // namespace
+
+void PrintState(const state::State& state, uint64_t state_hash, bool with_keys, json::Output& out) {
+  out.Print("index {}, level {}, stateHash {:016x}\n", state.index, state.level, state_hash);
+  for (const auto& [name, view] : state.views) PrintView(name, *view, out);
+  for (const auto& [name, table] : state.tables) PrintTable(name, *table, with_keys, out);
+}
+
+}  // namespace epochal::cli

@@ -1,0 +1,16 @@
+// Why a line is no operation, in terms of how its file was made.
+#pragma once
+
+#include <string_view>
+
+#include <absl/status/status.h>
+
+namespace epochal::json {
+
+inline constexpr int kMaxDepth = 64;
+
+// The fault of a line that could not be read: a cause that the line as a whole shows, such as
+// UTF-16 or pretty-printing, or else `fault`.
+absl::Status Diagnose(std::string_view line, const absl::Status& fault);
+
+}  // namespace epochal::json

@@ -1,0 +1,27 @@
+// How the state's choices are spelt, in JSON and for people.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "epochal/values.h"
+
+namespace epochal::json {
+
+inline std::string_view NameOf(TaskStatus status) {
+  return std::array{"success", "failed", "cancelled"}[static_cast<size_t>(status)];
+}
+
+inline std::string_view NameOf(ComparisonType type) {
+  return std::array{"long", "double", "string"}[static_cast<size_t>(type)];
+}
+
+inline std::string_view NameOf(Health health) {
+  return std::array{"healthy", "failed"}[static_cast<size_t>(health)];
+}
+
+inline std::string_view NameOf(SegmentState state) {
+  return std::array{"sealed", "consuming"}[static_cast<size_t>(state)];
+}
+
+}  // namespace epochal::json

@@ -1,0 +1,17 @@
+// Stored operations and their results as JSON.
+#pragma once
+
+#include "epochal/results.h"
+#include "schema/check.h"
+#include "tools/json/writer.h"
+
+namespace epochal::json {
+
+// "op" and the members that are not at their default: what OperationReader turns into the same
+// bytes again.
+void WriteMembers(const schema::Checked& operation, Writer& out);
+
+// "index" and whatever else the operation answers.
+void WriteMembers(const Result& result, Writer& out);
+
+}  // namespace epochal::json

@@ -1,0 +1,18 @@
+// A state as the JSON of `epochal dump`.
+#pragma once
+
+#include <cstdint>
+
+#include "epochal/results.h"
+#include "state/state.h"
+#include "tools/json/writer.h"
+
+namespace epochal::json {
+
+// One line. `state_hash` is given because `state` may be a selection from the one that has it.
+// May throw state::DamagedPage.
+void WriteState(const state::State& state, uint64_t state_hash, bool with_keys, Writer& out);
+
+void WriteReport(const Report& report, Writer& out);
+
+}  // namespace epochal::json

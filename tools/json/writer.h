@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "epochal/records.h"
+#include "tools/json/output.h"
+
+namespace epochal::json {
+
+// Streams compact JSON, so that output of any size needs no tree.
+class Writer {
+ public:
+  explicit Writer(Output& output) : output_(output) {}
+
+  // `fill` writes the members or the elements.
+  template <typename Fill>
+  void Object(const Fill& fill) {
+    Open('{');
+    fill();
+    Close('}');
+  }
+  template <typename Fill>
+  void Array(const Fill& fill) {
+    Open('[');
+    fill();
+    Close(']');
+  }
+
+  // An object on a line of its own.
+  template <typename Fill>
+  void Line(const Fill& fill) {
+    Object(fill);
+    output_.text() += '\n';
+    first_ = true;
+  }
+
+  // Starts a member, whose value comes next.
+  Writer& Name(std::string_view name);
+
+  void Null();
+  void Bool(bool value);
+  void Text(std::string_view text);
+  void Hash(uint64_t hash);  // As 16 hex digits.
+  void Number(uint64_t number);
+  void Comparison(const ValueView& value);
+
+  // "key", or "keyHex" if it is not UTF-8.
+  void KeyMember(std::string_view key);
+
+ private:
+  std::string& Next();
+  void Open(char bracket);
+  void Close(char bracket);
+
+  Output& output_;
+  bool first_ = true;  // No comma is due.
+};
+
+// As JSON has it. A double keeps its point, so that it reads back as one.
+std::string Format(const ValueView& value);
+
+}  // namespace epochal::json

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+namespace epochal::tools {
+
+// A child process that is driven through pipes. One that still runs at the end is killed.
+class Process {
+ public:
+  struct Streams {
+    bool pipe_output = true;   // Otherwise it shares this process's stdout.
+    std::string error_file{};  // If empty, it shares this process's stderr.
+  };
+
+  // Makes this process ignore SIGPIPE, so that a child that has gone shows as a failed Write.
+  static absl::StatusOr<std::unique_ptr<Process>> Start(const std::vector<std::string>& command,
+                                                        const Streams& streams);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  // One thread may write while another reads.
+  bool Write(std::string_view text) const;
+  void CloseInput();
+  std::optional<std::string> ReadLine();  // Only whole lines, without their newline.
+  std::string ReadAll();
+
+  void Kill() const;  // With SIGKILL.
+
+  // The exit code, or 128 plus the signal.
+  int Wait();
+
+  // After Wait.
+  size_t peak_memory_bytes() const { return peak_memory_bytes_; }
+
+ private:
+  Process() = default;
+  bool ReadMore();
+
+  pid_t pid_ = 0;
+  int input_ = -1;
+  int output_ = -1;
+  std::string unread_;
+  size_t peak_memory_bytes_ = 0;
+};
+
+}  // namespace epochal::tools
