@@ -52,9 +52,9 @@ absl::Status Engine::Start(Mode mode, const Environment& environment) {
     empty.level = options_.level;
     RETURN_IF_ERROR(CheckLevel(empty.level));
     ASSIGN_OR_RETURN(lock_, MakeAndLock(fs_, directory_));
-    if (mode == Mode::kCreate || absl::IsNotFound(SurveyStore(fs_, directory_).status())) {
-      RETURN_IF_ERROR(CreateStore(fs_, directory_, empty));
-    }
+    const absl::Status surveyed = SurveyStore(fs_, directory_).status();
+    const bool create = mode == Mode::kCreate || absl::IsNotFound(surveyed);
+    RETURN_IF_ERROR(create ? CreateStore(fs_, directory_, empty) : surveyed);
   } else {
     absl::StatusOr<journal::File> lock = journal::File::Lock(fs_, directory_);
     if (absl::IsNotFound(lock.status())) return NotAStore(directory_);

@@ -67,18 +67,24 @@ void AppendEscaped(std::string_view text, bool quoted, std::string& out) {
 size_t Distance(std::string_view a, std::string_view b) {
   a = a.substr(0, kShownBytes);
   b = b.substr(0, kShownBytes);
-  const auto fold = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };
-  std::array<size_t, kShownBytes + 1> row{};
-  std::iota(row.begin(), row.end(), 0);
-  for (const char c : a) {
-    size_t diagonal = row[0]++;
+  const auto same = [&](size_t i, size_t j) {
+    return std::tolower(static_cast<unsigned char>(a[i - 1])) ==
+           std::tolower(static_cast<unsigned char>(b[j - 1]));
+  };
+  std::array<std::array<uint16_t, kShownBytes + 1>, 3> rows{};  // The last three.
+  std::iota(rows[0].begin(), rows[0].end(), 0);
+  for (size_t i = 1; i <= a.size(); ++i) {
+    auto& row = rows[i % 3];
+    const auto& above = rows[(i - 1) % 3];
+    row[0] = i;
     for (size_t j = 1; j <= b.size(); ++j) {
-      const size_t replaced = diagonal + (fold(c) == fold(b[j - 1]) ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+      row[j] = std::min({above[j - 1] + (same(i, j) ? 0 : 1), above[j] + 1, row[j - 1] + 1});
+      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) {  // Two letters were swapped.
+        row[j] = std::min<int>(row[j], rows[(i - 2) % 3][j - 2] + 1);
+      }
     }
   }
-  return row[b.size()];
+  return rows[a.size() % 3][b.size()];
 }
 
 }  // namespace

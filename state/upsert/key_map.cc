@@ -65,10 +65,16 @@ void KeyMap::Remove(uint32_t number, const std::vector<size_t>& offsets) {
 }
 
 void KeyMap::MakeRoom(uint32_t number, KeyHash hash, size_t entry_size) {
-  const PageShape& shape = pages_[number]->shape();
-  const bool split = PageShape::ShouldSplit(shape.keys + 1, shape.live_bytes + entry_size) &&
-                     shape.depth < MaxDepth(pages_.size());
-  Rebuild(number, split, hash, entry_size);
+  const auto should_split = [&] {
+    const PageShape& shape = PageFor(hash).shape();
+    return PageShape::ShouldSplit(shape.keys + 1, shape.live_bytes + entry_size) &&
+           shape.depth < MaxDepth(pages_.size());
+  };
+  if (!should_split()) return Rebuild(number, false, hash, entry_size);
+  // Keys that share a bucket all go to one half, until its bits are used up.
+  do {
+    Rebuild(PageNumber(hash), true, hash, entry_size);
+  } while (should_split());
 }
 
 // Moves a page's live entries to one new page, or two, leaving room for an incoming entry.
