@@ -3,7 +3,9 @@ project(epochal VERSION 0.1.0 LANGUAGES CXX)
 
 option(EPOCHAL_TOOLS "Build the command-line tool" ${PROJECT_IS_TOP_LEVEL})
 option(EPOCHAL_TESTS "Build the tests, the examples and epochal-bench" ${PROJECT_IS_TOP_LEVEL})
+option(EPOCHAL_PEERS "Build the benchmark beside RocksDB, SQLite and LMDB" OFF)
 option(EPOCHAL_WERROR "Treat warnings as errors" OFF)
+set(EPOCHAL_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -18,6 +20,10 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${EPOCHAL_WERROR}>:-Werror>)
+if(EPOCHAL_SANITIZE)
+  add_compile_options(-fsanitize=${EPOCHAL_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${EPOCHAL_SANITIZE})
+endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)

@@ -1,0 +1,66 @@
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# Tests spend their time in the library, and optimising them would double the build's.
+add_compile_options(-O0)
+
+add_library(epochal_test_support STATIC
+  support/basics.cc support/command_line.cc support/disk_state.cc support/generator.cc
+  support/scheduler.cc support/simulated_disk.cc)
+epochal_expose_folder(epochal_test_support)
+target_link_libraries(epochal_test_support PUBLIC epochal_tools)
+target_compile_definitions(epochal_test_support
+  PUBLIC EPOCHAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}" $<$<BOOL:${EPOCHAL_SANITIZE}>:EPOCHAL_SANITIZED>
+  PRIVATE EPOCHAL_BINARY="$<TARGET_FILE:epochal_cli>")
+target_compile_options(epochal_test_support PRIVATE -O1)
+
+# One program for each folder.
+function(epochal_add_tests folder)
+  set(target epochal-${folder}-tests)
+  list(TRANSFORM ARGN PREPEND ${folder}/)
+  add_executable(${target} ${ARGN})
+  add_dependencies(${target} epochal_cli)
+  target_link_libraries(${target} PRIVATE epochal_test_support GTest::gmock_main)
+  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 900)
+endfunction()
+
+epochal_add_tests(state
+  containers_test.cc key_map_test.cc model.cc model_tables.cc property_test.cc)
+target_link_libraries(epochal-state-tests
+  PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash rapidcheck)
+epochal_add_tests(replay
+  concurrency_test.cc damage_test.cc fault_test.cc power_cut_test.cc retention_test.cc
+  split_test.cc store_test.cc)
+epochal_add_tests(schema encode_test.cc)
+epochal_add_tests(journal journal_test.cc)
+epochal_add_tests(tools
+  commands_test.cc crash_test.cc input_test.cc limits_test.cc too_new_test.cc)
+epochal_add_tests(golden golden_test.cc schema_test.cc)
+target_link_libraries(epochal-golden-tests PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(epochal-golden-tests PRIVATE EPOCHAL_CAPNP="${EPOCHAL_CAPNP}")
+
+# The manual's example, built as a host would build it.
+set(manual ${PROJECT_SOURCE_DIR}/docs/library.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
+file(READ ${manual} text)
+string(REGEX MATCH "```cpp\n([^`]*)```[^`]*```text\n([^`]*)```" example "${text}")
+file(CONFIGURE OUTPUT example.cc CONTENT "${CMAKE_MATCH_1}" @ONLY)
+file(CONFIGURE OUTPUT example.txt CONTENT "${CMAKE_MATCH_2}" @ONLY)
+add_executable(epochal-example ${CMAKE_CURRENT_BINARY_DIR}/example.cc)
+target_link_libraries(epochal-example PRIVATE epochal::epochal)
+add_test(NAME Manual.TheLibraryExamplePrintsWhatIsShown
+  COMMAND sh -c "rm -rf meta && \"$0\" meta >example.out && diff example.txt example.out"
+          $<TARGET_FILE:epochal-example>)
+
+# Without libFuzzer the targets are only compiled, which keeps them from going stale.
+foreach(name IN ITEMS frames image json operations)
+  if(EPOCHAL_SANITIZE MATCHES fuzzer)
+    add_executable(fuzz-${name} fuzz/${name}_fuzzer.cc)
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz-${name} OBJECT fuzz/${name}_fuzzer.cc)
+  endif()
+  target_link_libraries(fuzz-${name} PRIVATE epochal_test_support nlohmann_json::nlohmann_json)
+endforeach()

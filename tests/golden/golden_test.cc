@@ -1,0 +1,132 @@
+// Holds this build against what the build of each level wrote. See README.md here.
+#include <filesystem>
+#include <set>
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <nlohmann/json.hpp>
+
+#include "replay/history.h"
+#include "tests/support/basics.h"
+#include "tests/support/command_line.h"
+#include "tools/scratch.h"
+
+namespace epochal::test {
+namespace {
+
+using Json = nlohmann::json;
+
+std::string Folder(int level) {
+  return EPOCHAL_SOURCE_DIR "/tests/golden/level-" + std::to_string(level);
+}
+
+// Only added members may differ. The hash shows that no entry was added.
+void ExpectSameDump(const std::string& golden, const std::string& dump) {
+  for (const Json& change : Json::diff(Json::parse(golden), Json::parse(dump))) {
+    ASSERT_EQ(change["op"], "add") << change;
+    ASSERT_THAT(change["path"].get<std::string>(), testing::Not(testing::EndsWith("/-")));
+  }
+}
+
+std::vector<std::string> StoredOperations(const std::string& store) {
+  std::vector<std::string> operations;
+  Must(replay::ReadHistory(journal::FileSystem::Posix(), store, {}, {},
+                           [&](const journal::Record& record, const schema::Checked& /*checked*/) {
+                             operations.emplace_back(record.bytes);
+                           }));
+  return operations;
+}
+
+class Golden : public testing::TestWithParam<int> {
+ protected:
+  const std::string folder_ = Folder(GetParam());
+  const std::string dump_ = ReadFile(folder_ + "/dump.json");
+  const tools::Scratch scratch_;
+};
+
+TEST_P(Golden, BothStoresVerifyAndGiveTheDump) {
+  for (const char* store : {"/journal-only", "/imaged"}) {
+    ExpectSameDump(dump_, DumpOf(folder_ + store));
+    Succeed({"verify", folder_ + store});
+  }
+  EXPECT_THAT(Succeed({"replay", folder_ + "/journal-only", "--json"}),
+              testing::HasSubstr(R"("image":null)"));
+  EXPECT_EQ(Epochal({"replay", folder_ + "/imaged", "--from-start"}).exit, 2)
+      << "it is not trimmed";
+}
+
+TEST_P(Golden, TheInputGivesTheSameBytesAnswersAndDump) {
+  Succeed({"init", scratch_.path(), "--level", std::to_string(GetParam())});
+  const auto answers =
+      SplitLines(Succeed({"apply", scratch_.path(), folder_ + "/input.jsonl", "--json"}));
+  const auto golden = SplitLines(ReadFile(folder_ + "/answers.jsonl"));
+  ASSERT_EQ(answers.size(), golden.size());
+  for (size_t i = 0; i < golden.size(); ++i) ExpectSameDump(golden[i], answers[i]);
+  EXPECT_TRUE(StoredOperations(scratch_.path()) == StoredOperations(folder_ + "/journal-only"));
+  ExpectSameDump(dump_, DumpOf(scratch_.path()));
+}
+
+TEST_P(Golden, BothStoresGoOnAlike) {
+  std::vector<std::string> dumps;
+  for (const char* name : {"journal-only", "imaged"}) {
+    const std::string store = scratch_ / name;
+    CopyTree(folder_ + "/" + name, store);
+    Succeed({"apply", store}, R"({"op":"removeSegment","table":"wide","segment":"w0"})");
+    Succeed({"checkpoint", store, "--trim"});
+    Succeed({"verify", store});
+    dumps.push_back(DumpOf(store));
+  }
+  EXPECT_TRUE(dumps[0] == dumps[1]);
+}
+
+INSTANTIATE_TEST_SUITE_P(Level, Golden, testing::Range(1, kNewestLevel + 1),
+                         testing::PrintToStringParamName());
+
+// Paths such as "addTask.task.status=failed", for whatever can be stored.
+void ListStorable(const schema::Form& form, const std::string& path, std::set<std::string>& paths) {
+  for (const schema::Member& member : form.members) {
+    const std::string inner = path + "." + std::string(member.name);
+    paths.insert(inner);
+    for (size_t i = 0; i < member.choices.size(); ++i) {
+      if (member.required || i != member.default_value)
+        paths.insert(inner + "=" + std::string(member.choices[i]));
+    }
+    if (member.presence) paths.insert(inner + "=");
+    if (member.kind == schema::Kind::kStruct) ListStorable(*member.form, inner, paths);
+    if (member.kind == schema::Kind::kMap)
+      ListStorable(*member.form->members[1].form, inner + ".*", paths);
+  }
+}
+
+// A member of a map has a name that no form knows, so every name also counts as "*".
+void EraseStored(const Json& value, const std::string& path, std::set<std::string>& paths) {
+  paths.erase(path);
+  if (value.is_string()) paths.erase(path + "=" + value.get<std::string>());
+  if (value.is_structured() && value.empty()) paths.erase(path + "=");
+  if (!value.is_structured()) return;
+  for (const auto& member : value.items()) {
+    if (value.is_object()) EraseStored(member.value(), path + "." + member.key(), paths);
+    EraseStored(member.value(), path + ".*", paths);
+  }
+}
+
+TEST(GoldenRecords, CoverEveryOperationMemberAndChoice) {
+  std::set<std::string> lacking;
+  for (const schema::OperationForm& form : schema::OperationForms()) {
+    ListStorable(*form.form, std::string(form.name), lacking);
+  }
+  for (const char* member : {"key", "keyHex", "value", "delete", "doc"}) {
+    lacking.insert(std::string("addSegment.records.*.") + member);
+  }
+  for (int level = 1; level <= kNewestLevel; ++level) {
+    for (const std::string& line :
+         SplitLines(Succeed({"log", Folder(level) + "/journal-only", "--json"}))) {
+      const Json operation = Json::parse(line);
+      EraseStored(operation, operation["op"], lacking);
+    }
+  }
+  EXPECT_THAT(lacking, testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace epochal::test

@@ -1,0 +1,121 @@
+#include <future>
+
+#include <gtest/gtest.h>
+
+#include "journal/writer.h"
+#include "tests/support/basics.h"
+#include "tools/scratch.h"
+
+namespace epochal::test {
+namespace {
+
+using journal::FileSystem;
+using journal::GroupCommit;
+using journal::kBlockBytes;
+
+class Journal : public testing::Test {
+ protected:
+  std::unique_ptr<journal::Writer> Create(uint64_t after, uint64_t segment_bytes) {
+    Must(journal::Writer::Create(fs_, directory_.path(), {{1, 2}, 1}, {after, 0}));
+    const journal::Listing listing = Must(journal::List(fs_, directory_.path()));
+    journal::Reader reader(listing, {.after = after});
+    journal::Chunk chunk;
+    EXPECT_FALSE(Must(reader.Read(chunk)));
+    return Must(journal::Writer::Open(listing, reader.end(), segment_bytes));
+  }
+
+  static void Commit(journal::Writer& writer, const std::string& record) {
+    Must(writer.Reserve(record.size()));
+    Must(writer.WaitDurable(writer.Append(record)));
+  }
+
+  std::vector<std::string> ReadAfter(uint64_t after) {
+    const journal::Listing listing = Must(journal::List(fs_, directory_.path()));
+    journal::Reader reader(listing, {.after = after});
+    std::vector<std::string> records;
+    for (journal::Chunk chunk; Must(reader.Read(chunk));) {
+      for (const journal::Record& record : chunk.records) {
+        records.emplace_back(record.bytes);
+        EXPECT_EQ(record.index, after + records.size());
+      }
+    }
+    return records;
+  }
+
+  FileSystem& fs_ = FileSystem::Posix();
+  const tools::Scratch directory_;
+};
+
+TEST_F(Journal, GivesBackRecordsOfAnySizeFromAnyIndexAcrossSegments) {
+  const auto writer = Create(1000, 16 * kBlockBytes);
+  std::vector<std::string> records;
+  for (const size_t size : {0, 1, 7, 8, 4031, 4032, 4033, 60'000, 300'000, 5, 1'000'000, 2}) {
+    Commit(*writer, records.emplace_back(size, static_cast<char>('a' + records.size())));
+  }
+  EXPECT_GT(Must(journal::ListSegments(fs_, directory_.path())).size(), 3U);
+  for (uint64_t after = 1000; !records.empty(); ++after, records.erase(records.begin())) {
+    EXPECT_TRUE(ReadAfter(after) == records) << after;
+  }
+}
+
+TEST_F(Journal, NeverRewritesABlockThatHoldsAcknowledgedBytes) {
+  const auto writer = Create(0, 1 << 20);
+  const std::string path = journal::SegmentPath(directory_.path(), 1);
+  Commit(*writer, "first");
+  const std::string before = ReadFile(path).substr(0, 2 * kBlockBytes);
+  Commit(*writer, "second");
+  Must(writer->Close());
+  EXPECT_EQ(ReadFile(path).size(), 3 * kBlockBytes);
+  EXPECT_TRUE(ReadFile(path).starts_with(before));
+}
+
+TEST_F(Journal, IsReadPastTheNumberOfFilesThatAListingHoldsOpen) {
+  const auto writer = Create(0, 2 * kBlockBytes);
+  for (int i = 0; i < 230; ++i) Commit(*writer, "record");
+  EXPECT_EQ(Must(journal::ListSegments(fs_, directory_.path())).size(), 230U);
+  EXPECT_EQ(ReadAfter(0).size(), 230U);
+}
+
+// A group commit whose first frame stays in flight until the test says how it ends.
+class Groups : public testing::Test {
+ protected:
+  Groups() {
+    group_.Append("first");
+    first_ = std::async(std::launch::async, [this] { return group_.WaitDurable(1); });
+    in_flight_.get_future().wait();
+  }
+
+  std::promise<void> in_flight_;
+  std::promise<absl::Status> outcome_;
+  std::vector<uint32_t> frames_;  // Their numbers of records.
+  GroupCommit group_{0, [this](journal::FrameBuilder& frame) {
+                       frames_.push_back(frame.records());
+                       if (frames_.size() > 1) return absl::OkStatus();
+                       in_flight_.set_value();
+                       return outcome_.get_future().get();
+                     }};
+  std::future<absl::Status> first_;
+};
+
+TEST_F(Groups, CommitsThatArriveDuringASyncShareTheNext) {
+  std::vector<std::future<absl::Status>> waits(5);
+  for (auto& wait : waits) {
+    wait =
+        std::async(std::launch::async, &GroupCommit::WaitDurable, &group_, group_.Append("later"));
+  }
+  outcome_.set_value(absl::OkStatus());
+  for (auto& wait : waits) Must(wait.get());
+  EXPECT_EQ(frames_, (std::vector<uint32_t>{1, 5}));
+}
+
+TEST_F(Groups, AFailedFrameIsUnknownIsNeverRetriedAndStopsTheRest) {
+  const uint64_t later = group_.Append("later");
+  outcome_.set_value(absl::UnavailableError("the disk broke"));
+  EXPECT_TRUE(absl::IsUnknown(first_.get()));
+  EXPECT_TRUE(absl::IsUnavailable(group_.WaitDurable(later)));
+  EXPECT_TRUE(absl::IsUnavailable(group_.Drain()));
+  EXPECT_EQ(frames_.size(), 1U);
+}
+
+}  // namespace
+}  // namespace epochal::test

@@ -1,0 +1,169 @@
+// Makes each I/O step of a store's life fail in turn, in each way that it can.
+#include <cerrno>
+#include <iostream>
+
+#include <gtest/gtest.h>
+
+#include "replay/verify.h"
+#include "tests/support/generator.h"
+#include "tests/support/simulated_disk.h"
+
+namespace epochal::test {
+namespace {
+
+using state::State;
+
+struct Fault {
+  const char* name;
+  int fate;
+  bool lasts = false;     // Until the host has seen a failure, which is when it makes room.
+  bool harmless = false;  // No call may fail.
+  bool (*hits)(const Step&) = [](const Step& /*step*/) { return true; };
+};
+
+// A host that believes what each error says, and retries. Broken promises are thrown.
+class Host {
+ public:
+  Host(const Fault& fault, uint64_t at, const std::vector<std::string>& lines,
+       const std::vector<std::string>& dumps)
+      : fault_(fault), at_(at), lines_(lines), dumps_(dumps), random_(at), disk_({}, at) {
+    disk_.SetHook([this](const Step& step) {
+      if (!fault_.hits(step)) return 0;
+      const uint64_t number = steps_++;
+      if (number == at_) step_ = step.Name();
+      return number == at_ || (fault_.lasts && number > at_ && !failed_) ? fault_.fate : 0;
+    });
+  }
+
+  void Live() {
+    Open();
+    for (uint64_t round = 1; index_ < lines_.size(); ++round) {
+      Commit(std::min(1 + round % 3, lines_.size() - index_));
+      if (round % 4 == 0) Expect(engine_->Checkpoint().status());
+      if (round % 3 == 0) Expect(engine_->RecordProgress());
+      if (round % 7 == 0) Reopen();
+    }
+    Reopen();
+    engine_.reset();
+    disk_.SetHook(nullptr);
+    CheckAfterPowerCut();
+  }
+
+  const std::string& step() const { return step_; }  // Empty if the fault came too late.
+  bool saw_unknown() const { return saw_unknown_; }
+
+ private:
+  void Expect(const absl::Status& status) {
+    if (status.ok()) return;
+    if (fault_.harmless || step_.empty() || ErrorOf(status) != Error::kIo) Must(status);
+    failed_ = true;
+  }
+
+  void Open() {
+    auto opened = disk_.OpenStore(/*create=*/index_ == 0);
+    Expect(opened.status());
+    engine_ = Must(opened.ok() ? std::move(opened) : disk_.OpenStore(/*create=*/index_ == 0));
+    const State state =
+        Must(engine_->Read([](const State& all) -> absl::StatusOr<State> { return all; }));
+    if (state.index < index_ || state.index > index_ + in_doubt_ ||
+        Dump(state) != dumps_[state.index]) {
+      throw std::runtime_error(
+          fmt::format("index {} was acknowledged, and it came up at {}", index_, state.index));
+    }
+    index_ = state.index;
+    in_doubt_ = 0;
+  }
+
+  void Reopen() {
+    Expect(engine_->Close());
+    engine_.reset();
+    Open();
+  }
+
+  void Commit(size_t count) {
+    std::vector<replay::Pending> pending;
+    for (size_t i = 0; i < count; ++i)
+      pending.push_back(engine_->Prepare(EncodeLine(lines_[index_ + i])));
+    const std::span<replay::Pending> answered = engine_->Submit(pending, {});
+    engine_->Await(answered);
+    for (const replay::Pending& one : answered) {
+      if (one.answer.ok()) {
+        if (IndexOf(*one.answer) != ++index_) throw std::runtime_error("an index was skipped");
+      } else if (ErrorOf(one.answer.status()) == Error::kUnknown && !fault_.harmless) {
+        ++in_doubt_;
+        failed_ = saw_unknown_ = true;
+      } else {
+        Expect(one.answer.status());
+      }
+    }
+    // A refusal leaves the store running where it was. After a failed write it serves nothing.
+    const absl::StatusOr<uint64_t> shown = engine_->Get(&State::index);
+    if (in_doubt_ == 0) {
+      if (Must(shown) != index_) throw std::runtime_error("a refused operation was applied");
+      return;
+    }
+    if (shown.ok() || engine_->Commit(EncodeLine(lines_[index_]), {}).ok() ||
+        engine_->Checkpoint().ok()) {
+      throw std::runtime_error("it went on after an unknown outcome");
+    }
+    Reopen();
+    CheckAfterPowerCut();
+  }
+
+  void CheckAfterPowerCut() {
+    SimulatedDisk after(disk_.state().AfterPowerCut(Loss::kAll, random_));
+    if (Dump(Must(replay::Recover(after, after.store())).state) != dumps_[index_]) {
+      throw std::runtime_error("a power cut took back what the store had shown");
+    }
+    for (const absl::Status& damage : Must(replay::VerifyStore(after, after.store())).damage)
+      Must(damage);
+  }
+
+  const Fault fault_;
+  const uint64_t at_;
+  const std::vector<std::string>& lines_;
+  const std::vector<std::string>& dumps_;
+  Random random_;
+  SimulatedDisk disk_;
+  std::atomic<uint64_t> steps_ = 0;
+  std::string step_;
+  bool failed_ = false;
+  bool saw_unknown_ = false;
+  uint64_t index_ = 0;     // Acknowledged, or shown by a restart.
+  uint64_t in_doubt_ = 0;  // The operations after it whose outcome is unknown.
+  std::unique_ptr<replay::Engine> engine_;
+};
+
+class Faults : public testing::TestWithParam<Fault> {};
+
+TEST_P(Faults, AtAnyStepAreReportedTrulyAndLoseNothing) {
+  const Fault& fault = GetParam();
+  const std::vector<std::string> lines = AcceptedOperations(1, 40);
+  const std::vector<std::string> dumps = DumpsAlong(lines);
+  uint64_t tried = 0;
+  uint64_t unknown = 0;
+  for (uint64_t at = 0;; at += kSanitized ? 5 : 1, ++tried) {
+    Host host(fault, at, lines, dumps);
+    ASSERT_NO_THROW(host.Live()) << "at step " << at << ", " << host.step();
+    if (host.step().empty()) break;
+    unknown += host.saw_unknown() ? 1 : 0;
+  }
+  EXPECT_GT(tried, 5U);
+  // Room is made before an operation is applied, so a full disk never leaves one in doubt.
+  EXPECT_EQ(unknown > 0, !fault.harmless && !fault.lasts);
+  std::cout << fmt::format("{} faults, {} with an unknown outcome\n", tried, unknown);
+}
+
+INSTANTIATE_TEST_SUITE_P(, Faults,
+                         testing::Values(Fault{"Eio", EIO}, Fault{"Enospc", ENOSPC},
+                                         Fault{"FullDisk", ENOSPC, true, false,
+                                               [](const Step& step) { return step.takes_space; }},
+                                         Fault{"Eintr", EINTR, false, true},
+                                         Fault{"Short", SimulatedDisk::kShort, false, true,
+                                               [](const Step& step) {
+                                                 return step.call == "Read" || step.call == "Write";
+                                               }}),
+                         [](const auto& info) { return info.param.name; });
+
+}  // namespace
+}  // namespace epochal::test

@@ -1,0 +1,288 @@
+// Cuts the power, or kills the process, before every I/O step of a busy store, and again before
+// every step of the recovery that follows.
+#include <atomic>
+#include <iostream>
+#include <set>
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "replay/verify.h"
+#include "tests/support/generator.h"
+#include "tests/support/scheduler.h"
+#include "tests/support/simulated_disk.h"
+
+namespace epochal::test {
+namespace {
+
+using replay::Engine;
+using state::State;
+
+const char* const kExtraOperation = R"({"op":"createMv","mv":"after the cut"})";
+
+// The disk before one step, and what had been promised by then.
+struct Moment {
+  std::string step;
+  DiskState disk;
+  std::optional<uint64_t> promised;  // Nothing until the store has been created.
+};
+
+// Keeps a moment for each step of a disk.
+class Recorder {
+ public:
+  Recorder(SimulatedDisk& disk, std::optional<uint64_t> promised)
+      : disk_(disk), promised_(promised) {}
+
+  // For every index that anyone has been shown, by an answer, a refusal or a read.
+  void Promise(uint64_t index) {
+    const std::lock_guard lock(mutex_);
+    changed_ = changed_ || promised_ < index;
+    promised_ = std::max(promised_.value_or(0), index);
+  }
+
+  // After a step that changed nothing, the moment is the same as before it.
+  void Before(const Step& step) {
+    const std::lock_guard lock(mutex_);
+    if (changed_) moments_.push_back({step.Name(), disk_.state(), promised_});
+    changed_ = step.changes;
+  }
+
+  std::vector<Moment> Finish() {
+    Before({"the end", ""});
+    return std::move(moments_);
+  }
+
+ private:
+  SimulatedDisk& disk_;
+  std::mutex mutex_;
+  std::optional<uint64_t> promised_;
+  bool changed_ = true;
+  std::vector<Moment> moments_;
+};
+
+// Three committers, a checkpointer that also trims, a reader and an inspector, on one store.
+class Workload {
+ public:
+  // Steps whose name starts with `ignored` are syncs that do nothing.
+  Workload(uint64_t seed, const std::string& ignored) : seed_(seed), scheduler_(seed) {
+    disk_.SetHook([this, ignored](const Step& step) {
+      scheduler_.Yield(step.Name());
+      recorder_.Before(step);
+      return !ignored.empty() && step.Name().starts_with(ignored) ? SimulatedDisk::kIgnored : 0;
+    });
+  }
+
+  std::vector<Moment> Run() {
+    for (uint64_t life = 0; life < 2; ++life) {
+      engine_ = Must(disk_.OpenStore(/*create=*/life == 0, seed_ % 2 * 100'000));
+      recorder_.Promise(0);
+      Commit(OpeningOperations(), "opener");
+      std::vector<std::function<void()>> threads = {[this] { Checkpointer(); },
+                                                    [this] { Reader(); }, [this] { Inspector(); }};
+      for (uint64_t i = 0; i < 3; ++i) threads.emplace_back([=, this] { Committer(life * 3 + i); });
+      scheduler_.Run(threads);
+      engine_.reset();
+    }
+    return recorder_.Finish();
+  }
+
+  const std::vector<std::string>& history() const { return history_; }
+
+ private:
+  void Commit(const std::vector<std::string>& lines, const std::string& who) {
+    std::vector<replay::Pending> pending;
+    pending.reserve(lines.size());
+    for (const std::string& line : lines) pending.push_back(engine_->Prepare(EncodeLine(line)));
+    scheduler_.Yield(who + " submits");
+    engine_->Submit(pending, {.keep_going = true});
+    scheduler_.Yield(who + " waits");
+    engine_->Await(pending);
+    const std::lock_guard lock(history_mutex_);
+    for (size_t i = 0; i < lines.size(); ++i) {
+      if (state::IsFatal(pending[i].answer.status())) Must(pending[i].answer);
+      recorder_.Promise(pending[i].rests_on);
+      if (!pending[i].answer.ok()) continue;
+      history_.resize(std::max(history_.size(), IndexOf(*pending[i].answer)));
+      history_[IndexOf(*pending[i].answer) - 1] = lines[i];
+    }
+  }
+
+  void Committer(uint64_t number) {
+    Random random(seed_ * 100 + number);
+    const std::string who = "committer " + std::to_string(number);
+    for (int round = 0; round < 10; ++round) {
+      std::vector<std::string> lines(1 + random.Below(3));
+      for (std::string& line : lines) line = RandomOperation(random.Word());
+      if (round == 3)
+        lines.push_back(fmt::format(R"({{"op":"upgrade","level":{}}})", kNewestLevel));
+      // A frame of several blocks can lose its middle.
+      if (round % 4 == 1)
+        lines.push_back(fmt::format(
+            R"({{"op":"addTask","mv":"v0","task":{{"id":"{} {}","status":"failed","error":"{}"}}}})",
+            who, round, std::string(9000, 'e')));
+      Commit(lines, who);
+    }
+  }
+
+  void Checkpointer() {
+    for (int round = 0; round < 3; ++round) {
+      scheduler_.Yield("checkpointer");
+      recorder_.Promise(Must(engine_->Checkpoint()));
+    }
+  }
+
+  void Reader() {
+    for (int round = 0; round < 20; ++round) {
+      scheduler_.Yield("reader");
+      recorder_.Promise(Must(engine_->Get(&State::index)));
+      if (round % 5 == 0) Must(engine_->RecordProgress());
+    }
+  }
+
+  // As `epochal dump` and `epochal verify` do, from another process.
+  void Inspector() {
+    for (int round = 0; round < 3; ++round) {
+      const replay::Recovery recovery = Must(replay::Recover(disk_, disk_.store()));
+      recorder_.Promise(recovery.state.index);
+      for (const absl::Status& flaw : recovery.flaws) Must(flaw);
+    }
+    for (const absl::Status& damage : Must(replay::VerifyStore(disk_, disk_.store())).damage)
+      Must(damage);
+  }
+
+  const uint64_t seed_;
+  Scheduler scheduler_;
+  SimulatedDisk disk_;
+  Recorder recorder_{disk_, std::nullopt};
+  std::unique_ptr<Engine> engine_;
+  std::mutex history_mutex_;
+  std::vector<std::string> history_;
+};
+
+// Restarts from each moment of a workload, and throws at the first broken promise.
+class Examiner {
+ public:
+  explicit Examiner(uint64_t seed) : random_(seed) {}
+
+  void Examine(uint64_t seed, const std::string& ignored = "") {
+    Workload workload(seed, ignored);
+    const std::vector<Moment> moments = workload.Run();
+    history_ = workload.history();
+    states_ = {State()};
+    for (const std::string& line : history_)
+      Must(ApplyLine(line, states_.emplace_back(states_.back())));
+    dumps_ = DumpsAlong(history_);
+    for (size_t i = 0; i < moments.size(); i += kSanitized ? 7 : 1) {
+      EachFate(moments[i], [&](const DiskState& disk) { RestartTwice(disk, moments[i].promised); });
+    }
+  }
+
+  uint64_t first_cuts() const { return first_cuts_; }
+  uint64_t second_cuts() const { return second_cuts_; }
+  uint64_t torn_tails() const { return torn_tails_; }
+
+ private:
+  void EachFate(const Moment& moment, const std::function<void(const DiskState&)>& restart) {
+    try {
+      restart(moment.disk);  // Only the process died: the cache is still there.
+      for (const Loss loss : {Loss::kAll, Loss::kSomeChanges, Loss::kSomeSectors}) {
+        restart(moment.disk.AfterPowerCut(loss, random_));
+      }
+    } catch (const std::exception& error) {
+      throw std::runtime_error(fmt::format("cut before \"{}\": {}", moment.step, error.what()));
+    }
+  }
+
+  // The first restart also commits, so that the second shows whether it built on sand.
+  void RestartTwice(const DiskState& left, std::optional<uint64_t> promised) {
+    ++first_cuts_;
+    disk_.state() = left;
+    Recorder recorder(disk_, promised);
+    disk_.SetHook([&](const Step& step) {
+      recorder.Before(step);
+      torn_tails_ += step.call == "Rename" && step.path.ends_with(".torn") ? 1 : 0;
+      return 0;
+    });
+    auto engine = Must(disk_.OpenStore(/*create=*/!promised));
+    State state = Must(engine->Read([](const State& all) -> absl::StatusOr<State> { return all; }));
+    const uint64_t index = state.index;
+    Require(index >= promised.value_or(0), "it came up at index {} and not {}", index,
+            promised.value_or(0));
+    Require(index < dumps_.size() && Dump(state) == dumps_[index], "index {} has another state",
+            index);
+    recorder.Promise(index);
+    recorder.Promise(IndexOf(Must(engine->Commit(EncodeLine(kExtraOperation), {}))));
+    const std::vector<Moment> moments = recorder.Finish();
+    disk_.SetHook(nullptr);
+    engine.reset();
+
+    state = states_[index];
+    Must(ApplyLine(kExtraOperation, state));
+    const std::string extended = Dump(state);
+    for (const Moment& moment : moments) {
+      const Loss loss =
+          std::array{Loss::kAll, Loss::kSomeChanges, Loss::kSomeSectors}[random_.Below(3)];
+      disk_.state() = moment.disk.AfterPowerCut(loss, random_);
+      try {
+        RestartAgain(moment.promised, extended);
+      } catch (const std::exception& error) {
+        throw std::runtime_error(
+            fmt::format("and again before \"{}\": {}", moment.step, error.what()));
+      }
+    }
+  }
+
+  void RestartAgain(std::optional<uint64_t> promised, const std::string& extended) {
+    ++second_cuts_;
+    const auto engine = Must(disk_.OpenStore(/*create=*/!promised));
+    const State state =
+        Must(engine->Read([](const State& all) -> absl::StatusOr<State> { return all; }));
+    Require(state.index >= promised.value_or(0), "it came up at index {} and not {}", state.index,
+            promised.value_or(0));
+    const std::string dump = Dump(state);
+    Require(dump == extended || (state.index < dumps_.size() && dump == dumps_[state.index]),
+            "index {} has another state", state.index);
+    for (const absl::Status& damage : Must(replay::VerifyStore(disk_, disk_.store())).damage)
+      Must(damage);
+  }
+
+  template <typename... Args>
+  static void Require(bool condition, fmt::format_string<Args...> format, Args&&... args) {
+    if (!condition) Must(Fail(Error::kDamaged, format, std::forward<Args>(args)...));
+  }
+
+  Random random_;
+  SimulatedDisk disk_;
+  std::vector<std::string> history_;
+  std::vector<State> states_;
+  std::vector<std::string> dumps_;
+  uint64_t first_cuts_ = 0;
+  uint64_t second_cuts_ = 0;
+  uint64_t torn_tails_ = 0;
+};
+
+class PowerCut : public testing::TestWithParam<uint64_t> {};
+
+TEST_P(PowerCut, NothingThatWasShownIsLost) {
+  SCOPED_TRACE(fmt::format("EPOCHAL_SEED={}", GetParam()));
+  Examiner examiner(GetParam());
+  ASSERT_NO_THROW(examiner.Examine(GetParam()));
+  EXPECT_GT(examiner.torn_tails(), 0U);
+  std::cout << fmt::format("{} cuts, {} more during their recoveries, {} torn tails\n",
+                           examiner.first_cuts(), examiner.second_cuts(), examiner.torn_tails());
+}
+
+INSTANTIATE_TEST_SUITE_P(, PowerCut, testing::ValuesIn(Seeds(kSanitized ? 1 : 4)),
+                         testing::PrintToStringParamName());
+
+TEST(PowerCutSimulator, NoticesASyncThatDoesNothing) {
+  for (const char* sync : {"Sync store/journal/", "Sync store/journal.scratch", "Sync store/image",
+                           "SyncDirectory store/journal", "SyncDirectory store/.."}) {
+    EXPECT_THAT([sync] { Examiner(1).Examine(1, sync); },
+                testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("cut before")))
+        << sync;
+  }
+}
+
+}  // namespace
+}  // namespace epochal::test

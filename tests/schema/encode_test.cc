@@ -1,0 +1,114 @@
+#include "schema/encode.h"
+
+#include <gtest/gtest.h>
+
+#include "schema/check.h"
+#include "tests/support/basics.h"
+
+namespace epochal::test {
+namespace {
+
+std::string Bytes(const Operation& operation) {
+  return std::string(schema::BytesOf(Must(schema::Encode(operation))));
+}
+
+std::string Bytes(const std::string& line) {
+  return std::string(schema::BytesOf(Must(EncodeLine(line))));
+}
+
+// A host and the command line store the same bytes, so the golden files hold for both.
+TEST(Encode, EveryTypedOperationGivesTheBytesOfItsJson) {
+  const PartitionStates states = {{"b", {1, 2}}, {"a", {0, 0}}};
+  const Records records = {{.key = "k", .value = 1}, {.key = "", .value = -2, .deleted = true}};
+  const std::vector<std::pair<Operation, std::string>> pairs = {
+      {Upgrade{.level = 1}, R"({"op":"upgrade","level":1})"},
+      {CreateMv{.mv = "v"}, R"({"op":"createMv","mv":"v","ivm":true,"taskHistory":100})"},
+      {CreateMv{.mv = "v", .ivm = false, .task_history = 2},
+       R"({"taskHistory":2,"ivm":false,"mv":"v","op":"createMv"})"},
+      {DropMv{.mv = "v"}, R"({"op":"dropMv","mv":"v"})"},
+      {AlterPartitionStates{.mv = "v", .partition_states = states, .merge = true},
+       R"({"op":"alterPartitionStates","mv":"v","merge":true,"partitionStates":{
+           "b":{"refreshEpoch":1,"latestEpoch":2},"a":{"refreshEpoch":0,"latestEpoch":0}}})"},
+      {AddTask{.mv = "v",
+               .task = {"t", TaskStatus::kCancelled, 0, 5, ""},
+               .partition_states = PartitionStates{}},
+       R"({"op":"addTask","mv":"v","partitionStates":{},
+           "task":{"id":"t","status":"cancelled","startedAt":0,"finishedAt":5,"error":""}})"},
+      {CreateTable{
+           .table = "t", .comparison_type = ComparisonType::kString, .snapshot_metadata = false},
+       R"({"op":"createTable","table":"t","comparisonType":"string","snapshotMetadata":false})"},
+      {DropTable{.table = "t"}, R"({"op":"dropTable","table":"t"})"},
+      {StartConsuming{
+           .table = "t", .partition = 1, .segment = "s", .sequence = 0, .start_offset = 3},
+       R"({"op":"startConsuming","table":"t","partition":1,"segment":"s","sequence":0,
+           "startOffset":3})"},
+      {AddRecords{
+           .table = "t", .segment = "s", .records = records, .from_offset = 0, .end_offset = 2},
+       R"({"op":"addRecords","table":"t","segment":"s","fromOffset":0,"endOffset":2,
+           "records":[{"keyHex":"6B","value":1},{"key":"","value":-2,"delete":true}]})"},
+      {AddSegment{.table = "t",
+                  .segment = "s",
+                  .records = {{.key = "7", .value = -0.0, .doc = 4}},
+                  .sequence = 2},
+       R"({"op":"addSegment","table":"t","segment":"s","sequence":2,
+           "records":[{"key":7,"value":0.0,"doc":4}]})"},
+      {ReplaceSegment{.table = "t", .segment = "s"},
+       R"({"op":"replaceSegment","table":"t","segment":"s","records":[]})"},
+      {RemoveSegment{.table = "t", .partition = 2, .segment = "s"},
+       R"({"op":"removeSegment","table":"t","partition":2,"segment":"s"})"},
+      {TakeSnapshot{.table = "t", .partition = 2},
+       R"({"op":"takeSnapshot","table":"t","partition":2})"},
+      {OffloadFailure{.table = "t", .segment = "s", .error = "e"},
+       R"({"op":"offloadFailure","table":"t","segment":"s","error":"e"})"},
+  };
+  std::vector<bool> met(std::variant_size_v<Operation>);
+  for (const auto& [operation, line] : pairs) {
+    EXPECT_EQ(Bytes(operation), Bytes(line)) << line;
+    met[operation.index()] = true;
+  }
+  EXPECT_EQ(met, std::vector<bool>(schema::OperationForms().size(), true));
+}
+
+template <typename Op>
+void ExpectAbsentKeepsEmptyClearsAndFilledReplaces(Op op) {
+  const auto partitions_after = [&op](const std::optional<PartitionStates>& states, bool merge) {
+    op.partition_states = states;
+    op.merge = merge;
+    state::State state;
+    const AlterPartitionStates before{.mv = "v",
+                                      .partition_states = PartitionStates{{"old", {1, 2}}}};
+    for (const Operation& operation : std::vector<Operation>{CreateMv{.mv = "v"}, before, op}) {
+      Must(ApplyWords(Must(schema::Encode(operation)), state));
+    }
+    std::string names;
+    for (const auto& entry : Must(state::FindView(state, "v"))->partitions)
+      names += entry.first + " ";
+    return names;
+  };
+  const PartitionStates filled = {{"new", {0, 0}}};
+  EXPECT_EQ(partitions_after(std::nullopt, false), "old ");
+  EXPECT_EQ(partitions_after(PartitionStates{}, false), "");
+  EXPECT_EQ(partitions_after(filled, false), "new ");
+  EXPECT_EQ(partitions_after(std::nullopt, true), "old ");
+  EXPECT_EQ(partitions_after(PartitionStates{}, true), "old ");
+  EXPECT_EQ(partitions_after(filled, true), "new old ");
+}
+
+TEST(Encode, AbsentEmptyAndFilledStatesStayApartInTheStoredBytes) {
+  ExpectAbsentKeepsEmptyClearsAndFilledReplaces(AlterPartitionStates{.mv = "v"});
+  ExpectAbsentKeepsEmptyClearsAndFilledReplaces(AddTask{.mv = "v", .task = {.id = "t"}});
+  EXPECT_EQ(Bytes(std::string(R"({"op":"alterPartitionStates","mv":"v","partitionStates":null})")),
+            Bytes(AlterPartitionStates{.mv = "v"}));
+}
+
+TEST(Check, RefusesEveryPrefixOfAnOperation) {
+  const schema::Encoded whole = Must(
+      schema::Encode(AddSegment{.table = "t", .segment = "s", .records = {{"k", "v", true, 3}}}));
+  Must(schema::Check(whole));
+  for (size_t words = 0; words < whole.size(); ++words) {
+    EXPECT_EQ(ErrorOf(schema::Check({whole.data(), words}).status()), Error::kInvalid) << words;
+  }
+}
+
+}  // namespace
+}  // namespace epochal::test

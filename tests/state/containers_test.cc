@@ -1,0 +1,73 @@
+#include <map>
+#include <set>
+
+#include <gtest/gtest.h>
+
+#include "state/cow_map.h"
+#include "state/upsert/doc_set.h"
+#include "tests/support/basics.h"
+
+namespace epochal::test {
+namespace {
+
+using Map = std::map<uint64_t, uint64_t>;
+
+Map ContentOf(const state::CowMap<uint64_t, uint64_t>& map) {
+  Map content;
+  for (const auto& entry : map) {
+    EXPECT_TRUE(content.empty() || content.rbegin()->first < entry.first);
+    EXPECT_EQ(map.Find(entry.first), &entry.second);
+    content.insert(entry);
+  }
+  EXPECT_EQ(map.size(), content.size());
+  return content;
+}
+
+TEST(CowMap, AgreesWithAnOrderedMapAndLeavesItsCopiesAlone) {
+  Random random(1);
+  state::CowMap<uint64_t, uint64_t> map;
+  Map expected;
+  for (int round = 0; round < 20; ++round) {
+    const std::pair copy(map, expected);
+    const bool shrinking = round % 10 >= 4;
+    for (int i = 0; i < 3000; ++i) {
+      const uint64_t key = random.Below(2000);
+      if (!shrinking) {
+        map[key] = expected[key] = random.Word();
+      } else if (expected.erase(key) > 0) {
+        map.Erase(key);
+      }
+      ASSERT_EQ(map.FindMutable(key) == nullptr, shrinking);
+    }
+    ASSERT_EQ(ContentOf(map), expected);
+    ASSERT_EQ(ContentOf(copy.first), copy.second);
+  }
+}
+
+TEST(DocSet, AgreesWithAnOrderedSetWhenDocsAreFarApart) {
+  Random random(1);
+  state::DocSet docs;
+  std::set<uint32_t> expected;
+  for (int i = 0; i < 20'000; ++i) {
+    const uint32_t near = random.Below(9000);
+    const uint32_t doc =
+        random.OneIn(3) ? kMaxCount - 1 - near : near * (random.OneIn(50) ? 999 : 1);
+    ASSERT_EQ(docs.Contains(doc), expected.contains(doc));
+    if (random.OneIn(3)) {
+      docs.Remove(doc);
+      expected.erase(doc);
+    } else {
+      docs.Add(doc);
+      expected.insert(doc);
+    }
+    ASSERT_EQ(docs.size(), expected.size());
+  }
+  std::vector<uint32_t> listed;
+  state::DocSet::From(docs.blocks(), docs.words())->ForEach([&](uint32_t doc) {
+    listed.push_back(doc);
+  });
+  EXPECT_EQ(listed, std::vector(expected.begin(), expected.end()));
+}
+
+}  // namespace
+}  // namespace epochal::test

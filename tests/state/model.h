@@ -1,0 +1,86 @@
+// The rules of docs/views.md and docs/upserts.md in the plainest code, sharing none with the
+// product. It keeps only the keys, and works out digests and valid docs when it is asked.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include <nlohmann/json.hpp>
+
+namespace epochal::test {
+
+using Json = nlohmann::json;
+
+// Thrown with the error's name.
+struct Refusal {
+  std::string error;
+};
+
+inline void Require(bool condition, const char* error) {
+  if (!condition) throw Refusal{error};
+}
+
+class ModelViews {
+ public:
+  void Apply(const Json& op);
+  const Json& Dump() const { return views_; }
+
+ private:
+  Json views_ = Json::object();
+};
+
+class ModelTables {
+ public:
+  // Returns the result's members.
+  Json Apply(const Json& op, uint64_t index);
+  Json Dump() const;
+
+  struct Row {
+    std::string segment;
+    uint64_t doc = 0;
+    Json value;
+    bool deleted = false;
+    bool outgoing = false;
+  };
+  struct Segment {
+    bool consuming = false;
+    uint64_t sequence = 0;
+    uint64_t docs = 0;
+    uint64_t start_offset = 0;
+    uint64_t offset = 0;
+  };
+  struct Partition {
+    std::map<std::string, Row> keys;
+    std::map<std::string, Segment> segments;
+    Json watermark;
+    uint64_t out_of_order = 0;
+    Json reports = Json::array();
+  };
+  struct Table {
+    std::string type;
+    bool digest = true;
+    Json failed_segment;
+    std::map<uint64_t, Partition> partitions;
+  };
+
+ private:
+  std::map<std::string, Table> tables_;
+};
+
+class Model {
+ public:
+  // The answer to a well-formed operation: its result, or {"error": name}.
+  Json Apply(const Json& op);
+
+  // Without the stateHash.
+  Json Dump() const;
+
+ private:
+  uint64_t index_ = 0;
+  ModelViews views_;
+  ModelTables tables_;
+};
+
+}  // namespace epochal::test

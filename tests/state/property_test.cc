@@ -1,0 +1,128 @@
+// Properties of any sequence of operations. RapidCheck shrinks a failure to a few lines.
+#include <set>
+
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include "schema/fail.h"
+#include "state/audit.h"
+#include "state/state_hash.h"
+#include "tests/state/model.h"
+#include "tests/support/basics.h"
+#include "tests/support/generator.h"
+#include "tools/json/operation_writer.h"
+
+namespace epochal::test {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+// Each sequence starts with the opening operations.
+void CheckProperty(const std::function<void(const Lines&)>& property) {
+  const auto operation = rc::gen::map(
+      rc::gen::noShrink(rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<uint64_t>())),
+      RandomOperation);
+  const auto run = [&] {
+    Lines lines = OpeningOperations();
+    for (const std::string& line : *rc::gen::container<Lines>(operation)) lines.push_back(line);
+    property(lines);
+  };
+  for (const uint64_t seed : Seeds(1)) {
+    rc::detail::TestParams parameters;
+    parameters.seed = seed;
+    parameters.maxSuccess = kSanitized ? 20 : 150;
+    parameters.maxSize = 150;
+    const auto result = rc::detail::checkTestable(run, rc::detail::TestMetadata(), parameters);
+    std::ostringstream report;
+    rc::detail::printResultMessage(result, report);
+    ASSERT_TRUE(result.is<rc::detail::SuccessResult>())
+        << "EPOCHAL_SEED=" << seed << ": " << report.str();
+  }
+}
+
+Json AnswerOf(const absl::StatusOr<Result>& answer) {
+  if (!answer.ok()) return {{"error", ErrorName(ErrorOf(answer.status()))}};
+  json::Output out;
+  json::Writer writer(out);
+  writer.Object([&] { json::WriteMembers(*answer, writer); });
+  return Json::parse(out.text());
+}
+
+TEST(Property, AnswersAndDumpsAreThoseOfThePlainModel) {
+  std::set<std::string> accepted;
+  std::set<std::string> errors;
+  CheckProperty([&](const Lines& lines) {
+    state::State state;
+    Model model;
+    for (const std::string& line : lines) {
+      const Json op = Json::parse(line);
+      const Json expected = model.Apply(op);
+      RC_ASSERT(AnswerOf(ApplyLine(line, state)).dump() == expected.dump());
+      expected.contains("error") ? errors.insert(expected["error"]) : accepted.insert(op["op"]);
+    }
+    Json dump = Json::parse(Dump(state));
+    dump.erase("stateHash");
+    RC_ASSERT(Json::diff(model.Dump(), dump).dump() == "[]");
+    Must(state::Audit(state));
+  });
+  EXPECT_EQ(accepted.size(), schema::OperationForms().size()) << "the generator lacks an operation";
+  EXPECT_EQ(errors, (std::set<std::string>{"exists", "invalid", "level", "notFound", "refused",
+                                           "stale", "tableFailed"}));
+}
+
+TEST(Property, ARefusedOperationLeavesNoTrace) {
+  CheckProperty([](const Lines& lines) {
+    state::State all;
+    state::State accepted_only;
+    for (const std::string& line : lines) {
+      if (ApplyLine(line, all).ok()) {
+        Must(ApplyLine(line, accepted_only));
+      } else {
+        RC_ASSERT(Dump(all) == Dump(accepted_only));
+      }
+    }
+  });
+}
+
+TEST(Property, ASnapshotNeverChanges) {
+  CheckProperty([](const Lines& lines) {
+    state::State state;
+    std::vector<std::pair<state::State, std::string>> snapshots;
+    for (const std::string& line : lines) {
+      if (ApplyLine(line, state).ok() && state.index % 5 == 0)
+        snapshots.emplace_back(state, Dump(state));
+    }
+    for (const auto& snapshot : snapshots) RC_ASSERT(Dump(snapshot.first) == snapshot.second);
+  });
+}
+
+TEST(Property, TheStateHashFollowsTheContentAndNothingElse) {
+  std::map<std::string, uint64_t> hash_of;
+  std::map<uint64_t, std::string> content_of;
+  uint64_t seed = 0;
+  CheckProperty([&](const Lines& lines) {
+    state::State state;
+    state.key_seed = ++seed;
+    for (const std::string& line : lines) {
+      if (!ApplyLine(line, state).ok()) continue;
+      const std::string dump = Dump(state);
+      const std::string content =
+          std::to_string(std::hash<std::string>()(dump.substr(dump.find("\"mvs\""))));
+      const uint64_t hash = state::StateHash(state);
+      RC_ASSERT(hash_of.emplace(content, hash).first->second == hash);
+      RC_ASSERT(content_of.emplace(hash, content).first->second == content);
+    }
+  });
+}
+
+TEST(Property, WhatTheLogPrintsEncodesToTheSameBytes) {
+  CheckProperty([](const Lines& lines) {
+    for (const std::string& line : lines) {
+      const schema::Encoded bytes = Must(EncodeLine(line));
+      RC_ASSERT(Must(EncodeLine(LineOf(bytes))) == bytes);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace epochal::test

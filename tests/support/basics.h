@@ -1,0 +1,75 @@
+// What most tests need.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <random>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "epochal/error.h"
+#include "epochal/results.h"
+#include "schema/wire.h"
+#include "state/state.h"
+
+namespace epochal::test {
+
+#ifdef EPOCHAL_SANITIZED
+inline constexpr bool kSanitized = true;
+#else
+inline constexpr bool kSanitized = false;
+#endif
+
+// For the steps that a test builds on. A failure is thrown, and so fails the test.
+inline void Must(const absl::Status& status) {
+  if (!status.ok()) throw std::runtime_error(status.ToString());
+}
+template <typename T>
+T Must(absl::StatusOr<T> value) {
+  Must(value.status());
+  return *std::move(value);
+}
+
+// The same on every standard library, which the standard's distributions are not.
+class Random {
+ public:
+  explicit Random(uint64_t seed) : engine_(seed) {}
+  uint64_t Word() { return engine_(); }
+  uint64_t Below(uint64_t bound) { return engine_() % bound; }
+  bool OneIn(uint64_t n) { return Below(n) == 0; }
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+// `usual` seeds from 1, or with EPOCHAL_SEED=N or EPOCHAL_SEED=FIRST-LAST, those.
+std::vector<uint64_t> Seeds(uint64_t usual);
+
+absl::StatusOr<schema::Encoded> EncodeLine(std::string line);
+absl::StatusOr<Result> ApplyWords(schema::Words words, state::State& state);
+absl::StatusOr<Result> ApplyLine(const std::string& line, state::State& state);
+
+// The line that `epochal log --json` makes of stored bytes, without index and time.
+std::string LineOf(schema::Words words);
+
+// What `epochal dump --json --keys` prints.
+std::string Dump(const state::State& state);
+
+// The dump at each index from 0, if all these operations are accepted.
+std::vector<std::string> DumpsAlong(const std::vector<std::string>& lines);
+
+std::vector<std::string> SplitLines(std::string_view text);
+std::string JoinLines(const std::vector<std::string>& lines);
+
+std::string ReadFile(const std::string& path);
+void WriteFile(const std::string& path, std::string_view bytes);
+void CopyTree(const std::string& from, const std::string& to);
+
+// The files under a directory, by relative path.
+std::map<std::string, std::string> ReadTree(const std::string& directory);
+
+}  // namespace epochal::test

@@ -1,0 +1,182 @@
+#include "tests/support/simulated_disk.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+
+namespace epochal::test {
+namespace {
+
+// Tests copy thousands of images, which memory takes faster than a disk.
+std::filesystem::path MirrorParent() {
+  return access("/dev/shm", W_OK) == 0 ? "/dev/shm" : std::filesystem::temp_directory_path();
+}
+
+}  // namespace
+
+SimulatedDisk::SimulatedDisk(DiskState state, uint64_t seed)
+    : root_(MirrorParent()), state_(std::move(state)), random_(seed) {}
+
+absl::StatusOr<std::unique_ptr<replay::Engine>> SimulatedDisk::OpenStore(bool create,
+                                                                         uint64_t history_bytes) {
+  return replay::Engine::Open(store(), replay::Engine::Mode::kOpen,
+                              {.create_if_missing = create,
+                               .level = 1,
+                               .auto_checkpoint = false,
+                               .history_bytes = history_bytes,
+                               .segment_bytes = 8 * journal::kBlockBytes,
+                               .logger = [](Severity, std::string_view) {}},
+                              {.fs = this, .key_seed = 1, .timed_marks = false});
+}
+
+int64_t SimulatedDisk::Take(const Step& step, const std::function<int64_t(int)>& act) {
+  const int fate = hook_ ? hook_(step) : 0;
+  if (fate > 0) return -fate;
+  const std::lock_guard lock(mutex_);
+  return act(fate);
+}
+
+SimulatedDisk::Handle SimulatedDisk::Use(int fd) {
+  const std::lock_guard lock(mutex_);
+  const Handle& handle = handles_.at(fd);
+  if (handle.lmdb_writes) {
+    const std::string bytes = ReadFile(PathOf(handle.path));
+    if (bytes != state_.Cached(handle.node)) state_.Write(handle.node, 0, bytes);
+  }
+  return handle;
+}
+
+void SimulatedDisk::Export(const std::string& relative, const std::string& bytes) {
+  const std::filesystem::path path = PathOf(relative);
+  std::filesystem::create_directories(path.parent_path());
+  std::filesystem::remove(path);  // It may be mapped.
+  WriteFile(path, bytes);
+  exported_[relative] = bytes;
+}
+
+int64_t SimulatedDisk::Open(const std::string& path, int flags) {
+  const std::string relative = Relative(path);
+  const bool creates = (flags & O_CREAT) != 0;
+  return Take({"Open", relative, creates, creates}, [&](int /*fate*/) -> int64_t {
+    std::optional<DiskState::NodeId> node = state_.Find(relative);
+    if (node && creates) return -EEXIST;
+    if (creates) node = state_.Create(relative, /*directory=*/false);
+    if (!node) return -ENOENT;
+    const bool lmdb_writes = path.ends_with("/image.scratch");
+    if (lmdb_writes || (path.ends_with(".image") && exported_[relative] != state_.Cached(*node))) {
+      Export(relative, state_.Cached(*node));
+    }
+    handles_[next_fd_] = {*node, relative, (flags & O_DIRECT) != 0, false, lmdb_writes};
+    return next_fd_++;
+  });
+}
+
+void SimulatedDisk::Close(int fd) {
+  const std::lock_guard lock(mutex_);
+  handles_.erase(fd);
+}
+
+int64_t SimulatedDisk::Read(int fd, uint64_t offset, std::span<char> into) {
+  const Handle handle = Use(fd);
+  return Take({"Read", handle.path}, [&](int fate) -> int64_t {
+    const std::string uncached = handle.uncached ? state_.Uncached(handle.node) : "";
+    std::string_view bytes = handle.uncached ? uncached : state_.Cached(handle.node);
+    if (handle.uncached && (offset | into.size()) % journal::kBlockBytes != 0) return -EINVAL;
+    bytes = bytes.substr(std::min(offset, bytes.size()), into.size());
+    if (fate == kShort && !bytes.empty()) bytes.remove_suffix(random_.Below(bytes.size()));
+    return static_cast<int64_t>(bytes.copy(into.data(), bytes.size()));
+  });
+}
+
+int64_t SimulatedDisk::Write(int fd, uint64_t offset, std::string_view bytes) {
+  const Handle handle = Use(fd);
+  std::unique_lock lock(mutex_);
+  const bool grows = offset + bytes.size() > state_.Cached(handle.node).size();
+  handles_.at(fd).lmdb_writes = false;  // The trailer follows LMDB's last write.
+  lock.unlock();
+  return Take({"Write", handle.path, true, grows}, [&](int fate) {
+    if (fate == kShort) bytes.remove_suffix(random_.Below(bytes.size()));
+    state_.Write(handle.node, offset, bytes);
+    return std::ssize(bytes);
+  });
+}
+
+int64_t SimulatedDisk::Size(int fd) {
+  const Handle handle = Use(fd);
+  return Take({"Size", handle.path},
+              [&](int /*fate*/) { return std::ssize(state_.Cached(handle.node)); });
+}
+
+int64_t SimulatedDisk::Truncate(int fd, uint64_t size) {
+  const Handle handle = Use(fd);
+  return Take({"Truncate", handle.path, true}, [&](int /*fate*/) {
+    state_.Truncate(handle.node, size);
+    return 0;
+  });
+}
+
+int64_t SimulatedDisk::Sync(int fd) {
+  const Handle handle = Use(fd);
+  const int64_t result = Take({"Sync", handle.path, true}, [&](int fate) {
+    if (fate != kIgnored) state_.Sync(handle.node);
+    return 0;
+  });
+  if (result < 0 && result != -EINTR) {
+    const std::lock_guard lock(mutex_);
+    state_.FailSync(handle.node, random_);
+  }
+  return result;
+}
+
+int64_t SimulatedDisk::SyncDirectory(int fd) {
+  const Handle handle = Use(fd);
+  return Take({"SyncDirectory", handle.path, true}, [&](int fate) {
+    if (fate != kIgnored) state_.Sync(handle.node);
+    return 0;
+  });
+}
+
+int64_t SimulatedDisk::Lock(int fd) {
+  const Handle handle = Use(fd);
+  return Take({"Lock", handle.path}, [&](int /*fate*/) {
+    for (const auto& other : handles_) {
+      if (other.second.locked && other.second.node == handle.node) return -EWOULDBLOCK;
+    }
+    handles_.at(fd).locked = true;
+    return 0;
+  });
+}
+
+int64_t SimulatedDisk::MakeDirectory(const std::string& path) {
+  return Take({"MakeDirectory", Relative(path), true}, [&](int /*fate*/) {
+    if (state_.Find(Relative(path))) return -EEXIST;
+    return state_.Create(Relative(path), /*directory=*/true) ? 0 : -ENOENT;
+  });
+}
+
+int64_t SimulatedDisk::List(const std::string& path, std::vector<std::string>& names) {
+  return Take({"List", Relative(path)}, [&](int /*fate*/) {
+    const std::optional<DiskState::NodeId> node = state_.Find(Relative(path));
+    if (!node) return -ENOENT;
+    names = state_.Names(*node);
+    return state_.IsDirectory(*node) ? 0 : -ENOTDIR;
+  });
+}
+
+int64_t SimulatedDisk::Rename(const std::string& from, const std::string& to) {
+  return Take({"Rename", Relative(to), true}, [&](int /*fate*/) {
+    const std::optional<DiskState::NodeId> node = state_.Find(Relative(from));
+    const bool moved = node && state_.Link(Relative(to), node);
+    return moved && state_.Link(Relative(from), std::nullopt) ? 0 : -ENOENT;
+  });
+}
+
+int64_t SimulatedDisk::Remove(const std::string& path) {
+  return Take({"Remove", Relative(path), true}, [&](int /*fate*/) {
+    return state_.Find(Relative(path)) && state_.Link(Relative(path), std::nullopt) ? 0 : -ENOENT;
+  });
+}
+
+}  // namespace epochal::test

@@ -1,0 +1,91 @@
+// A file system over a DiskState, on which the real store runs.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "journal/file_system.h"
+#include "replay/engine.h"
+#include "tests/support/disk_state.h"
+#include "tools/scratch.h"
+
+namespace epochal::test {
+
+// One call to the file system, before it takes effect.
+struct Step {
+  std::string_view call;  // The method's name.
+  std::string path;
+  bool changes = false;  // What a power cut could leave.
+  bool takes_space = false;
+
+  std::string Name() const { return std::string(call) + " " + path; }
+};
+
+// LMDB takes only a path. So an image is also copied to a real file when it is opened, and what
+// LMDB puts into the real scratch file counts as one unsynced write.
+class SimulatedDisk : public journal::FileSystem {
+ public:
+  // What a hook may return, besides 0 and an errno.
+  static constexpr int kShort = -1;    // A read or write transfers only some of its bytes.
+  static constexpr int kIgnored = -2;  // A sync succeeds and does nothing.
+
+  // Runs before each step, on the caller's thread, and decides its fate.
+  using Hook = std::function<int(const Step&)>;
+
+  explicit SimulatedDisk(DiskState state = {}, uint64_t seed = 0);
+
+  // Only while no other thread uses the disk.
+  void SetHook(Hook hook) { hook_ = std::move(hook); }
+  DiskState& state() { return state_; }
+
+  std::string PathOf(std::string_view name) const { return root_ / name; }
+  std::string store() const { return PathOf("store"); }
+
+  // Opens store(), with small files and with no thread of its own.
+  absl::StatusOr<std::unique_ptr<replay::Engine>> OpenStore(bool create,
+                                                            uint64_t history_bytes = 0);
+
+  int64_t Open(const std::string& path, int flags) override;
+  void Close(int fd) override;
+  int64_t Read(int fd, uint64_t offset, std::span<char> into) override;
+  int64_t Write(int fd, uint64_t offset, std::string_view bytes) override;
+  int64_t Size(int fd) override;
+  int64_t Truncate(int fd, uint64_t size) override;
+  int64_t Sync(int fd) override;
+  int64_t SyncDirectory(int fd) override;
+  int64_t Lock(int fd) override;
+  int64_t MakeDirectory(const std::string& path) override;
+  int64_t List(const std::string& path, std::vector<std::string>& names) override;
+  int64_t Rename(const std::string& from, const std::string& to) override;
+  int64_t Remove(const std::string& path) override;
+
+ private:
+  struct Handle {
+    DiskState::NodeId node = 0;
+    std::string path;
+    bool uncached = false;
+    bool locked = false;
+    bool lmdb_writes = false;
+  };
+
+  // Asks the hook, and unless that gives an errno, runs `act` under the lock with its answer.
+  int64_t Take(const Step& step, const std::function<int64_t(int fate)>& act);
+  Handle Use(int fd);
+  std::string Relative(const std::string& path) const {
+    return path.substr(root_.path().size() + 1);
+  }
+  void Export(const std::string& relative, const std::string& bytes);
+
+  const tools::Scratch root_;
+  Hook hook_;
+  std::mutex mutex_;
+  DiskState state_;
+  Random random_;
+  std::map<int, Handle> handles_;
+  std::map<std::string, std::string> exported_;
+  int next_fd_ = 0;
+};
+
+}  // namespace epochal::test
