@@ -105,7 +105,7 @@ absl::Status Reader::ReadFrames(Chunk& chunk) {
   while (size < buffer.size() && BeyondMark(position) == beyond_mark) {
     const auto header = ParseFrameHeader(buffer.view().substr(size), PlaceAt(end_.offset + size));
     if (!header) break;
-    const absl::Status follows = CheckSuccession(*header, end_.offset + size, position);
+    absl::Status follows = CheckSuccession(*header, end_.offset + size, position);
     if (!follows.ok() && headers.empty()) return follows;
     if (!follows.ok()) break;
     headers.push_back(*header);

@@ -63,7 +63,7 @@ void AppendEscaped(std::string_view text, bool quoted, std::string& out) {
   }
 }
 
-// Levenshtein's distance between the beginnings of two names, whatever their case.
+// How many typing errors lie between the beginnings of two names, whatever their case.
 size_t Distance(std::string_view a, std::string_view b) {
   a = a.substr(0, kShownBytes);
   b = b.substr(0, kShownBytes);

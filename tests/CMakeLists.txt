@@ -12,8 +12,11 @@ add_library(epochal_test_support STATIC
 epochal_expose_folder(epochal_test_support)
 target_link_libraries(epochal_test_support PUBLIC epochal_tools)
 target_compile_definitions(epochal_test_support
-  PUBLIC EPOCHAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}" $<$<BOOL:${EPOCHAL_SANITIZE}>:EPOCHAL_SANITIZED>
+  PUBLIC EPOCHAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   PRIVATE EPOCHAL_BINARY="$<TARGET_FILE:epochal_cli>")
+if(EPOCHAL_SANITIZE)
+  target_compile_definitions(epochal_test_support PUBLIC EPOCHAL_SANITIZED)
+endif()
 target_compile_options(epochal_test_support PRIVATE -O1)
 
 # One program for each folder.

@@ -18,3 +18,7 @@ set_source_files_properties(cli/arguments.cc PROPERTIES
   COMPILE_DEFINITIONS EPOCHAL_VERSION="${PROJECT_VERSION}"
   COMPILE_OPTIONS -O0)  # It runs once, and optimising it takes longer than any other file.
 target_link_libraries(epochal_cli PRIVATE epochal_tools CLI11::CLI11)
+
+if(EPOCHAL_TESTS OR EPOCHAL_PEERS)
+  add_subdirectory(benchmarks)
+endif()

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -104,10 +103,8 @@ void Process::Kill() const {
 
 int Process::Wait() {
   int status = 0;
-  rusage usage{};
-  TEMP_FAILURE_RETRY(wait4(pid_, &status, 0, &usage));
+  TEMP_FAILURE_RETRY(waitpid(pid_, &status, 0));
   pid_ = 0;
-  peak_memory_bytes_ = static_cast<size_t>(usage.ru_maxrss) << 10;
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 

@@ -38,9 +38,6 @@ class Process {
   // The exit code, or 128 plus the signal.
   int Wait();
 
-  // After Wait.
-  size_t peak_memory_bytes() const { return peak_memory_bytes_; }
-
  private:
   Process() = default;
   bool ReadMore();
@@ -49,7 +46,6 @@ class Process {
   int input_ = -1;
   int output_ = -1;
   std::string unread_;
-  size_t peak_memory_bytes_ = 0;
 };
 
 }  // namespace epochal::tools

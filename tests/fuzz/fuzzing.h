@@ -48,10 +48,6 @@ class Choices {
   std::string_view bytes_;
 };
 
-inline void Require(bool condition, const char* complaint) {
-  if (!condition) throw std::logic_error(complaint);
-}
-
 inline const std::vector<std::string>& SampleOperations() {
   static const std::vector<std::string> lines = AcceptedOperations(3, 120);
   return lines;

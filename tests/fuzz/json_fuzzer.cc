@@ -15,12 +15,12 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const absl::StatusOr<schema::Encoded> encoded = test::EncodeLine(line);
   if (!encoded.ok()) {
     const Error error = ErrorOf(encoded.status());
-    test::Require(error == Error::kInvalid || error == Error::kLimit, "it is no fault of form");
+    Require(error == Error::kInvalid || error == Error::kLimit, "it is no fault of form");
     return 0;
   }
   // Another parser must agree, except that it cannot hold an integer key of any length.
   try {
-    test::Require(nlohmann::json::parse(line).is_object(), "it accepted what is no object");
+    Require(nlohmann::json::parse(line).is_object(), "it accepted what is no object");
   } catch (const nlohmann::json::out_of_range&) {
   }
   test::TryOperation(*encoded);

@@ -6,7 +6,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   test::Choices choices(data, size);
   const std::string& line =
       test::SampleOperations()[choices.Below(test::SampleOperations().size())];
-  std::string bytes(schema::BytesOf(test::Must(test::EncodeLine(line))));
+  std::string bytes(schema::BytesOf(Must(test::EncodeLine(line))));
   while (!choices.empty()) choices.Edit(bytes);
   schema::Encoded words(bytes.size() / sizeof(uint64_t));
   bytes.copy(reinterpret_cast<char*>(words.data()), words.size() * sizeof(uint64_t));

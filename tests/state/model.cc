@@ -5,21 +5,21 @@ namespace epochal::test {
 void ModelViews::Apply(const Json& op) {
   const std::string name = op["mv"];
   if (op["op"] == "createMv") {
-    Require(!views_.contains(name), "exists");
+    Demand(!views_.contains(name), "exists");
     views_[name] = {{"ivm", op.value("ivm", true)},
                     {"taskHistory", op.value("taskHistory", 100)},
                     {"partitions", Json::object()},
                     {"tasks", Json::array()}};
     return;
   }
-  Require(views_.contains(name), "notFound");
+  Demand(views_.contains(name), "notFound");
   if (op["op"] == "dropMv") {
     views_.erase(name);
     return;
   }
   Json& view = views_[name];
   if (op.contains("partitionStates")) {
-    Require(view["ivm"], "refused");
+    Demand(view["ivm"], "refused");
     if (!op.value("merge", false)) view["partitions"].clear();
     view["partitions"].update(op["partitionStates"]);
     for (Json& state : view["partitions"])
@@ -27,7 +27,7 @@ void ModelViews::Apply(const Json& op) {
   }
   if (op["op"] == "addTask") {
     Json& tasks = view["tasks"];
-    for (const Json& task : tasks) Require(task["id"] != op["task"]["id"], "exists");
+    for (const Json& task : tasks) Demand(task["id"] != op["task"]["id"], "exists");
     tasks.push_back(op["task"]);
     if (tasks.size() > view["taskHistory"]) tasks.erase(0);
   }
@@ -38,7 +38,7 @@ Json Model::Apply(const Json& op) {
   Json answer = Json::object();
   try {
     if (op["op"] == "upgrade") {
-      Require(op["level"] <= 1, "level");
+      Demand(op["level"] <= 1, "level");
     } else if (op.contains("mv")) {
       next.views_.Apply(op);
     } else {

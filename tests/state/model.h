@@ -18,7 +18,7 @@ struct Refusal {
   std::string error;
 };
 
-inline void Require(bool condition, const char* error) {
+inline void Demand(bool condition, const char* error) {
   if (!condition) throw Refusal{error};
 }
 

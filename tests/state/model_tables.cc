@@ -95,8 +95,8 @@ Json TypedRecords(const Json& op, const std::string& type) {
   Json records = op.value("records", Json::array());
   for (Json& record : records) {
     Json& value = record["value"];
-    Require(value.is_string() == (type == "string"), "invalid");
-    Require(type != "long" || value.is_number_integer(), "invalid");
+    Demand(value.is_string() == (type == "string"), "invalid");
+    Demand(type != "long" || value.is_number_integer(), "invalid");
     if (type == "double") value = value.get<double>() + 0.0;  // Which turns -0 into 0.
     if (type == "long") value = value.get<int64_t>();
   }
@@ -127,10 +127,10 @@ uint64_t Offer(Partition& partition, const std::string& name, const Json& record
 
 void NewSegment(Partition& partition, const Json& op, const Json& records) {
   const bool consuming = op["op"] == "startConsuming";
-  Require(!partition.segments.contains(op["segment"]), "exists");
+  Demand(!partition.segments.contains(op["segment"]), "exists");
   uint64_t next = 0;
   for (const auto& [name, other] : partition.segments) {
-    Require(!consuming || !other.consuming, "refused");
+    Demand(!consuming || !other.consuming, "refused");
     next = std::max(next, other.sequence + 1);
   }
   const uint64_t offset = op.value("startOffset", 0);
@@ -140,10 +140,10 @@ void NewSegment(Partition& partition, const Json& op, const Json& records) {
 
 Json AddRecords(Partition& partition, const Json& op, const Json& records) {
   Segment& segment = partition.segments[op["segment"]];
-  Require(segment.consuming, "refused");
-  Require(op.value("fromOffset", segment.offset) >= segment.offset, "stale");
-  Require(op.value("endOffset", UINT64_MAX) > segment.offset, "stale");
-  Require(op.value("fromOffset", segment.offset) == segment.offset, "refused");
+  Demand(segment.consuming, "refused");
+  Demand(op.value("fromOffset", segment.offset) >= segment.offset, "stale");
+  Demand(op.value("endOffset", UINT64_MAX) > segment.offset, "stale");
+  Demand(op.value("fromOffset", segment.offset) == segment.offset, "refused");
   segment.offset = op.value("endOffset", segment.offset + records.size());
   const uint64_t lost = Offer(partition, op["segment"], records);
   partition.out_of_order += lost;
@@ -195,8 +195,8 @@ Json DumpPartition(const Partition& partition, bool digest) {
 Json ModelTables::Apply(const Json& op, uint64_t index) {
   const std::string kind = op["op"];
   const uint64_t number = op.value("partition", 0);
-  Require(tables_.contains(op["table"]) != (kind == "createTable"),
-          kind == "createTable" ? "exists" : "notFound");
+  Demand(tables_.contains(op["table"]) != (kind == "createTable"),
+         kind == "createTable" ? "exists" : "notFound");
   Table& table = tables_[op["table"]];
   const Json records = TypedRecords(op, table.type);
   if (kind == "createTable") {
@@ -206,16 +206,16 @@ Json ModelTables::Apply(const Json& op, uint64_t index) {
   } else if (kind == "offloadFailure") {
     if (table.failed_segment.is_null()) table.failed_segment = op["segment"];
   } else if (kind == "startConsuming" || kind == "addSegment") {
-    Require(kind == "addSegment" || table.failed_segment.is_null(), "tableFailed");
+    Demand(kind == "addSegment" || table.failed_segment.is_null(), "tableFailed");
     NewSegment(table.partitions[number], op, records);
   } else {
-    Require(table.partitions.contains(number), "notFound");
+    Demand(table.partitions.contains(number), "notFound");
     Partition& partition = table.partitions[number];
     if (kind == "takeSnapshot") {
-      Require(table.digest, "refused");
+      Demand(table.digest, "refused");
       return TakeSnapshot(partition, index);
     }
-    Require(partition.segments.contains(op["segment"]), "notFound");
+    Demand(partition.segments.contains(op["segment"]), "notFound");
     return (kind == "addRecords" ? AddRecords : ReplaceOrRemove)(partition, op, records);
   }
   return Json::object();

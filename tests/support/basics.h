@@ -15,6 +15,7 @@
 #include "epochal/results.h"
 #include "schema/wire.h"
 #include "state/state.h"
+#include "tools/must.h"
 
 namespace epochal::test {
 
@@ -23,16 +24,6 @@ inline constexpr bool kSanitized = true;
 #else
 inline constexpr bool kSanitized = false;
 #endif
-
-// For the steps that a test builds on. A failure is thrown, and so fails the test.
-inline void Must(const absl::Status& status) {
-  if (!status.ok()) throw std::runtime_error(status.ToString());
-}
-template <typename T>
-T Must(absl::StatusOr<T> value) {
-  Must(value.status());
-  return *std::move(value);
-}
 
 // The same on every standard library, which the standard's distributions are not.
 class Random {

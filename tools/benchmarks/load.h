@@ -1,0 +1,52 @@
+// The upserts that every system is given.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace epochal::bench {
+
+inline constexpr uint64_t kBatch = 100;
+inline constexpr size_t kKeyBytes = 16;
+
+// By default, the standard load. Record i has the value i, so it wins its key.
+struct Load {
+  enum class Keys {
+    kUniform,  // Each equally often, in a random order.
+    kSkewed,   // Zipf's law, with exponent 1.
+    kCrafted,  // Uniform, and all with one XXH64.
+  };
+
+  uint64_t records = 20'000'000;
+  uint64_t keys = 5'000'000;
+  Keys kind = Keys::kUniform;
+  size_t key_bytes = kKeyBytes;
+  bool string_values = false;
+  uint32_t partitions = 1;  // Batches go to them in turn, and each has its own keys.
+
+  void AppendKey(uint64_t record, std::string& out) const;
+
+  // The keys of the first `count` records, end to end.
+  std::string Column(uint64_t count) const;
+};
+
+// Sums up keys and their values, in any order, so that systems can be compared.
+struct Contents {
+  uint64_t keys = 0;
+  uint64_t sum = 0;
+
+  void Add(std::string_view key, uint64_t value);
+  bool operator==(const Contents&) const = default;
+};
+
+// What the peers store for a key.
+struct Row {
+  uint64_t value = 0;
+  uint32_t segment = 0;
+  uint32_t doc = 0;
+
+  static Row Of(uint64_t record) { return {record, 1, static_cast<uint32_t>(record)}; }
+};
+
+}  // namespace epochal::bench

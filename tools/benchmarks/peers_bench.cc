@@ -1,0 +1,80 @@
+// epochal-peers, which tools/bench runs: Epochal and its peers on the same data in the same run.
+#include <fstream>
+#include <iostream>
+
+#include <CLI/CLI.hpp>
+
+#include "tools/benchmarks/measures.h"
+#include "tools/benchmarks/meters.h"
+#include "tools/benchmarks/replayers.h"
+#include "tools/must.h"
+#include "tools/scratch.h"
+
+namespace epochal::bench {
+namespace {
+
+int Main(int argc, char** argv) {
+  const std::vector<std::pair<std::string, void (*)(Bench&)>> parts = {
+      {"replay", MeasureReplay},    {"restart", MeasureRestart},
+      {"commits", MeasureCommits},  {"ingestion", MeasureIngestion},
+      {"apply", MeasureApply},      {"checkpoint", MeasureCheckpoint},
+      {"scale", MeasureScale},      {"views", MeasureViews},
+      {"small", MeasureSmallParts}, {"loads", MeasureOtherLoads},
+      {"passes", MeasurePasses}};
+  std::vector<std::string> names;
+  names.reserve(parts.size());
+  for (const auto& part : parts) names.push_back(part.first);
+
+  Bench bench;
+  std::vector<std::string> chosen;
+  std::string parent = std::filesystem::temp_directory_path();
+  std::string chart;
+  uint64_t shrink = 1;
+  CLI::App app("Measures Epochal beside RocksDB, SQLite, LMDB and two tables in memory.",
+               "tools/bench");
+  app.add_option("PART", chosen, "By default, all")->check(CLI::IsMember(names));
+  app.add_option("--rounds", bench.rounds)->default_val(5)->check(CLI::Range(1, 1000));
+  app.add_option("--seconds", bench.seconds, "The most that one system's ingestion may take")
+      ->default_val(10)
+      ->check(CLI::PositiveNumber);
+  app.add_option("--shrink", shrink, "Divide the load by this")
+      ->check(CLI::IsMember({1, 2, 5, 10, 100}));
+  app.add_option("--directory", parent, "On the disk to measure; needs 10 GB")
+      ->check(CLI::ExistingDirectory);
+  app.add_option("--chart", chart, "Also draw the rates into this SVG file");
+  CLI11_PARSE(app, argc, argv);
+  if (chosen.empty()) chosen = names;
+
+  const tools::Scratch scratch(parent);
+  bench.directory = scratch.path();
+  bench.load.records /= shrink;
+  bench.load.keys /= shrink;
+  bench.column = bench.load.Column(bench.load.records);
+  bench.contents = FillFlatTable(bench.column, bench.load.keys).contents;
+  bench.journal = scratch / "journal";
+  WriteJournal(bench.load, bench.journal);
+  for (const auto& [name, measure] : parts) {
+    if (std::find(chosen.begin(), chosen.end(), name) == chosen.end()) continue;
+    std::cerr << name << "... ";
+    Settle(bench.directory);
+    const Stopwatch watch;
+    measure(bench);
+    std::cerr << static_cast<int>(watch.seconds()) << " s\n";
+  }
+  std::cout << bench.sheet.Markdown();
+  Require(chart.empty() || (std::ofstream(chart) << bench.sheet.Svg() << std::flush).good(),
+          "cannot write the chart");
+  return 0;
+}
+
+}  // namespace
+}  // namespace epochal::bench
+
+int main(int argc, char** argv) {
+  try {
+    return epochal::bench::Main(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "tools/bench: " << error.what() << "\n";
+    return 1;
+  }
+}

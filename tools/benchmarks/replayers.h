@@ -1,0 +1,38 @@
+// Three ways from a load to a table of its keys. Each is timed from nothing to the full table,
+// with getting its memory and without giving that back.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "epochal/operations.h"
+#include "state/state.h"
+#include "tools/benchmarks/load.h"
+
+namespace epochal::bench {
+
+inline constexpr const char* kTable = "upserts";
+inline constexpr const char* kSegment = "consuming";
+
+struct Replayed {
+  double seconds = 0;
+  Contents contents;
+  double peak_bytes = 0;
+};
+
+// Makes a store that holds the load in its journal, and has no image.
+void WriteJournal(const Load& load, const std::string& directory);
+
+Replayed ReplayJournal(const std::string& directory);
+
+// These two take a column of standard keys that is in memory already.
+
+// One presized, prefetched flat table on huge pages, that does nothing else.
+Replayed FillFlatTable(std::string_view column, uint64_t keys);
+
+// absl::flat_hash_map<std::string, Row>, presized.
+Replayed FillHashMap(std::string_view column, uint64_t keys);
+
+Contents ContentsOf(const state::State& state);
+
+}  // namespace epochal::bench
