@@ -33,13 +33,15 @@ class Cow {
   }
 
   bool empty() const { return node_ == nullptr; }
+  // Of one that is not empty. Acquire: another thread's last read must precede the first write
+  // here.
+  bool shared() const { return node_->owners.load(std::memory_order_acquire) != 1; }
   const T& operator*() const { return node_ != nullptr ? node_->value : Default(); }
   const T* operator->() const { return &**this; }
 
   // The value, which no other Cow shares from now until this one is copied.
   T& Mutable() {
-    // Acquire: another thread's last read must be over before the first write here.
-    if (node_ == nullptr || node_->owners.load(std::memory_order_acquire) != 1) [[unlikely]] {
+    if (empty() || shared()) [[unlikely]] {
       Unshare();
     }
     return node_->value;

@@ -36,6 +36,38 @@ size_t DocSet::AddBlock(uint32_t doc) {
   return SearchWord(doc);
 }
 
+void DocSet::AddAll(std::span<const uint32_t> docs) {
+  for (size_t i = 0; i < docs.size();) {
+    const uint32_t first = docs[i];
+    Add(first);
+    uint64_t& stored = words_[WordOf(first)];
+    uint64_t word = stored;
+    uint32_t added = 0;
+    for (++i; i < docs.size() && docs[i] / 64 == first / 64; ++i) {
+      added += ~word >> (docs[i] % 64) & 1;
+      word |= uint64_t{1} << (docs[i] % 64);
+    }
+    stored = word;
+    size_ += added;
+  }
+}
+
+void DocSet::RemoveAll(std::span<const uint32_t> docs) {
+  if (blocks_.empty() || blocks_.back() != blocks_.size() - 1) {
+    for (const uint32_t doc : docs) Remove(doc);
+    return;
+  }
+  // No block is left out, so nothing but the words is read, and their cache misses overlap.
+  const std::span<uint64_t> words(words_);
+  uint32_t removed = 0;
+  for (const uint32_t doc : docs) {
+    if (doc / 64 >= words.size()) continue;
+    removed += words[doc / 64] >> (doc % 64) & 1;
+    words[doc / 64] &= ~(uint64_t{1} << (doc % 64));
+  }
+  size_ -= removed;
+}
+
 uint64_t DocSet::Fingerprint() const {
   XXH64_state_t hash;
   XXH64_reset(&hash, 0);

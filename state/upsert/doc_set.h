@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <optional>
@@ -30,6 +31,11 @@ class DocSet {
     return word != kNoWord && (words_[word] >> (doc % 64) & 1) != 0;
   }
 
+  // For a prefetch. It is right unless docs were skipped.
+  const void* LikelyPlace(uint32_t doc) const {
+    return words_.data() + std::min<size_t>(doc / 64, words_.size());
+  }
+
   void Add(uint32_t doc) {
     size_t word = WordOf(doc);
     if (word == kNoWord) [[unlikely]] {
@@ -45,6 +51,10 @@ class DocSet {
     size_ -= words_[word] >> (doc % 64) & 1;
     words_[word] &= ~(uint64_t{1} << (doc % 64));
   }
+
+  // The same for many docs, at a fraction of the cost. Those to add are ascending.
+  void AddAll(std::span<const uint32_t> docs);
+  void RemoveAll(std::span<const uint32_t> docs);
 
   // Ascending.
   template <typename Visit>

@@ -1,8 +1,10 @@
 // A key and its location, as a page stores them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <string_view>
 
 #include "schema/record_batch.h"
@@ -85,6 +87,22 @@ class Entry {
       return {at + sizeof(uint32_t), LoadUnaligned<uint32_t>(at)};
     }
     return {at, static_cast<uint8_t>(bytes_[kKeySize])};
+  }
+
+  // Not memcmp, which reads past a short key into a cache line that nothing has fetched.
+  bool HasKey(std::string_view other) const {
+    const std::string_view own = key();
+    if (own.size() != other.size()) return false;
+    if (own.size() < sizeof(uint64_t))
+      return std::equal(own.begin(), own.end(), other.begin(), std::equal_to());
+    const auto difference = [&](size_t at) {
+      return LoadUnaligned<uint64_t>(&own[at]) ^ LoadUnaligned<uint64_t>(&other[at]);
+    };
+    const size_t last = own.size() - sizeof(uint64_t);
+    uint64_t differences = difference(0) | difference(last);
+    for (size_t at = sizeof(uint64_t); at < last; at += sizeof(uint64_t))
+      differences |= difference(at);
+    return differences == 0;
   }
 
   Location location() const {

@@ -6,6 +6,7 @@
 
 #include "schema/fail.h"
 #include "schema/text.h"
+#include "state/upsert/offer.h"
 
 namespace epochal::state {
 namespace {

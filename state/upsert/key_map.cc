@@ -57,6 +57,8 @@ void KeyMap::Direct(uint32_t number) {
               size_t{1} << (depth_ - shape.depth), number);
 }
 
+void KeyMap::Unmap(Cow<Page>& page) { page = Cow<Page>::Make(*page); }
+
 void KeyMap::Remove(uint32_t number, const std::vector<size_t>& offsets) {
   Page& page = Writable(number);
   for (const size_t offset : offsets) page.Remove(offset);
@@ -64,13 +66,13 @@ void KeyMap::Remove(uint32_t number, const std::vector<size_t>& offsets) {
   if (page.shape().live_bytes < page.shape().capacity / 8) Rebuild(number, false, {}, 0);
 }
 
-void KeyMap::MakeRoom(uint32_t number, KeyHash hash, size_t entry_size) {
+void KeyMap::MakeRoom(KeyHash hash, size_t entry_size) {
   const auto should_split = [&] {
-    const PageShape& shape = PageFor(hash).shape();
+    const PageShape& shape = pages_[PageNumber(hash)]->shape();
     return PageShape::ShouldSplit(shape.keys + 1, shape.live_bytes + entry_size) &&
            shape.depth < MaxDepth(pages_.size());
   };
-  if (!should_split()) return Rebuild(number, false, hash, entry_size);
+  if (!should_split()) return Rebuild(PageNumber(hash), false, hash, entry_size);
   // Keys that share a bucket all go to one half, until its bits are used up.
   do {
     Rebuild(PageNumber(hash), true, hash, entry_size);

@@ -33,28 +33,29 @@ class KeyMap {
   // In the order of their prefixes.
   std::vector<const Page*> pages() const;
 
-  const Page& PageFor(KeyHash hash) const { return *pages_[PageNumber(hash)]; }
-
   Found Find(std::string_view key, KeyHash hash) const {
     const uint32_t page = PageNumber(hash);
     return {pages_[page]->Find(key, hash), page};
   }
 
-  // `found` is the result of Find for this key.
-  void Set(Found found, std::string_view key, KeyHash hash, const Location& location) {
+  // `found` is the result of Find for this key. Returns whether a writable page was rebuilt.
+  bool Set(Found found, std::string_view key, KeyHash hash, const Location& location) {
     if (found.entry) {
       const size_t offset = pages_[found.page]->OffsetOf(found.entry);
-      if (found.entry.text_size() == location.value.text.size()) [[likely]] {
-        return Writable(found.page).Relocate(offset, location);
+      if (found.entry.text_size() == location.value.text.size()) {
+        Writable(found.page).Relocate(offset, location);
+        return false;
       }
       Writable(found.page).Remove(offset);
     } else {
       ++size_;
     }
-    while (!Writable(found.page).TryInsert(key, hash, location)) [[unlikely]] {
-        MakeRoom(found.page, hash, Entry::SizeFor(key, location.value.text));
-        found.page = PageNumber(hash);
-      }
+    bool rebuilt = false;
+    for (; !Writable(found.page).TryInsert(key, hash, location); rebuilt = true) {
+      MakeRoom(hash, Entry::SizeFor(key, location.value.text));
+      found.page = PageNumber(hash);
+    }
+    return rebuilt;
   }
 
   // Visits the entries, in no useful order.
@@ -83,6 +84,8 @@ class KeyMap {
   }
 
  private:
+  friend class KeyWindow;
+
   uint32_t PageNumber(KeyHash hash) const {
     return directory_[uint64_t{hash.position} >> (32 - depth_)];
   }
@@ -90,13 +93,14 @@ class KeyMap {
   Page& Writable(uint32_t number) {
     Cow<Page>& page = pages_[number];
     if (page->mapped()) [[unlikely]] {
-      page = Cow<Page>::Make(*page);
+      Unmap(page);
     }
     return page.Mutable();
   }
 
+  static void Unmap(Cow<Page>& page);
   void Remove(uint32_t number, const std::vector<size_t>& offsets);
-  void MakeRoom(uint32_t number, KeyHash hash, size_t entry_size);
+  void MakeRoom(KeyHash hash, size_t entry_size);
   void Rebuild(uint32_t number, bool split, KeyHash incoming, size_t incoming_size);
   void Direct(uint32_t number);
 

@@ -72,14 +72,22 @@ class Page {
   // Of bytes(). A mapped page checks the stored one again, so that damage is never signed afresh.
   uint64_t Checksum() const;
 
-  void PrefetchSlots(KeyHash hash) const { __builtin_prefetch(Group(FirstGroup(hash))); }
+  // Where a search for the key starts.
+  const char* SlotsFor(KeyHash hash) const { return Group(FirstGroup(hash)); }
 
-  // Once the slots have arrived: fetches the key's likely entry, or the place for a new one.
-  void PrefetchEntry(KeyHash hash) const {
-    const char* group = Group(FirstGroup(hash));
-    const uint32_t matches = Match(group, hash.tag);
-    const size_t found = OffsetIn(group, std::countr_zero(matches | 1U << (kGroupSlots - 1)));
-    __builtin_prefetch(data_ + (matches != 0 ? found : size_));
+  // The first entry that those slots show with the key's tag, or else where a new one would go.
+  // One byte there may be read, even before the page is checked.
+  struct Guess {
+    const char* place;
+    bool tagged;
+  };
+  Guess GuessEntry(const char* slots, KeyHash hash) const {
+    const uint32_t matches = Match(slots, hash.tag);
+    const size_t found = OffsetIn(slots, std::countr_zero(matches | 1U << (kGroupSlots - 1)));
+    const size_t unless_found =
+        matches != 0 ? 0 : SIZE_MAX;  // A branch would often be mispredicted.
+    const size_t end = mapped() || size_ == shape_.capacity ? size_ - 1 : size_;
+    return {data_ + std::min(found | unless_found, end), matches != 0};
   }
 
   Entry Find(std::string_view key, KeyHash hash) const {
@@ -88,7 +96,7 @@ class Page {
       const char* group = Group(number);
       for (uint32_t matches = Match(group, hash.tag); matches != 0; matches &= matches - 1) {
         const Entry entry = EntryAt(OffsetIn(group, std::countr_zero(matches)));
-        if (entry.key() == key && !entry.dead()) return entry;
+        if (entry.HasKey(key) && !entry.dead()) return entry;
       }
       if (Match(group, 0) != 0) return {};
     }

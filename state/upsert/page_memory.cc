@@ -8,6 +8,7 @@
 #include <map>
 #include <mutex>
 #include <new>
+#include <utility>
 
 namespace epochal::state {
 namespace {
@@ -31,11 +32,18 @@ char* MapSlab() {
   return slab;
 }
 
+[[gnu::no_sanitize_address]] void Touch(volatile char* slab) {
+  for (size_t at = 0; at < kSlabBytes; at += 4096) slab[at] = 0;
+}
+
 class Slabs {
  public:
   char* Allocate() {
     const std::lock_guard lock(mutex_);
-    if (free_.empty()) free_[MapSlab()] = kAllFree;
+    if (free_.empty()) {
+      free_[spare_ != nullptr ? std::exchange(spare_, nullptr) : MapSlab()] = kAllFree;
+      if (spare_wanted_ == Want::kNo) spare_wanted_ = Want::kYes;
+    }
     const auto slab = free_.begin();
     char* page = slab->first + std::countr_zero(slab->second) * kPageBytes;
     slab->second &= slab->second - 1;
@@ -58,9 +66,24 @@ class Slabs {
     }
   }
 
+  void PrepareSpare() {
+    std::unique_lock lock(mutex_);
+    if (spare_wanted_ != Want::kYes) return;
+    spare_wanted_ = Want::kUnderWay;
+    lock.unlock();
+    char* slab = MapSlab();
+    Touch(slab);
+    lock.lock();
+    spare_ = slab;
+    spare_wanted_ = Want::kNo;
+  }
+
  private:
+  enum class Want { kNo, kYes, kUnderWay };
   std::mutex mutex_;
   std::map<char*, uint32_t> free_;  // The slabs that have room.
+  char* spare_ = nullptr;           // Its page faults are behind it.
+  Want spare_wanted_ = Want::kNo;
 };
 
 Slabs& TheSlabs() {
@@ -74,6 +97,8 @@ char* AllocatePage(size_t bytes) {
   if (bytes == kPageBytes) return TheSlabs().Allocate();
   return static_cast<char*>(operator new (bytes, std::align_val_t{kCacheLine}));
 }
+
+void PreparePageMemory() { TheSlabs().PrepareSpare(); }
 
 void FreePage(char* page, size_t bytes) {
   if (bytes == kPageBytes) {

@@ -16,4 +16,8 @@ inline constexpr size_t kPageBytes = (size_t{64} << 10) - kCacheLine;
 char* AllocatePage(size_t bytes);
 void FreePage(char* page, size_t bytes);
 
+// Lets a thread with time to spare take the page faults of the next allocations, if there have
+// been some since the last call.
+void PreparePageMemory();
+
 }  // namespace epochal::state

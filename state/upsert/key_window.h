@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "state/upsert/key_map.h"
+
+namespace epochal::state {
+
+// Finds and sets the keys of a few records, whose cache misses it takes all at once beforehand.
+// Meanwhile nothing else may change or copy the map.
+class KeyWindow {
+ public:
+  static constexpr size_t kMaxSize = 128;
+
+  // `key_bytes` is the size of a typical key.
+  KeyWindow(KeyMap& keys, std::span<const RecordHash> hashes, size_t key_bytes);
+
+  // As KeyMap's, for the key of record `i`.
+  KeyMap::Found Find(size_t i, std::string_view key) const {
+    const Entry guess(places_[i], keys_.strings_);
+    if (writable_[i] && guess.HasKey(key) && !guess.dead()) return {guess, kGuessed};
+    return keys_.Find(key, hashes_[i].key);
+  }
+
+  void Set(size_t i, KeyMap::Found found, std::string_view key, const Location& location) {
+    if (found.page == kGuessed) {
+      if (found.entry.text_size() == location.value.text.size()) [[likely]] {
+        return Entry::Relocate(const_cast<char*>(places_[i]), location);
+      }
+      found.page = keys_.PageNumber(hashes_[i].key);
+    }
+    const bool entries_moved = keys_.Set(found, key, hashes_[i].key, location);
+    if (entries_moved) writable_.fill(false);
+  }
+
+ private:
+  static constexpr uint32_t kGuessed = UINT32_MAX;
+
+  KeyMap& keys_;
+  const std::span<const RecordHash> hashes_;
+  std::array<const char*, kMaxSize> places_;
+  // The place is an entry with the key's tag, in a page that may be written as it stands.
+  std::array<bool, kMaxSize> writable_;
+};
+
+}  // namespace epochal::state

@@ -1,0 +1,184 @@
+#include "state/upsert/offer.h"
+
+#include <array>
+#include <bit>
+#include <tuple>
+
+#include "state/upsert/hash_functions.h"
+#include "state/upsert/key_window.h"
+
+namespace epochal::state {
+namespace {
+
+using schema::RawValue;
+
+template <ComparisonType kType>
+auto Comparable(RawValue value) {
+  if constexpr (kType == ComparisonType::kLong) return static_cast<int64_t>(value.bits);
+  if constexpr (kType == ComparisonType::kDouble) return std::bit_cast<double>(value.bits);
+  if constexpr (kType == ComparisonType::kString) return value.text;
+}
+
+// Takes a window of records through one step after another: the keys, the digest, the docs. A core
+// overlaps the turns of these short loops, as it could not those of one long one.
+template <ComparisonType kType>
+class Offer {
+ public:
+  Offer(Partition& partition, SegmentId id, Batch batch, bool loading)
+      : partition_(partition), id_(id), batch_(batch), loading_(loading) {}
+
+  // Returns how many records lost.
+  uint64_t Run() {
+    const size_t size = batch_.records.size();
+    uint64_t lost = size;
+    for (size_t begin = 0; begin < size; begin += KeyWindow::kMaxSize) {
+      TakeKeys(begin, std::min(begin + KeyWindow::kMaxSize, size));
+      if (partition_.keeps_digest) UpdateDigest();
+      UpdateDocs();
+      lost -= won_;
+    }
+    if (!kStrings && size > 0) RaiseWatermark();
+    return lost;
+  }
+
+ private:
+  static constexpr bool kStrings = kType == ComparisonType::kString;
+
+  template <typename T>
+  using Column = std::array<T, KeyWindow::kMaxSize>;
+
+  // A row that has lost its key to a record.
+  struct Displaced {
+    uint64_t value;  // A string is overwritten, so this is its part in the digest instead.
+    SegmentId segment;
+    uint32_t record;
+    bool deleted;
+  };
+
+  bool Wins(RawValue value, const Location& holder) const {
+    const auto order = Comparable<kType>(value) <=> Comparable<kType>(holder.value);
+    if (order != 0 || !loading_) return order >= 0;
+    const Segment& own = partition_.segments[id_];
+    const Segment& other = partition_.segments[holder.segment];
+    return std::tie(own.sequence, own.name) >= std::tie(other.sequence, other.name);
+  }
+
+  [[gnu::flatten, gnu::noinline]] void TakeKeys(size_t begin, size_t end) {
+    // Locals, because a store into a page could alias any member.
+    const schema::RecordBatch records = batch_.records;
+    uint32_t doc_count = partition_.segments[id_].doc_count;
+    size_t won = 0;
+    size_t displaced = 0;
+    KeyWindow window(partition_.keys, batch_.hashes.subspan(begin, end - begin),
+                     records.key(begin).size());
+    for (uint32_t i = begin; i < end; ++i) {
+      const std::string_view key = records.key(i);
+      const Location location{records.value(i), id_, records.named_doc(i).value_or(doc_count),
+                              records.deleted(i)};
+      doc_count = location.doc + 1;
+      const KeyMap::Found found = window.Find(i - begin, key);
+      if (found.entry) {
+        const Location old = found.entry.location();
+        if (!Wins(location.value, old)) continue;
+        const uint64_t value = kStrings ? ContributionOf(i, old.value) : old.value.bits;
+        displaced_docs_[displaced] = old.doc;
+        displaced_rows_[displaced++] = {value, old.segment, i, old.deleted};
+      }
+      window.Set(i - begin, found, key, location);
+      won_docs_[won] = location.doc;
+      won_records_[won++] = i;
+    }
+    partition_.segments.Mutable(id_).doc_count = doc_count;
+    won_ = won;
+    displaced_ = displaced;
+  }
+
+  [[gnu::flatten, gnu::noinline]] void UpdateDigest() {
+    KeyDigest& digest = partition_.digest.Mutable();
+    uint64_t entries = digest.entries;
+    for (const uint32_t record : std::span(won_records_).first(won_)) {
+      if (batch_.records.deleted(record)) continue;
+      digest.buckets[batch_.hashes[record].key.bucket()] ^= batch_.hashes[record].contribution;
+      ++entries;
+    }
+    for (size_t i = 0; i < displaced_; ++i) {
+      const Displaced& old = displaced_rows_[i];
+      // For UpdateDocs. The hashing here hides the wait.
+      __builtin_prefetch(partition_.segments[old.segment].valid.LikelyPlace(displaced_docs_[i]));
+      if (old.deleted) continue;
+      digest.buckets[batch_.hashes[old.record].key.bucket()] ^=
+          kStrings ? old.value : ContributionOf(old.record, {old.value, {}});
+      --entries;
+    }
+    digest.entries = entries;
+  }
+
+  // The new docs come first, because a later record of the window may have displaced one.
+  void UpdateDocs() {
+    Segment& own = partition_.segments.Mutable(id_);
+    own.key_count += won_;
+    own.valid.AddAll({won_docs_.data(), won_});
+    for (size_t i = 0; i < won_; ++i) {
+      if (batch_.records.deleted(won_records_[i])) own.tombstones.Add(won_docs_[i]);
+    }
+    for (size_t begin = 0, end = 0; begin < displaced_; begin = end) {
+      const SegmentId id = displaced_rows_[begin].segment;
+      Segment& loser = partition_.segments.Mutable(id);
+      for (; end < displaced_ && displaced_rows_[end].segment == id; ++end) {
+        if (displaced_rows_[end].deleted) loser.tombstones.Remove(displaced_docs_[end]);
+      }
+      loser.key_count -= end - begin;
+      loser.valid.RemoveAll({&displaced_docs_[begin], end - begin});
+    }
+  }
+
+  void RaiseWatermark() {
+    RawValue highest{partition_.watermark.value_or(batch_.records.value(0).bits), {}};
+    for (size_t i = 0; i < batch_.records.size(); ++i) {
+      const RawValue value = batch_.records.value(i);
+      if (Comparable<kType>(value) > Comparable<kType>(highest)) highest = value;
+    }
+    partition_.watermark = highest.bits;
+  }
+
+  uint64_t ContributionOf(uint32_t record, RawValue value) const {
+    return Contribution(batch_.hashes[record].key.plain, kType, value);
+  }
+
+  Partition& partition_;
+  const SegmentId id_;
+  const Batch batch_;
+  const bool loading_;
+
+  // Of the present window.
+  size_t won_ = 0;
+  Column<uint32_t> won_records_;
+  Column<uint32_t> won_docs_;
+  size_t displaced_ = 0;
+  Column<Displaced> displaced_rows_;
+  Column<uint32_t> displaced_docs_;
+};
+
+uint64_t OfferAll(Partition& partition, SegmentId id, Batch batch, bool loading) {
+  if (partition.type == ComparisonType::kLong) {
+    return Offer<ComparisonType::kLong>(partition, id, batch, loading).Run();
+  }
+  if (partition.type == ComparisonType::kDouble) {
+    return Offer<ComparisonType::kDouble>(partition, id, batch, loading).Run();
+  }
+  return Offer<ComparisonType::kString>(partition, id, batch, loading).Run();
+}
+
+}  // namespace
+
+uint64_t Consume(Partition& partition, SegmentId id, Batch batch) {
+  const uint64_t lost = OfferAll(partition, id, batch, /*loading=*/false);
+  partition.out_of_order += lost;
+  return lost;
+}
+
+void Load(Partition& partition, SegmentId id, Batch batch) {
+  OfferAll(partition, id, batch, /*loading=*/true);
+}
+
+}  // namespace epochal::state
