@@ -48,21 +48,23 @@ absl::Status Writer::Create(FileSystem& fs, const std::string& directory, Identi
                      .acknowledged = start});
 }
 
-Writer::Writer(const Listing& listing, const End& end, uint64_t segment_bytes)
+Writer::Writer(const Listing& listing, const End& end, Settings settings)
     : fs_(*listing.fs),
       directory_(listing.directory),
       identity_(listing.mark.identity),
-      segment_bytes_(segment_bytes),
+      segment_bytes_(settings.segment_bytes),
       zeroed_bytes_(end.offset),
       tail_(end),
       mark_(listing.mark),
-      group_(end.position.index, [this](FrameBuilder& frame) { return WriteFrame(frame); }) {}
+      group_(
+          end.position.index, [this](FrameBuilder& frame) { return WriteFrame(frame); },
+          settings.max_linger) {}
 
 absl::StatusOr<std::unique_ptr<Writer>> Writer::Open(const Listing& listing, const End& end,
-                                                     uint64_t segment_bytes) {
+                                                     Settings settings) {
   FileSystem& fs = *listing.fs;
   const std::string& directory = listing.directory;
-  std::unique_ptr<Writer> writer(new Writer(listing, end, segment_bytes));
+  std::unique_ptr<Writer> writer(new Writer(listing, end, settings));
   ASSIGN_OR_RETURN(writer->segment_,
                    File::Open(fs, SegmentPath(directory, end.segment), File::Mode::kWrite));
   ASSIGN_OR_RETURN(writer->mark_file_, File::Open(fs, MarkPath(directory), File::Mode::kWrite));

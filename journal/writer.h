@@ -22,14 +22,18 @@ namespace epochal::journal {
 // A failure to write a frame stops the writer for good. After any other it carries on.
 class Writer {
  public:
+  struct Settings {
+    uint64_t segment_bytes = 0;  // A new segment starts when one would grow past this.
+    std::chrono::microseconds max_linger{1000};  // See GroupCommit.
+  };
+
   // Lays out an empty journal that starts after `start`. The store's directory must exist.
   static absl::Status Create(FileSystem& fs, const std::string& directory, Identity identity,
                              Position start);
 
   // Continues a journal that a Reader has read to its `end`. A torn write there is saved aside.
-  // A new segment starts when one would grow past `segment_bytes`.
   static absl::StatusOr<std::unique_ptr<Writer>> Open(const Listing& listing, const End& end,
-                                                      uint64_t segment_bytes);
+                                                      Settings settings);
 
   // Where Open saves a torn write.
   static std::string TornPath(const std::string& directory, const End& end);
@@ -42,7 +46,7 @@ class Writer {
 
   // See GroupCommit.
   absl::Status WaitDurable(uint64_t index) { return group_.WaitDurable(index); }
-  absl::Status Drain() { return group_.Drain(); }
+  absl::Status Drain(uint64_t index) { return group_.Drain(index); }
 
   // Makes every record durable and starts a segment after the last, which it returns.
   absl::StatusOr<Position> Rotate();
@@ -59,7 +63,7 @@ class Writer {
   absl::Status Close();
 
  private:
-  Writer(const Listing& listing, const End& end, uint64_t segment_bytes);
+  Writer(const Listing& listing, const End& end, Settings settings);
 
   absl::Status WriteFrame(FrameBuilder& frame);
   absl::Status Grow(uint64_t size);

@@ -70,8 +70,10 @@ absl::Status Engine::Resume(const Environment& environment) {
   // A copy of a store may have dropped the folder while it was empty.
   RETURN_IF_ERROR(journal::MakeDirectory(fs_, ImageFolder(directory_)));
   RETURN_IF_ERROR(journal::Remove(fs_, ImageScratchPath(directory_)));
-  ASSIGN_OR_RETURN(journal_, journal::Writer::Open(recovery.survey.journal, recovery.end,
-                                                   options_.segment_bytes));
+  journal::Writer::Settings settings{options_.segment_bytes};
+  if (!environment.timers) settings.max_linger = {};
+  ASSIGN_OR_RETURN(journal_,
+                   journal::Writer::Open(recovery.survey.journal, recovery.end, settings));
 
   for (const absl::Status& flaw : recovery.flaws) {
     Log(options_.logger, Severity::kWarning,
@@ -108,7 +110,7 @@ void Engine::StartWorkers(const Environment& environment) {
       return Checkpoint().status();
     });
   };
-  if (environment.timed_marks) marker_.emplace(mark, kMarkPeriod);
+  if (environment.timers) marker_.emplace(mark, kMarkPeriod);
   if (options_.auto_checkpoint) checkpointer_.emplace(checkpoint, std::nullopt);
 }
 
@@ -167,8 +169,9 @@ absl::StatusOr<Result> Engine::Admit(const state::Prepared& prepared) {
 void Engine::Await(std::span<Pending> operations) {
   for (Pending& pending : operations) {
     if (state::IsFatal(pending.answer.status())) continue;
+    // A refusal changed nothing, so its outcome cannot be unknown.
     const absl::Status durable = pending.answer.ok() ? journal_->WaitDurable(pending.rests_on)
-                                                     : WaitToShow(pending.rests_on);
+                                                     : journal_->Drain(pending.rests_on);
     if (!durable.ok()) pending.answer = durable;
   }
 }
@@ -178,11 +181,6 @@ absl::StatusOr<Result> Engine::Commit(absl::StatusOr<schema::Encoded> encoded,
   Pending pending = Prepare(std::move(encoded));
   Await(Submit({&pending, 1}, options));
   return std::move(pending.answer);
-}
-
-// For a read or a refusal, which changed nothing and so cannot have an unknown outcome.
-absl::Status Engine::WaitToShow(uint64_t index) {
-  return journal_->WaitDurable(index).ok() ? absl::OkStatus() : journal_->Drain();
 }
 
 absl::StatusOr<uint64_t> Engine::Checkpoint() {

@@ -24,7 +24,7 @@ namespace epochal::replay {
 struct Environment {
   FileSystem* fs = &FileSystem::Posix();
   std::optional<uint64_t> key_seed{};
-  bool timed_marks = true;
+  bool timers = true;   // Without them, nothing happens because time has passed.
   Progress progress{};  // Of the recovery.
 };
 
@@ -67,7 +67,7 @@ class Engine {
     auto value = Catching(Error::kDamaged, [&] { return copy(std::as_const(state_)); });
     const uint64_t index = state_.index;
     lock.unlock();
-    if (absl::Status durable = WaitToShow(index); !durable.ok()) return durable;
+    if (absl::Status durable = journal_->Drain(index); !durable.ok()) return durable;
     return value;
   }
 
@@ -96,7 +96,7 @@ class Engine {
   absl::Status Resume(const Environment& environment);
   void StartWorkers(const Environment& environment);
   absl::StatusOr<Result> Admit(const state::Prepared& prepared);
-  absl::Status WaitToShow(uint64_t index);
+
   absl::Status Stopped() const { return MakeError(stop_->error, stop_->reason); }
   bool CheckpointIsDue() const;
   void InBackground(std::string_view task, const std::function<absl::Status()>& work);

@@ -21,7 +21,7 @@ class Journal : public testing::Test {
     journal::Reader reader(listing, {.after = after});
     journal::Chunk chunk;
     EXPECT_FALSE(Must(reader.Read(chunk)));
-    return Must(journal::Writer::Open(listing, reader.end(), segment_bytes));
+    return Must(journal::Writer::Open(listing, reader.end(), {segment_bytes}));
   }
 
   static void Commit(journal::Writer& writer, const std::string& record) {
@@ -88,12 +88,14 @@ class Groups : public testing::Test {
   std::promise<void> in_flight_;
   std::promise<absl::Status> outcome_;
   std::vector<uint32_t> frames_;  // Their numbers of records.
-  GroupCommit group_{0, [this](journal::FrameBuilder& frame) {
+  GroupCommit group_{0,
+                     [this](journal::FrameBuilder& frame) {
                        frames_.push_back(frame.records());
                        if (frames_.size() > 1) return absl::OkStatus();
                        in_flight_.set_value();
                        return outcome_.get_future().get();
-                     }};
+                     },
+                     std::chrono::seconds(1)};
   std::future<absl::Status> first_;
 };
 
@@ -106,6 +108,15 @@ TEST_F(Groups, CommitsThatArriveDuringASyncShareTheNext) {
   outcome_.set_value(absl::OkStatus());
   for (auto& wait : waits) Must(wait.get());
   EXPECT_EQ(frames_, (std::vector<uint32_t>{1, 5}));
+}
+
+TEST_F(Groups, AFrameDoesNotWaitForEverForAThreadThatHasLeft) {
+  auto second =
+      std::async(std::launch::async, &GroupCommit::WaitDurable, &group_, group_.Append("later"));
+  outcome_.set_value(absl::OkStatus());
+  Must(second.get());
+  for (int i = 0; i < 3; ++i) Must(group_.WaitDurable(group_.Append("alone")));
+  EXPECT_EQ(frames_, std::vector<uint32_t>(5, 1));
 }
 
 TEST_F(Groups, AFailedFrameIsUnknownIsNeverRetriedAndStopsTheRest) {

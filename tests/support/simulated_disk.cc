@@ -28,7 +28,7 @@ absl::StatusOr<std::unique_ptr<replay::Engine>> SimulatedDisk::OpenStore(bool cr
                                .history_bytes = history_bytes,
                                .segment_bytes = 8 * journal::kBlockBytes,
                                .logger = [](Severity, std::string_view) {}},
-                              {.fs = this, .key_seed = 1, .timed_marks = false});
+                              {.fs = this, .key_seed = 1, .timers = false});
 }
 
 int64_t SimulatedDisk::Take(const Step& step, const std::function<int64_t(int)>& act) {
