@@ -28,7 +28,7 @@ absl::Status GroupCommit::WaitDurable(uint64_t index) {
   return absl::UnknownError(fmt::format(
       "{}. The operation may or may not be stored: reopen the store and see whether its index has "
       "reached {}",
-      failure_, index));
+      std::string(failure_.message()), index));
 }
 
 absl::Status GroupCommit::Drain(uint64_t index) {
@@ -41,7 +41,7 @@ bool GroupCommit::Wait(std::unique_lock<std::mutex>& lock, uint64_t index, bool 
   const uint64_t frame = index > attempted_ ? frames_ + 1 : frames_;
   std::condition_variable& changed = changed_[frame % 2];
   if (committer && frame > frames_) ++waiting_;
-  while (durable_ < index && failure_.empty()) {
+  while (durable_ < index && failure_.ok()) {
     if (has_leader_) {
       changed.wait(lock);
     } else if (committer && waiting_ < expected_ && Clock::now() < linger_until_) {
@@ -71,7 +71,12 @@ bool GroupCommit::Lead(std::unique_lock<std::mutex>& lock) {
 
   lock.unlock();
   const Clock::time_point start = Clock::now();
-  const absl::Status written = write_(in_flight_);
+  absl::Status written = absl::UnavailableError("");  // Takes no memory, which may be what ran out.
+  try {
+    written = write_(in_flight_);
+  } catch (const std::exception&) {
+    // The others must not be left waiting.
+  }
   const Clock::time_point end = Clock::now();
   in_flight_.Clear();
   lock.lock();
@@ -79,7 +84,7 @@ bool GroupCommit::Lead(std::unique_lock<std::mutex>& lock) {
   in_flight_bytes_ = 0;
   has_leader_ = false;
   if (!written.ok()) {
-    failure_ = std::string(written.message());
+    failure_ = written;
     for (std::condition_variable& changed : changed_) changed.notify_all();
     return false;
   }
@@ -94,13 +99,14 @@ bool GroupCommit::Lead(std::unique_lock<std::mutex>& lock) {
 
 absl::StatusOr<uint64_t> GroupCommit::Backlog() {
   const std::lock_guard lock(mutex_);
-  if (!failure_.empty()) return Stopped();
+  if (!failure_.ok()) return Stopped();
   return in_flight_bytes_ + filling_.frame_bytes();
 }
 
 absl::Status GroupCommit::Stopped() const {
   return absl::UnavailableError(
-      fmt::format("the store has stopped after a failed write ({}); reopen it", failure_));
+      fmt::format("the store has stopped after a failed write ({}); reopen it",
+                  std::string(failure_.message())));
 }
 
 }  // namespace epochal::journal

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <functional>
 #include <mutex>
-#include <string>
 #include <string_view>
 
 #include <absl/status/status.h>
@@ -72,7 +71,7 @@ class GroupCommit {
   uint64_t durable_;
   uint64_t attempted_;
   uint64_t appended_;
-  std::string failure_;  // Empty until a write fails.
+  absl::Status failure_;  // Of the write that stopped it.
 };
 
 }  // namespace epochal::journal

@@ -55,7 +55,7 @@ absl::Status Reader::OpenSegment(size_t at) {
 
   ASSIGN_OR_RETURN(const SegmentHeader header, ReadSegmentHeader(*file_));
   if (header.identity != listing_.mark.identity) {
-    return Damaged(path, 0, "it belongs to another store than " + MarkPath(listing_.directory));
+    return Damaged(path, 0, "it and the mark belong to different stores");
   }
   if (header.start.index + 1 != segment.first_index) {
     return Damaged(
@@ -137,7 +137,8 @@ absl::Status Reader::CheckSuccession(const FrameHeader& header, uint64_t offset,
   const bool ends_at_mark = header.end().index == marked.index;
   if (header.previous != previous || (ends_at_mark && header.end() != marked)) {
     return Damaged(file_->path(), offset,
-                   "the frame belongs to another history, such as that of a copy of this store");
+                   "the frame belongs to another history, such as that of a copy of this store, "
+                   "and so may those before it");
   }
   return absl::OkStatus();
 }
@@ -198,9 +199,9 @@ absl::Status Reader::Missing(uint64_t first_index) const {
       fmt::format("the file is missing, and with it the journal from index {}", first_index));
 }
 
-absl::Status Reader::LostFrames(const Remainder& remainder) const {
+absl::Status Reader::LostFrames(const Remainder& remainder) {
   const uint64_t next = end_.position.index + 1;
-  const uint64_t last = std::max(
+  lost_up_to_ = std::max(
       {next, remainder.last_index, range_.acknowledged, listing_.segments.back().first_index - 1});
   std::string what = fmt::format("the frame with index {} does not verify", next);
   if (remainder.written_bytes == 0) {
@@ -209,7 +210,7 @@ absl::Status Reader::LostFrames(const Remainder& remainder) const {
     what += ')';
   }
   return Damaged(file_->path(), end_.offset,
-                 fmt::format("{}; the journal had reached index {}", what, last));
+                 fmt::format("{}; the journal had reached index {}", what, lost_up_to_));
 }
 
 FramePlace Reader::PlaceAt(uint64_t offset) const {

@@ -56,6 +56,9 @@ class Reader {
   // Once Read has returned false.
   const End& end() const { return end_; }
 
+  // After an error for lost frames: the highest index that the journal is known to have had.
+  uint64_t lost_up_to() const { return lost_up_to_; }
+
   // Damage that hid no record.
   const std::vector<absl::Status>& flaws() const { return flaws_; }
 
@@ -73,7 +76,7 @@ class Reader {
   absl::StatusOr<Remainder> ScanRemainder(Buffer& buffer);
   absl::Status LeaveSegment(Buffer& buffer);
   absl::Status Missing(uint64_t first_index) const;
-  absl::Status LostFrames(const Remainder& remainder) const;
+  absl::Status LostFrames(const Remainder& remainder);
 
   FramePlace PlaceAt(uint64_t offset) const;
   bool InLastSegment() const { return at_ + 1 == listing_.segments.size(); }
@@ -88,6 +91,7 @@ class Reader {
   File unpinned_;
   File uncached_;
   End end_;  // So far.
+  uint64_t lost_up_to_ = 0;
   bool read_again_ = false;
   bool done_ = false;
   std::vector<absl::Status> flaws_;

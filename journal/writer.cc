@@ -158,9 +158,12 @@ absl::Status Writer::RecordProgress() {
 
 absl::Status Writer::Trim(uint64_t first_index) {
   // Once the mark disowns them, it does not matter which of the deletions survive a crash.
-  RETURN_IF_ERROR(UpdateMark([first_index](Mark& mark) {
+  // Both slots must, because either may be the only one left.
+  const auto disown = [first_index](Mark& mark) {
     mark.oldest_segment = std::max(mark.oldest_segment, first_index);
-  }));
+  };
+  RETURN_IF_ERROR(UpdateMark(disown));
+  RETURN_IF_ERROR(UpdateMark(disown));
   ASSIGN_OR_RETURN(const std::vector<uint64_t> segments, ListSegments(fs_, directory_));
   for (const uint64_t segment : segments) {
     if (segment < first_index) RETURN_IF_ERROR(Remove(fs_, SegmentPath(directory_, segment)));

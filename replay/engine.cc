@@ -15,9 +15,10 @@ constexpr uint64_t kWorkPerImageByte = 3;
 
 absl::Status CheckLevel(int level) {
   if (level >= 1 && level <= kNewestLevel) return absl::OkStatus();
-  return Fail(level < 1 ? Error::kInvalid : Error::kLevel,
-              "cannot create a store at level {}: this release has levels 1 to {}", level,
-              kNewestLevel);
+  return Fail(
+      level < 1 ? Error::kInvalid : Error::kLevel,
+      "cannot create a store at level {}: levels start at 1, and this release's highest is {}",
+      level, kNewestLevel);
 }
 
 // Within an open store, a path that has vanished is an I/O failure and not an unknown name.
@@ -135,7 +136,7 @@ std::span<Pending> Engine::Submit(std::span<Pending> operations, CommitOptions o
     ++answered;
     if (pending.answer.ok()) {
       const std::optional<uint64_t> if_index = std::exchange(options.if_index, std::nullopt);
-      const bool expected = !if_index || *if_index == state_.index;
+      const bool expected = stop_ || !if_index || *if_index == state_.index;
       pending.answer = expected ? Admit(pending.prepared) : NotAt(*if_index, state_.index);
       pending.rests_on = state_.index;
       if (!expected) break;
@@ -169,10 +170,14 @@ absl::StatusOr<Result> Engine::Admit(const state::Prepared& prepared) {
 void Engine::Await(std::span<Pending> operations) {
   for (Pending& pending : operations) {
     if (state::IsFatal(pending.answer.status())) continue;
-    // A refusal changed nothing, so its outcome cannot be unknown.
-    const absl::Status durable = pending.answer.ok() ? journal_->WaitDurable(pending.rests_on)
-                                                     : journal_->Drain(pending.rests_on);
-    if (!durable.ok()) pending.answer = durable;
+    try {
+      // A refusal changed nothing, so its outcome cannot be unknown.
+      const absl::Status durable = pending.answer.ok() ? journal_->WaitDurable(pending.rests_on)
+                                                       : journal_->Drain(pending.rests_on);
+      if (!durable.ok()) pending.answer = durable;
+    } catch (const std::bad_alloc&) {  // While it described a failed write.
+      pending.answer = absl::UnknownError("");
+    }
   }
 }
 

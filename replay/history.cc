@@ -14,7 +14,7 @@ absl::Status ReadHistory(FileSystem& fs, const std::string& directory, std::opti
   const uint64_t last = to.value_or(UINT64_MAX);
   if (after < earliest || (earliest > 0 && last <= earliest)) return Trimmed(survey);
 
-  journal::Reader reader(survey.journal, {.after = after, .acknowledged = survey.imaged_index()});
+  journal::Reader reader(survey.journal, {.after = after, .acknowledged = survey.acknowledged});
   journal::Chunk chunk;
   while (true) {
     ASSIGN_OR_RETURN(const bool more, reader.Read(chunk));

@@ -90,7 +90,7 @@ absl::StatusOr<state::State> Image::Load() const {
 
 absl::Status Image::CheckBelongsTo(journal::StoreId store) const {
   if (store == store_) return absl::OkStatus();
-  return journal::Damaged(path_, 0, "it belongs to another store than the journal beside it");
+  return journal::Damaged(path_, 0, "it and the mark belong to different stores");
 }
 
 }  // namespace epochal::replay

@@ -74,7 +74,9 @@ absl::StatusOr<uint64_t> VerifyTrailer(const File& file) {
   RETURN_IF_ERROR(file.Read(seal_offset, block).status());
   const auto content = journal::UnsealBlock(Seal::kMagic, block, path, seal_offset);
   if (absl::IsDataLoss(content.status())) {
-    return journal::Damaged(path, seal_offset, "it does not end in an image's trailer");
+    return journal::Damaged(
+        path, seal_offset,
+        "it lacks an image's trailer, so it was cut short or is no image at all");
   }
   RETURN_IF_ERROR(content.status());
 

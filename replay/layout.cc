@@ -2,6 +2,7 @@
 
 #include "epochal/limits.h"
 #include "journal/status_macros.h"
+#include "replay/image.h"
 #include "schema/fail.h"
 
 namespace epochal::replay {
@@ -39,6 +40,17 @@ absl::StatusOr<bool> HoldsData(FileSystem& fs, const std::string& directory) {
   return size > journal::kBlockBytes;
 }
 
+uint64_t Acknowledged(const journal::Listing& journal, const std::vector<uint64_t>& images) {
+  uint64_t acknowledged = journal.mark.acknowledged.index;
+  for (const uint64_t index : images) {
+    if (index <= acknowledged) continue;
+    // Only a file that was renamed can say otherwise than its name.
+    const auto image = Image::Open(*journal.fs, ImagePath(journal.directory, index));
+    acknowledged = std::max(acknowledged, image.ok() ? image->position().index : index);
+  }
+  return acknowledged;
+}
+
 absl::StatusOr<Survey> SurveyStore(FileSystem& fs, const std::string& directory) {
   // Images first, so that the journal as it is listed reaches all of them.
   ASSIGN_OR_RETURN(auto images, ListImages(fs, directory));
@@ -46,6 +58,9 @@ absl::StatusOr<Survey> SurveyStore(FileSystem& fs, const std::string& directory)
   if (absl::IsNotFound(listing.status())) {
     ASSIGN_OR_RETURN(const bool holds_data, HoldsData(fs, directory));
     if (!holds_data) return NotAStore(directory);
+    listing = journal::List(fs, directory);  // A writer may have created all of it just now.
+  }
+  if (absl::IsNotFound(listing.status())) {
     return journal::Damaged(journal::MarkPath(directory), 0,
                             "the file is missing, so the journal's true length is unknown");
   }
@@ -53,7 +68,8 @@ absl::StatusOr<Survey> SurveyStore(FileSystem& fs, const std::string& directory)
   if (const uint64_t level = listing->mark.identity.level; level > kNewestLevel) {
     return journal::TooNew(directory, fmt::format("it was created at level {}", level));
   }
-  return Survey{std::move(images), *std::move(listing)};
+  const uint64_t acknowledged = Acknowledged(*listing, images);
+  return Survey{std::move(images), *std::move(listing), acknowledged};
 }
 
 absl::Status NotAStore(const std::string& directory) {

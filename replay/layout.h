@@ -30,12 +30,15 @@ struct Survey {
   std::vector<uint64_t> images;  // Ascending. A writer may have trimmed some since.
   journal::Listing journal;
 
+  uint64_t acknowledged = 0;  // See Acknowledged.
+
   // The lowest index at which the state can still be had.
   uint64_t earliest_index() const { return journal.mark.oldest_segment - 1; }
-
-  // An image is written only once its index is durable.
-  uint64_t imaged_index() const { return images.empty() ? 0 : images.back(); }
 };
+
+// How far the journal must reach: to its mark, and to the images, which are written only once their
+// index is durable.
+uint64_t Acknowledged(const journal::Listing& journal, const std::vector<uint64_t>& images);
 
 // Fails with kNotFound if the directory is not a store.
 absl::StatusOr<Survey> SurveyStore(FileSystem& fs, const std::string& directory);

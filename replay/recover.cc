@@ -37,7 +37,7 @@ absl::Status LoadStart(const RecoveryRequest& request, Recovery& recovery) {
   if (request.from == From::kEarliest) latest = earliest;
   if (latest < earliest) return Trimmed(survey);
 
-  recovery.tail.acknowledged = survey.imaged_index();
+  recovery.tail.acknowledged = survey.acknowledged;
   for (size_t i = survey.images.size(); i-- > 0 && latest > 0;) {
     if (survey.images[i] < earliest || survey.images[i] > latest) continue;
     ASSIGN_OR_RETURN(const bool loaded, TryImage(survey.images[i], recovery));
@@ -80,8 +80,9 @@ absl::StatusOr<Recovery> Recover(FileSystem& fs, const std::string& directory,
     RETURN_IF_ERROR(replayer.RunTo(request.at.value_or(Replayer::kToTheEnd)));
     recovery.counts = replayer.counts();
     if (!request.at) {
-      recovery.end = replayer.reader().end();
-      for (const absl::Status& flaw : replayer.reader().flaws()) recovery.flaws.push_back(flaw);
+      const journal::Reader& reader = replayer.Finish();
+      recovery.end = reader.end();
+      for (const absl::Status& flaw : reader.flaws()) recovery.flaws.push_back(flaw);
     }
   }
   if (request.at && recovery.state.index < *request.at) {

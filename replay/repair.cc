@@ -15,7 +15,8 @@ using journal::File;
 using journal::Identity;
 using journal::Listing;
 
-// The store that most of the files belong to. Of equals it is the first: the mark's, if it has one.
+// The store that most of the files belong to, among those of the mark and of the segments. Images
+// add their votes, but decide alone only if nothing else can be read.
 absl::StatusOr<Identity> ElectIdentity(const Listing& listing, std::vector<Identity> votes) {
   FileSystem& fs = *listing.fs;
   for (const Listing::Segment& segment : listing.segments) {
@@ -24,34 +25,43 @@ absl::StatusOr<Identity> ElectIdentity(const Listing& listing, std::vector<Ident
     const auto header = file.ok() ? journal::ReadSegmentHeader(*file) : file.status();
     if (header.ok()) votes.push_back(header->identity);
   }
+  std::vector<Identity> candidates = votes;
   ASSIGN_OR_RETURN(const std::vector<uint64_t> images, ListImages(fs, listing.directory));
   for (const uint64_t index : images) {
     const auto image = Image::Open(fs, listing.directory, index);
     if (image.ok()) votes.push_back({image->store(), 1});  // The level matters to segments only.
   }
+  if (candidates.empty()) candidates = votes;
   Identity winner;
   ptrdiff_t most = 0;
-  for (const Identity& vote : votes) {
-    if (most > 0 && vote.id == winner.id) continue;
-    const auto agrees = [&vote](const Identity& other) { return other.id == vote.id; };
+  for (const Identity& candidate : candidates) {
+    const auto agrees = [&candidate](const Identity& vote) { return vote.id == candidate.id; };
     const ptrdiff_t count = std::count_if(votes.begin(), votes.end(), agrees);
-    if (count > most) std::tie(winner, most) = std::pair(vote, count);
+    if (count > most) std::tie(winner, most) = std::pair(candidate, count);
   }
   return winner;
 }
 
-// The journal as its mark lists it, or as its files do if the mark is lost or a stranger.
-absl::StatusOr<Listing> ListAnyway(FileSystem& fs, const std::string& directory) {
-  Listing bare{&fs, directory, {}, {}, {}};
+// Lists the journal as its mark does, and returns what is wrong with the mark if it goes by the
+// files instead.
+absl::StatusOr<std::optional<absl::Status>> ListAnyway(FileSystem& fs, const std::string& directory,
+                                                       Listing& listing) {
+  listing = {&fs, directory, {}, {}, {}};
   ASSIGN_OR_RETURN(const std::vector<uint64_t> segments, journal::ListSegments(fs, directory));
-  for (const uint64_t first_index : segments) bare.segments.push_back({first_index, {}});
+  for (const uint64_t first_index : segments) listing.segments.push_back({first_index, {}});
 
-  absl::StatusOr<Listing> marked = journal::List(fs, directory);
+  absl::StatusOr<Survey> survey = SurveyStore(fs, directory);
+  if (absl::IsNotFound(survey.status())) return survey.status();
   std::vector<Identity> votes;
-  if (marked.ok()) votes.push_back(marked->mark.identity);
-  ASSIGN_OR_RETURN(bare.mark.identity, ElectIdentity(bare, votes));
-  if (marked.ok() && marked->mark.identity == bare.mark.identity) return marked;
-  return bare;
+  if (survey.ok()) votes.push_back(survey->journal.mark.identity);
+  ASSIGN_OR_RETURN(listing.mark.identity, ElectIdentity(listing, votes));
+  if (!survey.ok()) return std::optional(survey.status());
+  if (survey->journal.mark.identity != listing.mark.identity) {
+    return std::optional(journal::Damaged(journal::MarkPath(directory), 0,
+                                          "it belongs to another store than most of the files"));
+  }
+  listing = std::move(survey->journal);
+  return std::optional<absl::Status>();
 }
 
 struct Start {
@@ -82,22 +92,33 @@ void Note(const absl::Status& status, Diagnosis& diagnosis) {
   auto& damage = diagnosis.damage;
   if (absl::IsUnimplemented(status)) {
     diagnosis.too_new.Update(status);
+  } else if (absl::IsNotFound(status)) {
+    return;  // A writer has trimmed the file since it was listed.
   } else if (!status.ok() && std::find(damage.begin(), damage.end(), status) == damage.end()) {
     damage.push_back(status);
   }
 }
 
-void Follow(uint64_t index, const Progress& progress, Diagnosis& diagnosis) {
+void Follow(uint64_t index, bool marked, const Progress& progress, Diagnosis& diagnosis) {
+  const bool passed = !diagnosis.savable.empty() && index < diagnosis.savable.back().last;
+  if (passed && marked) return;  // Then VerifyStore has checked the image.
   absl::StatusOr<Start> start = StartAt(diagnosis.journal, index);
   Note(start.status(), diagnosis);
-  if (!start.ok()) return;
+  if (passed || !start.ok()) return;
   Replayer replayer(diagnosis.journal, start->tail, start->state, progress);
   Note(replayer.RunTo(Replayer::kToTheEnd), diagnosis);
   const Stretch stretch{index, start->state.index};
   if (diagnosis.savable.empty() || stretch.last > diagnosis.savable.back().last) {
     diagnosis.savable.push_back(stretch);
   }
-  diagnosis.reached = std::max(diagnosis.reached, stretch.last);
+  const journal::Reader& reader = replayer.Finish();
+  const journal::End& end = reader.end();
+  diagnosis.reached = std::max({diagnosis.reached, end.position.index, reader.lost_up_to()});
+  if (marked || end.torn_bytes == 0) return;
+  diagnosis.reached = std::max(diagnosis.reached, end.position.index + 1);
+  Note(journal::Damaged(journal::SegmentPath(diagnosis.journal.directory, end.segment), end.offset,
+                        "the last frame does not verify, and it may have been acknowledged"),
+       diagnosis);
 }
 
 }  // namespace
@@ -105,25 +126,24 @@ void Follow(uint64_t index, const Progress& progress, Diagnosis& diagnosis) {
 absl::StatusOr<Diagnosis> Diagnose(FileSystem& fs, const std::string& directory,
                                    const Progress& progress) {
   Diagnosis diagnosis;
-  const absl::StatusOr<Verification> verified = VerifyStore(fs, directory, progress);
-  if (absl::IsNotFound(verified.status())) return verified.status();
+  const Listing& listing = diagnosis.journal;
+  ASSIGN_OR_RETURN(std::vector<uint64_t> starts, ListImages(fs, directory));
+  ASSIGN_OR_RETURN(const auto mark_fault, ListAnyway(fs, directory, diagnosis.journal));
+  // Going by a stranger's mark, the check would blame every other file.
+  const absl::StatusOr<Verification> verified =
+      mark_fault ? *mark_fault : VerifyStore(fs, directory, progress);
+  Note(verified.status(), diagnosis);
   if (verified.ok()) {
     for (const absl::Status& damage : verified->damage) Note(damage, diagnosis);
   }
-  Note(verified.status(), diagnosis);
 
-  ASSIGN_OR_RETURN(std::vector<uint64_t> starts, ListImages(fs, directory));
-  ASSIGN_OR_RETURN(diagnosis.journal, ListAnyway(fs, directory));
-  const Listing& listing = diagnosis.journal;
-  diagnosis.reached = std::max(listing.mark.acknowledged.index, starts.empty() ? 0 : starts.back());
+  diagnosis.reached = Acknowledged(listing, starts);
   if (!listing.segments.empty()) {
     diagnosis.reached = std::max(diagnosis.reached, listing.segments.back().first_index - 1);
     if (listing.segments.front().first_index == 1) starts.insert(starts.begin(), 0);
   }
   for (const uint64_t index : starts) {
-    const bool trimmed = index + 1 < listing.mark.oldest_segment;
-    const bool passed = !diagnosis.savable.empty() && index < diagnosis.savable.back().last;
-    if (!trimmed && !passed) Follow(index, progress, diagnosis);
+    if (index + 1 >= listing.mark.oldest_segment) Follow(index, !mark_fault, progress, diagnosis);
   }
   return diagnosis;
 }

@@ -24,13 +24,16 @@ Replayer::Replayer(const journal::Listing& listing, journal::Reader::Range range
       progress_(std::move(progress)),
       thread_([this] { ReadAhead(); }) {}
 
-Replayer::~Replayer() {
+Replayer::~Replayer() { Finish(); }
+
+const journal::Reader& Replayer::Finish() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
   }
   changed_.notify_all();
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
+  return reader_;
 }
 
 absl::Status Replayer::RunTo(uint64_t index) {

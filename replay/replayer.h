@@ -47,8 +47,8 @@ class Replayer {
 
   const ReplayCounts& counts() const { return counts_; }
 
-  // Only once RunTo has met the journal's end.
-  const journal::Reader& reader() const { return reader_; }
+  // Ends the replay. The reader may be ahead of the state, unless RunTo has met the journal's end.
+  const journal::Reader& Finish();
 
  private:
   struct Batch {

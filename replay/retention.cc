@@ -39,12 +39,20 @@ class Trimmer {
   }
 
  private:
-  // An image that cannot be read just now is not thereby damaged: that is an error.
+  // Whether a recovery could start from it. One that cannot be read just now is an error, and one
+  // from another store or history is left for the operator.
   absl::StatusOr<bool> IsSound(uint64_t index) {
-    const absl::Status opened = Image::Open(fs_, directory_, index).status();
-    if (!absl::IsDataLoss(opened)) RETURN_IF_ERROR(opened);
-    if (!opened.ok()) damaged_.push_back(index);
-    return opened.ok();
+    const absl::StatusOr<Image> image = Image::Open(fs_, directory_, index);
+    if (absl::IsDataLoss(image.status())) {
+      damaged_.push_back(index);
+      return false;
+    }
+    RETURN_IF_ERROR(image.status());
+    const auto file = journal::File::Open(fs_, journal::SegmentPath(directory_, index + 1),
+                                          journal::File::Mode::kRead);
+    const auto next = file.ok() ? journal::ReadSegmentHeader(*file) : file.status();
+    if (absl::IsUnavailable(next.status())) return next.status();
+    return next.ok() && next->identity.id == image->store() && next->start == image->position();
   }
 
   // The lowest index from which the files up to the image at `fallback` fit in `budget`.

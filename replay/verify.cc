@@ -1,5 +1,7 @@
 #include "replay/verify.h"
 
+#include <algorithm>
+
 #include "journal/status_macros.h"
 #include "replay/recover.h"
 #include "schema/fail.h"
@@ -12,7 +14,8 @@ namespace {
 // Notes damage, and passes any other failure on.
 absl::Status Note(const absl::Status& status, Verification& result) {
   if (!absl::IsDataLoss(status)) return status;
-  result.damage.push_back(status);
+  if (std::count(result.damage.begin(), result.damage.end(), status) == 0)
+    result.damage.push_back(status);
   return absl::OkStatus();
 }
 
@@ -23,40 +26,67 @@ absl::Status CheckState(const state::State& state, const Image& image, std::stri
   return journal::Damaged(image.path(), 0, otherwise);
 }
 
-// `replayed` is null if the journal could not be followed this far.
-absl::Status CheckInStore(const Survey& survey, uint64_t index, const state::State* replayed) {
-  const journal::Listing& journal = survey.journal;
-  ASSIGN_OR_RETURN(const Image image, Image::Open(*journal.fs, journal.directory, index));
-  RETURN_IF_ERROR(image.CheckBelongsTo(journal.mark.identity.id));
-  ASSIGN_OR_RETURN(const state::State stored, LoadAudited(image));
-  if (replayed == nullptr) return absl::OkStatus();
-  constexpr std::string_view kDiffers = "it differs from a replay of the journal";
-  if (stored.level != replayed->level) return journal::Damaged(image.path(), 0, kDiffers);
-  RETURN_IF_ERROR(CheckState(*replayed, image, kDiffers));
-  return journal::Reader(journal, {index, image.position().checksum}).Open();
-}
-
-absl::Status CheckHistory(Recovery& start, const Progress& progress, Verification& result) {
-  const Survey& survey = start.survey;
-  Replayer replayer(survey.journal, start.tail, start.state, progress);
-  absl::Status replayed;
-  for (const uint64_t index : survey.images) {
-    if (index < survey.earliest_index()) continue;  // A trim has yet to delete it.
-    if (replayed.ok()) replayed = replayer.RunTo(index);
-    const absl::Status checked =
-        CheckInStore(survey, index, replayed.ok() ? &start.state : nullptr);
-    if (absl::IsNotFound(checked)) continue;  // A trim just has.
-    RETURN_IF_ERROR(Note(checked, result));
-    ++result.images;
+class HistoryCheck {
+ public:
+  HistoryCheck(Recovery start, Progress progress, Verification& result)
+      : survey_(std::move(start.survey)),
+        state_(std::move(start.state)),
+        progress_(std::move(progress)),
+        result_(result) {
+    replayer_.emplace(survey_.journal, start.tail, state_, progress_);
   }
-  if (replayed.ok()) replayed = replayer.RunTo(Replayer::kToTheEnd);
-  result.index = start.state.index;
-  result.operations = replayer.counts().operations;
-  if (!replayed.ok()) return Note(replayed, result);
-  result.torn_bytes = replayer.reader().end().torn_bytes;
-  for (const absl::Status& flaw : replayer.reader().flaws()) result.damage.push_back(flaw);
-  return Note(state::Audit(start.state), result);
-}
+
+  absl::Status Run() {
+    for (const uint64_t index : survey_.images) {
+      if (index < survey_.earliest_index()) continue;  // A trim has yet to delete it.
+      RETURN_IF_ERROR(ReplayTo(index));
+      const absl::Status checked = CheckImage(index);
+      if (absl::IsNotFound(checked)) continue;  // A trim just has.
+      RETURN_IF_ERROR(Note(checked, result_));
+      ++result_.images;
+    }
+    RETURN_IF_ERROR(ReplayTo(Replayer::kToTheEnd));
+    if (!replayer_) return absl::OkStatus();
+    const journal::Reader& reader = replayer_->Finish();
+    result_.torn_bytes = reader.end().torn_bytes;
+    for (const absl::Status& flaw : reader.flaws()) result_.damage.push_back(flaw);
+    return Note(state::Audit(state_), result_);
+  }
+
+ private:
+  absl::Status ReplayTo(uint64_t index) {
+    if (!replayer_) return absl::OkStatus();
+    const uint64_t before = state_.index;
+    const absl::Status replayed = replayer_->RunTo(index);
+    result_.operations += state_.index - before;
+    result_.index = state_.index;
+    if (!replayed.ok()) replayer_.reset();
+    return Note(replayed, result_);
+  }
+
+  absl::Status CheckImage(uint64_t index) {
+    const journal::Listing& journal = survey_.journal;
+    ASSIGN_OR_RETURN(const Image image, Image::Open(*journal.fs, journal.directory, index));
+    RETURN_IF_ERROR(image.CheckBelongsTo(journal.mark.identity.id));
+    ASSIGN_OR_RETURN(state::State stored, LoadAudited(image));
+    const journal::Reader::Range tail{index, image.position().checksum, survey_.acknowledged};
+    if (!replayer_) {  // The journal is damaged before here. The rest of it can still be checked.
+      state_ = std::move(stored);
+      replayer_.emplace(journal, tail, state_, progress_);
+      return absl::OkStatus();
+    }
+    constexpr std::string_view kDiffers = "it differs from a replay of the journal";
+    if (stored.level != state_.level) return journal::Damaged(image.path(), 0, kDiffers);
+    RETURN_IF_ERROR(CheckState(state_, image, kDiffers));
+    return journal::Reader(journal, tail).Open();
+  }
+
+  const Survey survey_;
+  state::State state_;
+  const Progress progress_;
+  Verification& result_;
+  std::optional<Replayer> replayer_;  // None after damage, until the next sound image.
+};
 
 }  // namespace
 
@@ -67,7 +97,7 @@ absl::StatusOr<Verification> VerifyStore(FileSystem& fs, const std::string& dire
   RETURN_IF_ERROR(Note(start.status(), result));
   if (!start.ok()) return result;
   result.damage = start->flaws;
-  RETURN_IF_ERROR(CheckHistory(*start, progress, result));
+  RETURN_IF_ERROR(HistoryCheck(*std::move(start), progress, result).Run());
   return result;
 }
 

@@ -119,6 +119,13 @@ TEST_F(Groups, AFrameDoesNotWaitForEverForAThreadThatHasLeft) {
   EXPECT_EQ(frames_, std::vector<uint32_t>(5, 1));
 }
 
+TEST_F(Groups, AWriteThatThrowsLeavesNobodyWaiting) {
+  const uint64_t later = group_.Append("later");
+  outcome_.set_exception(std::make_exception_ptr(std::bad_alloc()));
+  EXPECT_TRUE(absl::IsUnknown(first_.get()));
+  EXPECT_TRUE(absl::IsUnavailable(group_.WaitDurable(later)));
+}
+
 TEST_F(Groups, AFailedFrameIsUnknownIsNeverRetriedAndStopsTheRest) {
   const uint64_t later = group_.Append("later");
   outcome_.set_value(absl::UnavailableError("the disk broke"));

@@ -69,6 +69,8 @@ class Damage : public testing::Test {
     const bool recovers = Judge(files);
     const replay::Diagnosis diagnosis = Must(replay::Diagnose(disk_, disk_.store()));
     savable_ = diagnosis.savable;
+    reached_ = diagnosis.reached;
+    diagnosed_ = diagnosis.damage;
     for (const Stretch& stretch : savable_) {
       const std::string saved = disk_.PathOf("saved" + std::to_string(stretch.last));
       Must(replay::Salvage(diagnosis, stretch.last, saved));
@@ -114,7 +116,9 @@ class Damage : public testing::Test {
   uint64_t tried_ = 0;
   std::string error_;
   std::vector<absl::Status> found_;
+  std::vector<absl::Status> diagnosed_;
   std::vector<Stretch> savable_;
+  uint64_t reached_ = 0;
 };
 
 TEST_F(Damage, EveryByteFlipped) {
@@ -221,8 +225,40 @@ TEST_F(Damage, ARepairNeverSkipsOverAHole) {
   EXPECT_THAT(error_, HasSubstr(Segment(9) + " is damaged at offset 8192"));
   EXPECT_THAT(savable_, ElementsAre(Stretch{0, 12}));
   const replay::Diagnosis diagnosis = Must(replay::Diagnose(disk_, disk_.store()));
-  EXPECT_EQ(diagnosis.reached, kLast);
+  EXPECT_EQ(reached_, kLast);
   EXPECT_EQ(ErrorOf(replay::Salvage(diagnosis, 13, disk_.PathOf("new"))), Error::kInvalid);
+}
+
+TEST_F(Damage, ARepairWithoutTheMarkStillSaysWhatIsLost) {
+  for (const size_t at : {journal::kBlockBytes + 100, sound_.at(Segment(17)).size() - 1}) {
+    Files files = Without(sound_, {"store/mark"});
+    files[Segment(17)][at] ^= 1;
+    JudgeFully(files);
+    EXPECT_GT(reached_, savable_.back().last);
+    EXPECT_THAT(diagnosed_.back().ToString(), HasSubstr(Segment(17)));
+  }
+}
+
+TEST_F(Damage, ARepairBlamesTheStrangerAndSavesNothingOfIt) {
+  const Files stranger = Extend({}, AcceptedOperations(4, kLast), kLast);
+  JudgeFully(With("store/mark", stranger.at("store/mark")));
+  ASSERT_EQ(diagnosed_.size(), 1U);
+  EXPECT_THAT(diagnosed_[0].ToString(), HasSubstr("store/mark"));
+
+  JudgeFully({*sound_.find("store/mark"), *stranger.find(Image(8)), *stranger.find(Image(16))});
+  EXPECT_THAT(savable_, testing::IsEmpty());
+}
+
+TEST_F(Damage, AnImageUnderALaterNameInventsNoLoss) {
+  EXPECT_TRUE(JudgeFully(With(Image(50), sound_.at(Image(16)))));
+  EXPECT_EQ(reached_, kLast);
+}
+
+TEST_F(Damage, VerifyGoesOnFromTheImageAfterIt) {
+  Files files = sound_;
+  for (const uint64_t first : {1, 9, 17}) files[Segment(first)][journal::kBlockBytes + 100] ^= 1;
+  Judge(files);
+  EXPECT_EQ(found_.size(), 3U);
 }
 
 // After a crash the mark lags behind. What follows a bad frame then shows that it was synced.

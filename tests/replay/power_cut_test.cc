@@ -275,6 +275,17 @@ TEST_P(PowerCut, NothingThatWasShownIsLost) {
 INSTANTIATE_TEST_SUITE_P(, PowerCut, testing::ValuesIn(Seeds(kSanitized ? 1 : 4)),
                          testing::PrintToStringParamName());
 
+TEST(PowerCutCases, AStoreSurvivesWithTheParentsThatWereMadeForIt) {
+  SimulatedDisk disk;
+  const std::string path = "a/b/store";
+  const auto engine = Must(
+      Engine::Open(disk.PathOf(path), Engine::Mode::kCreate, {}, {.fs = &disk, .timers = false}));
+  Must(engine->Commit(EncodeLine(kExtraOperation), {}));
+  Random random(1);
+  SimulatedDisk after(disk.state().AfterPowerCut(Loss::kAll, random));
+  EXPECT_EQ(Must(replay::Recover(after, after.PathOf(path))).state.index, 1U);
+}
+
 TEST(PowerCutSimulator, NoticesASyncThatDoesNothing) {
   for (const char* sync : {"Sync store/journal/", "Sync store/journal.scratch", "Sync store/image",
                            "SyncDirectory store/journal", "SyncDirectory store/.."}) {

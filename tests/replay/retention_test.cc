@@ -53,6 +53,29 @@ TEST_F(Retention, ADamagedImageDoesNotCountAsOneOfTheTwo) {
   EXPECT_THAT(Segments(), ElementsAre(3, 4, 5));
 }
 
+TEST_F(Retention, AStrangersImageDoesNotCountEither) {
+  Run(3, 0);
+  const std::string path = replay::ImagePath("store", 3);
+  const std::string stranger = disk_.state().Files().at(path);
+  disk_.state() = {};
+  Run(3, 0);
+  const auto engine = Must(disk_.OpenStore(/*create=*/false));
+  disk_.state().Put(path, stranger);
+  Must(engine->Commit(EncodeLine(R"({"op":"upgrade","level":1})"), {}));
+  Must(engine->Checkpoint());
+  EXPECT_THAT(Images(), ElementsAre(2, 3, 4));
+}
+
+TEST_F(Retention, EitherSlotOfTheMarkKnowsOfATrim) {
+  Run(3, 0);
+  const std::string mark = disk_.state().Files().at("store/mark");
+  for (const size_t slot : {0, 1}) {
+    disk_.state().Put("store/mark",
+                      std::string(mark).replace(slot * journal::kBlockBytes, 3, "bad"));
+    EXPECT_EQ(Must(replay::SurveyStore(disk_, disk_.store())).earliest_index(), 2U);
+  }
+}
+
 TEST(AutomaticCheckpoints, ComeOnceEnoughHasBeenCommitted) {
   const tools::Scratch scratch;
   const auto images_after = [&scratch](int operations, bool automatic) {

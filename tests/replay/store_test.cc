@@ -123,6 +123,7 @@ TEST_F(StoreTest, OnlyOneWriterHoldsItUntilThatCloses) {
   EXPECT_EQ(ErrorIn(Store::Open(path_)), Error::kIo);
   Must(store_->Close());
   EXPECT_EQ(ErrorIn(store_->Commit(DropMv{"v"})), Error::kRefused);
+  EXPECT_EQ(ErrorIn(store_->Commit(DropMv{"v"}, {.if_index = 0})), Error::kRefused);
   EXPECT_EQ(ErrorIn(store_->GetIndex()), Error::kRefused);
   EXPECT_EQ(ErrorIn(Store::Create(path_)), Error::kExists);
   EXPECT_EQ(Must(Must(Store::Open(path_, {.create_if_missing = true}))->GetIndex()), 3U);

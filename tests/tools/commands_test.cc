@@ -202,7 +202,7 @@ TEST_F(Commands, RepairUndoesAMistakeAsAStoreWithANewId) {
   Succeed({"repair", store_, "--to", earlier, "--at", "10"});
   EXPECT_EQ(DumpOf(earlier), dumps_[10]);
   WriteFile(replay::ImagePath(earlier, 10), ReadFile(replay::ImagePath(store_, 10)));
-  ExpectFails({"dump", earlier}, 3, "another store");
+  ExpectFails({"dump", earlier}, 3, "different stores");
 }
 
 TEST_F(Commands, StockLmdbToolsReadAnImage) {

@@ -65,7 +65,8 @@ class Apply : public Command {
     const std::string file = file_.value_or("-");
     const std::string name = file == "-" ? "stdin" : file;
     ASSIGN_OR_RETURN(const int fd, OpenInput(file));
-    ASSIGN_OR_RETURN(const auto engine, OpenToWrite(path(), {.create_if_missing = create_}));
+    const bool create = create_ && if_index_.value_or(0) == 0;  // A new store is at index 0.
+    ASSIGN_OR_RETURN(const auto engine, OpenToWrite(path(), {.create_if_missing = create}));
     ASSIGN_OR_RETURN(const uint64_t index, engine->Get(&state::State::index));
 
     Committer committer(*engine, index, out,

@@ -76,10 +76,7 @@ void Committer::Answer(uint64_t line, const absl::StatusOr<Result>& answer) {
   json::Writer writer(out_);
   writer.Line([&] {
     writer.Name("line").Number(line);
-    writer.Name("ok").Bool(answer.ok());
-    if (answer.ok()) return json::WriteMembers(*answer, writer);
-    writer.Name("error").Text(ErrorName(ErrorOf(status)));
-    writer.Name("message").Text(MessageOf(status));
+    json::WriteAnswer(answer, writer);
   });
 }
 

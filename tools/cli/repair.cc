@@ -24,6 +24,12 @@ std::vector<Stretch> Joined(const std::vector<Stretch>& stretches) {
   return joined;
 }
 
+std::string Indexes(Stretch stretch) {
+  return stretch.first == stretch.last
+             ? fmt::format("index {}", stretch.first)
+             : fmt::format("indexes {} to {}", stretch.first, stretch.last);
+}
+
 absl::Status CheckOutside(const std::string& target, const std::string& directory) {
   namespace fs = std::filesystem;
   std::error_code ignored;  // A path that cannot be resolved cannot be written to either.
@@ -67,7 +73,9 @@ class Repair : public Command {
     activity.reset();
     json() ? WriteJson(diagnosis, out) : WriteText(diagnosis, out);
     RETURN_IF_ERROR(outcome);
-    return saved_ || diagnosis.damage.empty() ? Exit::kDone : Exit::kDamaged;
+    Exit exit = Exit::kDone;
+    for (const absl::Status& damage : diagnosis.damage) exit = std::max(exit, ExitFor(damage));
+    return saved_ ? Exit::kDone : exit;
   }
 
  private:
@@ -95,19 +103,17 @@ class Repair : public Command {
     Table table(out, {"", ""});
     if (diagnosis.damage.empty()) table.Add({"damage", "none"});
     for (const absl::Status& damage : diagnosis.damage) {
-      table.Add({"damage", std::string(MessageOf(damage))}, Style::kBad);
+      table.Add(
+          {absl::IsDataLoss(damage) ? "damage" : "unreadable", std::string(MessageOf(damage))},
+          Style::kBad);
     }
     if (diagnosis.savable.empty()) return table.Add({"can save", "nothing; restore a copy"});
     for (const Stretch& stretch : Joined(diagnosis.savable)) {
-      table.Add({"can save", stretch.first == stretch.last
-                                 ? fmt::format("index {}", stretch.first)
-                                 : fmt::format("indexes {} to {}", stretch.first, stretch.last)});
+      table.Add({"can save", Indexes(stretch)});
     }
     const uint64_t last = diagnosis.savable.back().last;
     if (last < diagnosis.reached && diagnosis.too_new.ok()) {
-      table.Add({"lost",
-                 fmt::format("indexes {} to {}, and any after them", last + 1, diagnosis.reached)},
-                Style::kBad);
+      table.Add({"lost", Indexes({last + 1, diagnosis.reached}) + ", and any later"}, Style::kBad);
     }
     if (saved_) {
       table.Add({"saved", fmt::format("index {} as the new store {}", *saved_, *to_)},

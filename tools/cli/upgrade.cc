@@ -2,7 +2,7 @@
 #include "schema/encode.h"
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"
-#include "tools/json/writer.h"
+#include "tools/json/operation_writer.h"
 
 namespace epochal::cli {
 namespace {
@@ -20,19 +20,19 @@ class UpgradeCommand : public Command {
 
   absl::StatusOr<Exit> Run(json::Output& out) override {
     ASSIGN_OR_RETURN(const auto engine, OpenToWrite(path(), {}));
-    ASSIGN_OR_RETURN(const Result result,
-                     engine->Commit(schema::Encode(Upgrade{LevelOr(level_, kNewestLevel)}), {}));
-    ASSIGN_OR_RETURN(const int level, engine->Get(&state::State::level));
+    const absl::StatusOr<Result> answer =
+        engine->Commit(schema::Encode(Upgrade{LevelOr(level_, kNewestLevel)}), {});
+    const absl::StatusOr<int> level =
+        answer.ok() ? engine->Get(&state::State::level) : answer.status();
     if (json()) {
       json::Writer writer(out);
       writer.Line([&] {
-        writer.Name("ok").Bool(true);
-        writer.Name("index").Number(IndexOf(result));
-        writer.Name("level").Number(level);
+        json::WriteAnswer(answer, writer);
+        if (level.ok()) writer.Name("level").Number(*level);
       });
-    } else {
-      out.Print("the store is at level {}, index {}\n", level, IndexOf(result));
     }
+    RETURN_IF_ERROR(level.status());
+    if (!json()) out.Print("the store is at level {}, index {}\n", *level, IndexOf(*answer));
     return Exit::kDone;
   }
 

@@ -33,6 +33,21 @@ constexpr std::array<std::string_view, 3> kEnvelope = {"op", "index", "time"};
 // Two pointers and a name.
 constexpr size_t kLeastEntryBytes = 24;
 
+std::string_view ComplaintFor(simdjson::error_code code) {
+  switch (code) {
+    case simdjson::STRING_ERROR:
+      return "a string has a bad escape; write a backslash as two";
+    case simdjson::UNESCAPED_CHARS:
+      return "a string holds a tab or another control character; escape it";
+    case simdjson::UNCLOSED_STRING:
+      return "a quote is missing";
+    case simdjson::NUMBER_ERROR:
+      return "a number is malformed, or starts with a zero";
+    default:
+      return "a comma, colon, quote or bracket is missing or stray";
+  }
+}
+
 template <typename Items>
 absl::Status UnknownAmong(std::string_view kind, std::string_view name, const Items& items) {
   std::vector<std::string_view> names;
@@ -156,11 +171,10 @@ class OperationReader::Parser {
     struct Entry {
       std::string_view name;
       size_t position;
-      bool null;
     };
     std::vector<Entry> entries;
     for (field entry : object) {
-      entries.push_back({entry.unescaped_key(), entries.size(), IsNull(entry.value())});
+      entries.push_back({entry.unescaped_key(), entries.size()});
       const size_t bytes = entries.size() * kLeastEntryBytes;
       if (bytes > kMaxOperationBytes) return schema::TooLarge(bytes);
     }
@@ -169,7 +183,7 @@ class OperationReader::Parser {
     const auto twice = std::adjacent_find(entries.begin(), entries.end(),
                                           [](auto& a, auto& b) { return a.name == b.name; });
     if (twice != entries.end()) return Repeated(Quote(twice->name));
-    std::erase_if(entries, [](const Entry& entry) { return entry.null; });
+
     for (size_t rank = 0; rank < entries.size(); ++rank) ranks[entries[rank].position] = rank;
 
     if (entries.empty() && !map.presence) return absl::OkStatus();
@@ -181,7 +195,6 @@ class OperationReader::Parser {
     size_t position = 0;
     for (field entry : object) {
       const size_t rank = ranks[position++];
-      if (IsNull(entry.value())) continue;
       SetText(form.members[0], entries[rank].name, list[rank]);
       const absl::Status read = ReadValue(form.members[1], entry.value(), list[rank]);
       if (!read.ok()) return InMember(Quote(entries[rank].name), read);
@@ -211,7 +224,7 @@ absl::StatusOr<schema::Encoded> OperationReader::Read(std::string_view line) {
     encoded = parser_->Read(line);
   } catch (const simdjson::simdjson_error& error) {
     if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
-    encoded = Fail(Error::kInvalid, "not valid JSON ({})", error.what());
+    encoded = Fail(Error::kInvalid, "not valid JSON: {}", ComplaintFor(error.error()));
   }
   return encoded.ok() ? std::move(encoded) : Diagnose(line, encoded.status());
 }

@@ -1,5 +1,6 @@
 #include "tools/json/operation_writer.h"
 
+#include "schema/fail.h"
 #include "tools/json/state_writer.h"
 
 namespace epochal::json {
@@ -85,6 +86,13 @@ void WriteMembers(const Result& result, Writer& out) {
   } else if (const auto* taken = std::get_if<SnapshotTaken>(&result)) {
     WriteReport(*taken->snapshot, out.Name("snapshot"));
   }
+}
+
+void WriteAnswer(const absl::StatusOr<Result>& answer, Writer& out) {
+  out.Name("ok").Bool(answer.ok());
+  if (answer.ok()) return WriteMembers(*answer, out);
+  out.Name("error").Text(ErrorName(ErrorOf(answer.status())));
+  out.Name("message").Text(MessageOf(answer.status()));
 }
 
 }  // namespace epochal::json

@@ -14,4 +14,7 @@ void WriteMembers(const schema::Checked& operation, Writer& out);
 // "index" and whatever else the operation answers.
 void WriteMembers(const Result& result, Writer& out);
 
+// "ok", and then those members or "error" and "message".
+void WriteAnswer(const absl::StatusOr<Result>& answer, Writer& out);
+
 }  // namespace epochal::json
