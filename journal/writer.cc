@@ -74,8 +74,8 @@ absl::StatusOr<std::unique_ptr<Writer>> Writer::Open(const Listing& listing, con
   RETURN_IF_ERROR(SyncDirectory(fs, SegmentFolder(directory)));
 
   if (end.torn_bytes > 0) RETURN_IF_ERROR(SaveTornBytes(fs, directory, end));
-  // Also drops what a failed sync left in the cache. Synced, so that no crash can mix the torn
-  // frame with the one that takes its place.
+  // Also drops what a failed sync left in the cache. Synced, so that no crash can bring the
+  // torn frame back once the journal has moved on.
   RETURN_IF_ERROR(writer->segment_.Truncate(end.offset));
   RETURN_IF_ERROR(writer->segment_.Sync());
   RETURN_IF_ERROR(writer->UpdateMark([&end](Mark& mark) { mark.active_segment = end.segment; }));

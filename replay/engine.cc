@@ -100,6 +100,7 @@ absl::Status Engine::Resume(const Environment& environment) {
 
 void Engine::StartWorkers(const Environment& environment) {
   const auto mark = [this] {
+    records_last_second_ = records_this_second_.exchange(0);
     InBackground("updating the mark", [this] { return RecordProgress(); });
   };
   const auto checkpoint = [this] {
@@ -160,6 +161,7 @@ absl::StatusOr<Result> Engine::Admit(const state::Prepared& prepared) {
     if (applied.ok()) journal_->Append(schema::BytesOf(prepared.words));
     return applied;
   });
+  records_this_second_ += prepared.hashes.size();
   if (state::IsFatal(answer.status())) {
     stop_ = {ErrorOf(answer.status()),
              fmt::format("the store has stopped ({}); reopen it", MessageOf(answer.status()))};
@@ -190,6 +192,8 @@ absl::StatusOr<Result> Engine::Commit(absl::StatusOr<schema::Encoded> encoded,
 
 absl::StatusOr<uint64_t> Engine::Checkpoint() {
   const std::lock_guard one_at_a_time(checkpoint_mutex_);
+  // While the snapshot lives, each record may copy a page.
+  const state::PageReserve reserve(records_last_second_ + records_this_second_);
   std::unique_lock lock(commit_mutex_);
   if (stop_) return Stopped();
   work_since_image_ = 0;  // Even if it fails: the next attempt should not come at once.

@@ -121,6 +121,8 @@ class Engine {
 
   uint64_t work_since_image_ = 0;  // Under commit_mutex_.
   std::atomic<uint64_t> image_bytes_ = 0;
+  std::atomic<uint64_t> records_this_second_ = 0;
+  std::atomic<uint64_t> records_last_second_ = 0;
 
   std::optional<Worker> marker_;
   std::optional<Worker> checkpointer_;

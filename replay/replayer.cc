@@ -89,7 +89,7 @@ absl::Status Replayer::Fill(Batch& batch) {
   batch.size = 0;
   ASSIGN_OR_RETURN(const bool more, reader_.Read(batch.chunk));
   if (!more) return absl::OkStatus();
-  state::PreparePageMemory();
+  state::KeepPageMemoryAhead();
   if (batch.prepared.size() < batch.chunk.records.size()) {
     batch.prepared.resize(batch.chunk.records.size());
   }

@@ -61,6 +61,7 @@ add_test(NAME Manual.TheLibraryExamplePrintsWhatIsShown
 foreach(name IN ITEMS frames image json operations)
   if(EPOCHAL_SANITIZE MATCHES fuzzer)
     add_executable(fuzz-${name} fuzz/${name}_fuzzer.cc)
+    target_compile_options(fuzz-${name} PRIVATE -O1)
     target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
   else()
     add_library(fuzz-${name} OBJECT fuzz/${name}_fuzzer.cc)

@@ -16,8 +16,23 @@ inline constexpr size_t kPageBytes = (size_t{64} << 10) - kCacheLine;
 char* AllocatePage(size_t bytes);
 void FreePage(char* page, size_t bytes);
 
-// Lets a thread with time to spare take the page faults of the next allocations, if there have
-// been some since the last call.
-void PreparePageMemory();
+// The first touch of fresh memory costs more than filling it. These two let a thread with time to
+// spare take that cost from the one that applies operations.
+
+// Readies some memory, if the pages have been growing.
+void KeepPageMemoryAhead();
+
+// Readies memory for this many pages, but for no more than exist. What is unused at its end goes
+// back to the system.
+class PageReserve {
+ public:
+  explicit PageReserve(size_t pages);
+  PageReserve(const PageReserve&) = delete;
+  PageReserve& operator=(const PageReserve&) = delete;
+  ~PageReserve();
+
+ private:
+  const size_t slabs_;
+};
 
 }  // namespace epochal::state

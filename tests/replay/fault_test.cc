@@ -1,10 +1,10 @@
 // Makes each I/O step of a store's life fail in turn, in each way that it can.
+#include <atomic>
 #include <cerrno>
 #include <iostream>
 
 #include <gtest/gtest.h>
 
-#include "replay/verify.h"
 #include "tests/support/generator.h"
 #include "tests/support/simulated_disk.h"
 
@@ -63,8 +63,7 @@ class Host {
     auto opened = disk_.OpenStore(/*create=*/index_ == 0);
     Expect(opened.status());
     engine_ = Must(opened.ok() ? std::move(opened) : disk_.OpenStore(/*create=*/index_ == 0));
-    const State state =
-        Must(engine_->Read([](const State& all) -> absl::StatusOr<State> { return all; }));
+    const State state = SnapshotOf(*engine_);
     if (state.index < index_ || state.index > index_ + in_doubt_ ||
         Dump(state) != dumps_[state.index]) {
       throw std::runtime_error(
@@ -115,8 +114,7 @@ class Host {
     if (Dump(Must(replay::Recover(after, after.store())).state) != dumps_[index_]) {
       throw std::runtime_error("a power cut took back what the store had shown");
     }
-    for (const absl::Status& damage : Must(replay::VerifyStore(after, after.store())).damage)
-      Must(damage);
+    after.RequireSound();
   }
 
   const Fault fault_;

@@ -2,12 +2,10 @@
 // every step of the recovery that follows.
 #include <atomic>
 #include <iostream>
-#include <set>
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "replay/verify.h"
 #include "tests/support/generator.h"
 #include "tests/support/scheduler.h"
 #include "tests/support/simulated_disk.h"
@@ -146,8 +144,7 @@ class Workload {
       recorder_.Promise(recovery.state.index);
       for (const absl::Status& flaw : recovery.flaws) Must(flaw);
     }
-    for (const absl::Status& damage : Must(replay::VerifyStore(disk_, disk_.store())).damage)
-      Must(damage);
+    disk_.RequireSound();
   }
 
   const uint64_t seed_;
@@ -204,7 +201,7 @@ class Examiner {
       return 0;
     });
     auto engine = Must(disk_.OpenStore(/*create=*/!promised));
-    State state = Must(engine->Read([](const State& all) -> absl::StatusOr<State> { return all; }));
+    State state = SnapshotOf(*engine);
     const uint64_t index = state.index;
     Require(index >= promised.value_or(0), "it came up at index {} and not {}", index,
             promised.value_or(0));
@@ -235,15 +232,13 @@ class Examiner {
   void RestartAgain(std::optional<uint64_t> promised, const std::string& extended) {
     ++second_cuts_;
     const auto engine = Must(disk_.OpenStore(/*create=*/!promised));
-    const State state =
-        Must(engine->Read([](const State& all) -> absl::StatusOr<State> { return all; }));
+    const State state = SnapshotOf(*engine);
     Require(state.index >= promised.value_or(0), "it came up at index {} and not {}", state.index,
             promised.value_or(0));
     const std::string dump = Dump(state);
     Require(dump == extended || (state.index < dumps_.size() && dump == dumps_[state.index]),
             "index {} has another state", state.index);
-    for (const absl::Status& damage : Must(replay::VerifyStore(disk_, disk_.store())).damage)
-      Must(damage);
+    disk_.RequireSound();
   }
 
   template <typename... Args>
@@ -284,6 +279,40 @@ TEST(PowerCutCases, AStoreSurvivesWithTheParentsThatWereMadeForIt) {
   Random random(1);
   SimulatedDisk after(disk.state().AfterPowerCut(Loss::kAll, random));
   EXPECT_EQ(Must(replay::Recover(after, after.PathOf(path))).state.index, 1U);
+}
+
+// The disk as a writer left it that was killed between writing its second frame and syncing it.
+DiskState KilledBeforeASync() {
+  SimulatedDisk disk;
+  const auto engine = Must(disk.OpenStore(/*create=*/true));
+  Must(engine->Commit(EncodeLine(OpeningOperations()[0]), {}));
+  DiskState left;
+  disk.SetHook([&](const Step& step) {
+    if (step.call == "Sync") left = disk.state();
+    return 0;
+  });
+  Must(engine->Commit(EncodeLine(kExtraOperation), {}));
+  disk.SetHook(nullptr);
+  return left;
+}
+
+TEST(PowerCutCases, WhatAnInspectionShowsIsNotTakenBack) {
+  SimulatedDisk disk(KilledBeforeASync());
+  ASSERT_EQ(Must(replay::Recover(disk, disk.store())).state.index, 2U);
+  Random random(1);
+  disk.state() = disk.state().AfterPowerCut(Loss::kAll, random);
+  EXPECT_EQ(Must(replay::Recover(disk, disk.store())).state.index, 2U);
+}
+
+TEST(PowerCutCases, ATornWriteDoesNotComeBackInAClosedSegment) {
+  SimulatedDisk disk(KilledBeforeASync());
+  const std::string path = journal::SegmentPath("store", 1);
+  disk.state().Put(path,
+                   disk.state().Files().at(path).substr(0, 2 * journal::kBlockBytes) + "torn");
+  Must(Must(disk.OpenStore(/*create=*/false))->Checkpoint());
+  Random random(1);
+  disk.state() = disk.state().AfterPowerCut(Loss::kAll, random);
+  EXPECT_NO_THROW(disk.RequireSound());
 }
 
 TEST(PowerCutSimulator, NoticesASyncThatDoesNothing) {

@@ -1,6 +1,5 @@
 #include <gtest/gtest.h>
 
-#include "replay/verify.h"
 #include "tests/support/generator.h"
 #include "tests/support/simulated_disk.h"
 
@@ -23,7 +22,7 @@ void ExpectEverySplitAgrees(const std::vector<std::string>& lines) {
   engine.reset();
   ASSERT_EQ(Dump(Must(replay::Recover(disk, disk.store(), {.from = From::kStart})).state),
             dumps.back());
-  EXPECT_EQ(Must(replay::VerifyStore(disk, disk.store())).damage, std::vector<absl::Status>());
+  disk.RequireSound();
 
   for (uint64_t split = lines.size() + 1; split-- > 0;) {
     SCOPED_TRACE(fmt::format("split at {}", split));

@@ -6,6 +6,8 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "replay/verify.h"
+
 namespace epochal::test {
 namespace {
 
@@ -29,6 +31,10 @@ absl::StatusOr<std::unique_ptr<replay::Engine>> SimulatedDisk::OpenStore(bool cr
                                .segment_bytes = 8 * journal::kBlockBytes,
                                .logger = [](Severity, std::string_view) {}},
                               {.fs = this, .key_seed = 1, .timers = false});
+}
+
+void SimulatedDisk::RequireSound() {
+  for (const absl::Status& damage : Must(replay::VerifyStore(*this, store())).damage) Must(damage);
 }
 
 int64_t SimulatedDisk::Take(const Step& step, const std::function<int64_t(int)>& act) {
@@ -177,6 +183,11 @@ int64_t SimulatedDisk::Remove(const std::string& path) {
   return Take({"Remove", Relative(path), true}, [&](int /*fate*/) {
     return state_.Find(Relative(path)) && state_.Link(Relative(path), std::nullopt) ? 0 : -ENOENT;
   });
+}
+
+state::State SnapshotOf(replay::Engine& engine) {
+  return Must(
+      engine.Read([](const state::State& all) { return absl::StatusOr<state::State>(all); }));
 }
 
 }  // namespace epochal::test

@@ -47,6 +47,9 @@ class SimulatedDisk : public journal::FileSystem {
   absl::StatusOr<std::unique_ptr<replay::Engine>> OpenStore(bool create,
                                                             uint64_t history_bytes = 0);
 
+  // Throws if `epochal verify` would find damage in store().
+  void RequireSound();
+
   int64_t Open(const std::string& path, int flags) override;
   void Close(int fd) override;
   int64_t Read(int fd, uint64_t offset, std::span<char> into) override;
@@ -87,5 +90,7 @@ class SimulatedDisk : public journal::FileSystem {
   std::map<std::string, std::string> exported_;
   int next_fd_ = 0;
 };
+
+state::State SnapshotOf(replay::Engine& engine);
 
 }  // namespace epochal::test

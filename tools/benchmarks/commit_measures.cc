@@ -20,6 +20,7 @@ namespace {
 using tools::Scratch;
 
 constexpr uint64_t kInFlight = 16;
+constexpr double kPeriod = 0.0005;  // Between the batches that arrive during a checkpoint.
 
 Series OverBestPeer(Sheet::Measure& rate) {
   return rate["Epochal"] / Max(rate["RocksDB"], Max(rate["SQLite"], rate["LMDB"]));
@@ -60,11 +61,10 @@ double CommitSmall(Peer& peer, const Bench& bench, uint64_t threads, uint64_t& v
   return static_cast<double>(total) / seconds / 1e3;
 }
 
-// Commits a batch every half millisecond until `done`, together with any that are overdue.
-// Returns how long after it was due each became durable, in order of that.
+// Commits a batch each period until `done`, together with any that are overdue.
+// Returns how long after it was due each became durable.
 std::vector<double> CommitOnTime(Peer& peer, const Bench& bench, uint64_t& next,
                                  const std::atomic<bool>& done) {
-  constexpr double kPeriod = 0.0005;
   std::vector<double> waits;
   const Stopwatch watch;
   while (!done) {
@@ -78,7 +78,6 @@ std::vector<double> CommitOnTime(Peer& peer, const Bench& bench, uint64_t& next,
     peer.Commit(upserts);
     for (uint64_t i = 0; i < batches; ++i) waits.push_back(watch.seconds() - due());
   }
-  std::sort(waits.begin(), waits.end());
   return waits;
 }
 
@@ -148,12 +147,15 @@ void MeasureCheckpoint(Bench& bench) {
     std::atomic<bool> done = false;
     auto committed =
         std::async(std::launch::async, [&] { return CommitOnTime(*peer, bench, next, done); });
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    constexpr double kLeadIn = 1;
+    std::this_thread::sleep_for(std::chrono::duration<double>(kLeadIn));
     const Stopwatch watch;
     peer->Checkpoint();
     time["the checkpoint"].Add(1e3 * watch.seconds());
     done = true;
-    const std::vector<double> waits = committed.get();
+    std::vector<double> waits = committed.get();
+    waits.erase(waits.begin(), waits.begin() + static_cast<int>(0.99 * kLeadIn / kPeriod));
+    std::sort(waits.begin(), waits.end());
     time["a batch's wait, p99"].Add(1e3 * waits.at(waits.size() * 99 / 100));
     time["the longest wait"].Add(1e3 * waits.back());
     memory["Epochal"].Add(meter.peak_bytes() / 1e6);

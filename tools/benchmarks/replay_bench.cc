@@ -1,4 +1,4 @@
-// epochal-bench: the standard load from journal files, beside two tables in memory.
+// epochal-bench: the standard load from journal files, beside tables in memory.
 #include <functional>
 #include <iostream>
 #include <map>
@@ -40,11 +40,12 @@ int main(int argc, char** argv) {
         ->Unit(benchmark::kMillisecond);
   };
   add("Replay", [&] { return ReplayJournal(store.path()); });
-  add("FlatHashMap", [&] { return FillHashMap(column, load.keys); });
+  add("FlatHashMap", [&] { return FillHashMap(column, 0); });
+  add("PresizedFlatHashMap", [&] { return FillHashMap(column, load.keys); });
   add("Limit", [&] { return FillFlatTable(column, load.keys); });
   benchmark::RunSpecifiedBenchmarks();
 
-  for (const char* other : {"FlatHashMap", "Limit"}) {
+  for (const char* other : {"FlatHashMap", "PresizedFlatHashMap", "Limit"}) {
     if (!seconds.contains("Replay") || !seconds.contains(other)) continue;
     std::cerr << fmt::format("Replay runs at {:.2f} times the rate of {}\n",
                              seconds[other] / seconds["Replay"], other);

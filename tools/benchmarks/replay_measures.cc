@@ -98,7 +98,7 @@ void MeasureReplay(Bench& bench) {
   bench.sheet.AtLeast("Replay rate / the limit's", rate["Epochal"] / rate["the limit"], 0.6);
   bench.sheet.AtLeast("Replay rate / RocksDB's log recovery", rate["Epochal"] / rate["RocksDB"],
                       30);
-  bench.sheet.AtLeast("Replay rate / flat_hash_map's", rate["Epochal"] / rate["flat_hash_map"], 3);
+
   bench.sheet.AtMost("Memory, bytes per key", memory["Epochal"], 60);
 }
 

@@ -30,7 +30,7 @@ Replayed ReplayJournal(const std::string& directory);
 // One presized, prefetched flat table on huge pages, that does nothing else.
 Replayed FillFlatTable(std::string_view column, uint64_t keys);
 
-// absl::flat_hash_map<std::string, Row>, presized.
+// absl::flat_hash_map<std::string, Row>, with room for `keys` from the start.
 Replayed FillHashMap(std::string_view column, uint64_t keys);
 
 Contents ContentsOf(const state::State& state);
