@@ -256,18 +256,24 @@ class Examiner {
   uint64_t torn_tails_ = 0;
 };
 
+// The seeds are dealt out to a few tests, which can then run side by side.
+constexpr uint64_t kShares = kSanitized ? 1 : 4;
+
 class PowerCut : public testing::TestWithParam<uint64_t> {};
 
 TEST_P(PowerCut, NothingThatWasShownIsLost) {
-  SCOPED_TRACE(fmt::format("EPOCHAL_SEED={}", GetParam()));
-  Examiner examiner(GetParam());
-  ASSERT_NO_THROW(examiner.Examine(GetParam()));
-  EXPECT_GT(examiner.torn_tails(), 0U);
-  std::cout << fmt::format("{} cuts, {} more during their recoveries, {} torn tails\n",
-                           examiner.first_cuts(), examiner.second_cuts(), examiner.torn_tails());
+  for (const uint64_t seed : Seeds(kShares)) {
+    if (seed % kShares != GetParam()) continue;
+    SCOPED_TRACE(fmt::format("EPOCHAL_SEED={}", seed));
+    Examiner examiner(seed);
+    ASSERT_NO_THROW(examiner.Examine(seed));
+    EXPECT_GT(examiner.torn_tails(), 0U);
+    std::cout << fmt::format("{} cuts, {} more during their recoveries, {} torn tails\n",
+                             examiner.first_cuts(), examiner.second_cuts(), examiner.torn_tails());
+  }
 }
 
-INSTANTIATE_TEST_SUITE_P(, PowerCut, testing::ValuesIn(Seeds(kSanitized ? 1 : 4)),
+INSTANTIATE_TEST_SUITE_P(, PowerCut, testing::Range(uint64_t{0}, kShares),
                          testing::PrintToStringParamName());
 
 TEST(PowerCutCases, AStoreSurvivesWithTheParentsThatWereMadeForIt) {
