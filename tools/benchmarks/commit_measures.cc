@@ -40,6 +40,7 @@ void WarmUp(Peer& peer, const Bench& bench) {
 double CommitSmall(Peer& peer, const Bench& bench, uint64_t threads, uint64_t& value) {
   constexpr double kSeconds = 1;
   std::vector<std::future<uint64_t>> counts;
+  counts.reserve(threads);
   const std::vector<Upsert> keys = UpsertsIn(bench.column, 0, threads);
   const Stopwatch watch;
   for (const Upsert& own : keys) {
