@@ -15,6 +15,7 @@
 #include "journal/writer.h"
 #include "replay/recover.h"
 #include "replay/worker.h"
+#include "schema/encode.h"
 #include "schema/fail.h"
 #include "state/apply.h"
 
@@ -57,6 +58,12 @@ class Engine {
 
   // All three steps for one operation.
   absl::StatusOr<Result> Commit(absl::StatusOr<schema::Encoded> encoded, CommitOptions options);
+
+  template <typename Op>
+  absl::StatusOr<typename Op::Result> CommitTyped(const Op& operation) {
+    ASSIGN_OR_RETURN(Result result, Commit(schema::Encode(AlternativeOf<Op>(), &operation), {}));
+    return std::get<typename Op::Result>(std::move(result));
+  }
 
   // Calls `copy`, which returns a StatusOr, on the state. Commits wait meanwhile, so it should
   // take a small value or a snapshot of a part, and no more.

@@ -2,6 +2,7 @@
 
 #include "journal/status_macros.h"
 #include "replay/engine.h"
+#include "replay/refresh_driver.h"
 #include "schema/encode.h"
 #include "schema/text.h"
 #include "state/state_hash.h"
@@ -25,11 +26,6 @@ auto ReadSnapshot(Engine& engine, const Take& take, const Finish& finish) {
   });
 }
 
-template <typename Member>
-auto Take(Member State::*member) {
-  return [member](const State& state) -> absl::StatusOr<Member> { return state.*member; };
-}
-
 template <typename Key, typename Value>
 std::vector<Key> KeysOf(const state::CowMap<Key, Value>& map) {
   std::vector<Key> keys;
@@ -38,10 +34,24 @@ std::vector<Key> KeysOf(const state::CowMap<Key, Value>& map) {
   return keys;
 }
 
+template <typename Map>
+absl::StatusOr<Names> ListNames(Engine& engine, Map State::*member) {
+  ASSIGN_OR_RETURN(const Map map, engine.Get(member));
+  return Catching(Error::kIo, [&map]() -> absl::StatusOr<Names> { return KeysOf(map); });
+}
+
 template <typename T>
 absl::StatusOr<T> CopyOf(const absl::StatusOr<const T*>& found) {
   RETURN_IF_ERROR(found.status());
   return **found;
+}
+
+absl::StatusOr<const state::PartitionState*> LocateInView(const State& state, std::string_view mv,
+                                                          std::string_view name) {
+  ASSIGN_OR_RETURN(const state::View* view, state::FindView(state, mv));
+  const state::PartitionState* partition = view->partitions.Find(name);
+  if (partition == nullptr) return state::NoSuch("partition", name, view->partitions);
+  return partition;
 }
 
 absl::StatusOr<const Partition*> Locate(const State& state, std::string_view table,
@@ -71,7 +81,8 @@ absl::StatusOr<std::vector<uint32_t>> ReadDocs(Engine& engine, std::string_view 
 
 }  // namespace
 
-Store::Store(std::unique_ptr<Engine> engine) : engine_(std::move(engine)) {}
+Store::Store(std::unique_ptr<Engine> engine)
+    : engine_(std::move(engine)), refresh_gates_(std::make_unique<replay::RefreshGates>()) {}
 
 Store::~Store() = default;
 
@@ -115,12 +126,24 @@ std::vector<absl::StatusOr<Result>> Store::CommitAll(std::span<const Operation> 
   return answers;
 }
 
+absl::StatusOr<BaseChangeGuard> Store::BeginBaseChange(const BaseChange& change) {
+  return refresh_gates_->Change(*engine_, change, {change.table});
+}
+
+absl::StatusOr<BaseChangeGuard> Store::BeginBaseChange(const RenameBaseTable& change) {
+  return refresh_gates_->Change(*engine_, change, {change.from, change.to});
+}
+
+absl::StatusOr<RunningRefresh> Store::StartRefresh(const BeginRefresh& request, ListSources list) {
+  return replay::RefreshDriver::Start(*engine_, *refresh_gates_, request, std::move(list));
+}
+
 absl::StatusOr<uint64_t> Store::GetIndex() const { return engine_->Get(&State::index); }
 
 absl::StatusOr<int> Store::GetLevel() const { return engine_->Get(&State::level); }
 
 absl::StatusOr<std::vector<std::string>> Store::ListViews() const {
-  return ReadSnapshot(*engine_, Take(&State::views), [](const auto& map) { return KeysOf(map); });
+  return ListNames(*engine_, &State::views);
 }
 
 absl::StatusOr<ViewInfo> Store::GetView(std::string_view mv) const {
@@ -129,17 +152,24 @@ absl::StatusOr<ViewInfo> Store::GetView(std::string_view mv) const {
       [](const state::View& view) { return state::Describe(view); });
 }
 
+absl::StatusOr<ViewPartition> Store::GetViewPartition(std::string_view mv,
+                                                      std::string_view partition) const {
+  return ReadSnapshot(
+      *engine_, [&](const State& state) { return CopyOf(LocateInView(state, mv, partition)); },
+      [partition](const state::PartitionState& found) {
+        return state::Describe(partition, found);
+      });
+}
+
 absl::StatusOr<Epochs> Store::GetEpochs(std::string_view mv, std::string_view partition) const {
   return engine_->Read([&](const State& state) -> absl::StatusOr<Epochs> {
-    ASSIGN_OR_RETURN(const state::View* view, state::FindView(state, mv));
-    const Epochs* epochs = view->partitions.Find(partition);
-    if (epochs == nullptr) return state::NoSuch("partition", partition, view->partitions);
-    return *epochs;
+    ASSIGN_OR_RETURN(const state::PartitionState* found, LocateInView(state, mv, partition));
+    return found->epochs;
   });
 }
 
 absl::StatusOr<std::vector<std::string>> Store::ListTables() const {
-  return ReadSnapshot(*engine_, Take(&State::tables), [](const auto& map) { return KeysOf(map); });
+  return ListNames(*engine_, &State::tables);
 }
 
 absl::StatusOr<TableInfo> Store::GetTable(std::string_view table) const {

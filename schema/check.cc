@@ -19,13 +19,32 @@ bool HasUnknownMembers(const Form& form, Struct from) {
 }
 
 absl::Status CheckText(const Member& member, std::string_view text) {
-  const bool name = member.kind == Kind::kName;
+  const bool name = member.kind != Kind::kFreeText;
   const size_t limit = name ? kMaxNameBytes : kMaxTextBytes;
   if (name && text.empty()) return Fail(Error::kInvalid, "a name cannot be empty");
   if (text.size() > limit) {
     return Fail(Error::kLimit, "{} bytes are more than the limit of {}", text.size(), limit);
   }
   if (!IsUtf8(text)) return Fail(Error::kInvalid, "not UTF-8");
+  return absl::OkStatus();
+}
+
+// For a name in a list or a map, which becomes `previous`.
+absl::Status CheckNext(const Member& member, std::string_view name, std::string_view& previous) {
+  if (absl::Status status = CheckText(member, name); !status.ok()) return status;
+  if (name <= previous) {
+    return Fail(Error::kInvalid, "{}", name == previous ? "given twice" : "out of order");
+  }
+  previous = name;
+  return absl::OkStatus();
+}
+
+absl::Status CheckNames(const Member& member, Struct from) {
+  std::string_view previous;
+  for (const auto name : member.Names(from)) {
+    const absl::Status status = CheckNext(member, ViewOf(name), previous);
+    if (!status.ok()) return InMember(Quote(ViewOf(name)), status);
+  }
   return absl::OkStatus();
 }
 
@@ -39,13 +58,9 @@ absl::Status CheckMap(const Member& map, Struct from, Checked& checked) {
   for (const Struct entry : map.Entries(from)) {
     if (HasUnknownMembers(form, entry)) return Fail(Error::kTooNew, "a member is unknown");
     const std::string_view name = name_member.Text(entry);
-    absl::Status status = CheckText(name_member, name);
-    if (status.ok() && name <= previous) {
-      status = Fail(Error::kInvalid, "{}", name == previous ? "given twice" : "out of order");
-    }
+    absl::Status status = CheckNext(name_member, name, previous);
     if (status.ok()) status = CheckValue(form.members[1], entry, checked);
     if (!status.ok()) return InMember(Quote(name), status);
-    previous = name;
   }
   return absl::OkStatus();
 }
@@ -58,9 +73,10 @@ absl::Status CheckValue(const Member& member, Struct from, Checked& checked) {
     return CheckText(member, member.Text(from));
   }
   if (member.kind == Kind::kMap) return CheckMap(member, from, checked);
-  const Struct nested = pointer.getAs<capnp::AnyStruct>();
-  if (member.kind == Kind::kOptionalNumber && !HasUnknownMembers(*member.form, nested)) {
-    return CheckRange(member, nested.as<wire::Number>().getValue());
+  if (member.kind == Kind::kNames) return CheckNames(member, from);
+  const Struct nested = member.Nested(from);
+  if (member.kind == Kind::kOptional && !HasUnknownMembers(*member.form, nested)) {
+    return CheckValue(member.form->members[0], nested, checked);
   }
   return CheckStruct(*member.form, nested, checked);
 }
@@ -78,6 +94,28 @@ absl::Status CheckStruct(const Form& form, Struct from, Checked& checked) {
     if (member.level > checked.level && !member.IsDefault(from)) {
       checked.level = member.level;
       checked.level_member = member.name;
+    }
+  }
+  return absl::OkStatus();
+}
+
+// The few rules of form that no annotation can state.
+absl::Status CheckCombination(const Checked& checked) {
+  const wire::Operation::Reader op = checked.operation;
+  if (op.isAddRecords() && checked.records.names_docs()) {
+    return Fail(Error::kInvalid,
+                "records: a consumed record takes the next doc; leave out \"doc\"");
+  }
+  if (op.isInvalidateMv() && op.getInvalidateMv().hasPartitions() &&
+      op.getInvalidateMv().getPartitions().size() == 0) {
+    return Fail(Error::kInvalid,
+                "partitions: name at least one, or leave the member out to invalidate the view");
+  }
+  if (op.isBeginRefresh()) {
+    const bool named = op.getBeginRefresh().getPartitions().size() > 0;
+    if (named != (op.getBeginRefresh().getMode() == wire::Route::PARTITIONS)) {
+      return Fail(Error::kInvalid, "partitions: {} in the mode \"partitions\"",
+                  named ? "they can be named only" : "name at least one");
     }
   }
   return absl::OkStatus();
@@ -103,10 +141,7 @@ absl::StatusOr<Checked> CheckOrThrow(Words words) {
   }
   checked.level = checked.form->level;
   absl::Status status = CheckStruct(*checked.form->form, BodyOf(checked.operation), checked);
-  if (status.ok() && which == wire::Operation::ADD_RECORDS && checked.records.names_docs()) {
-    status =
-        Fail(Error::kInvalid, "records: a consumed record takes the next doc; leave out \"doc\"");
-  }
+  if (status.ok()) status = CheckCombination(checked);
   if (!status.ok()) return At(checked.form->name, status);
   return checked;
 }

@@ -50,7 +50,7 @@ class Catalog {
   std::span<const OperationForm> operations() const { return operations_; }
 
  private:
-  const Form* Describe(capnp::StructSchema schema) {
+  Form* Describe(capnp::StructSchema schema) {
     Form& form = forms_.emplace_back();
     form.data_words = schema.getProto().getStruct().getDataWordCount();
     form.pointers = schema.getProto().getStruct().getPointerCount();
@@ -102,20 +102,25 @@ class Catalog {
         member.kind = Annotation(field, kFreeText) ? Kind::kFreeText : Kind::kName;
         return;
       case Type::LIST:
-        KJ_REQUIRE(Annotation(field, kMap).has_value(), "only maps have a form");
-        member.kind = Kind::kMap;
+        member.kind = Annotation(field, kMap) ? Kind::kMap : Kind::kNames;
+        if (member.kind == Kind::kNames) return;
         member.form = Describe(type.asList().getStructElementType());
         return;
       default:
-        if (type.asStruct() == capnp::Schema::from<wire::Records>()) {
-          member.kind = Kind::kRecords;
-          return;
-        }
-        const bool number = type.asStruct() == capnp::Schema::from<wire::Number>();
-        member.kind = number ? Kind::kOptionalNumber : Kind::kStruct;
-        member.max = kMaxNumber;
-        member.form = Describe(type.asStruct());
+        return DescribeStruct(type.asStruct(), member);
     }
+  }
+
+  void DescribeStruct(capnp::StructSchema schema, Member& member) {
+    if (schema == capnp::Schema::from<wire::Records>()) {
+      member.kind = Kind::kRecords;
+      return;
+    }
+    Form* form = Describe(schema);
+    const bool optional = form->members.size() == 1 && form->members[0].name == "value";
+    if (optional) form->members[0].min = member.min;
+    member.kind = optional ? Kind::kOptional : Kind::kStruct;
+    member.form = form;
   }
 
   std::deque<Form> forms_;  // A deque, because members point into it.
@@ -159,6 +164,21 @@ capnp::List<capnp::AnyStruct>::Reader Member::Entries(capnp::AnyStruct::Reader f
   KJ_REQUIRE(list.size() == 0 || list.getElementSize() == capnp::ElementSize::INLINE_COMPOSITE,
              "not a list of entries");
   return list.as<capnp::List<capnp::AnyStruct>>();
+}
+
+capnp::List<capnp::Text>::Reader Member::Names(capnp::AnyStruct::Reader from) const {
+  const auto list = Pointer(from).getAs<capnp::AnyList>();
+  KJ_REQUIRE(list.size() == 0 || list.getElementSize() == capnp::ElementSize::POINTER,
+             "not a list of names");
+  return Pointer(from).getAs<capnp::List<capnp::Text>>();
+}
+
+capnp::AnyStruct::Reader Member::Nested(capnp::AnyStruct::Reader from) const {
+  return Pointer(from).getAs<capnp::AnyStruct>();
+}
+
+capnp::AnyStruct::Builder Member::InitNested(capnp::AnyStruct::Builder to) const {
+  return to.getPointerSection()[offset].initAsAnyStruct(form->data_words, form->pointers);
 }
 
 bool Member::IsDefault(capnp::AnyStruct::Reader from) const {

@@ -17,8 +17,9 @@ enum class Kind {
   kNumber,
   kEnum,
   // Pointers.
-  kOptionalNumber,
+  kOptional,  // A scalar that may be absent: the one member of its form.
   kName,
+  kNames,
   kFreeText,
   kStruct,
   kMap,
@@ -36,7 +37,7 @@ struct Member {
   uint64_t min = 0;
   uint64_t max = 0;
   std::vector<std::string_view> choices;  // Of an enum.
-  const Form* form = nullptr;             // Of a struct, or of a map's (name, value) entry.
+  const Form* form = nullptr;  // Of a struct, an optional, or a map's (name, value) entry.
 
   uint32_t offset = 0;  // Among the pointers, or in the data section in units of `bits`.
   uint32_t bits = 0;    // 0 for a pointer.
@@ -47,6 +48,9 @@ struct Member {
   capnp::AnyPointer::Reader Pointer(capnp::AnyStruct::Reader from) const;
   std::string_view Text(capnp::AnyStruct::Reader from) const;
   capnp::List<capnp::AnyStruct>::Reader Entries(capnp::AnyStruct::Reader from) const;  // Of a map.
+  capnp::List<capnp::Text>::Reader Names(capnp::AnyStruct::Reader from) const;
+  capnp::AnyStruct::Reader Nested(capnp::AnyStruct::Reader from) const;  // Of a struct or optional.
+  capnp::AnyStruct::Builder InitNested(capnp::AnyStruct::Builder to) const;
 
   // Whether it is absent or at its default: then it is not stored, and needs no level.
   bool IsDefault(capnp::AnyStruct::Reader from) const;

@@ -28,6 +28,10 @@ struct ImageEntry {
     partition @6 :ImagePartition;
     segment @7 :ImageSegment;
     report @8 :ImageReport;
+    cause @9 :ImageCause;
+    history @10 :List(ImageTask);  # In place of `tasks`, from level 2.
+    refresh @11 :ImageRefresh;
+    pending @12 :List(ImagePending);
   }
 }
 
@@ -39,12 +43,48 @@ struct ImageView {
   name @0 :Text;
   ivm @1 :Bool;
   taskHistory @2 :UInt64;
+  baseTables @3 :List(Text);
+  excludedTables @4 :List(Text);
+  syncWindow @5 :Bool;
+  detail @6 :Text;  # Present in the state schemaChange.
+}
+
+struct ImageCause {
+  index @0 :UInt64;
+  reason @1 :Text;
 }
 
 struct ImageViewPartition {
   name @0 :Text;
   refreshEpoch @1 :UInt64;
   latestEpoch @2 :UInt64;
+  cause @3 :UInt32;  # Which of the view's causes, from 1, or 0.
+  sources @4 :List(Source);
+
+  struct Source {
+    table @0 :UInt32;    # Which of the view's base tables, from 0.
+    partition @1 :Text;  # Absent for a table of which no partition is read.
+  }
+}
+
+struct ImageTask {
+  task @0 :Operations.Task;
+  planned @1 :Bool;  # It was a refresh, and the next two apply.
+  route @2 :Operations.Route;
+  rebuiltPartitions @3 :UInt64;
+}
+
+struct ImageRefresh {
+  task @0 :Text;
+  route @1 :Operations.Route;
+  startedAt @2 :Operations.Number;
+  rebuiltPartitions @3 :UInt64;
+}
+
+struct ImagePending {
+  name @0 :Text;
+  captured @1 :UInt64;
+  requested @2 :Bool;
 }
 
 struct ImageTable {

@@ -42,12 +42,28 @@ struct Operation {
     removeSegment @12 :RemoveSegment;
     takeSnapshot @13 :TakeSnapshot;
     offloadFailure @14 :OffloadFailure;
+
+    syncPartitions @15 :SyncPartitions $level(2);
+    baseChange @16 :BaseChange $level(2);
+    invalidateMv @17 :InvalidateMv $level(2);
+    renameBaseTable @18 :RenameBaseTable $level(2);
+    alterMv @19 :AlterMv $level(2);
+    beginRefresh @20 :BeginRefresh $level(2);
+    beginBatch @21 :BeginBatch $level(2);
+    commitBatch @22 :CommitBatch $level(2);
+    finishRefresh @23 :FinishRefresh $level(2);
   }
 }
 
+# A struct whose only member is `value` stands for that value, where it may be absent.
+# A List(Text) is a set of names: sorted, and without repeats.
+
 struct Number {
-  # A number that may be absent.
   value @0 :UInt64;
+}
+
+struct Flag {
+  value @0 :Bool;
 }
 
 struct Upgrade {
@@ -60,6 +76,9 @@ struct CreateMv {
   mv @0 :Text $required;
   ivm @1 :Bool = true;
   taskHistory @2 :UInt64 = 100 $min(1);
+  baseTables @3 :List(Text) $level(2);
+  excludedTables @4 :List(Text) $level(2);
+  syncWindow @5 :Bool $level(2);
 }
 
 struct DropMv {
@@ -101,6 +120,88 @@ struct AddTask {
   task @1 :Task $required;
   partitionStates @2 :List(PartitionState) $map $presence;
   merge @3 :Bool;
+}
+
+struct TableSources {
+  name @0 :Text $required;
+  value @1 :List(Text) $required;
+}
+
+struct PartitionSources {
+  name @0 :Text $required;
+  value @1 :List(TableSources) $map $required;
+}
+
+struct SyncPartitions {
+  mv @0 :Text $required;
+  partitions @1 :List(PartitionSources) $map $required;
+}
+
+enum ChangeKind {
+  drop @0;
+  truncate @1;
+  replace @2;
+  recover @3;
+  schema @4;
+}
+
+struct BaseChange {
+  table @0 :Text $required;
+  kind @1 :ChangeKind $required;
+  partitions @2 :List(Text);
+}
+
+struct InvalidateMv {
+  mv @0 :Text $required;
+  reason @1 :Text $required $freeText;
+  partitions @2 :List(Text) $presence;
+}
+
+struct RenameBaseTable {
+  from @0 :Text $required;
+  to @1 :Text $required;
+}
+
+struct AlterMv {
+  mv @0 :Text $required;
+  baseTables @1 :List(Text) $presence;
+  excludedTables @2 :List(Text) $presence;
+  syncWindow @3 :Flag;
+}
+
+enum Route {
+  incremental @0;
+  partitions @1;
+  complete @2;
+}
+
+struct BeginRefresh {
+  mv @0 :Text $required;
+  task @1 :Text $required;
+  mode @2 :Route;
+  partitions @3 :List(Text);
+  streamUnusable @4 :Bool;
+  startedAt @5 :Number;
+}
+
+struct BeginBatch {
+  mv @0 :Text $required;
+  task @1 :Text $required;
+  partitions @2 :List(Text) $required;
+}
+
+struct CommitBatch {
+  mv @0 :Text $required;
+  task @1 :Text $required;
+  partitions @2 :List(Text) $required;
+}
+
+struct FinishRefresh {
+  mv @0 :Text $required;
+  task @1 :Text $required;
+  status @2 :TaskStatus $required;
+  error @3 :Text $freeText $presence;
+  finishedAt @4 :Number;
 }
 
 # Upsert tables.

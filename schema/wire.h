@@ -66,6 +66,22 @@ void Fill(List list, const std::vector<T>& numbers) {
               numbers.size() * sizeof(T));
 }
 
+using NameList = capnp::List<capnp::Text>;
+
+// Into the order in which they are stored, and without repeats.
+void SortNames(std::vector<std::string_view>& names);
+
+inline void CopyText(std::string_view text, capnp::Text::Builder to) {
+  text.copy(to.begin(), to.size());
+}
+
+// Fills a new list of their number.
+template <typename Range>
+void FillNames(NameList::Builder list, const Range& names) {
+  unsigned at = 0;
+  for (const std::string_view name : names) CopyText(name, list.init(at++, name.size()));
+}
+
 Task TaskOf(wire::Task::Reader task);
 void SetTask(const Task& task, wire::Task::Builder out);
 

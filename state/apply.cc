@@ -40,6 +40,15 @@ Outcome Dispatch(wire::Operation::Reader op, Context& context) {
     case Op::REMOVE_SEGMENT:         return Handle(op.getRemoveSegment(), context);
     case Op::TAKE_SNAPSHOT:          return Handle(op.getTakeSnapshot(), context);
     case Op::OFFLOAD_FAILURE:        return Handle(op.getOffloadFailure(), context);
+    case Op::SYNC_PARTITIONS:        return Handle(op.getSyncPartitions(), context);
+    case Op::BASE_CHANGE:            return Handle(op.getBaseChange(), context);
+    case Op::INVALIDATE_MV:          return Handle(op.getInvalidateMv(), context);
+    case Op::RENAME_BASE_TABLE:      return Handle(op.getRenameBaseTable(), context);
+    case Op::ALTER_MV:               return Handle(op.getAlterMv(), context);
+    case Op::BEGIN_REFRESH:          return Handle(op.getBeginRefresh(), context);
+    case Op::BEGIN_BATCH:            return Handle(op.getBeginBatch(), context);
+    case Op::COMMIT_BATCH:           return Handle(op.getCommitBatch(), context);
+    case Op::FINISH_REFRESH:         return Handle(op.getFinishRefresh(), context);
     case Op::INVALID:                break;
   }
   // clang-format on

@@ -64,6 +64,11 @@ absl::Status AuditPartition(const Partition& partition) {
 
 absl::Status Audit(const State& state) {
   return Catching(Error::kDamaged, [&state] {
+    Dependents dependents;
+    for (const auto& [name, view] : state.views) dependents.Add(*view);
+    if (dependents != state.dependents) {
+      return Fail(Error::kDamaged, "the index of base tables is not that of the views");
+    }
     for (const auto& [name, table] : state.tables) {
       for (const auto& [number, partition] : table->partitions) {
         const absl::Status status = AuditPartition(*partition);

@@ -5,6 +5,7 @@
 #include <iterator>
 #include <span>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "state/cow.h"
@@ -20,7 +21,8 @@ class CowMap {
 
   class Iterator {
    public:
-    explicit Iterator(const Cow<std::vector<Entry>>* chunk) : chunk_(chunk) {}
+    explicit Iterator(const Cow<std::vector<Entry>>* chunk, size_t at = 0)
+        : chunk_(chunk), at_(at) {}
     const Entry& operator*() const { return (**chunk_)[at_]; }
     Iterator& operator++() {
       if (++at_ == (*chunk_)->size()) *this = Iterator(chunk_ + 1);
@@ -30,7 +32,7 @@ class CowMap {
 
    private:
     const Cow<std::vector<Entry>>* chunk_;
-    size_t at_ = 0;
+    size_t at_;
   };
 
   Iterator begin() const { return Iterator(chunks_->data()); }
@@ -39,6 +41,22 @@ class CowMap {
   bool empty() const { return size_ == 0; }
   const Entry& front() const { return chunks_->front()->front(); }
   const Entry& back() const { return chunks_->back()->back(); }
+
+  // The first entry that is not below `key`.
+  template <typename K>
+  Iterator From(const K& key) const {
+    if (empty() || back().first < key) return end();
+    const Cow<Chunk>& chunk = (*chunks_)[ChunkFor(key)];
+    return Iterator(&chunk, LowerBound(*chunk, key) - chunk->begin());
+  }
+
+  bool operator==(const CowMap& other) const {
+    if (size_ != other.size_) return false;
+    for (Iterator a = begin(), b = other.begin(); a != end(); ++a, ++b) {
+      if (*a != *b) return false;
+    }
+    return true;
+  }
 
   // Some entries around the place where `key` is or would be.
   template <typename K>
@@ -80,13 +98,15 @@ class CowMap {
     const auto middle = chunk.begin() + kChunkEntries / 2;
     auto upper = Cow<Chunk>::Make(std::move_iterator(middle), std::move_iterator(chunk.end()));
     chunk.erase(middle, chunk.end());
+    chunk.shrink_to_fit();
     chunks.insert(chunks.begin() + number + 1, std::move(upper));
     return (*this)[key];
   }
 
-  // The key must be present.
+  // Does nothing if the key is absent.
   template <typename K>
   void Erase(const K& key) {
+    if (Find(key) == nullptr) return;
     const size_t number = ChunkFor(key);
     auto& chunks = chunks_.Mutable();
     Chunk& chunk = chunks[number].Mutable();
@@ -115,5 +135,8 @@ class CowMap {
   Cow<std::vector<Cow<Chunk>>> chunks_;
   size_t size_ = 0;
 };
+
+template <typename Key>
+using CowSet = CowMap<Key, std::monostate>;
 
 }  // namespace epochal::state

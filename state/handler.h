@@ -12,8 +12,11 @@ namespace epochal::state {
 struct Context {
   State& state;
   const Prepared& prepared;
-  Committed committed;  // The index that the operation takes if it is accepted.
-  uint64_t scanned_bytes = 0;
+  Committed committed;         // The index that the operation takes if it is accepted.
+  uint64_t scanned_bytes = 0;  // What it costs beyond its own bytes, as if keys were scanned.
+
+  // Counts view partitions or views that the operation visits and does not name.
+  void Visited(uint64_t entries) { scanned_bytes += entries * 1024; }
 };
 
 // A handler checks, then changes: when it refuses, the state's content is as it was.

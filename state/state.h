@@ -9,6 +9,7 @@
 #include <absl/status/statusor.h>
 
 #include "state/cow_map.h"
+#include "state/mv/dependents.h"
 #include "state/mv/view.h"
 #include "state/upsert/table.h"
 
@@ -21,6 +22,7 @@ struct State {
   int level = 1;
   uint64_t key_seed = 0;  // Secret, so that nobody can choose keys that collide.
   CowMap<std::string, Cow<View>> views;
+  Dependents dependents;
   CowMap<std::string, Cow<Table>> tables;
 };
 
@@ -36,9 +38,8 @@ absl::Status NoDigest(std::string_view table);
 absl::Status NoSuch(std::string_view kind, std::string_view name,
                     const std::vector<std::string_view>& candidates);
 
-template <typename Value>
-absl::Status NoSuch(std::string_view kind, std::string_view name,
-                    const CowMap<std::string, Value>& map) {
+template <typename Key, typename Value>
+absl::Status NoSuch(std::string_view kind, std::string_view name, const CowMap<Key, Value>& map) {
   std::vector<std::string_view> candidates;
   for (const auto& entry : map.Near(name)) candidates.push_back(entry.first);
   return NoSuch(kind, name, candidates);

@@ -45,26 +45,58 @@ class Hash {
   uint64_t value_ = 0;
 };
 
+uint64_t HashViewPartition(Hash hash, const PartitionState& partition) {
+  hash = hash.UnlessZero("refreshEpoch", partition.epochs.refresh_epoch)
+             .UnlessZero("latestEpoch", partition.epochs.latest_epoch);
+  if (!partition.cause.empty()) {
+    hash = hash.With("cause", partition.cause->index).With("reason", partition.cause->reason);
+  }
+  for (const Source& source : partition.sources) {
+    hash = hash.With("table", source.table).With("source", source.partition);
+  }
+  return hash.value();
+}
+
+uint64_t HashTask(Hash hash, const TaskInfo& task) {
+  hash = hash.With("id", task.id)
+             .Unless(TaskStatus::kSuccess, "status", task.status)
+             .With("startedAt", task.started_at)
+             .With("finishedAt", task.finished_at)
+             .With("error", task.error);
+  if (task.route) hash = hash.With("route", static_cast<uint64_t>(*task.route));
+  return hash.UnlessZero("rebuiltPartitions", task.rebuilt_partitions).value();
+}
+
+uint64_t HashRefresh(Hash place, const Refresh& refresh) {
+  uint64_t sum = place.Unless(Route::kIncremental, "route", refresh.route)
+                     .With("startedAt", refresh.started_at)
+                     .UnlessZero("rebuiltPartitions", refresh.rebuilt_partitions)
+                     .value();
+  for (const auto& [name, pending] : refresh.pending) {
+    sum += place.With("pending", name)
+               .With("captured", pending.captured)
+               .Unless(false, "requested", pending.requested)
+               .value();
+  }
+  return sum;
+}
+
 uint64_t HashView(Hash place, const View& view) {
   uint64_t sum = place.Unless(true, "ivm", view.ivm)
                      .Unless(uint64_t{100}, "taskHistory", view.task_history)
+                     .Unless(false, "syncWindow", view.sync_window)
+                     .With("detail", view.detail)
                      .value();
-  for (const auto& [name, epochs] : view.partitions) {
-    sum += place.With("partition", name)
-               .UnlessZero("refreshEpoch", epochs.refresh_epoch)
-               .UnlessZero("latestEpoch", epochs.latest_epoch)
-               .value();
+  for (const Name& table : view.base_tables) sum += place.With("baseTable", table).value();
+  for (const Name& table : view.excluded_tables) sum += place.With("excludedTable", table).value();
+  for (const auto& [name, partition] : view.partitions) {
+    sum += HashViewPartition(place.With("partition", name), partition);
   }
   uint64_t position = 0;
   for (const auto& [order, task] : view.history.tasks()) {
-    sum += place.With("task", position++)
-               .With("id", task.id)
-               .Unless(TaskStatus::kSuccess, "status", task.status)
-               .With("startedAt", task.started_at)
-               .With("finishedAt", task.finished_at)
-               .With("error", task.error)
-               .value();
+    sum += HashTask(place.With("task", position++), task);
   }
+  if (view.refresh) sum += HashRefresh(place.With("refresh", view.refresh->task), *view.refresh);
   return sum;
 }
 

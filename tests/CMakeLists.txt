@@ -8,7 +8,8 @@ add_compile_options(-O0)
 
 add_library(epochal_test_support STATIC
   support/basics.cc support/command_line.cc support/disk_state.cc support/generator.cc
-  support/scheduler.cc support/simulated_disk.cc)
+  support/scheduler.cc support/simulated_disk.cc support/table_generator.cc
+  support/view_generator.cc)
 epochal_expose_folder(epochal_test_support)
 target_link_libraries(epochal_test_support PUBLIC epochal_tools)
 target_compile_definitions(epochal_test_support
@@ -30,12 +31,12 @@ function(epochal_add_tests folder)
 endfunction()
 
 epochal_add_tests(state
-  containers_test.cc key_map_test.cc model.cc model_tables.cc property_test.cc)
+  containers_test.cc key_map_test.cc model.cc model_tables.cc model_views.cc property_test.cc)
 target_link_libraries(epochal-state-tests
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash rapidcheck)
 epochal_add_tests(replay
-  concurrency_test.cc damage_test.cc fault_test.cc power_cut_test.cc retention_test.cc
-  split_test.cc store_test.cc)
+  concurrency_test.cc damage_test.cc fault_test.cc power_cut_test.cc refresh_test.cc
+  retention_test.cc split_test.cc store_test.cc view_host.cc view_host_test.cc)
 epochal_add_tests(schema encode_test.cc)
 epochal_add_tests(journal journal_test.cc)
 epochal_add_tests(tools
@@ -44,18 +45,20 @@ epochal_add_tests(golden golden_test.cc schema_test.cc)
 target_link_libraries(epochal-golden-tests PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(epochal-golden-tests PRIVATE EPOCHAL_CAPNP="${EPOCHAL_CAPNP}")
 
-# The manual's example, built as a host would build it.
-set(manual ${PROJECT_SOURCE_DIR}/docs/library.md)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
-file(READ ${manual} text)
-string(REGEX MATCH "```cpp\n([^`]*)```[^`]*```text\n([^`]*)```" example "${text}")
-file(CONFIGURE OUTPUT example.cc CONTENT "${CMAKE_MATCH_1}" @ONLY)
-file(CONFIGURE OUTPUT example.txt CONTENT "${CMAKE_MATCH_2}" @ONLY)
-add_executable(epochal-example ${CMAKE_CURRENT_BINARY_DIR}/example.cc)
-target_link_libraries(epochal-example PRIVATE epochal::epochal)
-add_test(NAME Manual.TheLibraryExamplePrintsWhatIsShown
-  COMMAND sh -c "rm -rf meta && \"$0\" meta >example.out && diff example.txt example.out"
-          $<TARGET_FILE:epochal-example>)
+# The manual's examples, built as a host would build them.
+foreach(page IN ITEMS library views)
+  set(manual ${PROJECT_SOURCE_DIR}/docs/${page}.md)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
+  file(READ ${manual} text)
+  string(REGEX MATCH "```cpp\n([^`]*)```[^`]*```text\n([^`]*)```" example "${text}")
+  file(CONFIGURE OUTPUT ${page}.cc CONTENT "${CMAKE_MATCH_1}" @ONLY)
+  file(CONFIGURE OUTPUT ${page}.txt CONTENT "${CMAKE_MATCH_2}" @ONLY)
+  add_executable(example-${page} ${CMAKE_CURRENT_BINARY_DIR}/${page}.cc)
+  target_link_libraries(example-${page} PRIVATE epochal::epochal)
+  add_test(NAME Manual.TheExamplePrintsWhatIsShown/${page}
+    COMMAND sh -c "rm -rf $1.store && \"$0\" $1.store >$1.out && diff $1.txt $1.out"
+            $<TARGET_FILE:example-${page}> ${page})
+endforeach()
 
 # Without libFuzzer the targets are only compiled, which keeps them from going stale.
 foreach(name IN ITEMS frames image json operations)

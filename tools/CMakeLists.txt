@@ -4,8 +4,8 @@ find_package(simdjson REQUIRED)
 # What the command line shares with the tests and the benchmarks.
 add_library(epochal_tools STATIC
   json/diagnosis.cc json/line_reader.cc json/operation_reader.cc json/operation_writer.cc
-  json/output.cc json/records_reader.cc json/state_writer.cc json/values.cc json/writer.cc
-  process.cc)
+  json/output.cc json/records_reader.cc json/state_writer.cc json/values.cc json/view_writer.cc
+  json/writer.cc process.cc)
 epochal_expose_folder(epochal_tools)
 target_link_libraries(epochal_tools PUBLIC epochal_replay absl::strings PRIVATE simdjson::simdjson)
 

@@ -1,8 +1,27 @@
 #include "state/mv/view.h"
 
-namespace epochal::state {
+#include <algorithm>
 
-void TaskHistory::Append(Task task, uint64_t limit) {
+namespace epochal::state {
+namespace {
+
+Names Copy(const std::vector<Name>& names) {
+  Names copy;
+  copy.reserve(names.size());
+  for (const Name& name : names) copy.emplace_back(name);
+  return copy;
+}
+
+RefreshInfo Describe(const Refresh& refresh) {
+  RefreshInfo info{refresh.task, refresh.route, refresh.started_at, refresh.rebuilt_partitions, {}};
+  info.pending.reserve(refresh.pending.size());
+  for (const auto& entry : refresh.pending) info.pending.emplace_back(entry.first);
+  return info;
+}
+
+}  // namespace
+
+void TaskHistory::Append(TaskInfo task, uint64_t limit) {
   const uint64_t order = tasks_.empty() ? 0 : tasks_.back().first + 1;
   ids_[task.id];
   tasks_[order] = std::move(task);
@@ -12,11 +31,59 @@ void TaskHistory::Append(Task task, uint64_t limit) {
   }
 }
 
+const Name* FindName(const std::vector<Name>& names, std::string_view name) {
+  const auto at = std::lower_bound(names.begin(), names.end(), name);
+  return at != names.end() && *at == name ? &*at : nullptr;
+}
+
+bool Follows(const View& view, std::string_view table) {
+  return view.ivm && FindName(view.excluded_tables, table) == nullptr;
+}
+
+void Raise(PartitionState& partition, const Cow<Cause>& cause) {
+  Epochs& epochs = partition.epochs;
+  epochs.latest_epoch = std::max(epochs.latest_epoch, epochs.refresh_epoch) + 1;
+  partition.cause = cause;
+}
+
+void Invalidate(View& view, std::string_view reason) {
+  view.detail = reason;
+  if (view.refresh) EndRefresh(view, {.status = TaskStatus::kCancelled});
+}
+
+void EndRefresh(View& view, Task outcome) {
+  const Refresh refresh = *std::exchange(view.refresh, std::nullopt);
+  outcome.id = refresh.task;
+  outcome.started_at = refresh.started_at;
+  view.history.Append({std::move(outcome), refresh.route, refresh.rebuilt_partitions},
+                      view.task_history);
+}
+
 ViewInfo Describe(const View& view) {
-  ViewInfo info{view.ivm, view.task_history, {}, {}};
+  ViewInfo info;
+  info.ivm = view.ivm;
+  info.task_history = view.task_history;
   info.partitions.reserve(view.partitions.size());
-  for (const auto& [name, epochs] : view.partitions) info.partitions.push_back({name, epochs});
+  for (const auto& [name, partition] : view.partitions) {
+    info.partitions.push_back(Describe(name, partition));
+  }
   for (const auto& [order, task] : view.history.tasks()) info.tasks.push_back(task);
+  info.state = view.state();
+  info.detail = view.detail;
+  info.base_tables = Copy(view.base_tables);
+  info.excluded_tables = Copy(view.excluded_tables);
+  info.sync_window = view.sync_window;
+  if (view.refresh) info.refresh = Describe(*view.refresh);
+  return info;
+}
+
+ViewPartition Describe(std::string_view name, const PartitionState& partition) {
+  ViewPartition info{std::string(name), partition.epochs, {}, {}};
+  for (const Source& source : partition.sources) {
+    Names& read = info.sources[std::string(source.table)];
+    if (!source.partition.empty()) read.emplace_back(source.partition);
+  }
+  if (!partition.cause.empty()) info.cause = *partition.cause;
   return info;
 }
 

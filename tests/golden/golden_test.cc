@@ -7,6 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "replay/history.h"
+#include "replay/image.h"
+#include "state/image_values.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
 #include "tools/scratch.h"
@@ -79,6 +81,19 @@ TEST_P(Golden, BothStoresGoOnAlike) {
   EXPECT_TRUE(dumps[0] == dumps[1]);
 }
 
+// So the release of that level can still open what this one checkpoints.
+TEST_P(Golden, AnImageHoldsTheSameValues) {
+  for (const auto& entry : std::filesystem::directory_iterator(folder_ + "/imaged/images")) {
+    const std::string stored = ReadFile(entry.path());
+    const state::State state =
+        Must(Must(replay::Image::Open(journal::FileSystem::Posix(), entry.path())).Load());
+    Must(state::SaveState(state, [&](std::string_view key, state::ImageValue value) {
+      EXPECT_NE(stored.find(value.body), std::string::npos) << key;
+      return absl::OkStatus();
+    }));
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Level, Golden, testing::Range(1, kNewestLevel + 1),
                          testing::PrintToStringParamName());
 
@@ -93,8 +108,14 @@ void ListStorable(const schema::Form& form, const std::string& path, std::set<st
     }
     if (member.presence) paths.insert(inner + "=");
     if (member.kind == schema::Kind::kStruct) ListStorable(*member.form, inner, paths);
-    if (member.kind == schema::Kind::kMap)
+    if (member.kind == schema::Kind::kMap &&
+        member.form->members[1].kind == schema::Kind::kStruct) {
       ListStorable(*member.form->members[1].form, inner + ".*", paths);
+    }
+    if (member.kind == schema::Kind::kOptional) {
+      for (const auto choice : member.form->members[0].choices)
+        paths.insert(inner + "=" + std::string(choice));
+    }
   }
 }
 
@@ -118,6 +139,7 @@ TEST(GoldenRecords, CoverEveryOperationMemberAndChoice) {
   for (const char* member : {"key", "keyHex", "value", "delete", "doc"}) {
     lacking.insert(std::string("addSegment.records.*.") + member);
   }
+  lacking.erase("invalidateMv.partitions=");  // It is invalid.
   for (int level = 1; level <= kNewestLevel; ++level) {
     for (const std::string& line :
          SplitLines(Succeed({"log", Folder(level) + "/journal-only", "--json"}))) {

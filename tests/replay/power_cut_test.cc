@@ -105,14 +105,22 @@ class Workload {
     }
   }
 
+  // As far as the answers so far tell, without a read that would wait for a sync.
+  State KnownState() {
+    const std::lock_guard lock(history_mutex_);
+    while (known_.index < history_.size() && !history_[known_.index].empty()) {
+      Must(ApplyLine(history_[known_.index], known_));
+    }
+    return known_;
+  }
+
   void Committer(uint64_t number) {
     Random random(seed_ * 100 + number);
     const std::string who = "committer " + std::to_string(number);
     for (int round = 0; round < 10; ++round) {
       std::vector<std::string> lines(1 + random.Below(3));
-      for (std::string& line : lines) line = RandomOperation(random.Word());
-      if (round == 3)
-        lines.push_back(fmt::format(R"({{"op":"upgrade","level":{}}})", kNewestLevel));
+      for (std::string& line : lines) line = RandomOperation(random.Word(), KnownState());
+      if (round == 3 && number == 0) lines = UpgradingOperations();
       // A frame of several blocks can lose its middle.
       if (round % 4 == 1)
         lines.push_back(fmt::format(
@@ -154,6 +162,7 @@ class Workload {
   std::unique_ptr<Engine> engine_;
   std::mutex history_mutex_;
   std::vector<std::string> history_;
+  State known_;
 };
 
 // Restarts from each moment of a workload, and throws at the first broken promise.

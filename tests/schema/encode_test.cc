@@ -60,6 +60,34 @@ TEST(Encode, EveryTypedOperationGivesTheBytesOfItsJson) {
        R"({"op":"takeSnapshot","table":"t","partition":2})"},
       {OffloadFailure{.table = "t", .segment = "s", .error = "e"},
        R"({"op":"offloadFailure","table":"t","segment":"s","error":"e"})"},
+      {CreateMv{.mv = "v",
+                .base_tables = {"b", "a", "b"},
+                .excluded_tables = {"a"},
+                .sync_window = true},
+       R"({"op":"createMv","mv":"v","baseTables":["a","b"],"excludedTables":["a","a"],
+           "syncWindow":true})"},
+      {CreateMv{.mv = "v"},
+       R"({"op":"createMv","mv":"v","baseTables":[],"excludedTables":[],"syncWindow":false})"},
+      {SyncPartitions{.mv = "v", .partitions = {{"p", {{"a", {"y", "x"}}, {"b", {}}}}, {"o", {}}}},
+       R"({"op":"syncPartitions","mv":"v","partitions":{"p":{"b":[],"a":["x","y"]},"o":{}}})"},
+      {SyncPartitions{.mv = "v"}, R"({"op":"syncPartitions","mv":"v","partitions":{}})"},
+      {BaseChange{.table = "a", .kind = ChangeKind::kReplace, .partitions = {"x"}},
+       R"({"op":"baseChange","table":"a","kind":"replace","partitions":["x"]})"},
+      {InvalidateMv{.mv = "v"}, R"({"op":"invalidateMv","mv":"v","reason":""})"},
+      {InvalidateMv{.mv = "v", .reason = "r", .partitions = Names{"p"}},
+       R"({"op":"invalidateMv","mv":"v","reason":"r","partitions":["p"]})"},
+      {RenameBaseTable{.from = "a", .to = "b"}, R"({"op":"renameBaseTable","from":"a","to":"b"})"},
+      {AlterMv{
+           .mv = "v", .base_tables = Names{"a"}, .excluded_tables = Names{}, .sync_window = false},
+       R"({"op":"alterMv","mv":"v","baseTables":["a"],"excludedTables":[],"syncWindow":false})"},
+      {BeginRefresh{"v", "t", Route::kPartitions, {"p"}, true, 0},
+       R"({"op":"beginRefresh","mv":"v","task":"t","mode":"partitions","partitions":["p"],
+           "streamUnusable":true,"startedAt":0})"},
+      {BeginBatch{"v", "t", {}}, R"({"op":"beginBatch","mv":"v","task":"t","partitions":[]})"},
+      {CommitBatch{"v", "t", {"p"}},
+       R"({"op":"commitBatch","mv":"v","task":"t","partitions":["p"]})"},
+      {FinishRefresh{"v", "t", TaskStatus::kFailed, "", 7},
+       R"({"op":"finishRefresh","mv":"v","task":"t","status":"failed","error":"","finishedAt":7})"},
   };
   std::vector<bool> met(std::variant_size_v<Operation>);
   for (const auto& [operation, line] : pairs) {
@@ -82,7 +110,7 @@ void ExpectAbsentKeepsEmptyClearsAndFilledReplaces(Op op) {
     }
     std::string names;
     for (const auto& entry : Must(state::FindView(state, "v"))->partitions)
-      names += entry.first + " ";
+      names.append(entry.first) += " ";
     return names;
   };
   const PartitionStates filled = {{"new", {0, 0}}};
@@ -99,6 +127,20 @@ TEST(Encode, AbsentEmptyAndFilledStatesStayApartInTheStoredBytes) {
   ExpectAbsentKeepsEmptyClearsAndFilledReplaces(AddTask{.mv = "v", .task = {.id = "t"}});
   EXPECT_EQ(Bytes(std::string(R"({"op":"alterPartitionStates","mv":"v","partitionStates":null})")),
             Bytes(AlterPartitionStates{.mv = "v"}));
+}
+
+TEST(Check, FindsFaultsOfFormInTheRefreshProtocol) {
+  const auto error_of = [](const Operation& operation) {
+    return ErrorOf(schema::Check(Must(schema::Encode(operation))).status());
+  };
+  EXPECT_EQ(error_of(InvalidateMv{"v", "r", Names{}}), Error::kInvalid);
+  EXPECT_EQ(error_of(BeginRefresh{"v", "t", Route::kPartitions}), Error::kInvalid);
+  EXPECT_EQ(error_of(BeginRefresh{"v", "t", Route::kComplete, {"p"}}), Error::kInvalid);
+  EXPECT_EQ(error_of(CommitBatch{"v", "t", {"p", ""}}), Error::kInvalid);
+  EXPECT_EQ(error_of(CommitBatch{"v", "t", {"\xff"}}), Error::kInvalid);
+  const std::string longest(kMaxNameBytes, 'x');
+  EXPECT_EQ(error_of(SyncPartitions{"v", {{"p", {{"a", {longest}}}}}}), Error::kNone);
+  EXPECT_EQ(error_of(SyncPartitions{"v", {{"p", {{"a", {longest + "x"}}}}}}), Error::kLimit);
 }
 
 TEST(Check, RefusesEveryPrefixOfAnOperation) {

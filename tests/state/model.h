@@ -22,10 +22,12 @@ inline void Demand(bool condition, const char* error) {
   if (!condition) throw Refusal{error};
 }
 
+// A view is kept as its dump, and a base change looks at every partition of every view.
 class ModelViews {
  public:
-  void Apply(const Json& op);
-  const Json& Dump() const { return views_; }
+  // Returns the result's members.
+  Json Apply(const Json& op, uint64_t index);
+  Json Dump() const;
 
  private:
   Json views_ = Json::object();
@@ -79,6 +81,7 @@ class Model {
 
  private:
   uint64_t index_ = 0;
+  int level_ = 1;
   ModelViews views_;
   ModelTables tables_;
 };

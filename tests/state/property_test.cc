@@ -17,21 +17,28 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-// Each sequence starts with the opening operations.
+// Each sequence starts with the opening operations, and most then upgrade the store.
 void CheckProperty(const std::function<void(const Lines&)>& property) {
-  const auto operation = rc::gen::map(
-      rc::gen::noShrink(rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<uint64_t>())),
-      RandomOperation);
+  const auto seed_of_operation =
+      rc::gen::noShrink(rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<uint64_t>()));
   const auto run = [&] {
     Lines lines = OpeningOperations();
-    for (const std::string& line : *rc::gen::container<Lines>(operation)) lines.push_back(line);
+    if (*seed_of_operation % 8 != 0) {
+      for (const std::string& line : UpgradingOperations()) lines.push_back(line);
+    }
+    state::State state;
+    for (const std::string& line : lines) Must(ApplyLine(line, state));
+    for (const uint64_t seed : *rc::gen::container<std::vector<uint64_t>>(seed_of_operation)) {
+      ApplyLine(lines.emplace_back(RandomOperation(seed, state)), state).IgnoreError();
+    }
+    RC_LOG() << JoinLines(lines);
     property(lines);
   };
   for (const uint64_t seed : Seeds(1)) {
     rc::detail::TestParams parameters;
     parameters.seed = seed;
     parameters.maxSuccess = kSanitized ? 20 : 150;
-    parameters.maxSize = 150;
+    parameters.maxSize = 250;
     const auto result = rc::detail::checkTestable(run, rc::detail::TestMetadata(), parameters);
     std::ostringstream report;
     rc::detail::printResultMessage(result, report);
@@ -58,12 +65,12 @@ TEST(Property, AnswersAndDumpsAreThoseOfThePlainModel) {
       const Json op = Json::parse(line);
       const Json expected = model.Apply(op);
       RC_ASSERT(AnswerOf(ApplyLine(line, state)).dump() == expected.dump());
+      Must(state::Audit(state));
       expected.contains("error") ? errors.insert(expected["error"]) : accepted.insert(op["op"]);
     }
     Json dump = Json::parse(Dump(state));
     dump.erase("stateHash");
     RC_ASSERT(Json::diff(model.Dump(), dump).dump() == "[]");
-    Must(state::Audit(state));
   });
   EXPECT_EQ(accepted.size(), schema::OperationForms().size()) << "the generator lacks an operation";
   EXPECT_EQ(errors, (std::set<std::string>{"exists", "invalid", "level", "notFound", "refused",

@@ -6,15 +6,22 @@
 #include <string>
 #include <vector>
 
+#include "state/state.h"
+
 namespace epochal::test {
 
-// Creates the views, tables and segments that the others use.
+// Creates the views, tables and segments that the others use, at level 1.
 std::vector<std::string> OpeningOperations();
 
-// Well-formed, and the same for the same seed. Any state may refuse it.
-std::string RandomOperation(uint64_t seed);
+// Goes on to the newest level, and sets up what its operations use.
+std::vector<std::string> UpgradingOperations();
 
-// The opening operations and then random ones, `count` in all, that a new store accepts in order.
+// Well-formed, and the same for the same arguments. Any state may refuse it, but `state` is less
+// likely to.
+std::string RandomOperation(uint64_t seed, const state::State& state = {});
+
+// `count` operations that a new store of level 1 accepts in order. A quarter come before the
+// upgrade.
 std::vector<std::string> AcceptedOperations(uint64_t seed, size_t count);
 
 }  // namespace epochal::test

@@ -30,9 +30,10 @@ void ExpectFails(const std::vector<std::string>& arguments, int exit,
 class Commands : public testing::Test {
  protected:
   Commands() {
+    Succeed({"init", store_, "--level", "1"});
     for (auto at = lines_.begin(); at != lines_.end(); at += 10) {
       if (at != lines_.begin()) Succeed({"checkpoint", store_});
-      Succeed({"apply", store_, "--create"}, JoinLines({at, at + 10}));
+      Succeed({"apply", store_}, JoinLines({at, at + 10}));
     }
   }
 

@@ -49,6 +49,7 @@ TEST(Crash, AWriterThatIsKilledAgainAndAgainLosesNothingThatItAcknowledged) {
   constexpr size_t kKills = kSanitized ? 10 : 100;
   constexpr size_t kLinesPerKill = 200;
   const tools::Scratch store;
+  Succeed({"init", store.path(), "--level", "1"});
   Reference reference(kKills * kLinesPerKill);
   Random random(1);
   for (size_t kill = 0; kill < kKills && !HasFailure(); ++kill) {
@@ -86,7 +87,7 @@ TEST(Crash, AFullDiskRefusesCleanlyAndWritingGoesOnOnceThereIsRoom) {
                        store.path(), "--json"},
                       input);
   };
-  Succeed({"init", store.path()});
+  Succeed({"init", store.path(), "--level", "1"});
   for (const uint64_t bytes : {10'000, 50'000, 130'000, 300'001}) {
     SCOPED_TRACE(bytes);
     const Ran ran = run(bytes, "apply", reference.Rest());

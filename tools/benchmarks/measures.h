@@ -34,8 +34,11 @@ void MeasureCommits(Bench& bench);
 void MeasureIngestion(Bench& bench);
 void MeasureCheckpoint(Bench& bench);
 
-// shape_measures.cc
+// view_measures.cc
 void MeasureViews(Bench& bench);
+void MeasureRefreshes(Bench& bench);
+
+// shape_measures.cc
 void MeasureSmallParts(Bench& bench);
 void MeasurePasses(Bench& bench);
 

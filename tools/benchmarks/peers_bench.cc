@@ -20,7 +20,7 @@ int Main(int argc, char** argv) {
       {"apply", MeasureApply},      {"checkpoint", MeasureCheckpoint},
       {"scale", MeasureScale},      {"views", MeasureViews},
       {"small", MeasureSmallParts}, {"loads", MeasureOtherLoads},
-      {"passes", MeasurePasses}};
+      {"passes", MeasurePasses},    {"refreshes", MeasureRefreshes}};
   std::vector<std::string> names;
   names.reserve(parts.size());
   for (const auto& part : parts) names.push_back(part.first);

@@ -2,11 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <filesystem>
-#include <future>
-
-#include <fmt/core.h>
 
 #include "epochal/store.h"
 #include "replay/recover.h"
@@ -24,36 +20,6 @@ namespace {
 using tools::Scratch;
 
 const Options kNoImages{.create_if_missing = true, .auto_checkpoint = false};
-
-std::string PartitionName(uint64_t number) { return fmt::format("p_2026_{:08}", number); }
-
-void AddView(Store& store, const std::string& name, uint64_t partitions) {
-  PartitionStates states;
-  for (uint64_t i = 0; i < partitions; ++i) states[PartitionName(i)] = {1, 1};
-  Must(store.CommitAll(std::vector<Operation>{CreateMv{name}, AlterPartitionStates{name, states}})
-           .back());
-}
-
-// In microseconds. Updates are committed 16 at a time, so that syncs hide less of their cost.
-double UpdateWhileRead(Store& store, const std::string& view, uint64_t partitions) {
-  constexpr uint64_t kUpdates = 32'000;
-  std::atomic<bool> done = false;
-  auto reader = std::async(std::launch::async, [&] {
-    while (!done)
-      Require(Must(store.GetView(view)).partitions.size() == partitions, "a read was partial");
-  });
-  const Stopwatch watch;
-  std::vector<Operation> updates;
-  for (uint64_t i = 1; i <= kUpdates; ++i) {
-    updates.emplace_back(AlterPartitionStates{
-        view, PartitionStates{{PartitionName(i * 7919 % partitions), {1, i}}}, true});
-    if (updates.size() == 16) Must(store.CommitAll(std::exchange(updates, {})).back());
-  }
-  const double seconds = watch.seconds();
-  done = true;
-  reader.get();
-  return seconds / kUpdates * 1e6;
-}
 
 // Every `step`th of the first keys, with values above all of the load's.
 Records SomeKeys(const Bench& bench, uint64_t count, uint64_t step) {
@@ -74,39 +40,20 @@ double Milliseconds(Store& store, const Op& operation) {
 
 }  // namespace
 
-void MeasureViews(Bench& bench) {
-  const Scratch scratch(bench.directory);
-  const auto store = Must(Store::Open(scratch.path(), kNoImages));
-  AddView(*store, "small", 1000);
-  AddView(*store, "large", 100'000);
-  auto& cost = bench.sheet.Add("One-partition update while the view is read, µs");
-  for (int round = 0; round < bench.rounds; ++round) {
-    cost["1,000 partitions"].Add(UpdateWhileRead(*store, "small", 1000));
-    cost["100,000 partitions"].Add(UpdateWhileRead(*store, "large", 100'000));
-  }
-  bench.sheet.AtMost("Update in a view of 100,000 partitions / of 1,000",
-                     cost["100,000 partitions"] / cost["1,000 partitions"], 2);
-}
-
 void MeasureSmallParts(Bench& bench) {
   const Scratch scratch(bench.directory);
   {
     const auto tables = Must(Store::Open(scratch / "tables", kNoImages));
-    const auto views = Must(Store::Open(scratch / "views", kNoImages));
     Must(tables->Commit(CreateTable{kTable}));
     for (uint32_t i = 0; i < 10'000; ++i) {
       Must(tables->Commit(AddSegment{kTable, i, "sealed", SomeKeys(bench, 10, 1)}));
-      AddView(*views, fmt::format("view_{}", i), 100);
     }
   }
   Series tables;
-  Series views;
   for (int round = 0; round < bench.rounds; ++round) {
     tables.Add(ReplayJournal(scratch / "tables").peak_bytes / 1e6);
-    views.Add(ReplayJournal(scratch / "views").peak_bytes / 1e6);
   }
   bench.sheet.AtMost("10,000 table partitions of 10 keys, MB", tables, 100);
-  bench.sheet.AtMost("10,000 views of 100 partitions, MB", views, 250);
 }
 
 void MeasurePasses(Bench& bench) {

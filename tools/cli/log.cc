@@ -13,42 +13,48 @@ using schema::Kind;
 using schema::Member;
 using Struct = capnp::AnyStruct::Reader;
 
-// The members on one line, with collections as their sizes.
-void Summarize(const schema::Form& form, Struct from, size_t records, std::string& out) {
+std::string Summarize(const schema::Form& form, Struct from, size_t records);
+
+// A long collection is shown as its size.
+std::string Summarize(const Member& member, Struct from, size_t records) {
+  constexpr size_t kNamesShown = 3;
+  switch (member.kind) {
+    case Kind::kBool:
+      return member.Scalar(from) != 0 ? "true" : "false";
+    case Kind::kNumber:
+      return std::to_string(member.Scalar(from));
+    case Kind::kEnum:
+      return std::string(member.choices[member.Scalar(from)]);
+    case Kind::kOptional:
+      return Summarize(member.form->members[0], member.Nested(from), records);
+    case Kind::kName:
+    case Kind::kFreeText:
+      return Quote(member.Text(from));
+    case Kind::kNames: {
+      const auto names = member.Names(from);
+      if (names.size() > kNamesShown) return fmt::format("[{}]", names.size());
+      std::string list;
+      for (const auto name : names) list += (list.empty() ? "" : ",") + Quote(schema::ViewOf(name));
+      return fmt::format("[{}]", list);
+    }
+    case Kind::kStruct:
+      return fmt::format("({})", Summarize(*member.form, member.Nested(from), records));
+    case Kind::kMap:
+      return fmt::format("[{}]", member.Entries(from).size());
+    case Kind::kRecords:
+      break;
+  }
+  return fmt::format("[{}]", records);
+}
+
+std::string Summarize(const schema::Form& form, Struct from, size_t records) {
+  std::string line;
   for (const Member& member : form.members) {
     if (!member.required && member.IsDefault(from)) continue;
-    if (!out.empty() && out.back() != '(') out += ' ';
-    out += fmt::format("{}=", member.name);
-    switch (member.kind) {
-      case Kind::kBool:
-        out += member.Scalar(from) != 0 ? "true" : "false";
-        break;
-      case Kind::kNumber:
-        out += std::to_string(member.Scalar(from));
-        break;
-      case Kind::kEnum:
-        out += member.choices[member.Scalar(from)];
-        break;
-      case Kind::kOptionalNumber:
-        out += std::to_string(member.Pointer(from).getAs<wire::Number>().getValue());
-        break;
-      case Kind::kName:
-      case Kind::kFreeText:
-        out += Quote(member.Text(from));
-        break;
-      case Kind::kStruct:
-        out += '(';
-        Summarize(*member.form, member.Pointer(from).getAs<capnp::AnyStruct>(), records, out);
-        out += ')';
-        break;
-      case Kind::kMap:
-        out += fmt::format("[{}]", member.Entries(from).size());
-        break;
-      case Kind::kRecords:
-        out += fmt::format("[{}]", records);
-        break;
-    }
+    if (!line.empty()) line += ' ';
+    line += fmt::format("{}={}", member.name, Summarize(member, from, records));
   }
+  return line;
 }
 
 class Log : public Command {
@@ -78,9 +84,8 @@ class Log : public Command {
           json::WriteMembers(operation, writer);
         });
       }
-      std::string members;
-      Summarize(*operation.form->form, schema::BodyOf(operation.operation),
-                operation.records.size(), members);
+      const std::string members = Summarize(
+          *operation.form->form, schema::BodyOf(operation.operation), operation.records.size());
       table.Add({std::to_string(record.index), Time(record.time), std::string(operation.form->name),
                  members});
     };

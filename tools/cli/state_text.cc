@@ -21,29 +21,68 @@ std::string Title(std::string_view kind, std::string_view name) {
   return Styled(fmt::format("{} {}", kind, Printable(name)), Style::kBold);
 }
 
-void PrintEpochs(const state::View& view, json::Output& out) {
-  Table table(out, {"partition", ">refreshEpoch", ">latestEpoch", "state"}, kIndent);
-  for (const auto& [name, epochs] : view.partitions) {
-    table.Add({name, to_string(epochs.refresh_epoch), to_string(epochs.latest_epoch),
-               epochs.dirty() ? "dirty" : "clean"},
-              epochs.dirty() ? Style::kNotable : Style::kPlain);
+void PrintViewPartitions(const state::View& view, json::Output& out) {
+  Table table(out, {"partition", ">refreshEpoch", ">latestEpoch", "state", "cause"}, kIndent);
+  for (const auto& [name, partition] : view.partitions) {
+    const Epochs epochs = partition.epochs;
+    const auto* pending = view.refresh ? view.refresh->pending.Find(name) : nullptr;
+    std::string state = epochs.dirty() ? "dirty" : "clean";
+    if (pending != nullptr) {
+      state += pending->captured < epochs.latest_epoch ? ", pending, raised since" : ", pending";
+    }
+    const auto& cause = partition.cause;
+    table.Add(
+        {std::string(name), to_string(epochs.refresh_epoch), to_string(epochs.latest_epoch), state,
+         cause.empty() ? "" : fmt::format("index {}: {}", cause->index, cause->reason)},
+        epochs.dirty() ? Style::kNotable : Style::kPlain);
   }
 }
 
-void PrintView(const std::string& name, const state::View& view, json::Output& out) {
-  uint64_t dirty = 0;
-  for (const auto& entry : view.partitions) dirty += entry.second.dirty() ? 1 : 0;
-  out.Print("{}: {}\n", Title("view", name),
-            view.ivm
-                ? fmt::format("{}, {} dirty", Count(view.partitions.size(), "partition"), dirty)
-                : "not incrementally maintained");
-  PrintEpochs(view, out);
+void PrintTasks(const state::View& view, json::Output& out) {
   const auto time = [](std::optional<uint64_t> at) { return at ? Time(*at) : ""; };
-  Table table(out, {"task", "status", "started (UTC)", "finished (UTC)", "error"}, kIndent);
+  Table table(out,
+              {"task", "status", "route", ">rebuilt", "started (UTC)", "finished (UTC)", "error"},
+              kIndent);
   for (const auto& [order, task] : view.history.tasks()) {
-    table.Add({task.id, std::string(NameOf(task.status)), time(task.started_at),
+    table.Add({task.id, std::string(NameOf(task.status)),
+               std::string(task.route ? NameOf(*task.route) : ""),
+               task.route ? Count(task.rebuilt_partitions) : "", time(task.started_at),
                time(task.finished_at), task.error.value_or("")});
   }
+}
+
+void PrintBaseTables(const state::View& view, json::Output& out) {
+  if (view.base_tables.empty()) return;
+  std::string list;
+  for (const state::Name& table : view.base_tables) {
+    list += (list.empty() ? "" : ", ") + Printable(table);
+    if (state::FindName(view.excluded_tables, table) != nullptr) list += " (excluded)";
+  }
+  out.Print("  reads {}{}\n", list, view.sync_window ? "; within a sync window" : "");
+}
+
+void PrintView(const state::View& view, json::Output& out) {
+  uint64_t dirty = 0;
+  for (const auto& entry : view.partitions) dirty += entry.second.epochs.dirty() ? 1 : 0;
+  out.Print("{}: {}\n", Title("view", view.name),
+            view.ivm ? fmt::format("{}, {} dirty", Count(view.partitions.size(), "partition"),
+                                   Count(dirty))
+                     : "not incrementally maintained");
+  if (view.detail) {
+    out.Print("  {}\n", Styled(fmt::format("schemaChange, until a complete refresh: {}",
+                                           Printable(*view.detail)),
+                               Style::kBad));
+  }
+  if (view.refresh) {
+    out.Print("  {}\n",
+              Styled(fmt::format("refresh {} is running: route {}, {} pending",
+                                 Printable(view.refresh->task), NameOf(view.refresh->route),
+                                 Count(view.refresh->pending.size())),
+                     Style::kNotable));
+  }
+  PrintBaseTables(view, out);
+  PrintViewPartitions(view, out);
+  PrintTasks(view, out);
 }
 
 void PrintSegments(const Partition& partition, json::Output& out) {
@@ -114,7 +153,7 @@ void PrintTable(const std::string& name, const state::Table& table, bool with_ke
 
 void PrintState(const state::State& state, uint64_t state_hash, bool with_keys, json::Output& out) {
   out.Print("index {}, level {}, stateHash {:016x}\n", state.index, state.level, state_hash);
-  for (const auto& [name, view] : state.views) PrintView(name, *view, out);
+  for (const auto& [name, view] : state.views) PrintView(*view, out);
   for (const auto& [name, table] : state.tables) PrintTable(name, *table, with_keys, out);
 }
 

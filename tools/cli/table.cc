@@ -37,13 +37,20 @@ Table::Table(json::Output& out, const std::vector<std::string_view>& headings, s
 }
 
 void Table::Add(std::vector<std::string> cells, Style style) {
-  if (!headings_.empty()) Add(std::exchange(headings_, {}), Style::kBold);
+  for (size_t i = 0; i < cells.size(); ++i) columns_[i].used |= !cells[i].empty();
+  if (!headings_.empty()) Hold(std::exchange(headings_, {}), Style::kBold);
+  Hold(std::move(cells), style);
+  if (rows_.size() < kRowsHeld) return;
+  for (Column& column : columns_) column.used = true;
+  PrintRows();
+}
+
+void Table::Hold(std::vector<std::string> cells, Style style) {
   for (size_t i = 0; i < cells.size(); ++i) {
     cells[i] = Printable(cells[i]);
     columns_[i].width = std::clamp(WidthOf(cells[i]), columns_[i].width, kMaxWidth);
   }
   rows_.push_back({std::move(cells), style});
-  if (rows_.size() == kRowsHeld) PrintRows();
 }
 
 void Table::PrintRows() {
@@ -51,6 +58,7 @@ void Table::PrintRows() {
     std::string line;
     size_t spaces = indent_;  // Held back, so that no line ends in any.
     for (size_t i = 0; i < row.cells.size(); ++i) {
+      if (!columns_[i].used) continue;
       const std::string& cell = row.cells[i];
       const size_t padding = columns_[i].width - std::min(columns_[i].width, WidthOf(cell));
       if (columns_[i].right) spaces += padding;

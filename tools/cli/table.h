@@ -10,7 +10,8 @@
 namespace epochal::cli {
 
 // Aligned columns for people. Rows are printed a thousand at a time, so a table of any length
-// streams; its columns only ever widen. A table without rows prints nothing.
+// streams; its columns only ever widen. A table without rows prints nothing, and a short one
+// leaves out the columns that it does not use.
 class Table {
  public:
   // A heading that starts with ">" aligns its column to the right. With only empty headings there
@@ -26,6 +27,7 @@ class Table {
  private:
   struct Column {
     bool right = false;
+    bool used = false;
     size_t width = 0;
   };
   struct Row {
@@ -33,6 +35,7 @@ class Table {
     Style style;
   };
 
+  void Hold(std::vector<std::string> cells, Style style);
   void PrintRows();
 
   json::Output& out_;

@@ -12,6 +12,14 @@ inline std::string_view NameOf(TaskStatus status) {
   return std::array{"success", "failed", "cancelled"}[static_cast<size_t>(status)];
 }
 
+inline std::string_view NameOf(ViewState state) {
+  return std::array{"normal", "schemaChange"}[static_cast<size_t>(state)];
+}
+
+inline std::string_view NameOf(Route route) {
+  return std::array{"incremental", "partitions", "complete"}[static_cast<size_t>(route)];
+}
+
 inline std::string_view NameOf(ComparisonType type) {
   return std::array{"long", "double", "string"}[static_cast<size_t>(type)];
 }

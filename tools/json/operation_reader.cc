@@ -90,8 +90,21 @@ absl::StatusOr<uint64_t> ReadScalar(const Member& member, JsonValue& value) {
 
 void SetText(const Member& member, std::string_view text, Struct to) {
   if (text.empty() && member.kind == Kind::kFreeText && !member.presence) return;
-  auto stored = to.getPointerSection()[member.offset].initAs<capnp::Text>(text.size());
-  text.copy(stored.begin(), text.size());
+  schema::CopyText(text, to.getPointerSection()[member.offset].initAs<capnp::Text>(text.size()));
+}
+
+absl::Status ReadNames(const Member& member, JsonValue& value, Struct to) {
+  if (value.type() != JsonType::array) return Expected("a list of names", value);
+  std::vector<std::string_view> names;
+  for (JsonValue element : value.get_array()) {
+    ASSIGN_OR_RETURN(const std::string_view name, ReadText(element));
+    names.push_back(name);
+  }
+  schema::SortNames(names);
+  if (names.empty() && !member.presence) return absl::OkStatus();
+  schema::FillNames(to.getPointerSection()[member.offset].initAs<schema::NameList>(names.size()),
+                    names);
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -153,16 +166,14 @@ class OperationReader::Parser {
     if (member.kind == Kind::kStruct || member.kind == Kind::kMap) {
       if (value.type() != JsonType::object) return Expected("an object", value);
       if (member.kind == Kind::kMap) return ReadMap(member, value.get_object(), to);
-      return ReadMembers(*member.form, {}, value.get_object(),
-                         to.getPointerSection()[member.offset].initAsAnyStruct(
-                             member.form->data_words, member.form->pointers));
+      return ReadMembers(*member.form, {}, value.get_object(), member.InitNested(to));
+    }
+    if (member.kind == Kind::kNames) return ReadNames(member, value, to);
+    if (member.kind == Kind::kOptional) {
+      return ReadValue(member.form->members[0], value, member.InitNested(to));
     }
     ASSIGN_OR_RETURN(const uint64_t scalar, ReadScalar(member, value));
-    if (member.kind == Kind::kOptionalNumber) {
-      to.getPointerSection()[member.offset].initAs<wire::Number>().setValue(scalar);
-    } else {
-      member.SetScalar(to, scalar);
-    }
+    member.SetScalar(to, scalar);
     return absl::OkStatus();
   }
 

@@ -1,6 +1,7 @@
 #include "tools/json/operation_writer.h"
 
 #include "schema/fail.h"
+#include "tools/json/names.h"
 #include "tools/json/state_writer.h"
 
 namespace epochal::json {
@@ -42,14 +43,17 @@ class FormWriter {
         return out_.Number(member.Scalar(from));
       case Kind::kEnum:
         return out_.Text(member.choices[member.Scalar(from)]);
-      case Kind::kOptionalNumber:
-        return out_.Number(member.Pointer(from).getAs<wire::Number>().getValue());
+      case Kind::kOptional:
+        return Value(member.form->members[0], member.Nested(from));
+      case Kind::kNames:
+        return out_.Array([&] {
+          for (const auto name : member.Names(from)) out_.Text(schema::ViewOf(name));
+        });
       case Kind::kName:
       case Kind::kFreeText:
         return out_.Text(member.Text(from));
       case Kind::kStruct:
-        return out_.Object(
-            [&] { Members(*member.form, member.Pointer(from).getAs<capnp::AnyStruct>()); });
+        return out_.Object([&] { Members(*member.form, member.Nested(from)); });
       case Kind::kMap:
         return out_.Object([&] { Entries(member, from); });
       case Kind::kRecords:
@@ -68,6 +72,43 @@ class FormWriter {
   Writer& out_;
 };
 
+void WriteResult(const Committed& /*result*/, Writer& /*out*/) {}
+
+void WriteResult(const BaseChanged& result, Writer& out) {
+  out.Name("raised").Object([&] {
+    for (const auto& [view, partitions] : result.raised) out.Name(view).Texts(partitions);
+  });
+  out.Name("invalidated").Texts(result.invalidated);
+}
+
+void WriteResult(const RefreshPlanned& result, Writer& out) {
+  out.Name("route").Text(NameOf(result.route));
+  out.Name("rebuild").Texts(result.rebuild);
+  out.Name("catchUp").Texts(result.catch_up);
+}
+
+void WriteResult(const BatchCommitted& result, Writer& out) {
+  out.Name("published").Texts(result.published);
+  out.Name("skipped").Texts(result.skipped);
+}
+
+void WriteResult(const RefreshFinished& result, Writer& out) {
+  out.Name("rebuiltPartitions").Number(result.rebuilt_partitions);
+}
+
+void WriteResult(const RecordsAdded& result, Writer& out) {
+  out.Name("outOfOrder").Number(result.out_of_order);
+}
+
+void WriteResult(const KeysReleased& result, Writer& out) {
+  out.Name("removed").Number(result.removed);
+  out.Name("reverted").Number(result.reverted);
+}
+
+void WriteResult(const SnapshotTaken& result, Writer& out) {
+  WriteReport(*result.snapshot, out.Name("snapshot"));
+}
+
 }  // namespace
 
 void WriteMembers(const schema::Checked& operation, Writer& out) {
@@ -78,14 +119,7 @@ void WriteMembers(const schema::Checked& operation, Writer& out) {
 
 void WriteMembers(const Result& result, Writer& out) {
   out.Name("index").Number(IndexOf(result));
-  if (const auto* added = std::get_if<RecordsAdded>(&result)) {
-    out.Name("outOfOrder").Number(added->out_of_order);
-  } else if (const auto* released = std::get_if<KeysReleased>(&result)) {
-    out.Name("removed").Number(released->removed);
-    out.Name("reverted").Number(released->reverted);
-  } else if (const auto* taken = std::get_if<SnapshotTaken>(&result)) {
-    WriteReport(*taken->snapshot, out.Name("snapshot"));
-  }
+  std::visit([&out](const auto& typed) { WriteResult(typed, out); }, result);
 }
 
 void WriteAnswer(const absl::StatusOr<Result>& answer, Writer& out) {

@@ -4,6 +4,7 @@
 
 #include "state/upsert/key_order.h"
 #include "tools/json/names.h"
+#include "tools/json/view_writer.h"
 
 namespace epochal::json {
 namespace {
@@ -17,28 +18,6 @@ void WriteMap(const Map& map, Writer& out, const Fill& fill) {
     for (const auto& entry : map) {
       out.Name(fmt::format("{}", entry.first)).Object([&] { fill(entry.second); });
     }
-  });
-}
-
-void WriteTask(const Task& task, Writer& out) {
-  out.Name("id").Text(task.id);
-  out.Name("status").Text(NameOf(task.status));
-  if (task.started_at) out.Name("startedAt").Number(*task.started_at);
-  if (task.finished_at) out.Name("finishedAt").Number(*task.finished_at);
-  if (task.error) out.Name("error").Text(*task.error);
-}
-
-void WriteView(const state::View& view, Writer& out) {
-  out.Name("ivm").Bool(view.ivm);
-  out.Name("taskHistory").Number(view.task_history);
-  WriteMap(view.partitions, out.Name("partitions"), [&](const Epochs& epochs) {
-    out.Name("refreshEpoch").Number(epochs.refresh_epoch);
-    out.Name("latestEpoch").Number(epochs.latest_epoch);
-    out.Name("dirty").Bool(epochs.dirty());
-  });
-  out.Name("tasks").Array([&] {
-    for (const auto& entry : view.history.tasks())
-      out.Object([&] { WriteTask(entry.second, out); });
   });
 }
 

@@ -46,6 +46,13 @@ class Writer {
   void Number(uint64_t number);
   void Comparison(const ValueView& value);
 
+  template <typename Range>
+  void Texts(const Range& texts) {
+    Array([&] {
+      for (const std::string_view text : texts) Text(text);
+    });
+  }
+
   // "key", or "keyHex" if it is not UTF-8.
   void KeyMember(std::string_view key);
 

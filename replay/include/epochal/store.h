@@ -15,17 +15,20 @@
 #include "epochal/error.h"
 #include "epochal/operations.h"
 #include "epochal/options.h"
+#include "epochal/refresh.h"
 #include "epochal/values.h"
 
 namespace epochal {
 
 namespace replay {
 class Engine;
-}
+class RefreshGates;
+}  // namespace replay
 
 // A store, open for writing. Only one may be open on a directory at a time, in all processes.
 //
-// Every method may be called from many threads at once, and none throws. No answer, be it a result,
+// Every method may be called from many threads at once, and none throws, unless a function that the
+// host gave it does. No answer, be it a result,
 // a refusal or a read, rests on anything that a power cut could take back.
 //
 // After Error::kUnknown every call fails. Destroy the store and open it again.
@@ -59,6 +62,17 @@ class Store {
   std::vector<absl::StatusOr<Result>> CommitAll(std::span<const Operation> operations,
                                                 CommitOptions options = {});
 
+  // The refresh protocol, with the host's duties kept. See epochal/refresh.h.
+
+  // Waits until no refresh reads the table, and commits. Make the change visible, then drop the
+  // guard.
+  absl::StatusOr<BaseChangeGuard> BeginBaseChange(const BaseChange& change);
+  absl::StatusOr<BaseChangeGuard> BeginBaseChange(const RenameBaseTable& change);
+
+  // Waits for the batches of the view's last refresh and for base changes, then syncs the
+  // partitions and commits `request`. `list` is kept, and called again after later base changes.
+  absl::StatusOr<RunningRefresh> StartRefresh(const BeginRefresh& request, ListSources list);
+
   // Reads. An unknown name is Error::kNotFound.
 
   absl::StatusOr<uint64_t> GetIndex() const;  // Of the last operation; 0 in a new store.
@@ -66,6 +80,8 @@ class Store {
 
   absl::StatusOr<std::vector<std::string>> ListViews() const;
   absl::StatusOr<ViewInfo> GetView(std::string_view mv) const;
+  absl::StatusOr<ViewPartition> GetViewPartition(std::string_view mv,
+                                                 std::string_view partition) const;
   absl::StatusOr<Epochs> GetEpochs(std::string_view mv, std::string_view partition) const;
 
   absl::StatusOr<std::vector<std::string>> ListTables() const;
@@ -99,18 +115,11 @@ class Store {
  private:
   explicit Store(std::unique_ptr<replay::Engine> engine);
 
-  template <typename Op, size_t kAt = 0>
-  static constexpr size_t AlternativeOf() {
-    if constexpr (std::is_same_v<Op, std::variant_alternative_t<kAt, Operation>>) {
-      return kAt;
-    } else {
-      return AlternativeOf<Op, kAt + 1>();
-    }
-  }
   absl::StatusOr<Result> CommitAlternative(size_t alternative, const void* operation,
                                            CommitOptions options);
 
   const std::unique_ptr<replay::Engine> engine_;
+  const std::unique_ptr<replay::RefreshGates> refresh_gates_;
 };
 
 }  // namespace epochal

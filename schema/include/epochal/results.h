@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -48,6 +49,32 @@ struct Committed {
   uint64_t index = 0;  // The operation's place in the journal, from 1.
 };
 
+// Lists of names in results are sorted, and hold no repeats.
+
+// Only the views that the change hit.
+struct BaseChanged : Committed {
+  std::map<std::string, std::vector<std::string>> raised;  // Partitions, by view.
+  std::vector<std::string> invalidated;
+};
+
+// What a refresh asks for, and what it turns out to be.
+enum class Route : uint16_t { kIncremental, kPartitions, kComplete };
+
+struct RefreshPlanned : Committed {
+  Route route = Route::kIncremental;
+  std::vector<std::string> rebuild;   // From the base tables. They are now pending.
+  std::vector<std::string> catch_up;  // From the stream.
+};
+
+struct BatchCommitted : Committed {
+  std::vector<std::string> published;
+  std::vector<std::string> skipped;  // They were not pending.
+};
+
+struct RefreshFinished : Committed {
+  uint64_t rebuilt_partitions = 0;  // Published although the request did not ask for them.
+};
+
 struct RecordsAdded : Committed {
   uint64_t out_of_order = 0;  // The records that lost to a higher value.
 };
@@ -63,7 +90,8 @@ struct SnapshotTaken : Committed {
 };
 
 // Any of the above. Later releases add alternatives, so give a visitor a catch-all.
-using Result = std::variant<Committed, RecordsAdded, KeysReleased, SnapshotTaken>;
+using Result = std::variant<Committed, RecordsAdded, KeysReleased, SnapshotTaken, BaseChanged,
+                            RefreshPlanned, BatchCommitted, RefreshFinished>;
 
 inline uint64_t IndexOf(const Result& result) {
   return std::visit([](const Committed& committed) { return committed.index; }, result);

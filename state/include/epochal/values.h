@@ -10,16 +10,45 @@
 
 namespace epochal {
 
+// The operation that last raised a partition.
+struct Cause {
+  uint64_t index = 0;
+  std::string reason;
+};
+
 struct ViewPartition {
   std::string name;
   Epochs epochs;
+  Sources sources;
+  std::optional<Cause> cause;  // Only while it is dirty, and not if the raw channel set it.
 };
+
+struct TaskInfo : Task {
+  std::optional<Route> route;  // Nothing for a task that AddTask recorded.
+  uint64_t rebuilt_partitions = 0;
+};
+
+struct RefreshInfo {
+  std::string task;
+  Route route = Route::kIncremental;
+  std::optional<uint64_t> started_at;
+  uint64_t rebuilt_partitions = 0;  // So far.
+  Names pending;
+};
+
+enum class ViewState : uint16_t { kNormal, kSchemaChange };
 
 struct ViewInfo {
   bool ivm = true;
   uint64_t task_history = 0;
   std::vector<ViewPartition> partitions;  // By name.
-  std::vector<Task> tasks;                // Oldest first.
+  std::vector<TaskInfo> tasks;            // Oldest first.
+  ViewState state = ViewState::kNormal;
+  std::optional<std::string> detail;  // Why the view was last invalidated, while it is.
+  Names base_tables;
+  Names excluded_tables;
+  bool sync_window = false;
+  std::optional<RefreshInfo> refresh;
 };
 
 enum class Health : uint16_t { kHealthy, kFailed };

@@ -1,0 +1,73 @@
+// What stands behind epochal/refresh.h.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "epochal/refresh.h"
+#include "replay/name_locks.h"
+
+namespace epochal::replay {
+
+class Engine;
+
+// Keeps one store's base changes and refreshes apart. A view is taken before any table.
+class RefreshGates {
+ public:
+  // Commits a BaseChange or a RenameBaseTable once nobody reads these tables.
+  absl::StatusOr<BaseChangeGuard> Change(Engine& engine, const Operation& change,
+                                         const Names& tables);
+
+  // The index of the last such change to any of them, or 0.
+  uint64_t LastChange(const Names& tables);
+
+  NameLocks& views() { return views_; }
+  NameLocks& tables() { return tables_; }
+
+ private:
+  NameLocks views_;
+  NameLocks tables_;
+  std::mutex mutex_;
+  std::map<std::string, uint64_t> last_change_;
+};
+
+class RefreshDriver {
+ public:
+  static absl::StatusOr<RunningRefresh> Start(Engine& engine, RefreshGates& gates,
+                                              const BeginRefresh& request, ListSources list);
+  RefreshDriver(Engine& engine, RefreshGates& gates, const BeginRefresh& request, ListSources list);
+  RefreshDriver(const RefreshDriver&) = delete;
+  RefreshDriver& operator=(const RefreshDriver&) = delete;
+  ~RefreshDriver();
+
+  const RefreshPlanned& plan() const { return plan_; }
+  absl::StatusOr<BatchCommitted> RunBatch(const Names& partitions, const BatchSteps& steps,
+                                          bool rebuild);
+  absl::StatusOr<RefreshFinished> Finish(FinishRefresh outcome);
+
+ private:
+  struct HeldTables {
+    Names names;
+    NameLocks::Hold hold;
+  };
+
+  absl::StatusOr<HeldTables> HoldBaseTables();
+  absl::Status CheckRunning();
+  absl::StatusOr<PartitionSources> SyncedSources(const HeldTables& tables, const Names& partitions);
+  absl::Status Read(const Names& partitions, const BatchSteps& steps, bool rebuild);
+  absl::StatusOr<BatchCommitted> Publish(const Names& partitions);
+
+  Engine& engine_;
+  RefreshGates& gates_;
+  const std::string mv_;
+  const std::string task_;
+  const ListSources list_;
+  RefreshPlanned plan_;  // Its index is 0 until the refresh has begun.
+  NameLocks partitions_;
+
+  std::mutex sync_mutex_;
+  PartitionSources sources_;
+  std::optional<uint64_t> synced_after_;  // The last change that `sources_` takes in.
+};
+
+}  // namespace epochal::replay

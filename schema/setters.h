@@ -1,0 +1,36 @@
+// Each fills a message with one typed operation, leaving out what the JSON reader leaves out.
+#pragma once
+
+#include "schema/wire.h"
+
+namespace epochal::schema {
+
+using Root = wire::Operation::Builder;
+
+// view_setters.cc
+void Set(const CreateMv& op, Root root);
+void Set(const DropMv& op, Root root);
+void Set(const AlterPartitionStates& op, Root root);
+void Set(const AddTask& op, Root root);
+void Set(const SyncPartitions& op, Root root);
+void Set(const BaseChange& op, Root root);
+void Set(const InvalidateMv& op, Root root);
+void Set(const RenameBaseTable& op, Root root);
+void Set(const AlterMv& op, Root root);
+void Set(const BeginRefresh& op, Root root);
+void Set(const BeginBatch& op, Root root);
+void Set(const CommitBatch& op, Root root);
+void Set(const FinishRefresh& op, Root root);
+
+// table_setters.cc
+void Set(const CreateTable& op, Root root);
+void Set(const DropTable& op, Root root);
+void Set(const StartConsuming& op, Root root);
+void Set(const AddRecords& op, Root root);
+void Set(const AddSegment& op, Root root);
+void Set(const ReplaceSegment& op, Root root);
+void Set(const RemoveSegment& op, Root root);
+void Set(const TakeSnapshot& op, Root root);
+void Set(const OffloadFailure& op, Root root);
+
+}  // namespace epochal::schema

@@ -1,0 +1,61 @@
+// What the savers and loaders of views and of tables share. See image_values.h for the whole.
+#pragma once
+
+#include <functional>
+#include <stdexcept>
+#include <string>
+
+#include "schema/image.capnp.h"
+#include "schema/wire.h"
+#include "state/image_values.h"
+
+namespace epochal::state {
+
+using EntryBuilder = wire::ImageEntry::Builder;
+
+// Once the sink has failed, the rest is skipped.
+class Saver {
+ public:
+  explicit Saver(const ImageSink& sink) : sink_(sink) {}
+
+  // LMDB's keys are too short for users' names, so everything is numbered.
+  static std::string Key(std::string_view parent, uint32_t number);
+
+  void Put(const std::string& key, const std::function<void(EntryBuilder)>& build);
+  void Put(const std::string& key, const Page& page);
+
+  const absl::Status& status() const { return status_; }
+
+ private:
+  const ImageSink& sink_;
+  absl::Status status_;
+};
+
+// Yields the values that follow an entry, and throws at the end.
+using NextValue = std::function<std::string_view()>;
+
+// Cap'n Proto's getters throw on bad bytes, so the checks beside them do the same.
+inline void Expect(bool condition, const char* complaint) {
+  if (!condition) throw std::runtime_error(complaint);
+}
+
+template <typename Enum, typename Stored>
+Enum EnumOf(Stored stored, Enum last) {
+  Expect(static_cast<uint16_t>(stored) <= static_cast<uint16_t>(last), "a choice is unknown");
+  return static_cast<Enum>(stored);
+}
+
+// Entries come in order, so one that does not is repeated or misplaced.
+template <typename Key, typename Value, typename K>
+Value& AddLast(CowMap<Key, Value>& map, const K& key) {
+  Expect(map.empty() || map.back().first < key, "names are out of order");
+  return map[key];
+}
+
+template <typename T>
+T& Parent(T* parent) {
+  Expect(parent != nullptr, "a value belongs to nothing");
+  return *parent;
+}
+
+}  // namespace epochal::state

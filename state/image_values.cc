@@ -1,0 +1,71 @@
+#include "state/image_values.h"
+
+#include <xxhash.h>
+
+#include "schema/fail.h"
+#include "state/mv/view_image.h"
+#include "state/stored_message.h"
+#include "state/upsert/table_image.h"
+
+namespace epochal::state {
+
+std::string Saver::Key(std::string_view parent, uint32_t number) {
+  return fmt::format("{}/{:08x}", parent, number);
+}
+
+void Saver::Put(const std::string& key, const std::function<void(EntryBuilder)>& build) {
+  if (!status_.ok()) return;
+  capnp::MallocMessageBuilder message;
+  const auto entry = message.initRoot<wire::ImageEntry>();
+  build(entry);
+  const kj::Array<capnp::word> words = capnp::canonicalize(entry.asReader());
+  const std::string_view body = schema::ViewOf(capnp::Data::Reader(words.asBytes()));
+  status_ = sink_(key, {XXH3_64bits(body.data(), body.size()), body});
+}
+
+void Saver::Put(const std::string& key, const Page& page) {
+  if (status_.ok()) status_ = sink_(key, {page.Checksum(), page.bytes()});
+}
+
+absl::Status SaveState(const State& state, const ImageSink& sink) {
+  return Catching(Error::kDamaged, [&] {
+    Saver saver(sink);
+    saver.Put("root", [&](EntryBuilder out) { out.initRoot().setKeySeed(state.key_seed); });
+    uint32_t number = 0;
+    for (const auto& [name, table] : state.tables) {
+      SaveTable(Saver::Key("table", number++), name, *table, saver);
+    }
+    number = 0;
+    for (const auto& [name, view] : state.views) {
+      SaveView(Saver::Key("view", number++), *view, state.level, saver);
+    }
+    return saver.status();
+  });
+}
+
+absl::StatusOr<State> LoadState(const ImageCursor& next,
+                                const std::shared_ptr<const PageSource>& source) {
+  const NextValue next_value = [&next] {
+    const std::string_view value = next().value_or("");
+    Expect(value.size() >= sizeof(uint64_t), "a value is missing");
+    return value;
+  };
+  return Catching(Error::kDamaged, [&]() -> absl::StatusOr<State> {
+    State state;
+    StoredMessage first(next_value());
+    const auto root = first.Get<wire::ImageEntry>();
+    Expect(root.isRoot(), "the root is missing");
+    state.key_seed = root.getRoot().getKeySeed();
+    TableLoader tables(state, next_value, source);
+    ViewLoader views(state);
+    while (const std::optional<std::string_view> value = next()) {
+      StoredMessage message(*value);
+      const auto entry = message.Get<wire::ImageEntry>();
+      Expect(tables.Add(entry) || views.Add(entry), "a value is of an unknown kind");
+    }
+    for (const auto& [name, view] : state.views) state.dependents.Add(*view);
+    return state;
+  });
+}
+
+}  // namespace epochal::state

@@ -1,0 +1,145 @@
+// Which partitions a view has: as its base tables imply, or as the raw channel says.
+#include <algorithm>
+
+#include "schema/fail.h"
+#include "state/mv/handlers.h"
+#include "state/mv/lookup.h"
+
+namespace epochal::state {
+namespace {
+
+using schema::ViewOf;
+using StoredSources = capnp::List<wire::TableSources>::Reader;
+
+// Drops the partitions that the entries, which are sorted by name, leave out.
+template <typename Entries>
+void KeepOnly(Entries entries, View& view, Dependents& dependents) {
+  std::vector<Name> dropped;
+  unsigned next = 0;
+  for (const auto& [name, partition] : view.partitions) {
+    while (next < entries.size() && name > ViewOf(entries[next].getName())) ++next;
+    if (next < entries.size() && name == ViewOf(entries[next].getName())) continue;
+    dependents.Remove(view, name, partition.sources);
+    dropped.push_back(name);
+  }
+  for (const Name& name : dropped) {
+    view.partitions.Erase(name);
+    if (view.refresh) view.refresh->pending.Erase(name);
+  }
+}
+
+// Visits (table, partition) in the order and the form of Source.
+template <typename Visit>
+void ForEachSource(StoredSources stored, const Visit& visit) {
+  for (const auto entry : stored) {
+    if (entry.getValue().size() == 0) visit(ViewOf(entry.getName()), std::string_view());
+    for (const auto name : entry.getValue()) visit(ViewOf(entry.getName()), ViewOf(name));
+  }
+}
+
+// Most syncs change little, and this spares the other partitions any copying.
+bool AreSame(const std::vector<Source>& sources, StoredSources stored) {
+  size_t at = 0;
+  bool same = true;
+  ForEachSource(stored, [&](std::string_view table, std::string_view partition) {
+    same = same && at < sources.size() && sources[at].table == table &&
+           sources[at].partition == partition;
+    ++at;
+  });
+  return same && at == sources.size();
+}
+
+std::vector<Source> SourcesOf(StoredSources stored, const View& view) {
+  std::vector<Source> sources;
+  ForEachSource(stored, [&](std::string_view table, std::string_view partition) {
+    sources.push_back({*FindName(view.base_tables, table), Name(partition)});
+  });
+  sources.shrink_to_fit();
+  return sources;
+}
+
+bool LosesSource(const View& view, const std::vector<Source>& before,
+                 const std::vector<Source>& after) {
+  return std::any_of(before.begin(), before.end(), [&](const Source& source) {
+    return !source.partition.empty() && Follows(view, source.table) &&
+           !std::binary_search(after.begin(), after.end(), source);
+  });
+}
+
+template <typename Op>
+absl::StatusOr<View*> ViewToAlter(Op op, State& state) {
+  return op.hasPartitionStates() ? MutableIvmView(op.getMv(), state)
+                                 : MutableView(op.getMv(), state);
+}
+
+template <typename Op>
+void SetStates(Op op, View& view, Dependents& dependents) {
+  if (!op.hasPartitionStates()) return;
+  if (!op.getMerge()) KeepOnly(op.getPartitionStates(), view, dependents);
+  for (const auto entry : op.getPartitionStates()) {
+    const std::string_view name = ViewOf(entry.getName());
+    PartitionState* partition = view.partitions.FindMutable(name);
+    if (partition == nullptr) {
+      const Name added(name);
+      partition = &view.partitions[added];
+      dependents.Add(view, added, {});
+    }
+    partition->epochs = {entry.getValue().getRefreshEpoch(), entry.getValue().getLatestEpoch()};
+    partition->cause = {};
+    if (view.refresh) view.refresh->pending.Erase(name);
+  }
+  dependents.Review(view);
+}
+
+}  // namespace
+
+Outcome Handle(wire::SyncPartitions::Reader op, Context& context) {
+  ASSIGN_OR_RETURN(View * view, MutableIvmView(op.getMv(), context.state));
+  for (const auto entry : op.getPartitions()) {
+    for (const auto table : entry.getValue()) {
+      RETURN_IF_ERROR(FindBaseTable(view->base_tables, ViewOf(table.getName())).status());
+    }
+  }
+
+  Dependents& dependents = context.state.dependents;
+  const Cow<Cause> is_new = NewCause(context, "new partition");
+  const Cow<Cause> lost_source = NewCause(context, "lost a source");
+  KeepOnly(op.getPartitions(), *view, dependents);
+  for (const auto entry : op.getPartitions()) {
+    const PartitionState* known = view->partitions.Find(ViewOf(entry.getName()));
+    if (known != nullptr && AreSame(known->sources, entry.getValue())) continue;
+    const Name name(ViewOf(entry.getName()));
+    std::vector<Source> sources = SourcesOf(entry.getValue(), *view);
+    const bool added = known == nullptr;
+    PartitionState& partition = view->partitions[name];
+    if (added) {
+      Raise(partition, is_new);
+    } else {
+      if (LosesSource(*view, partition.sources, sources)) Raise(partition, lost_source);
+      dependents.Remove(*view, name, partition.sources);
+    }
+    partition.sources = std::move(sources);
+    dependents.Add(*view, name, partition.sources);
+  }
+  dependents.Review(*view);
+  return context.committed;
+}
+
+Outcome Handle(wire::AlterPartitionStates::Reader op, Context& context) {
+  ASSIGN_OR_RETURN(View * view, ViewToAlter(op, context.state));
+  SetStates(op, *view, context.state.dependents);
+  return context.committed;
+}
+
+Outcome Handle(wire::AddTask::Reader op, Context& context) {
+  ASSIGN_OR_RETURN(View * view, ViewToAlter(op, context.state));
+  Task task = schema::TaskOf(op.getTask());
+  RETURN_IF_ERROR(CheckTaskIsNew(*view, task.id));
+
+  if (task.status == TaskStatus::kSuccess) view->detail.reset();
+  view->history.Append({std::move(task), std::nullopt}, view->task_history);
+  SetStates(op, *view, context.state.dependents);
+  return context.committed;
+}
+
+}  // namespace epochal::state

@@ -1,0 +1,120 @@
+// What a view is: its base tables and its settings.
+#include <algorithm>
+
+#include "schema/fail.h"
+#include "schema/text.h"
+#include "state/mv/handlers.h"
+#include "state/mv/lookup.h"
+
+namespace epochal::state {
+namespace {
+
+using schema::ViewOf;
+
+std::vector<Name> NamesOf(schema::NameList::Reader list) {
+  std::vector<Name> names;
+  names.reserve(list.size());
+  for (const auto name : list) names.emplace_back(ViewOf(name));
+  return names;
+}
+
+absl::Status CheckExclusions(const std::vector<Name>& base_tables, schema::NameList::Reader names) {
+  for (const auto name : names) RETURN_IF_ERROR(FindBaseTable(base_tables, ViewOf(name)).status());
+  return absl::OkStatus();
+}
+
+void Rename(std::vector<Name>& names, const Name& from, const Name& to) {
+  std::replace(names.begin(), names.end(), from, to);
+  std::sort(names.begin(), names.end());
+}
+
+void Rename(View& view, const Name& from, const Name& to) {
+  Rename(view.base_tables, from, to);
+  Rename(view.excluded_tables, from, to);
+  CowMap<Name, PartitionState> renamed;
+  for (const auto& [name, partition] : view.partitions) {
+    std::vector<Source>& sources = (renamed[name] = partition).sources;
+    for (Source& source : sources) {
+      if (source.table == from) source.table = to;
+    }
+    std::sort(sources.begin(), sources.end());
+  }
+  view.partitions = std::move(renamed);
+}
+
+}  // namespace
+
+Outcome Handle(wire::CreateMv::Reader op, Context& context) {
+  const std::string_view name = ViewOf(op.getMv());
+  if (context.state.views.Find(name) != nullptr) {
+    return Fail(Error::kExists, "view {} exists already", Quote(name));
+  }
+  std::vector<Name> base_tables = NamesOf(op.getBaseTables());
+  RETURN_IF_ERROR(CheckExclusions(base_tables, op.getExcludedTables()));
+
+  View& view = context.state.views[name].Mutable();
+  view.name = Name(name);
+  view.ivm = op.getIvm();
+  view.task_history = op.getTaskHistory();
+  view.base_tables = std::move(base_tables);
+  view.excluded_tables = NamesOf(op.getExcludedTables());
+  view.sync_window = op.getSyncWindow();
+  context.state.dependents.Add(view);
+  return context.committed;
+}
+
+Outcome Handle(wire::DropMv::Reader op, Context& context) {
+  ASSIGN_OR_RETURN(const View* view, FindView(context.state, ViewOf(op.getMv())));
+  context.state.dependents.Remove(*view);
+  context.state.views.Erase(ViewOf(op.getMv()));
+  return context.committed;
+}
+
+Outcome Handle(wire::AlterMv::Reader op, Context& context) {
+  ASSIGN_OR_RETURN(View * view, MutableView(op.getMv(), context.state));
+  if (op.hasBaseTables() && !view->base_tables.empty()) {
+    return Fail(Error::kRefused,
+                "view {} has base tables already; to change them, drop it and create it again",
+                Quote(view->name));
+  }
+  const std::vector<Name> given = NamesOf(op.getBaseTables());
+  RETURN_IF_ERROR(
+      CheckExclusions(op.hasBaseTables() ? given : view->base_tables, op.getExcludedTables()));
+
+  if (op.hasBaseTables()) {
+    view->base_tables = given;
+    context.state.dependents.Add(*view);
+  }
+  if (op.hasExcludedTables()) {
+    for (const Name& table :
+         std::exchange(view->excluded_tables, NamesOf(op.getExcludedTables()))) {
+      if (FindName(view->excluded_tables, table) != nullptr) continue;
+      Invalidate(*view, fmt::format("{} is no longer excluded", table.text()));
+    }
+  }
+  if (op.hasSyncWindow()) view->sync_window = op.getSyncWindow().getValue();
+  context.state.dependents.Review(*view);
+  return context.committed;
+}
+
+Outcome Handle(wire::RenameBaseTable::Reader op, Context& context) {
+  const Name from(ViewOf(op.getFrom()));
+  const Name to(ViewOf(op.getTo()));
+  State& state = context.state;
+  const std::vector<Name> views = state.dependents.ViewsOn(from);
+  for (const Name& name : views) {
+    if (FindName((*state.views.Find(name.text()))->base_tables, to) == nullptr) continue;
+    return Fail(Error::kExists, "view {} has a base table {} already", Quote(name), Quote(to));
+  }
+  for (const Name& name : views) {
+    View& view = state.views[name.text()].Mutable();
+    state.dependents.Remove(view);
+    Rename(view, from, to);
+    state.dependents.Add(view);
+    if (!view.ivm) Invalidate(view, fmt::format("{} was renamed to {}", from.text(), to.text()));
+    context.Visited(1 + view.partitions.size());
+  }
+  return context.committed;
+}
+
+}  // namespace epochal::state

@@ -1,0 +1,25 @@
+// What the handlers of views share: finding what an operation names, or the reason to refuse it.
+#pragma once
+
+#include <string_view>
+
+#include "state/handler.h"
+
+namespace epochal::state {
+
+absl::StatusOr<View*> MutableView(capnp::Text::Reader name, State& state);
+
+// The same, but refuses a view that is not incrementally maintained.
+absl::StatusOr<View*> MutableIvmView(capnp::Text::Reader name, State& state);
+
+absl::Status CheckPartitionsExist(const View& view, schema::NameList::Reader names);
+absl::Status CheckTaskIsNew(const View& view, std::string_view id);
+
+// The list's own copy of the name.
+absl::StatusOr<Name> FindBaseTable(const std::vector<Name>& base_tables, std::string_view name);
+
+inline Cow<Cause> NewCause(const Context& context, std::string reason) {
+  return Cow<Cause>::Make(Cause{context.committed.index, std::move(reason)});
+}
+
+}  // namespace epochal::state

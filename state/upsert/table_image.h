@@ -1,0 +1,32 @@
+// A table as the values of an image.
+#pragma once
+
+#include "state/image_parts.h"
+
+namespace epochal::state {
+
+void SaveTable(const std::string& key, const std::string& name, const Table& table, Saver& saver);
+
+class TableLoader {
+ public:
+  TableLoader(State& state, const NextValue& next, std::shared_ptr<const PageSource> source)
+      : state_(state), next_(next), source_(std::move(source)) {}
+
+  // Returns false if the entry is no part of a table. Throws if it makes no sense.
+  bool Add(wire::ImageEntry::Reader entry);
+
+ private:
+  void AddTable(wire::ImageTable::Reader stored);
+  void AddPartition(wire::ImagePartition::Reader stored);
+  void AddSegment(wire::ImageSegment::Reader stored);
+  void AddReport(wire::ImageReport::Reader stored);
+
+  State& state_;
+  const NextValue& next_;
+  const std::shared_ptr<const PageSource> source_;
+  // What the next entries belong to.
+  Table* table_ = nullptr;
+  Partition* partition_ = nullptr;
+};
+
+}  // namespace epochal::state

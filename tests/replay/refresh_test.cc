@@ -1,0 +1,206 @@
+// The guards of epochal/refresh.h. Each race is forced: a test goes on once the other thread waits.
+#include <future>
+#include <thread>
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "epochal/store.h"
+#include "replay/engine.h"
+#include "replay/refresh_driver.h"
+#include "tests/support/basics.h"
+#include "tools/scratch.h"
+
+namespace epochal::test {
+namespace {
+
+using replay::Engine;
+using testing::ElementsAre;
+
+void AwaitWaiters(const replay::NameLocks& locks, size_t waiters = 1) {
+  while (locks.waiting() != waiters) std::this_thread::yield();
+}
+
+class Refresh : public testing::Test {
+ protected:
+  Refresh() { Must(engine_->CommitTyped(CreateMv{.mv = "v", .base_tables = {"a"}})); }
+
+  RunningRefresh Start(const std::string& task) {
+    return Must(replay::RefreshDriver::Start(*engine_, gates_, {"v", task}, [this] {
+      ++listings_;
+      return sources_;
+    }));
+  }
+
+  BaseChangeGuard Truncate(const std::string& table = "a") {
+    return Must(gates_.Change(*engine_, BaseChange{table, ChangeKind::kTruncate, {"d1"}}, {table}));
+  }
+
+  ViewInfo View() { return Describe(**Must(engine_->Get(&state::State::views)).Find("v")); }
+  Epochs First() { return View().partitions[0].epochs; }
+
+  const tools::Scratch scratch_;
+  const std::unique_ptr<Engine> engine_ =
+      Must(Engine::Open(scratch_.path(), Engine::Mode::kCreate, {}));
+  replay::RefreshGates gates_;
+  PartitionSources sources_ = {{"p1", {{"a", {"d1"}}}}, {"p2", {{"a", {"d2"}}}}};
+  int listings_ = 0;
+};
+
+TEST_F(Refresh, AGuardHoldsOffTheSyncAndTheCapture) {
+  std::optional guard = Truncate();
+  auto refresh = std::async(std::launch::async, [this] { return Start("t1").plan().rebuild; });
+  AwaitWaiters(gates_.tables());
+  EXPECT_EQ(listings_, 0);
+  sources_.erase("p2");
+  guard.reset();
+  EXPECT_THAT(refresh.get(), ElementsAre("p1"));
+}
+
+TEST_F(Refresh, AGuardOnAnotherTableDoesNot) {
+  const BaseChangeGuard guard = Truncate("b");
+  EXPECT_THAT(Start("t1").plan().rebuild, ElementsAre("p1", "p2"));
+}
+
+TEST_F(Refresh, AChangeWaitsForTheReadAndSurvivesTheCommit) {
+  RunningRefresh refresh = Start("t1");
+  std::future<BaseChanged> change;
+  const auto read = [&](const PartitionSources& /*batch*/) {
+    change = std::async(std::launch::async, [this] { return Truncate().result(); });
+    AwaitWaiters(gates_.tables());
+    EXPECT_EQ(First(), (Epochs{0, 1}));
+    return absl::OkStatus();
+  };
+  const auto write = [&] {
+    EXPECT_THAT(change.get().raised["v"], ElementsAre("p1"));
+    return absl::OkStatus();
+  };
+  EXPECT_THAT(Must(refresh.Rebuild({"p1"}, {read, write})).published, ElementsAre("p1"));
+  EXPECT_EQ(First(), (Epochs{1, 2}));
+}
+
+TEST_F(Refresh, ABatchSyncsAgainAfterAChangeAndOnlyThen) {
+  RunningRefresh refresh = Start("t1");
+  Must(refresh.Rebuild({"p2"}, {}));
+  EXPECT_EQ(listings_, 1);
+  Truncate();
+  sources_["p1"]["a"].push_back("d3");
+  PartitionSources read;
+  Must(refresh.Rebuild({"p1"}, {[&read](const PartitionSources& batch) {
+                         read = batch;
+                         return absl::OkStatus();
+                       }}));
+  EXPECT_EQ(read, (PartitionSources{{"p1", {{"a", {"d1", "d3"}}}}}));
+  EXPECT_EQ(View().partitions[0].sources, read["p1"]);
+  EXPECT_EQ(First(), (Epochs{2, 2}));
+  EXPECT_EQ(Must(refresh.Finish()).rebuilt_partitions, 2U);
+}
+
+TEST_F(Refresh, AWaiterFollowsItsTableThroughARename) {
+  std::optional first = Truncate();
+  auto rename = std::async(std::launch::async, [this] {
+    return Must(gates_.Change(*engine_, RenameBaseTable{"a", "b"}, {"a"}));
+  });
+  AwaitWaiters(gates_.tables());
+  auto refresh = std::async(std::launch::async, [this] { Start("t1"); });
+  AwaitWaiters(gates_.tables(), 2);
+  std::optional second = Truncate("b");
+  first.reset();
+  rename.get();
+  // It now holds "a", or has seen the rename and waits for "b".
+  gates_.tables().Exclude({"a"});
+  AwaitWaiters(gates_.tables());
+  EXPECT_EQ(listings_, 0);
+  sources_ = {{"p1", {{"b", {"d1"}}}}};
+  second.reset();
+  refresh.get();
+}
+
+TEST_F(Refresh, TheNextRefreshWaitsForAWriteAndThenStopsTheOldOne) {
+  RunningRefresh old = Start("t1");
+  std::future<RunningRefresh> next;
+  Must(old.Rebuild({"p1"}, {.write = [&] {
+                     next = std::async(std::launch::async, [this] { return Start("t2"); });
+                     AwaitWaiters(gates_.views());
+                     return absl::OkStatus();
+                   }}));
+  const RunningRefresh successor = next.get();
+  EXPECT_THAT(successor.plan().rebuild, ElementsAre("p2"));
+  const BatchSteps never{.write = [] { return absl::InternalError("it wrote"); }};
+  EXPECT_EQ(ErrorOf(old.Rebuild({"p2"}, never).status()), Error::kStale);
+  EXPECT_EQ(ErrorOf(old.CatchUp({"p1"}, never)), Error::kStale);
+}
+
+TEST_F(Refresh, WhatIsWrittenAndNotPublishedIsRaised) {
+  RunningRefresh refresh = Start("t1");
+  Must(refresh.Rebuild({"p1"}, {}));
+  EXPECT_THAT(Must(refresh.Rebuild({"p1", "gone"}, {})).skipped, ElementsAre("gone", "p1"));
+  EXPECT_EQ(First(), (Epochs{1, 2}));
+
+  const auto cancel = [this] {
+    return engine_->CommitTyped(InvalidateMv{"v", "by hand"}).status();
+  };
+  EXPECT_EQ(ErrorOf(refresh.Rebuild({"p2"}, {.write = cancel}).status()), Error::kStale);
+  EXPECT_EQ(View().partitions[1].epochs, (Epochs{0, 2}));
+}
+
+TEST_F(Refresh, AFailedStepPublishesNothingAndLetsGo) {
+  {
+    RunningRefresh refresh = Start("t1");
+    const absl::Status broken = absl::InternalError("no space");
+    EXPECT_EQ(refresh.Rebuild({"p1"}, {.write = [&] { return broken; }}).status(), broken);
+    const auto throwing = [](const PartitionSources&) -> absl::Status {
+      throw std::range_error("");
+    };
+    EXPECT_THROW(refresh.Rebuild({"p1"}, {throwing}).IgnoreError(), std::range_error);
+    Truncate();
+    EXPECT_EQ(ErrorOf(refresh.Finish().status()), Error::kRefused);
+  }
+  EXPECT_EQ(First(), (Epochs{0, 2}));
+  EXPECT_EQ(View().tasks.at(0).status, TaskStatus::kCancelled);
+}
+
+TEST(RefreshThroughTheStore, ReadsShowTheWholeView) {
+  const tools::Scratch scratch;
+  const auto store = Must(Store::Create(scratch.path()));
+  Must(store->Commit(CreateMv{.mv = "v", .base_tables = {"a", "b"}, .excluded_tables = {"b"}}));
+  const PartitionSources sources = {{"p", {{"a", {"d"}}, {"b", {}}}}};
+  const RunningRefresh refresh =
+      Must(store->StartRefresh({.mv = "v", .task = "t", .started_at = 5}, [&] { return sources; }));
+  EXPECT_EQ(Must(store->GetViewPartition("v", "p")).sources, sources.at("p"));
+  EXPECT_THAT(Must(store->GetView("v")).refresh.value().pending, ElementsAre("p"));
+
+  Must(store->BeginBaseChange(RenameBaseTable{"a", "c"}));
+  const uint64_t index =
+      Must(store->BeginBaseChange(BaseChange{"c", ChangeKind::kDrop, {"d"}})).result().index;
+  const Cause cause = Must(store->GetViewPartition("v", "p")).cause.value();
+  EXPECT_EQ(cause.index, index);
+  EXPECT_EQ(cause.reason, "drop of c (d)");
+
+  Must(store->Commit(BaseChange{"b", ChangeKind::kSchema}));
+  const ViewInfo view = Must(store->GetView("v"));
+  EXPECT_EQ(view.state, ViewState::kSchemaChange);
+  EXPECT_EQ(view.detail, "schema change of b");
+  EXPECT_THAT(view.base_tables, ElementsAre("b", "c"));
+  EXPECT_THAT(view.excluded_tables, ElementsAre("b"));
+  EXPECT_EQ(view.tasks.at(0).route, Route::kComplete);
+  EXPECT_EQ(view.tasks.at(0).started_at, 5U);
+}
+
+TEST(RefreshThroughTheStore, OneLongReasonIsStoredOnce) {
+  const tools::Scratch scratch;
+  auto store = Must(Store::Create(scratch.path()));
+  SyncPartitions sync{.mv = "v"};
+  InvalidateMv raise{"v", std::string(kMaxTextBytes, 'r'), Names()};
+  for (int i = 0; i < 2500; ++i) sync.partitions[raise.partitions->emplace_back(std::to_string(i))];
+  Must(store->CommitAll(std::vector<Operation>{CreateMv{"v"}, sync, raise, BeginRefresh{"v", "t"}})
+           .back());
+  const uint64_t hash = Must(store->GetStateHash());
+  EXPECT_LT(ReadFile(replay::ImagePath(scratch.path(), Must(store->Checkpoint()))).size(),
+            1U << 20);
+  store.reset();
+  EXPECT_EQ(Must(Must(Store::Open(scratch.path()))->GetStateHash()), hash);
+}
+
+}  // namespace
+}  // namespace epochal::test

@@ -1,0 +1,37 @@
+// A database with real rows, whose one view is the union of two base tables. It follows the refresh
+// protocol in small steps that a seed interleaves, on a store that loses power now and then.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace epochal::test {
+
+// A way in which the host, or for the first the store, departs from the protocol.
+enum class Lapse {
+  kNone,
+  kPublishesTheCurrentEpoch,
+  // Duty 1.
+  kChangesBeforeItTells,
+  kCapturesDuringAChange,
+  kForgetsWhatAReplaceFeeds,
+  // Duty 2.
+  kBeginsWithoutASync,
+  kCapturesWithoutASync,
+  kReadsBeyondTheSources,
+  // Duty 3.
+  kKeepsWhatItReadBefore,
+  // Duty 4.
+  kLetsACancelledTaskWrite,
+  kLetsItWriteAndRaises,  // Which mends the lapse before it.
+};
+
+// How often each kind of event came about.
+using Tally = std::map<std::string, uint64_t>;
+
+// Returns what was wrong the first time that a clean partition of the normal view, once caught up,
+// differed from the query's result. Returns nothing if none ever did.
+std::string SimulateViewHost(uint64_t seed, Lapse lapse, Tally& tally);
+
+}  // namespace epochal::test

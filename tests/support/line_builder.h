@@ -1,0 +1,52 @@
+// What the generators of operations share.
+#pragma once
+
+#include <array>
+#include <string>
+
+#include <fmt/format.h>
+
+#include "tests/support/basics.h"
+
+namespace epochal::test {
+
+class LineBuilder {
+ public:
+  explicit LineBuilder(Random& random) : random_(random) {}
+
+ protected:
+  template <typename T, size_t kSize>
+  T Pick(const std::array<T, kSize>& choices) {
+    return choices[random_.Below(kSize)];
+  }
+  static std::string Quoted(std::string_view text) { return fmt::format("\"{}\"", text); }
+  std::string Name(std::string_view prefix, uint64_t names) {
+    return fmt::format("\"{}{}\"", prefix, random_.Below(names));
+  }
+
+  void Start(std::string_view op) { line_ = R"({"op":)" + Quoted(op); }
+  template <typename T>
+  void Add(std::string_view member, const T& value) {
+    line_ += fmt::format(",\"{}\":{}", member, value);
+  }
+  template <typename T>
+  void Maybe(std::string_view member, const T& value) {
+    if (random_.OneIn(2)) Add(member, value);
+  }
+
+  std::string Finish() { return line_ + "}"; }
+
+  Random& random_;
+
+ private:
+  std::string line_;
+};
+
+// The state only steers the choice of names towards those that it would accept.
+std::string RandomViewOperation(Random& random, const state::State& state);
+std::string RandomTableOperation(Random& random, const state::State& state);
+
+// A table is named for its type, so that most records suit it.
+inline constexpr std::array<std::string_view, 3> kTableTypes = {"long", "double", "string"};
+
+}  // namespace epochal::test

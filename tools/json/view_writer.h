@@ -1,0 +1,11 @@
+#pragma once
+
+#include "state/mv/view.h"
+#include "tools/json/writer.h"
+
+namespace epochal::json {
+
+// The members of a view in a dump.
+void WriteView(const state::View& view, Writer& out);
+
+}  // namespace epochal::json
