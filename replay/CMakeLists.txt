@@ -1,7 +1,7 @@
 add_library(epochal_replay STATIC
-  create.cc engine.cc history.cc image_reader.cc image_trailer.cc image_writer.cc layout.cc log.cc
-  name_locks.cc recover.cc refresh_driver.cc repair.cc replayer.cc retention.cc store.cc verify.cc
-  worker.cc)
+  admission.cc create.cc engine.cc history.cc image_reader.cc image_trailer.cc image_writer.cc
+  layout.cc leases.cc log.cc name_locks.cc recover.cc refresh_driver.cc repair.cc replayer.cc
+  retention.cc store.cc table_watch.cc verify.cc worker.cc)
 epochal_expose_folder(epochal_replay)
 target_include_directories(epochal_replay PUBLIC include)
 target_link_libraries(epochal_replay

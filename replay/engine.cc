@@ -158,7 +158,9 @@ absl::StatusOr<Result> Engine::Admit(const state::Prepared& prepared) {
   const std::lock_guard lock(state_mutex_);
   absl::StatusOr<Result> answer = Catching(Error::kIo, [&] {
     absl::StatusOr<Result> applied = state::Apply(prepared, state_, work_since_image_);
-    if (applied.ok()) journal_->Append(schema::BytesOf(prepared.words));
+    if (!applied.ok()) return applied;
+    watch_.Applied(prepared.checked.operation, state_.index);
+    journal_->Append(schema::BytesOf(prepared.words));
     return applied;
   });
   records_this_second_ += prepared.hashes.size();
@@ -180,14 +182,40 @@ void Engine::Await(std::span<Pending> operations) {
     } catch (const std::bad_alloc&) {  // While it described a failed write.
       pending.answer = absl::UnknownError("");
     }
+    if (!pending.answer.ok()) continue;
+    Catching(Error::kIo, [&] {
+      watch_.Durable(pending.prepared.checked.operation, *pending.answer, options_.logger);
+      return absl::OkStatus();
+    }).IgnoreError();  // The answer stands, even if there is no memory to log it.
   }
 }
 
 absl::StatusOr<Result> Engine::Commit(absl::StatusOr<schema::Encoded> encoded,
                                       CommitOptions options) {
   Pending pending = Prepare(std::move(encoded));
+  pending.prepared.wants_outcomes = true;
   Await(Submit({&pending, 1}, options));
   return std::move(pending.answer);
+}
+
+std::vector<absl::StatusOr<Result>> Engine::CommitAll(std::span<const Operation> operations,
+                                                      CommitOptions options) {
+  std::vector<absl::StatusOr<Result>> answers;
+  std::vector<Pending> pending;
+  const absl::Status room = Catching(Error::kIo, [&] {
+    answers.reserve(operations.size());
+    pending.reserve(operations.size());
+    return absl::OkStatus();
+  });
+  if (!room.ok()) return {room};
+  for (const Operation& operation : operations) {
+    pending.push_back(Prepare(schema::Encode(operation)));
+    pending.back().prepared.wants_outcomes = true;
+  }
+  const std::span<Pending> submitted = Submit(pending, options);
+  Await(submitted);
+  for (Pending& one : submitted) answers.push_back(std::move(one.answer));
+  return answers;
 }
 
 absl::StatusOr<uint64_t> Engine::Checkpoint() {
@@ -237,8 +265,11 @@ absl::Status Engine::Close() {
 
 void Engine::InBackground(std::string_view task, const std::function<absl::Status()>& work) {
   const absl::Status status = Catching(Error::kIo, work);
-  if (status.ok()) return;
-  Log(options_.logger, Severity::kError, fmt::format("{} failed: {}", task, MessageOf(status)));
+  if (!status.ok()) LogError(fmt::format("{} failed: {}", task, MessageOf(status)));
+}
+
+void Engine::LogError(std::string_view message) const {
+  Log(options_.logger, Severity::kError, message);
 }
 
 absl::Status NotAt(uint64_t expected, uint64_t index) {

@@ -14,6 +14,7 @@
 #include "epochal/options.h"
 #include "journal/writer.h"
 #include "replay/recover.h"
+#include "replay/table_watch.h"
 #include "replay/worker.h"
 #include "schema/encode.h"
 #include "schema/fail.h"
@@ -56,8 +57,11 @@ class Engine {
   std::span<Pending> Submit(std::span<Pending> operations, CommitOptions options);
   void Await(std::span<Pending> operations);
 
-  // All three steps for one operation.
+  // All three steps, with the outcome of each record.
   absl::StatusOr<Result> Commit(absl::StatusOr<schema::Encoded> encoded, CommitOptions options);
+
+  std::vector<absl::StatusOr<Result>> CommitAll(std::span<const Operation> operations,
+                                                CommitOptions options);
 
   template <typename Op>
   absl::StatusOr<typename Op::Result> CommitTyped(const Op& operation) {
@@ -88,6 +92,9 @@ class Engine {
 
   // What the timer does once a second.
   absl::Status RecordProgress() { return journal_->RecordProgress(); }
+
+  TableWatch& watch() { return watch_; }
+  void LogError(std::string_view message) const;
 
   absl::Status Close();
 
@@ -131,6 +138,7 @@ class Engine {
   std::atomic<uint64_t> records_this_second_ = 0;
   std::atomic<uint64_t> records_last_second_ = 0;
 
+  TableWatch watch_;
   std::optional<Worker> marker_;
   std::optional<Worker> checkpointer_;
 };

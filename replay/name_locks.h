@@ -1,10 +1,11 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <list>
+#include <map>
 #include <memory>
 #include <mutex>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -14,27 +15,25 @@ namespace epochal::replay {
 // deadlock on them, and after every earlier caller that it conflicts with, so none starves.
 class NameLocks {
  public:
-  using Hold = std::shared_ptr<void>;  // Any thread may drop it.
+  using Hold = std::shared_ptr<void>;  // Any thread may drop it. Null if the deadline passed.
+  using Deadline = std::chrono::steady_clock::time_point;
 
-  Hold Share(const std::vector<std::string>& names) { return Take(names, false); }
-  Hold Exclude(const std::vector<std::string>& names) { return Take(names, true); }
+  Hold Share(const std::vector<std::string>& names) { return Take(names, false, Deadline::max()); }
+  Hold Exclude(const std::vector<std::string>& names, Deadline deadline = Deadline::max()) {
+    return Take(names, true, deadline);
+  }
 
   // The callers that have yet to get their hold.
   size_t waiting() const;
 
  private:
-  struct Request {
-    std::set<std::string> names;
-    bool exclusive = false;
-  };
-  using Requests = std::list<Request>;
+  class Request;
 
-  Hold Take(const std::vector<std::string>& names, bool exclusive);
-  bool IsFree(Requests::const_iterator request) const;
+  Hold Take(const std::vector<std::string>& names, bool exclusive, Deadline deadline);
 
   mutable std::mutex mutex_;
   std::condition_variable released_;
-  Requests requests_;  // Held or waiting, oldest first.
+  std::map<std::string, std::list<const Request*>> queues_;  // Held or waiting, oldest first.
   size_t waiting_ = 0;
 };
 

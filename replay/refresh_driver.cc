@@ -1,20 +1,59 @@
 #include "replay/refresh_driver.h"
 
+#include <algorithm>
+
 #include "replay/engine.h"
 #include "schema/text.h"
 
 namespace epochal::replay {
+namespace {
 
-absl::StatusOr<BaseChangeGuard> RefreshGates::Change(Engine& engine, const Operation& change,
-                                                     const Names& tables) {
-  NameLocks::Hold hold = tables_.Exclude(tables);
-  ASSIGN_OR_RETURN(Result result, engine.Commit(schema::Encode(change), {}));
-  const std::lock_guard lock(mutex_);
-  for (const std::string& table : tables) last_change_[table] = IndexOf(result);
-  if (auto* changed = std::get_if<BaseChanged>(&result)) {
-    return BaseChangeGuard(std::move(*changed), std::move(hold));
+void Unite(Names& names, const Names& more) {
+  names.insert(names.end(), more.begin(), more.end());
+  std::sort(names.begin(), names.end());
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+}
+
+Names TablesOf(const BaseChange& change) { return {change.table}; }
+Names TablesOf(const RenameBaseTable& change) { return {change.from, change.to}; }
+
+}  // namespace
+
+absl::StatusOr<BaseChangeGuard> RefreshGates::Change(Engine& engine,
+                                                     std::span<const TableChange> changes) {
+  Names tables;
+  std::vector<Operation> operations;
+  for (const TableChange& change : changes) {
+    std::visit(
+        [&](const auto& op) {
+          Unite(tables, TablesOf(op));
+          operations.emplace_back(op);
+        },
+        change);
   }
-  return BaseChangeGuard({{IndexOf(result)}, {}, {}}, std::move(hold));
+  NameLocks::Hold hold = tables_.Exclude(tables);
+  BaseChanged all;
+  for (const absl::StatusOr<Result>& answer : engine.CommitAll(operations, {})) {
+    RETURN_IF_ERROR(answer.status());
+    all.index = IndexOf(*answer);
+    if (const auto* changed = std::get_if<BaseChanged>(&*answer)) {
+      for (const auto& [view, partitions] : changed->raised) Unite(all.raised[view], partitions);
+      Unite(all.invalidated, changed->invalidated);
+    }
+    const std::lock_guard lock(mutex_);
+    for (const std::string& table : tables) last_change_[table] = all.index;
+  }
+  return BaseChangeGuard(std::move(all), std::move(hold));
+}
+
+void RefreshGates::SetNewest(const std::string& mv, uint64_t index) {
+  const std::lock_guard lock(mutex_);
+  newest_[mv] = index;
+}
+
+bool RefreshGates::IsNewest(const std::string& mv, uint64_t index) {
+  const std::lock_guard lock(mutex_);
+  return newest_[mv] == index;
 }
 
 uint64_t RefreshGates::LastChange(const Names& tables) {
@@ -38,8 +77,8 @@ RefreshDriver::RefreshDriver(Engine& engine, RefreshGates& gates, const BeginRef
 RefreshDriver::~RefreshDriver() {
   // If this fails, the next refresh cancels it.
   Catching(Error::kIo, [this] {
-    if (plan_.index == 0 || !CheckRunning().ok()) return absl::OkStatus();
-    return Finish({.status = TaskStatus::kCancelled}).status();
+    return plan_.index == 0 ? absl::OkStatus()
+                            : Finish({.status = TaskStatus::kCancelled}).status();
   }).IgnoreError();
 }
 
@@ -50,8 +89,9 @@ absl::StatusOr<RunningRefresh> RefreshDriver::Start(Engine& engine, RefreshGates
   // Once the last refresh's batches are out, its next ones find it cancelled before they read.
   const NameLocks::Hold no_batch = gates.views().Exclude({request.mv});
   ASSIGN_OR_RETURN(const HeldTables tables, driver->HoldBaseTables());
-  RETURN_IF_ERROR(driver->SyncedSources(tables, {}).status());
+  RETURN_IF_ERROR(driver->SyncIfBehind(tables));
   ASSIGN_OR_RETURN(driver->plan_, engine.CommitTyped(request));
+  gates.SetNewest(request.mv, driver->plan_.index);
   return RunningRefresh(std::move(driver));
 }
 
@@ -75,28 +115,21 @@ absl::Status RefreshDriver::CheckRunning() {
     return view->refresh && view->refresh->task == task_;
   };
   ASSIGN_OR_RETURN(const bool runs, engine_.Read(running));
-  if (runs) return absl::OkStatus();
+  if (runs && gates_.IsNewest(mv_, plan_.index)) return absl::OkStatus();
   return Fail(Error::kStale, "refresh {} of view {} has ended or was cancelled; start another",
               Quote(task_), Quote(mv_));
 }
 
 // A fresh capture takes in every change so far, so the sources that are read must too.
-absl::StatusOr<PartitionSources> RefreshDriver::SyncedSources(const HeldTables& tables,
-                                                              const Names& partitions) {
+absl::Status RefreshDriver::SyncIfBehind(const HeldTables& tables) {
   const std::lock_guard lock(sync_mutex_);
   const uint64_t last_change = gates_.LastChange(tables.names);
-  if (synced_after_ != last_change) {
-    SyncPartitions sync{.mv = mv_};
-    ASSIGN_OR_RETURN(sync.partitions, list_());
-    RETURN_IF_ERROR(engine_.CommitTyped(sync).status());
-    sources_ = std::move(sync.partitions);
-    synced_after_ = last_change;
-  }
-  PartitionSources batch;
-  for (const std::string& name : partitions) {
-    if (const auto at = sources_.find(name); at != sources_.end()) batch.insert(*at);
-  }
-  return batch;
+  if (synced_after_ == last_change) return absl::OkStatus();
+  SyncPartitions sync{.mv = mv_};
+  ASSIGN_OR_RETURN(sync.partitions, list_());
+  RETURN_IF_ERROR(engine_.CommitTyped(sync).status());
+  synced_after_ = last_change;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<BatchCommitted> RefreshDriver::RunBatch(const Names& partitions,
@@ -112,29 +145,51 @@ absl::StatusOr<BatchCommitted> RefreshDriver::RunBatch(const Names& partitions,
 absl::Status RefreshDriver::Read(const Names& partitions, const BatchSteps& steps, bool rebuild) {
   ASSIGN_OR_RETURN(const HeldTables tables, HoldBaseTables());
   RETURN_IF_ERROR(CheckRunning());
-  ASSIGN_OR_RETURN(const PartitionSources batch, SyncedSources(tables, partitions));
+  RETURN_IF_ERROR(SyncIfBehind(tables));
   if (rebuild) RETURN_IF_ERROR(engine_.CommitTyped(BeginBatch{mv_, task_, partitions}).status());
+
+  // From the state and after the capture, since anyone may have synced.
+  const auto copy = [this](const state::State& state) -> absl::StatusOr<state::View> {
+    ASSIGN_OR_RETURN(const state::View* view, state::FindView(state, mv_));
+    return *view;
+  };
+  PartitionSources batch;
+  Names clean;
+  ASSIGN_OR_RETURN(state::View view, engine_.Read(copy));
+  for (const std::string& name : partitions) {
+    const state::PartitionState* partition = view.partitions.Find(name);
+    if (partition == nullptr) continue;
+    batch[name] = Describe(name, *partition).sources;
+    if (rebuild && !partition->epochs.dirty()) clean.push_back(name);
+  }
+  view = {};
+  RETURN_IF_ERROR(Raise(clean, "rebuilds it unplanned"));
   return steps.read ? steps.read(batch) : absl::OkStatus();
 }
 
 absl::StatusOr<BatchCommitted> RefreshDriver::Publish(const Names& partitions) {
   absl::StatusOr<BatchCommitted> result = engine_.CommitTyped(CommitBatch{mv_, task_, partitions});
   if (!result.ok() && ErrorOf(result.status()) != Error::kStale) return result;
-  // One by one, because any of them may have been dropped.
-  const std::string reason = fmt::format("refresh {} wrote it and could not publish it", task_);
-  std::vector<Pending> raises;
-  for (const std::string& name : result.ok() ? result->skipped : partitions) {
-    raises.push_back(engine_.Prepare(schema::Encode(InvalidateMv{mv_, reason, Names{name}})));
-  }
-  const std::span<Pending> submitted = engine_.Submit(raises, {.keep_going = true});
-  engine_.Await(submitted);
-  for (const Pending& raise : submitted) {
-    if (!absl::IsNotFound(raise.answer.status())) RETURN_IF_ERROR(raise.answer.status());
-  }
+  RETURN_IF_ERROR(
+      Raise(result.ok() ? result->skipped : partitions, "wrote it and could not publish it"));
   return result;
 }
 
+absl::Status RefreshDriver::Raise(const Names& partitions, std::string_view why) {
+  // One by one, because any of them may have been dropped.
+  std::vector<Operation> raises;
+  for (const std::string& name : partitions) {
+    raises.emplace_back(InvalidateMv{mv_, fmt::format("refresh {} {}", task_, why), Names{name}});
+  }
+  for (const absl::StatusOr<Result>& answer : engine_.CommitAll(raises, {.keep_going = true})) {
+    if (!absl::IsNotFound(answer.status())) RETURN_IF_ERROR(answer.status());
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<RefreshFinished> RefreshDriver::Finish(FinishRefresh outcome) {
+  const NameLocks::Hold no_successor = gates_.views().Share({mv_});
+  RETURN_IF_ERROR(CheckRunning());
   outcome.mv = mv_;
   outcome.task = task_;
   return engine_.CommitTyped(outcome);

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <mutex>
+#include <span>
 
 #include "epochal/refresh.h"
 #include "replay/name_locks.h"
@@ -14,12 +15,15 @@ class Engine;
 // Keeps one store's base changes and refreshes apart. A view is taken before any table.
 class RefreshGates {
  public:
-  // Commits a BaseChange or a RenameBaseTable once nobody reads these tables.
-  absl::StatusOr<BaseChangeGuard> Change(Engine& engine, const Operation& change,
-                                         const Names& tables);
+  // Commits the changes once nobody reads their tables.
+  absl::StatusOr<BaseChangeGuard> Change(Engine& engine, std::span<const TableChange> changes);
 
   // The index of the last such change to any of them, or 0.
   uint64_t LastChange(const Names& tables);
+
+  // The index at which the view's newest refresh began. Task ids will not do: they can come back.
+  void SetNewest(const std::string& mv, uint64_t index);
+  bool IsNewest(const std::string& mv, uint64_t index);
 
   NameLocks& views() { return views_; }
   NameLocks& tables() { return tables_; }
@@ -29,6 +33,7 @@ class RefreshGates {
   NameLocks tables_;
   std::mutex mutex_;
   std::map<std::string, uint64_t> last_change_;
+  std::map<std::string, uint64_t> newest_;
 };
 
 class RefreshDriver {
@@ -53,9 +58,10 @@ class RefreshDriver {
 
   absl::StatusOr<HeldTables> HoldBaseTables();
   absl::Status CheckRunning();
-  absl::StatusOr<PartitionSources> SyncedSources(const HeldTables& tables, const Names& partitions);
+  absl::Status SyncIfBehind(const HeldTables& tables);
   absl::Status Read(const Names& partitions, const BatchSteps& steps, bool rebuild);
   absl::StatusOr<BatchCommitted> Publish(const Names& partitions);
+  absl::Status Raise(const Names& partitions, std::string_view why);
 
   Engine& engine_;
   RefreshGates& gates_;
@@ -66,8 +72,7 @@ class RefreshDriver {
   NameLocks partitions_;
 
   std::mutex sync_mutex_;
-  PartitionSources sources_;
-  std::optional<uint64_t> synced_after_;  // The last change that `sources_` takes in.
+  std::optional<uint64_t> synced_after_;  // The last change that the last sync took in.
 };
 
 }  // namespace epochal::replay

@@ -1,6 +1,7 @@
 #include "epochal/store.h"
 
 #include "journal/status_macros.h"
+#include "replay/admission.h"
 #include "replay/engine.h"
 #include "replay/refresh_driver.h"
 #include "schema/encode.h"
@@ -11,7 +12,6 @@ namespace epochal {
 namespace {
 
 using replay::Engine;
-using replay::Pending;
 using state::Partition;
 using state::State;
 
@@ -70,19 +70,16 @@ absl::StatusOr<std::vector<uint32_t>> ReadDocs(Engine& engine, std::string_view 
     return partition->segments.Snapshot(id);
   };
   return ReadSnapshot(engine, take, [with_tombstones](const Snapshot& segment) {
-    std::vector<uint32_t> docs;
-    docs.reserve(segment->valid.size());
-    segment->valid.ForEach([&](uint32_t doc) {
-      if (with_tombstones || !segment->tombstones.Contains(doc)) docs.push_back(doc);
-    });
-    return docs;
+    return state::ListDocs(*segment, with_tombstones);
   });
 }
 
 }  // namespace
 
 Store::Store(std::unique_ptr<Engine> engine)
-    : engine_(std::move(engine)), refresh_gates_(std::make_unique<replay::RefreshGates>()) {}
+    : engine_(std::move(engine)),
+      refresh_gates_(std::make_unique<replay::RefreshGates>()),
+      admission_(std::make_unique<replay::Admission>(*engine_)) {}
 
 Store::~Store() = default;
 
@@ -109,34 +106,45 @@ absl::StatusOr<Result> Store::Commit(const Operation& operation, CommitOptions o
 
 std::vector<absl::StatusOr<Result>> Store::CommitAll(std::span<const Operation> operations,
                                                      CommitOptions options) {
-  std::vector<absl::StatusOr<Result>> answers;
-  std::vector<Pending> pending;
-  const absl::Status room = Catching(Error::kIo, [&] {
-    answers.reserve(operations.size());
-    pending.reserve(operations.size());
-    return absl::OkStatus();
-  });
-  if (!room.ok()) return {room};
-  for (const Operation& operation : operations) {
-    pending.push_back(engine_->Prepare(schema::Encode(operation)));
-  }
-  const std::span<Pending> submitted = engine_->Submit(pending, options);
-  engine_->Await(submitted);
-  for (Pending& one : submitted) answers.push_back(std::move(one.answer));
-  return answers;
+  return engine_->CommitAll(operations, options);
 }
 
-absl::StatusOr<BaseChangeGuard> Store::BeginBaseChange(const BaseChange& change) {
-  return refresh_gates_->Change(*engine_, change, {change.table});
+absl::StatusOr<BaseChangeGuard> Store::BeginBaseChange(const TableChange& change) {
+  return BeginBaseChanges({&change, 1});
 }
 
-absl::StatusOr<BaseChangeGuard> Store::BeginBaseChange(const RenameBaseTable& change) {
-  return refresh_gates_->Change(*engine_, change, {change.from, change.to});
+absl::StatusOr<BaseChangeGuard> Store::BeginBaseChanges(std::span<const TableChange> changes) {
+  return Catching(Error::kIo, [&] { return refresh_gates_->Change(*engine_, changes); });
 }
 
 absl::StatusOr<RunningRefresh> Store::StartRefresh(const BeginRefresh& request, ListSources list) {
   return replay::RefreshDriver::Start(*engine_, *refresh_gates_, request, std::move(list));
 }
+
+absl::StatusOr<ConsumerPermit> Store::AdmitConsumer(const std::string& table, uint32_t partition,
+                                                    Deadline deadline) {
+  return Catching(Error::kIo,
+                  [&] { return admission_->AdmitConsumer(table, partition, deadline); });
+}
+
+absl::Status Store::RunOffload(const std::string& table, uint32_t partition,
+                               const std::string& segment, const Offload& offload) {
+  return admission_->RunOffload({table, partition, segment}, offload);
+}
+
+std::shared_ptr<void> Store::HoldBack(const std::string& table) {
+  return admission_->HoldBack(table);
+}
+
+absl::StatusOr<Query> Store::AdmitQuery(const Names& tables, Deadline deadline) {
+  return Catching(Error::kIo, [&] { return admission_->AdmitQuery(tables, deadline); });
+}
+
+void Store::WhenUnreferenced(const std::string& table, uint64_t index, std::function<void()> then) {
+  admission_->WhenUnreferenced(table, index, std::move(then));
+}
+
+Counters Store::GetCounters() const { return engine_->watch().counters(); }
 
 absl::StatusOr<uint64_t> Store::GetIndex() const { return engine_->Get(&State::index); }
 
@@ -176,8 +184,7 @@ absl::StatusOr<TableInfo> Store::GetTable(std::string_view table) const {
   // Not a snapshot, which would make the next commit copy the pages of keys that it touches.
   return engine_->Read([table](const State& state) -> absl::StatusOr<TableInfo> {
     ASSIGN_OR_RETURN(const state::Table* found, state::FindTable(state, table));
-    TableInfo info{
-        found->type, found->snapshot_metadata, found->health, {}, KeysOf(found->partitions)};
+    TableInfo info{found->config, found->health, {}, KeysOf(found->partitions)};
     if (!found->failed_segment.empty()) info.failed_segment = found->failed_segment;
     return info;
   });
@@ -210,6 +217,24 @@ absl::StatusOr<std::vector<uint32_t>> Store::GetQueryableDocs(std::string_view t
                                                               uint32_t partition,
                                                               std::string_view segment) const {
   return ReadDocs(*engine_, table, partition, segment, /*with_tombstones=*/false);
+}
+
+absl::StatusOr<std::vector<uint32_t>> Store::GetDocsToReload(std::string_view table,
+                                                             uint32_t partition,
+                                                             std::string_view segment) const {
+  struct Snapshot {
+    state::SegmentId id;
+    state::Cow<state::Segment> segment;
+    state::KeyMap previous;
+  };
+  const auto take = [&](const State& state) -> absl::StatusOr<Snapshot> {
+    ASSIGN_OR_RETURN(const Partition* found, Locate(state, table, partition));
+    ASSIGN_OR_RETURN(const state::SegmentId id, state::FindSegment(*found, segment));
+    return Snapshot{id, found->segments.Snapshot(id), found->previous};
+  };
+  return ReadSnapshot(*engine_, take, [](const Snapshot& snapshot) {
+    return state::DocsToReload(snapshot.id, *snapshot.segment, snapshot.previous);
+  });
 }
 
 absl::StatusOr<KeyDigest> Store::GetDigest(std::string_view table, uint32_t partition) const {

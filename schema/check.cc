@@ -1,6 +1,10 @@
 #include "schema/check.h"
 
+#include <bit>
+#include <cmath>
+
 #include "epochal/limits.h"
+#include "schema/combinations.h"
 #include "schema/fail.h"
 #include "schema/text.h"
 
@@ -48,6 +52,15 @@ absl::Status CheckNames(const Member& member, Struct from) {
   return absl::OkStatus();
 }
 
+absl::Status CheckNumeric(wire::Numeric::Reader number) {
+  if (number.getType() == wire::ComparisonType::LONG) return absl::OkStatus();
+  if (number.getType() != wire::ComparisonType::DOUBLE)
+    return Fail(Error::kTooNew, "a type is unknown");
+  const auto real = std::bit_cast<double>(number.getBits());
+  if (std::isfinite(real) && (real != 0 || !std::signbit(real))) return absl::OkStatus();
+  return Fail(Error::kInvalid, "{} is not a finite number", real);
+}
+
 absl::Status CheckStruct(const Form& form, Struct from, Checked& checked);
 absl::Status CheckValue(const Member& member, Struct from, Checked& checked);
 
@@ -78,6 +91,9 @@ absl::Status CheckValue(const Member& member, Struct from, Checked& checked) {
   if (member.kind == Kind::kOptional && !HasUnknownMembers(*member.form, nested)) {
     return CheckValue(member.form->members[0], nested, checked);
   }
+  if (member.kind == Kind::kNumeric && !HasUnknownMembers(*member.form, nested)) {
+    return CheckNumeric(nested.as<wire::Numeric>());
+  }
   return CheckStruct(*member.form, nested, checked);
 }
 
@@ -94,28 +110,6 @@ absl::Status CheckStruct(const Form& form, Struct from, Checked& checked) {
     if (member.level > checked.level && !member.IsDefault(from)) {
       checked.level = member.level;
       checked.level_member = member.name;
-    }
-  }
-  return absl::OkStatus();
-}
-
-// The few rules of form that no annotation can state.
-absl::Status CheckCombination(const Checked& checked) {
-  const wire::Operation::Reader op = checked.operation;
-  if (op.isAddRecords() && checked.records.names_docs()) {
-    return Fail(Error::kInvalid,
-                "records: a consumed record takes the next doc; leave out \"doc\"");
-  }
-  if (op.isInvalidateMv() && op.getInvalidateMv().hasPartitions() &&
-      op.getInvalidateMv().getPartitions().size() == 0) {
-    return Fail(Error::kInvalid,
-                "partitions: name at least one, or leave the member out to invalidate the view");
-  }
-  if (op.isBeginRefresh()) {
-    const bool named = op.getBeginRefresh().getPartitions().size() > 0;
-    if (named != (op.getBeginRefresh().getMode() == wire::Route::PARTITIONS)) {
-      return Fail(Error::kInvalid, "partitions: {} in the mode \"partitions\"",
-                  named ? "they can be named only" : "name at least one");
     }
   }
   return absl::OkStatus();
@@ -168,8 +162,12 @@ absl::Status CheckRange(const Member& member, uint64_t number) {
 absl::Status InMember(std::string_view member, const absl::Status& status) {
   // A message that starts with a path, as "task.id: ..." does, gets a longer one.
   const std::string_view message = MessageOf(status);
-  const size_t space = message.find(' ');
-  const bool has_path = space != std::string_view::npos && space > 0 && message[space - 1] == ':';
+  size_t space = 0;  // The first outside quotes.
+  for (bool quoted = false; space < message.size() && (quoted || message[space] != ' '); ++space) {
+    if (message[space] == '"') quoted = !quoted;
+    if (message[space] == '\\') ++space;
+  }
+  const bool has_path = space < message.size() && space > 0 && message[space - 1] == ':';
   return Fail(ErrorOf(status), "{}{}{}", member, has_path ? "." : ": ", message);
 }
 

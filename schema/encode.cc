@@ -35,6 +35,10 @@ constexpr auto Encoders(std::index_sequence<kAlternatives...> /*all*/) {
 }  // namespace
 
 absl::StatusOr<Encoded> Draft::Finish() {
+  if (root().isCreateTable()) {
+    auto op = root().getCreateTable();
+    if (op.hasParallel() && op.getParallel().getValue() == DefaultParallel(op)) op.disownParallel();
+  }
   capnp::AnyStruct::Reader operation = root().asReader();
   // Dropping zeros saves less than this factor, so a hopeless operation is not copied again.
   const size_t draft_bytes = operation.totalSize().wordCount * sizeof(capnp::word);

@@ -16,7 +16,7 @@ struct Row {
 };
 
 // In the enum's order.
-constexpr std::array<Row, 13> kErrors = {{
+constexpr std::array<Row, 14> kErrors = {{
     {Error::kNone, Code::kOk, "ok"},
     {Error::kInvalid, Code::kInvalidArgument, "invalid"},
     {Error::kLimit, Code::kOutOfRange, "limit"},
@@ -30,6 +30,7 @@ constexpr std::array<Row, 13> kErrors = {{
     {Error::kUnknown, Code::kUnknown, "unknown"},
     {Error::kDamaged, Code::kDataLoss, "damaged"},
     {Error::kTooNew, Code::kUnimplemented, "tooNew"},
+    {Error::kTimeout, Code::kDeadlineExceeded, "timeout"},
 }};
 
 // Tells apart the errors that share kFailedPrecondition.

@@ -120,6 +120,7 @@ class Catalog {
     const bool optional = form->members.size() == 1 && form->members[0].name == "value";
     if (optional) form->members[0].min = member.min;
     member.kind = optional ? Kind::kOptional : Kind::kStruct;
+    if (schema == capnp::Schema::from<wire::Numeric>()) member.kind = Kind::kNumeric;
     member.form = form;
   }
 

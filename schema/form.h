@@ -21,6 +21,7 @@ enum class Kind {
   kName,
   kNames,
   kFreeText,
+  kNumeric,  // A long or a double.
   kStruct,
   kMap,
   kRecords,

@@ -93,10 +93,19 @@ struct ImageTable {
   snapshotMetadata @2 :Bool;
   health @3 :Health;
   failedSegment @4 :Text;
+  upsert @5 :Operations.UpsertMode;
+  dropOutOfOrder @6 :Bool;
+  rewindable @7 :Bool;
+  consistency @8 :Operations.Consistency;
+  replication @9 :UInt64 = 1;
+  parallel @10 :Operations.Parallel;
+  metadataTtl @11 :UInt64;
+  deletedKeysTtl @12 :UInt64;
 
   enum Health {
     healthy @0;
     failed @1;
+    rebuilding @2;
   }
 }
 
@@ -113,6 +122,9 @@ struct ImagePartition {
   outOfOrder @2 :UInt64;
   digest @3 :ImageDigest;
   pages @4 :List(ImagePage);        # Their bytes follow, as one raw value each, in this order.
+  reverted @5 :UInt64;
+  inconsistent @6 :UInt64;
+  previousPages @7 :List(ImagePage);  # Then these, if the table keeps previous locations.
 }
 
 struct ImagePage {
@@ -142,10 +154,15 @@ struct ImageSegment {
   offset @7 :UInt64;
   valid @8 :ImageDocs;
   tombstones @9 :ImageDocs;
+  next @10 :Operations.Next;
+  outgoing @11 :Bool;
+  previousCount @12 :UInt32;
 
   enum State {
     sealed @0;
     consuming @1;
+    committing @2;
+    loading @3;
   }
 }
 
@@ -156,6 +173,13 @@ struct ImageReport {
   offset @3 :UInt64;
   digest @4 :ImageDigest;
   segments @5 :List(Segment);
+  stable @6 :Bool = true;
+  committing @7 :List(Committing);
+
+  struct Committing {
+    name @0 :Text;
+    offset @1 :UInt64;
+  }
 
   struct Segment {
     name @0 :Text;

@@ -52,6 +52,14 @@ struct Operation {
     beginBatch @21 :BeginBatch $level(2);
     commitBatch @22 :CommitBatch $level(2);
     finishRefresh @23 :FinishRefresh $level(2);
+
+    alterTable @24 :AlterTable $level(3);
+    stopConsuming @25 :StopConsuming $level(3);
+    continueSegment @26 :ContinueSegment $level(3);
+    rewind @27 :Rewind $level(3);
+    sweepKeys @28 :SweepKeys $level(3);
+    rebuildTable @29 :RebuildTable $level(3);
+    confirmRebuild @30 :ConfirmRebuild $level(3);
   }
 }
 
@@ -224,10 +232,60 @@ struct Records {
   docs @6 :List(UInt32);     # The doc that a record names, plus one, or 0. Left out if all are 0.
 }
 
+struct Numeric {
+  # A comparison value that is a number.
+  type @0 :ComparisonType;
+  bits @1 :UInt64;
+}
+
+enum UpsertMode {
+  full @0;
+  partial @1;
+}
+
+enum Consistency {
+  restricted @0;
+  protected @1;
+  unsafe @2;
+}
+
+enum Parallel {
+  allowAlways @0;
+  allowDuringBuildOnly @1;
+  allowDuringDownloadOnly @2;
+  disallowAlways @3;
+}
+
+struct SomeConsistency {
+  value @0 :Consistency;
+}
+
+struct SomeParallel {
+  value @0 :Parallel;
+}
+
 struct CreateTable {
   table @0 :Text $required;
   comparisonType @1 :ComparisonType;
   snapshotMetadata @2 :Bool = true;
+  upsert @3 :UpsertMode $level(3);
+  dropOutOfOrder @4 :Bool $level(3);
+  rewindable @5 :Bool $level(3);
+  consistency @6 :Consistency $level(3);
+  replication @7 :UInt64 = 1 $min(1) $level(3);
+  parallel @8 :SomeParallel $level(3);  # Left out at its default, which follows from the others.
+  metadataTtl @9 :UInt64 $level(3);
+  deletedKeysTtl @10 :UInt64 $level(3);
+}
+
+struct AlterTable {
+  table @0 :Text $required;
+  consistency @1 :SomeConsistency;
+  replication @2 :Number $min(1);
+  parallel @3 :SomeParallel;
+  metadataTtl @4 :Number;
+  deletedKeysTtl @5 :Number;
+  snapshotMetadata @6 :Flag;
 }
 
 struct DropTable {
@@ -257,6 +315,7 @@ struct AddSegment {
   segment @2 :Text $required;
   records @3 :Records $required;
   sequence @4 :Number;
+  more @5 :Bool $level(3);
 }
 
 struct ReplaceSegment {
@@ -264,6 +323,28 @@ struct ReplaceSegment {
   partition @1 :UInt32;
   segment @2 :Text $required;
   records @3 :Records $required;
+  more @4 :Bool $level(3);
+}
+
+struct ContinueSegment {
+  table @0 :Text $required;
+  partition @1 :UInt32;
+  segment @2 :Text $required;
+  records @3 :Records $required;
+  more @4 :Bool;
+}
+
+enum Next {
+  build @0;
+  download @1;
+}
+
+struct StopConsuming {
+  table @0 :Text $required;
+  partition @1 :UInt32;
+  segment @2 :Text $required;
+  next @3 :Next;
+  forced @4 :Bool;
 }
 
 struct RemoveSegment {
@@ -282,4 +363,30 @@ struct OffloadFailure {
   partition @1 :UInt32;
   segment @2 :Text $required;
   error @3 :Text $freeText;
+}
+
+struct Rewind {
+  table @0 :Text $required;
+  partition @1 :UInt32;
+}
+
+struct SweepKeys {
+  table @0 :Text $required;
+  partition @1 :UInt32;
+  watermark @2 :Numeric;
+}
+
+struct RebuildTable {
+  table @0 :Text $required;
+}
+
+struct PartitionDigest {
+  name @0 :Text $required;   # The partition's number, in decimal.
+  value @1 :Text $required;  # The total, in 16 hex digits.
+}
+
+struct ConfirmRebuild {
+  table @0 :Text $required;
+  digests @1 :List(PartitionDigest) $map $presence;
+  force @2 :Text $freeText $presence;
 }

@@ -45,6 +45,10 @@ ValueView ValueOf(ComparisonType type, RawValue value) {
   return value.text;
 }
 
+ValueView ValueOf(wire::Numeric::Reader number) {
+  return ValueOf(static_cast<ComparisonType>(number.getType()), {number.getBits(), {}});
+}
+
 absl::StatusOr<RecordBatch> RecordBatch::Decode(wire::Records::Reader records) {
   if (HasUnknownMembers(records)) {
     return Fail(Error::kTooNew, "records: a column or a value type is unknown");
@@ -65,7 +69,7 @@ absl::StatusOr<RecordBatch> RecordBatch::Decode(wire::Records::Reader records) {
   }
   absl::Status status = CheckEnds(batch.key_ends_, batch.keys_.size(), "key");
   if (status.ok()) status = batch.CheckValues();
-  if (status.ok()) status = batch.CheckDocs();
+  if (status.ok() && batch.names_docs()) status = batch.CheckDocs(0);
   if (!status.ok()) return status;
   return batch;
 }
@@ -88,9 +92,8 @@ absl::Status RecordBatch::CheckValues() const {
   return absl::OkStatus();
 }
 
-absl::Status RecordBatch::CheckDocs() const {
-  uint32_t next = 0;
-  for (size_t i = 0; i < docs_.size(); ++i) {
+absl::Status RecordBatch::CheckDocs(uint32_t next) const {
+  for (size_t i = 0; i < size(); ++i) {
     const uint32_t doc = named_doc(i).value_or(next);
     if (doc < next) {
       return Fail(Error::kInvalid, "records[{}].doc: docs must rise, and {} follows {}", i, doc,
@@ -106,9 +109,7 @@ absl::Status RecordBatch::CheckDocs() const {
 
 RecordBatch RecordBatch::AsDoubles(std::vector<uint64_t>& storage) const {
   storage.clear();
-  for (const uint64_t bits : values_) {
-    storage.push_back(std::bit_cast<uint64_t>(static_cast<double>(static_cast<int64_t>(bits))));
-  }
+  for (const uint64_t bits : values_) storage.push_back(Widen(bits));
   RecordBatch doubles = *this;
   doubles.type_ = ComparisonType::kDouble;
   doubles.values_ = storage;

@@ -1,6 +1,7 @@
 // The codec for batches of records, which are stored in columns.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -19,6 +20,12 @@ struct RawValue {
 };
 
 ValueView ValueOf(ComparisonType type, RawValue value);
+ValueView ValueOf(wire::Numeric::Reader number);
+
+// An integer's bits as those of a double.
+inline uint64_t Widen(uint64_t bits) {
+  return std::bit_cast<uint64_t>(static_cast<double>(static_cast<int64_t>(bits)));
+}
 
 // A view of a stored batch. It points into the operation's bytes.
 class RecordBatch {
@@ -49,12 +56,14 @@ class RecordBatch {
     return names_docs() && docs_[i] != 0 ? std::optional(docs_[i] - 1) : std::nullopt;
   }
 
+  // That the docs rise and fit, when the segment's next is `next`.
+  absl::Status CheckDocs(uint32_t next) const;
+
   // The same batch of integers as doubles, which it keeps in `storage`.
   RecordBatch AsDoubles(std::vector<uint64_t>& storage) const;
 
  private:
   absl::Status CheckValues() const;
-  absl::Status CheckDocs() const;
 
   ComparisonType type_ = ComparisonType::kLong;
   std::span<const uint32_t> key_ends_;

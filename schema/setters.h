@@ -32,5 +32,12 @@ void Set(const ReplaceSegment& op, Root root);
 void Set(const RemoveSegment& op, Root root);
 void Set(const TakeSnapshot& op, Root root);
 void Set(const OffloadFailure& op, Root root);
+void Set(const AlterTable& op, Root root);
+void Set(const StopConsuming& op, Root root);
+void Set(const ContinueSegment& op, Root root);
+void Set(const Rewind& op, Root root);
+void Set(const SweepKeys& op, Root root);
+void Set(const RebuildTable& op, Root root);
+void Set(const ConfirmRebuild& op, Root root);
 
 }  // namespace epochal::schema

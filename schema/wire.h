@@ -82,6 +82,14 @@ void FillNames(NameList::Builder list, const Range& names) {
   for (const std::string_view name : names) CopyText(name, list.init(at++, name.size()));
 }
 
+void SetNumeric(std::variant<int64_t, double> number, wire::Numeric::Builder out);
+
+// What a createTable without the member `parallel` means.
+wire::Parallel DefaultParallel(wire::CreateTable::Reader op);
+
+// An entry of confirmRebuild's digests, unless it is malformed.
+std::optional<std::pair<uint32_t, uint64_t>> DigestEntryOf(wire::PartitionDigest::Reader entry);
+
 Task TaskOf(wire::Task::Reader task);
 void SetTask(const Task& task, wire::Task::Builder out);
 

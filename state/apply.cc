@@ -49,6 +49,13 @@ Outcome Dispatch(wire::Operation::Reader op, Context& context) {
     case Op::BEGIN_BATCH:            return Handle(op.getBeginBatch(), context);
     case Op::COMMIT_BATCH:           return Handle(op.getCommitBatch(), context);
     case Op::FINISH_REFRESH:         return Handle(op.getFinishRefresh(), context);
+    case Op::ALTER_TABLE:            return Handle(op.getAlterTable(), context);
+    case Op::STOP_CONSUMING:         return Handle(op.getStopConsuming(), context);
+    case Op::CONTINUE_SEGMENT:       return Handle(op.getContinueSegment(), context);
+    case Op::REWIND:                 return Handle(op.getRewind(), context);
+    case Op::SWEEP_KEYS:             return Handle(op.getSweepKeys(), context);
+    case Op::REBUILD_TABLE:          return Handle(op.getRebuildTable(), context);
+    case Op::CONFIRM_REBUILD:        return Handle(op.getConfirmRebuild(), context);
     case Op::INVALID:                break;
   }
   // clang-format on

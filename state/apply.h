@@ -18,6 +18,7 @@ struct Prepared {
   schema::Words words;
   schema::Checked checked;
   std::vector<RecordHash> hashes;
+  bool wants_outcomes = false;  // Of each record, which nobody reads in a replay.
 };
 
 // Fails as schema::Check does. Reuses the memory of `prepared`.

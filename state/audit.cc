@@ -4,60 +4,79 @@
 
 #include "schema/fail.h"
 #include "schema/text.h"
-#include "state/upsert/hash_functions.h"
 
 namespace epochal::state {
 namespace {
 
-// What a partition's keys add up to.
+// What the entries that point into one copy add up to.
 struct Tally {
-  KeyDigest digest;
-  std::vector<uint32_t> keys;  // By segment id.
-  std::vector<uint32_t> tombstones;
+  uint32_t keys = 0;
+  uint32_t tombstones = 0;
+  uint32_t previous = 0;
 };
 
-absl::Status AuditKey(const Partition& partition, Entry entry, Tally& tally) {
-  const KeyHash hash = partition.keys.Hash(entry.key());
+bool IsInPlace(const KeyMap& map, Entry entry) {
+  return map.Find(entry.key(), map.Hash(entry.key())).entry.bytes() == entry.bytes();
+}
+
+absl::Status AuditKey(const Partition& partition, Entry entry, std::vector<Tally>& tallies) {
   const Location location = entry.location();
   const Segment& segment = partition.segments[location.segment];
-  if (partition.keys.Find(entry.key(), hash).entry.bytes() != entry.bytes()) {
+  if (!IsInPlace(partition.keys, entry))
     return Fail(Error::kDamaged, "key {} is misplaced", Quote(entry.key()));
-  }
   if (location.doc >= segment.doc_count || !segment.valid.Contains(location.doc) ||
       segment.tombstones.Contains(location.doc) != location.deleted) {
     return Fail(Error::kDamaged, "key {} has doc {} of segment {}, whose bitmaps disagree",
                 Quote(entry.key()), location.doc, Quote(segment.name));
   }
-  ++tally.keys[location.segment];
-  if (location.deleted) {
-    ++tally.tombstones[location.segment];
-  } else if (partition.keeps_digest) {
-    tally.digest.buckets[hash.bucket()] ^= Contribution(hash.plain, partition.type, location.value);
-    ++tally.digest.entries;
-  }
+  ++tallies[location.segment].keys;
+  if (location.deleted) ++tallies[location.segment].tombstones;
   return absl::OkStatus();
 }
 
-absl::Status AuditPartition(const Partition& partition) {
-  const std::vector<uint32_t> zeros(partition.segments.id_limit());
-  Tally tally{{}, zeros, zeros};
-  absl::Status status;
-  partition.keys.ForEach([&](Entry entry) {
-    if (status.ok()) status = AuditKey(partition, entry, tally);
-  });
-  if (!status.ok()) return status;
-  if (tally.digest != *partition.digest) {
-    return Fail(Error::kDamaged, "the digest is not that of the keys");
+absl::Status AuditPrevious(const Partition& partition, Entry entry, std::vector<Tally>& tallies) {
+  const Location location = entry.location();
+  const Segment& segment = partition.segments[location.segment];
+  const Entry current = partition.keys.Find(entry.key(), partition.keys.Hash(entry.key())).entry;
+  if (!IsInPlace(partition.previous, entry) || !current ||
+      !partition.segments[current.segment()].is_mutable() || segment.is_mutable() ||
+      location.doc >= segment.doc_count || segment.valid.Contains(location.doc)) {
+    return Fail(Error::kDamaged, "key {} has an impossible previous location", Quote(entry.key()));
   }
-  for (const auto& [name, id] : partition.segments.by_name()) {
-    const Segment& segment = partition.segments[id];
-    if (segment.key_count != tally.keys[id] || segment.valid.size() != tally.keys[id] ||
-        segment.tombstones.size() != tally.tombstones[id]) {
-      return Fail(Error::kDamaged, "segment {} counts {} keys and {} valid docs, and has {} keys",
-                  Quote(name), segment.key_count, segment.valid.size(), tally.keys[id]);
-    }
-  }
+  ++tallies[location.segment].previous;
   return absl::OkStatus();
+}
+
+// Keys that expired have left valid docs behind.
+absl::Status AuditSegment(const Segment& segment, Tally tally) {
+  if (segment.key_count == tally.keys && segment.previous_count == tally.previous &&
+      segment.valid.size() >= tally.keys && segment.tombstones.size() >= tally.tombstones &&
+      segment.tombstones.size() - tally.tombstones <= segment.valid.size() - tally.keys) {
+    return absl::OkStatus();
+  }
+  return Fail(Error::kDamaged, "the counts of segment {} are not those of its {} keys",
+              Quote(segment.name), tally.keys);
+}
+
+absl::Status AuditPartition(const Partition& partition) {
+  const Segments& segments = partition.segments;
+  const std::optional<SegmentId> outgoing = segments.outgoing();
+  const std::optional<SegmentId> loading = segments.loading();
+  if (outgoing && (!loading || segments[*outgoing].name != segments[*loading].name)) {
+    return Fail(Error::kDamaged, "nothing replaces the outgoing segment");
+  }
+  std::vector<Tally> tallies(segments.id_limit());
+  absl::Status status;
+  partition.keys.ForEach([&](Entry entry) { status.Update(AuditKey(partition, entry, tallies)); });
+  partition.previous.ForEach(
+      [&](Entry entry) { status.Update(AuditPrevious(partition, entry, tallies)); });
+  if (partition.keeps_digest && ComputeDigest(partition) != *partition.digest) {
+    status.Update(Fail(Error::kDamaged, "the digest is not that of the keys"));
+  }
+  segments.ForEach([&](SegmentId id, const Segment& segment) {
+    status.Update(AuditSegment(segment, tallies[id]));
+  });
+  return status;
 }
 
 }  // namespace

@@ -29,9 +29,15 @@ absl::StatusOr<SegmentId> FindSegment(const Partition& partition, std::string_vi
   return *id;
 }
 
+absl::Status CheckHealthy(std::string_view name, const Table& table) {
+  if (table.health == Health::kHealthy) return absl::OkStatus();
+  return Fail(Error::kTableFailed, "table {} failed to offload segment {}; {}", Quote(name),
+              Quote(table.failed_segment),
+              table.health == Health::kFailed ? "rebuild or drop it" : "confirm its rebuild first");
+}
+
 absl::Status NoDigest(std::string_view table) {
-  return Fail(Error::kRefused, "table {} keeps no digest: it was created without snapshotMetadata",
-              Quote(table));
+  return Fail(Error::kRefused, "table {} keeps no digest: snapshotMetadata is off", Quote(table));
 }
 
 absl::Status NoSuch(std::string_view kind, std::string_view name,

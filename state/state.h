@@ -32,6 +32,9 @@ absl::StatusOr<const Table*> FindTable(const State& state, std::string_view name
 absl::StatusOr<const Partition*> FindPartition(const Table& table, uint32_t number);
 absl::StatusOr<SegmentId> FindSegment(const Partition& partition, std::string_view name);
 
+// kTableFailed unless it is.
+absl::Status CheckHealthy(std::string_view name, const Table& table);
+
 // The refusal of whatever needs a digest, on a table that keeps none.
 absl::Status NoDigest(std::string_view table);
 

@@ -114,7 +114,9 @@ uint64_t HashReport(Hash hash, const Report& report) {
                .UnlessZero("validDocCount", segment.valid_doc_count)
                .With("fingerprint", segment.fingerprint);
   }
-  return hash.value();
+  for (const auto& [name, offset] : report.committing)
+    hash = hash.With("committing", name).With("offset", offset);
+  return hash.Unless(true, "stable", report.stable).value();
 }
 
 uint64_t HashSegment(Hash hash, const Segment& segment) {
@@ -126,6 +128,7 @@ uint64_t HashSegment(Hash hash, const Segment& segment) {
       .UnlessZero("docCount", segment.doc_count)
       .UnlessZero("startOffset", segment.start_offset)
       .UnlessZero("offset", segment.offset)
+      .Unless(Next::kBuild, "next", segment.next)
       .value();
 }
 
@@ -143,26 +146,39 @@ uint64_t HashEntry(uint64_t segment_place, Entry entry) {
 uint64_t HashPartition(Hash place, const Partition& partition) {
   uint64_t sum = place.With("watermark", partition.watermark)
                      .UnlessZero("outOfOrder", partition.out_of_order)
+                     .UnlessZero("reverted", partition.reverted)
+                     .UnlessZero("inconsistent", partition.inconsistent)
                      .value();
   for (const auto& report : partition.reports) {
     sum += HashReport(place.With("report", report->index), *report);
   }
   std::vector<uint64_t> segment_places(partition.segments.id_limit());
-  for (const auto& [name, id] : partition.segments.by_name()) {
-    const Hash segment_place = place.With("segment", name);
+  partition.segments.ForEach([&](SegmentId id, const Segment& segment) {
+    const Hash segment_place = place.With(segment.outgoing ? "outgoing" : "segment", segment.name);
     segment_places[id] = segment_place.value();
-    sum += HashSegment(segment_place, partition.segments[id]);
-  }
-  partition.keys.ForEach([&](Entry entry) {
-    sum += HashEntry(segment_places[partition.segments.Checked(entry.segment())], entry);
+    sum += HashSegment(segment_place, segment);
   });
+  const auto place_of = [&](Entry entry) {
+    return segment_places[partition.segments.Checked(entry.segment())];
+  };
+  partition.keys.ForEach([&](Entry entry) { sum += HashEntry(place_of(entry), entry); });
+  partition.previous.ForEach([&](Entry entry) { sum += HashEntry(~place_of(entry), entry); });
   return sum;
 }
 
 uint64_t HashTable(Hash place, const Table& table) {
-  Hash hash = place.Unless(ComparisonType::kLong, "comparisonType", table.type)
-                  .Unless(true, "snapshotMetadata", table.snapshot_metadata)
-                  .Unless(Health::kHealthy, "health", table.health);
+  const TableConfig& config = table.config;
+  Hash hash = place.Unless(ComparisonType::kLong, "comparisonType", config.comparison_type)
+                  .Unless(true, "snapshotMetadata", config.snapshot_metadata)
+                  .Unless(Health::kHealthy, "health", table.health)
+                  .Unless(UpsertMode::kFull, "upsert", config.upsert)
+                  .Unless(false, "dropOutOfOrder", config.drop_out_of_order)
+                  .Unless(false, "rewindable", config.rewindable)
+                  .Unless(Consistency::kRestricted, "consistency", config.consistency)
+                  .Unless(uint64_t{1}, "replication", config.replication)
+                  .Unless(Parallel::kAllowAlways, "parallel", config.parallel)
+                  .UnlessZero("metadataTtl", config.metadata_ttl)
+                  .UnlessZero("deletedKeysTtl", config.deleted_keys_ttl);
   if (!table.failed_segment.empty()) hash = hash.With("failedSegment", table.failed_segment);
   uint64_t sum = hash.value();
   for (const auto& [number, partition] : table.partitions) {

@@ -31,12 +31,14 @@ function(epochal_add_tests folder)
 endfunction()
 
 epochal_add_tests(state
-  containers_test.cc key_map_test.cc model.cc model_tables.cc model_views.cc property_test.cc)
+  containers_test.cc key_map_test.cc model.cc model_dump.cc model_tables.cc model_views.cc
+  property_test.cc)
 target_link_libraries(epochal-state-tests
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash rapidcheck)
 epochal_add_tests(replay
-  concurrency_test.cc damage_test.cc fault_test.cc power_cut_test.cc refresh_test.cc
-  retention_test.cc split_test.cc store_test.cc view_host.cc view_host_test.cc)
+  admission_test.cc concurrency_test.cc damage_test.cc fault_test.cc power_cut_test.cc
+  refresh_test.cc replica.cc replica_test.cc retention_test.cc split_test.cc store_test.cc
+  view_host.cc view_host_test.cc)
 epochal_add_tests(schema encode_test.cc)
 epochal_add_tests(journal journal_test.cc)
 epochal_add_tests(tools
@@ -46,7 +48,7 @@ target_link_libraries(epochal-golden-tests PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(epochal-golden-tests PRIVATE EPOCHAL_CAPNP="${EPOCHAL_CAPNP}")
 
 # The manual's examples, built as a host would build them.
-foreach(page IN ITEMS library views)
+foreach(page IN ITEMS library upserts views)
   set(manual ${PROJECT_SOURCE_DIR}/docs/${page}.md)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
   file(READ ${manual} text)

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "schema/fail.h"
+#include "schema/text.h"
 #include "state/mv/handlers.h"
 #include "state/mv/lookup.h"
 
@@ -94,10 +95,12 @@ void SetStates(Op op, View& view, Dependents& dependents) {
 }  // namespace
 
 Outcome Handle(wire::SyncPartitions::Reader op, Context& context) {
-  ASSIGN_OR_RETURN(View * view, MutableIvmView(op.getMv(), context.state));
+  ASSIGN_OR_RETURN(View* const view, MutableIvmView(op.getMv(), context.state));
   for (const auto entry : op.getPartitions()) {
     for (const auto table : entry.getValue()) {
-      RETURN_IF_ERROR(FindBaseTable(view->base_tables, ViewOf(table.getName())).status());
+      if (FindName(view->base_tables, ViewOf(table.getName())) != nullptr) continue;
+      return At("partitions." + Quote(ViewOf(entry.getName())),
+                NoBaseTable(view->base_tables, ViewOf(table.getName())));
     }
   }
 
@@ -126,13 +129,13 @@ Outcome Handle(wire::SyncPartitions::Reader op, Context& context) {
 }
 
 Outcome Handle(wire::AlterPartitionStates::Reader op, Context& context) {
-  ASSIGN_OR_RETURN(View * view, ViewToAlter(op, context.state));
+  ASSIGN_OR_RETURN(View* const view, ViewToAlter(op, context.state));
   SetStates(op, *view, context.state.dependents);
   return context.committed;
 }
 
 Outcome Handle(wire::AddTask::Reader op, Context& context) {
-  ASSIGN_OR_RETURN(View * view, ViewToAlter(op, context.state));
+  ASSIGN_OR_RETURN(View* const view, ViewToAlter(op, context.state));
   Task task = schema::TaskOf(op.getTask());
   RETURN_IF_ERROR(CheckTaskIsNew(*view, task.id));
 

@@ -19,7 +19,10 @@ std::vector<Name> NamesOf(schema::NameList::Reader list) {
 }
 
 absl::Status CheckExclusions(const std::vector<Name>& base_tables, schema::NameList::Reader names) {
-  for (const auto name : names) RETURN_IF_ERROR(FindBaseTable(base_tables, ViewOf(name)).status());
+  for (const auto name : names) {
+    if (FindName(base_tables, ViewOf(name)) == nullptr)
+      return At("excludedTables", NoBaseTable(base_tables, ViewOf(name)));
+  }
   return absl::OkStatus();
 }
 
@@ -28,18 +31,11 @@ void Rename(std::vector<Name>& names, const Name& from, const Name& to) {
   std::sort(names.begin(), names.end());
 }
 
-void Rename(View& view, const Name& from, const Name& to) {
-  Rename(view.base_tables, from, to);
-  Rename(view.excluded_tables, from, to);
-  CowMap<Name, PartitionState> renamed;
-  for (const auto& [name, partition] : view.partitions) {
-    std::vector<Source>& sources = (renamed[name] = partition).sources;
-    for (Source& source : sources) {
-      if (source.table == from) source.table = to;
-    }
-    std::sort(sources.begin(), sources.end());
+void Rename(std::vector<Source>& sources, const Name& from, const Name& to) {
+  for (Source& source : sources) {
+    if (source.table == from) source.table = to;
   }
-  view.partitions = std::move(renamed);
+  std::sort(sources.begin(), sources.end());
 }
 
 }  // namespace
@@ -71,7 +67,7 @@ Outcome Handle(wire::DropMv::Reader op, Context& context) {
 }
 
 Outcome Handle(wire::AlterMv::Reader op, Context& context) {
-  ASSIGN_OR_RETURN(View * view, MutableView(op.getMv(), context.state));
+  ASSIGN_OR_RETURN(View* const view, MutableView(op.getMv(), context.state));
   if (op.hasBaseTables() && !view->base_tables.empty()) {
     return Fail(Error::kRefused,
                 "view {} has base tables already; to change them, drop it and create it again",
@@ -106,14 +102,22 @@ Outcome Handle(wire::RenameBaseTable::Reader op, Context& context) {
     if (FindName((*state.views.Find(name.text()))->base_tables, to) == nullptr) continue;
     return Fail(Error::kExists, "view {} has a base table {} already", Quote(name), Quote(to));
   }
+  for (const auto& [view_name, name] : state.dependents.ReadersOf(from, std::nullopt)) {
+    View& view = state.views[view_name.text()].Mutable();
+    std::vector<Source>& sources = view.partitions[name].sources;
+    state.dependents.Remove(view, name, sources);
+    Rename(sources, from, to);
+    state.dependents.Add(view, name, sources);
+    context.Visited(sources.size());
+  }
   for (const Name& name : views) {
     View& view = state.views[name.text()].Mutable();
-    state.dependents.Remove(view);
-    Rename(view, from, to);
-    state.dependents.Add(view);
+    Rename(view.base_tables, from, to);
+    Rename(view.excluded_tables, from, to);
+    state.dependents.Rename(view, from, to);
     if (!view.ivm) Invalidate(view, fmt::format("{} was renamed to {}", from.text(), to.text()));
-    context.Visited(1 + view.partitions.size());
   }
+  context.Visited(views.size());
   return context.committed;
 }
 

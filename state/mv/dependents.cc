@@ -64,6 +64,13 @@ void Dependents::Review(const View& view) {
   }
 }
 
+void Dependents::Rename(const View& view, const Name& from, const Name& to) {
+  views_.Erase(std::tie(from, view.name));
+  exposed_.Erase(std::tie(from, view.name));
+  views_[std::tie(to, view.name)];
+  Review(view);
+}
+
 std::vector<Name> Dependents::ViewsOn(std::string_view table) const {
   return Seconds(views_, table);
 }
@@ -77,14 +84,18 @@ bool Dependents::HasSources(std::string_view table, std::string_view view) const
   return sources != nullptr && *sources > 0;
 }
 
-std::vector<Dependents::Reader> Dependents::ReadersOf(std::string_view table,
-                                                      std::string_view base_partition) const {
-  std::vector<Reader> readers;
-  for (auto at = readers_.From(std::tie(table, base_partition, kFirst, kFirst));
+std::vector<std::pair<Name, Name>> Dependents::ReadersOf(
+    std::string_view table, std::optional<std::string_view> base_partition) const {
+  std::vector<std::pair<Name, Name>> readers;
+  for (auto at = readers_.From(std::tuple(table, base_partition.value_or(kFirst), kFirst, kFirst));
        at != readers_.end(); ++at) {
     const auto& [its_table, its_base_partition, view, partition] = (*at).first;
-    if (its_table != table || its_base_partition != base_partition) break;
-    readers.push_back({view, partition});
+    if (its_table != table || (base_partition && its_base_partition != *base_partition)) break;
+    readers.emplace_back(view, partition);
+  }
+  if (!base_partition) {
+    std::sort(readers.begin(), readers.end());
+    readers.erase(std::unique(readers.begin(), readers.end()), readers.end());
   }
   return readers;
 }

@@ -24,6 +24,9 @@ class Dependents {
   // Catches up with a change to the view's partitions, exclusions or window.
   void Review(const View& view);
 
+  // Follows the renaming of a base table, once the view and its partitions have the new name.
+  void Rename(const View& view, const Name& from, const Name& to);
+
   // Lists are sorted.
 
   std::vector<Name> ViewsOn(std::string_view table) const;
@@ -34,11 +37,9 @@ class Dependents {
   // Whether some partition of the view has the table in its sources.
   bool HasSources(std::string_view table, std::string_view view) const;
 
-  struct Reader {
-    Name view;
-    Name partition;
-  };
-  std::vector<Reader> ReadersOf(std::string_view table, std::string_view base_partition) const;
+  // The views and their partitions that read that base partition, or else any of the table.
+  std::vector<std::pair<Name, Name>> ReadersOf(
+      std::string_view table, std::optional<std::string_view> base_partition) const;
 
   // The view's partitions whose sources are unknown.
   std::vector<Name> Unsourced(std::string_view view) const;

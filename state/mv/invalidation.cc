@@ -108,11 +108,11 @@ Outcome Handle(wire::BaseChange::Reader op, Context& context) { return Change(op
 
 Outcome Handle(wire::InvalidateMv::Reader op, Context& context) {
   if (!op.hasPartitions()) {
-    ASSIGN_OR_RETURN(View * view, MutableView(op.getMv(), context.state));
+    ASSIGN_OR_RETURN(View* const view, MutableView(op.getMv(), context.state));
     Invalidate(*view, ViewOf(op.getReason()));
     return context.committed;
   }
-  ASSIGN_OR_RETURN(View * view, MutableIvmView(op.getMv(), context.state));
+  ASSIGN_OR_RETURN(View* const view, MutableIvmView(op.getMv(), context.state));
   RETURN_IF_ERROR(CheckPartitionsExist(*view, op.getPartitions()));
   const Cow<Cause> cause = NewCause(context, std::string(ViewOf(op.getReason())));
   for (const auto name : op.getPartitions()) Raise(view->partitions[ViewOf(name)], cause);

@@ -38,8 +38,12 @@ absl::Status CheckTaskIsNew(const View& view, std::string_view id) {
               running ? "running" : "in the view's history");
 }
 
-absl::StatusOr<Name> FindBaseTable(const std::vector<Name>& base_tables, std::string_view name) {
-  if (const Name* found = FindName(base_tables, name)) return *found;
+absl::Status NoBaseTable(const std::vector<Name>& base_tables, std::string_view name) {
+  if (base_tables.empty()) {
+    return Fail(Error::kNotFound,
+                "no base table {}; give the view its baseTables, with createMv or alterMv",
+                Quote(name));
+  }
   return NoSuch("base table", name,
                 std::vector<std::string_view>(base_tables.begin(), base_tables.end()));
 }

@@ -15,8 +15,7 @@ absl::StatusOr<View*> MutableIvmView(capnp::Text::Reader name, State& state);
 absl::Status CheckPartitionsExist(const View& view, schema::NameList::Reader names);
 absl::Status CheckTaskIsNew(const View& view, std::string_view id);
 
-// The list's own copy of the name.
-absl::StatusOr<Name> FindBaseTable(const std::vector<Name>& base_tables, std::string_view name);
+absl::Status NoBaseTable(const std::vector<Name>& base_tables, std::string_view name);
 
 inline Cow<Cause> NewCause(const Context& context, std::string reason) {
   return Cow<Cause>::Make(Cause{context.committed.index, std::move(reason)});

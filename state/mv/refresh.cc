@@ -33,18 +33,19 @@ std::string ReasonFor(wire::BeginRefresh::Reader op, const View& view) {
 // The view, if the operation's task is the one that runs there.
 template <typename Op>
 absl::StatusOr<View*> RefreshingView(Op op, State& state) {
-  ASSIGN_OR_RETURN(View * view, MutableView(op.getMv(), state));
+  ASSIGN_OR_RETURN(View* const view, MutableView(op.getMv(), state));
   const std::string_view task = ViewOf(op.getTask());
   if (view->refresh && view->refresh->task == task) return view;
-  return Fail(Error::kStale,
-              "task {} {}; stop it, and raise any partition that it has just written", Quote(task),
-              view->history.Has(task) ? "has ended or was cancelled" : "is not running");
+  constexpr bool kWrote = std::is_same_v<Op, wire::CommitBatch::Reader>;
+  return Fail(Error::kStale, "task {} {}{}", Quote(task),
+              view->history.Has(task) ? "has ended or was cancelled" : "is not running",
+              kWrote ? "; stop it, and raise any partition that it has just written" : "");
 }
 
 }  // namespace
 
 Outcome Handle(wire::BeginRefresh::Reader op, Context& context) {
-  ASSIGN_OR_RETURN(View * view, MutableIvmView(op.getMv(), context.state));
+  ASSIGN_OR_RETURN(View* const view, MutableIvmView(op.getMv(), context.state));
   RETURN_IF_ERROR(CheckTaskIsNew(*view, ViewOf(op.getTask())));
   RETURN_IF_ERROR(CheckPartitionsExist(*view, op.getPartitions()));
 
@@ -79,7 +80,7 @@ Outcome Handle(wire::BeginRefresh::Reader op, Context& context) {
 }
 
 Outcome Handle(wire::BeginBatch::Reader op, Context& context) {
-  ASSIGN_OR_RETURN(View * view, RefreshingView(op, context.state));
+  ASSIGN_OR_RETURN(View* const view, RefreshingView(op, context.state));
   for (const auto name : op.getPartitions()) {
     if (Refresh::Pending* pending = view->refresh->pending.FindMutable(ViewOf(name))) {
       pending->captured = view->partitions.Find(ViewOf(name))->epochs.latest_epoch;
@@ -89,7 +90,7 @@ Outcome Handle(wire::BeginBatch::Reader op, Context& context) {
 }
 
 Outcome Handle(wire::CommitBatch::Reader op, Context& context) {
-  ASSIGN_OR_RETURN(View * view, RefreshingView(op, context.state));
+  ASSIGN_OR_RETURN(View* const view, RefreshingView(op, context.state));
   Refresh& refresh = *view->refresh;
   BatchCommitted result{context.committed, {}, {}};
   for (const auto text : op.getPartitions()) {
@@ -107,7 +108,7 @@ Outcome Handle(wire::CommitBatch::Reader op, Context& context) {
 }
 
 Outcome Handle(wire::FinishRefresh::Reader op, Context& context) {
-  ASSIGN_OR_RETURN(View * view, RefreshingView(op, context.state));
+  ASSIGN_OR_RETURN(View* const view, RefreshingView(op, context.state));
   const Refresh& refresh = *view->refresh;
   Task outcome{.status = static_cast<TaskStatus>(op.getStatus()),
                .finished_at = schema::NumberIf(op.hasFinishedAt(), op.getFinishedAt())};

@@ -7,6 +7,8 @@
 
 #include <xxhash.h>
 
+#include "epochal/results.h"
+#include "state/upsert/entry.h"
 #include "state/upsert/record_hashes.h"
 
 namespace epochal::state {
@@ -42,6 +44,15 @@ inline uint64_t Contribution(uint64_t plain, ComparisonType type, schema::RawVal
   v = (v ^ v >> 30) * 0xBF58476D1CE4E5B9;
   v = (v ^ v >> 27) * 0x94D049BB133111EB;
   return v ^ v >> 31;
+}
+
+// Puts a row into its bucket, or takes it out. Returns how many entries that was.
+inline uint64_t Toggle(KeyDigest& digest, std::string_view key, ComparisonType type,
+                       const Location& row) {
+  if (row.deleted) return 0;
+  const KeyHash hash{.plain = PlainHash(key)};
+  digest.buckets[hash.bucket()] ^= Contribution(hash.plain, type, row.value);
+  return 1;
 }
 
 }  // namespace epochal::state

@@ -50,6 +50,10 @@ std::vector<const Page*> KeyMap::pages() const {
   return pages;
 }
 
+void KeyMap::ShrinkIfEmpty() {
+  if (size_ == 0 && !pages_.empty()) *this = KeyMap(strings_, seed_);
+}
+
 // Points the directory's entries for a page's prefix at it.
 void KeyMap::Direct(uint32_t number) {
   const PageShape& shape = pages_[number]->shape();

@@ -58,6 +58,16 @@ class KeyMap {
     return rebuilt;
   }
 
+  // `found` has an entry. No other entry moves, unless its page was shared.
+  void Erase(Found found) {
+    const size_t offset = pages_[found.page]->OffsetOf(found.entry);
+    Writable(found.page).Remove(offset);
+    --size_;
+  }
+
+  // Pages never merge, so this gives them up once the last key is gone.
+  void ShrinkIfEmpty();
+
   // Visits the entries, in no useful order.
   template <typename Visit>
   void ForEach(const Visit& visit) const {

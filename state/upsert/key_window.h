@@ -35,6 +35,10 @@ class KeyWindow {
     if (entries_moved) writable_.fill(false);
   }
 
+  void Erase(size_t i, KeyMap::Found found) {
+    keys_.Erase({found.entry, keys_.PageNumber(hashes_[i].key)});
+  }
+
  private:
   static constexpr uint32_t kGuessed = UINT32_MAX;
 

@@ -21,11 +21,14 @@ auto Comparable(RawValue value) {
 
 // Takes a window of records through one step after another: the keys, the digest, the docs. A core
 // overlaps the turns of these short loops, as it could not those of one long one.
-template <ComparisonType kType>
+//
+// `kPlain` leaves out all that only some tables and callers need. `consumed` is null for a load.
+template <ComparisonType kType, bool kPlain>
 class Offer {
  public:
-  Offer(Partition& partition, SegmentId id, Batch batch, bool loading)
-      : partition_(partition), id_(id), batch_(batch), loading_(loading) {}
+  Offer(Partition& partition, const TableConfig& config, SegmentId id, Batch batch,
+        RecordsAdded* consumed)
+      : partition_(partition), config_(config), id_(id), batch_(batch), consumed_(consumed) {}
 
   // Returns how many records lost.
   uint64_t Run() {
@@ -55,9 +58,16 @@ class Offer {
     bool deleted;
   };
 
+  // A record, and the row that holds its key.
+  struct Meeting {
+    const Location& record;
+    const Location& holder;
+    bool wins;
+  };
+
   bool Wins(RawValue value, const Location& holder) const {
     const auto order = Comparable<kType>(value) <=> Comparable<kType>(holder.value);
-    if (order != 0 || !loading_) return order >= 0;
+    if (order != 0 || consumed_ != nullptr) return order >= 0;
     const Segment& own = partition_.segments[id_];
     const Segment& other = partition_.segments[holder.segment];
     return std::tie(own.sequence, own.name) >= std::tie(other.sequence, other.name);
@@ -69,17 +79,32 @@ class Offer {
     uint32_t doc_count = partition_.segments[id_].doc_count;
     size_t won = 0;
     size_t displaced = 0;
-    KeyWindow window(partition_.keys, batch_.hashes.subspan(begin, end - begin),
-                     records.key(begin).size());
+    const auto hashes = batch_.hashes.subspan(begin, end - begin);
+    KeyWindow window(partition_.keys, hashes, records.key(begin).size());
+    std::optional<KeyWindow> previous;
+    if (!kPlain && config_.keeps_previous()) {
+      previous.emplace(partition_.previous, hashes, records.key(begin).size());
+    }
     for (uint32_t i = begin; i < end; ++i) {
       const std::string_view key = records.key(i);
       const Location location{records.value(i), id_, records.named_doc(i).value_or(doc_count),
                               records.deleted(i)};
-      doc_count = location.doc + 1;
       const KeyMap::Found found = window.Find(i - begin, key);
+      const Location old = found.entry ? found.entry.location() : Location();
+      const bool wins = !found.entry || Wins(location.value, old);
+      const bool dropped = !kPlain && !wins && consumed_ != nullptr && config_.drop_out_of_order;
+      if (!dropped) doc_count = location.doc + 1;
+      if constexpr (!kPlain) {
+        if (found.entry && previous) Contest(*previous, i - begin, key, {location, old, wins});
+        if (consumed_ != nullptr && !consumed_->records.empty()) {
+          RecordOutcome& outcome = consumed_->records[i];
+          outcome.won = wins;
+          if (!dropped) outcome.doc = location.doc;
+          if (wins && found.entry) outcome.displaced = Describe(partition_, old);
+        }
+      }
+      if (!wins) continue;
       if (found.entry) {
-        const Location old = found.entry.location();
-        if (!Wins(location.value, old)) continue;
         const uint64_t value = kStrings ? ContributionOf(i, old.value) : old.value.bits;
         displaced_docs_[displaced] = old.doc;
         displaced_rows_[displaced++] = {value, old.segment, i, old.deleted};
@@ -91,6 +116,35 @@ class Offer {
     partition_.segments.Mutable(id_).doc_count = doc_count;
     won_ = won;
     displaced_ = displaced;
+  }
+
+  // Keeps the key's previous location, as docs/upserts.md tabulates.
+  void Contest(KeyWindow& previous, size_t at, std::string_view key, const Meeting& meeting) {
+    const Segment& holder = partition_.segments[meeting.holder.segment];
+    if (consumed_ != nullptr) {
+      if (holder.next == Next::kDownload && config_.order_sensitive()) ++consumed_->inconsistent;
+      if (meeting.wins && !holder.is_mutable()) {
+        Remember(previous, at, key, previous.Find(at, key), meeting.holder);
+      }
+      return;
+    }
+    if (!holder.is_mutable()) return;
+    const KeyMap::Found found = previous.Find(at, key);
+    if (found.entry) {
+      const Location present = found.entry.location();
+      const bool greater =
+          Comparable<kType>(present.value) > Comparable<kType>(meeting.record.value);
+      if (greater && !meeting.wins) return;
+      --partition_.segments.Mutable(present.segment).previous_count;
+      if (meeting.wins) previous.Erase(at, found);
+    }
+    if (!meeting.wins) Remember(previous, at, key, found, meeting.record);
+  }
+
+  void Remember(KeyWindow& previous, size_t at, std::string_view key, KeyMap::Found found,
+                const Location& location) {
+    ++partition_.segments.Mutable(location.segment).previous_count;
+    previous.Set(at, found, key, location);
   }
 
   [[gnu::flatten, gnu::noinline]] void UpdateDigest() {
@@ -146,9 +200,10 @@ class Offer {
   }
 
   Partition& partition_;
+  const TableConfig& config_;
   const SegmentId id_;
   const Batch batch_;
-  const bool loading_;
+  RecordsAdded* const consumed_;
 
   // Of the present window.
   size_t won_ = 0;
@@ -159,26 +214,36 @@ class Offer {
   Column<uint32_t> displaced_docs_;
 };
 
-uint64_t OfferAll(Partition& partition, SegmentId id, Batch batch, bool loading) {
+template <bool kPlain, typename... Args>
+uint64_t OfferAll(Partition& partition, const Args&... args) {
   if (partition.type == ComparisonType::kLong) {
-    return Offer<ComparisonType::kLong>(partition, id, batch, loading).Run();
+    return Offer<ComparisonType::kLong, kPlain>(partition, args...).Run();
   }
   if (partition.type == ComparisonType::kDouble) {
-    return Offer<ComparisonType::kDouble>(partition, id, batch, loading).Run();
+    return Offer<ComparisonType::kDouble, kPlain>(partition, args...).Run();
   }
-  return Offer<ComparisonType::kString>(partition, id, batch, loading).Run();
+  return Offer<ComparisonType::kString, kPlain>(partition, args...).Run();
+}
+
+uint64_t OfferAll(Partition& partition, const TableConfig& config, SegmentId id, Batch batch,
+                  RecordsAdded* consumed) {
+  const bool plain = !config.keeps_previous() && (consumed == nullptr || consumed->records.empty());
+  return plain ? OfferAll<true>(partition, config, id, batch, consumed)
+               : OfferAll<false>(partition, config, id, batch, consumed);
 }
 
 }  // namespace
 
-uint64_t Consume(Partition& partition, SegmentId id, Batch batch) {
-  const uint64_t lost = OfferAll(partition, id, batch, /*loading=*/false);
-  partition.out_of_order += lost;
-  return lost;
+void Consume(Partition& partition, const TableConfig& config, SegmentId id, Batch batch,
+             RecordsAdded& result) {
+  result.out_of_order = OfferAll(partition, config, id, batch, &result);
+  partition.out_of_order += result.out_of_order;
+  partition.inconsistent += result.inconsistent;
 }
 
-void Load(Partition& partition, SegmentId id, Batch batch) {
-  OfferAll(partition, id, batch, /*loading=*/true);
+void Load(Partition& partition, const TableConfig& config, SegmentId id, Batch batch) {
+  OfferAll(partition, config, id, batch, nullptr);
+  partition.previous.ShrinkIfEmpty();
 }
 
 }  // namespace epochal::state

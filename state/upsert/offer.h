@@ -15,11 +15,13 @@ struct Batch {
   std::span<const RecordHash> hashes;
 };
 
-// Gives each record the segment's next doc. Returns how many lost to a higher value.
-uint64_t Consume(Partition& partition, SegmentId id, Batch batch);
+// Gives the records the segment's next docs, and adds to the counts in `result`. If that has room
+// for an outcome of each record, they are filled in.
+void Consume(Partition& partition, const TableConfig& config, SegmentId id, Batch batch,
+             RecordsAdded& result);
 
 // Fills a new copy. A tie goes to the later segment, by sequence and then name, so that the order
 // of loading does not matter. A copy wins ties against another copy of itself.
-void Load(Partition& partition, SegmentId id, Batch batch);
+void Load(Partition& partition, const TableConfig& config, SegmentId id, Batch batch);
 
 }  // namespace epochal::state

@@ -15,52 +15,79 @@ Value CopyValue(ComparisonType type, schema::RawValue value) {
 
 }  // namespace
 
-uint64_t Release(Partition& partition, SegmentId id, uint64_t& scanned_bytes) {
-  const uint64_t before = partition.keys.size();
-  scanned_bytes += partition.keys.RemoveIf(partition.segments[id].key_count, [&](Entry entry) {
-    if (entry.segment() != id) return false;
-    const Location location = entry.location();
-    if (partition.keeps_digest && !location.deleted) {
-      const KeyHash hash{.plain = PlainHash(entry.key())};
-      KeyDigest& digest = partition.digest.Mutable();
-      digest.buckets[hash.bucket()] ^= Contribution(hash.plain, partition.type, location.value);
-      --digest.entries;
-    }
-    return true;
+Partition NewPartition(const TableConfig& config, uint64_t key_seed) {
+  Partition partition;
+  partition.type = config.comparison_type;
+  partition.keeps_digest = config.snapshot_metadata;
+  const bool strings = partition.type == ComparisonType::kString;
+  partition.keys = KeyMap(strings, key_seed);
+  if (config.keeps_previous()) partition.previous = KeyMap(strings, key_seed);
+  return partition;
+}
+
+KeyDigest ComputeDigest(const Partition& partition) {
+  KeyDigest digest;
+  partition.keys.ForEach([&](Entry entry) {
+    digest.entries += Toggle(digest, entry.key(), partition.type, entry.location());
   });
-  partition.segments.Remove(id);
-  return before - partition.keys.size();
+  return digest;
 }
 
 Report MakeReport(const Partition& partition, uint64_t index) {
-  Report report{index, std::nullopt, *partition.digest, {}};
+  Report report{index, std::nullopt, *partition.digest, {}, !partition.segments.loading(), {}};
+  if (!report.stable) report.digest.buckets = {};
   for (const auto& [name, id] : partition.segments.by_name()) {
     const Segment& segment = partition.segments[id];
     if (segment.state == SegmentState::kConsuming) {
       report.consuming = {name, segment.start_offset, segment.offset};
-    } else {
+    } else if (segment.state == SegmentState::kCommitting) {
+      report.committing[name] = segment.offset;
+    } else if (segment.state == SegmentState::kSealed) {
       report.segments.push_back({name, segment.valid.size(), segment.valid.Fingerprint()});
     }
   }
   return report;
 }
 
+Entry FindPrevious(const Partition& partition, std::string_view key) {
+  if (partition.previous.size() == 0) return {};
+  return partition.previous.Find(key, partition.previous.Hash(key)).entry;
+}
+
+std::vector<uint32_t> DocsToReload(SegmentId id, const Segment& segment, const KeyMap& previous) {
+  std::vector<uint32_t> docs = ListDocs(segment, /*with_tombstones=*/true);
+  if (segment.previous_count == 0) return docs;
+  previous.ForEach([&](Entry entry) {
+    if (entry.segment() == id) docs.push_back(entry.location().doc);
+  });
+  std::sort(docs.begin(), docs.end());
+  return docs;
+}
+
 PartitionInfo Describe(const Partition& partition) {
-  PartitionInfo info{partition.keys.size(), std::nullopt, partition.out_of_order, {}, {}};
+  PartitionInfo info;
+  info.key_count = partition.keys.size();
   if (partition.watermark) info.watermark = CopyValue(partition.type, {*partition.watermark, {}});
-  for (const auto& [name, id] : partition.segments.by_name()) {
-    info.segments.push_back(Describe(partition.segments[id]));
-  }
+  info.out_of_order = partition.out_of_order;
+  info.reverted = partition.reverted;
+  info.inconsistent = partition.inconsistent;
+  partition.segments.ForEach([&info](SegmentId /*id*/, const Segment& segment) {
+    (segment.outgoing ? info.outgoing.emplace() : info.segments.emplace_back()) = Describe(segment);
+  });
   for (const auto& report : partition.reports) info.reports.push_back(*report);
   return info;
+}
+
+KeyLocation Describe(const Partition& partition, const Location& location) {
+  const Segment& segment = partition.segments[location.segment];
+  return {segment.name, location.doc, CopyValue(partition.type, location.value), location.deleted,
+          segment.outgoing};
 }
 
 std::optional<KeyLocation> FindKey(const Partition& partition, std::string_view key) {
   const Entry entry = partition.keys.Find(key, partition.keys.Hash(key)).entry;
   if (!entry) return std::nullopt;
-  const Location location = entry.location();
-  return KeyLocation{partition.segments[location.segment].name, location.doc,
-                     CopyValue(partition.type, location.value), location.deleted};
+  return Describe(partition, entry.location());
 }
 
 }  // namespace epochal::state

@@ -14,35 +14,71 @@ SegmentInfo Describe(const Segment& segment) {
           .valid_doc_count = segment.valid.size(),
           .queryable_doc_count = segment.valid.size() - segment.tombstones.size(),
           .start_offset = segment.start_offset,
-          .offset = segment.offset};
+          .offset = segment.offset,
+          .next = segment.next};
+}
+
+std::vector<uint32_t> ListDocs(const Segment& segment, bool with_tombstones) {
+  std::vector<uint32_t> docs;
+  docs.reserve(segment.valid.size());
+  segment.valid.ForEach([&](uint32_t doc) {
+    if (with_tombstones || !segment.tombstones.Contains(doc)) docs.push_back(doc);
+  });
+  return docs;
 }
 
 SegmentId Segments::Add(Segment segment) {
-  SegmentId id = copies_.size();
-  if (!free_ids_.empty()) {
-    id = free_ids_.back();
-    free_ids_.pop_back();
+  if (const SegmentId* named = by_name_.Find(segment.name)) {
+    outgoing_ = *named;
+    Mutable(*named).outgoing = true;
+  }
+  SegmentId id = id_limit();
+  if (std::vector<SegmentId>& free_ids = copies_.Mutable().free_ids; !free_ids.empty()) {
+    id = free_ids.back();
+    free_ids.pop_back();
   }
   AddAt(id, std::move(segment));
   return id;
 }
 
 void Segments::AddAt(SegmentId id, Segment segment) {
-  for (SegmentId skipped = copies_.size(); skipped < id; ++skipped) free_ids_.push_back(skipped);
-  if (id >= copies_.size()) copies_.resize(id + 1);
-  by_name_[segment.name] = id;
+  Copies& copies = copies_.Mutable();
+  for (SegmentId skipped = id_limit(); skipped < id; ++skipped) copies.free_ids.push_back(skipped);
+  if (id >= id_limit()) copies.by_id.resize(id + 1);
+  if (segment.outgoing) {
+    outgoing_ = id;
+  } else {
+    by_name_[segment.name] = id;
+  }
   ++sequences_[segment.sequence];
-  if (segment.state == SegmentState::kConsuming) consuming_ = id;
-  copies_[id] = Cow<Segment>::Make(std::move(segment));
+  if (segment.is_mutable()) copies.mutable_ids.push_back(id);
+  if (segment.state == SegmentState::kLoading) loading_ = id;
+  copies.by_id[id] = Cow<Segment>::Make(std::move(segment));
+}
+
+void Segments::Stop(SegmentId id, Next next) {
+  Segment& segment = Mutable(id);
+  segment.state = SegmentState::kCommitting;
+  segment.next = next;
+}
+
+void Segments::SealLoading() {
+  if (loading_) Mutable(*loading_).state = SegmentState::kSealed;
+  loading_.reset();
 }
 
 void Segments::Remove(SegmentId id) {
-  const Cow<Segment> segment = std::move(copies_[Checked(id)]);
-  free_ids_.push_back(id);
-  const SegmentId* named = by_name_.Find(segment->name);
-  if (named != nullptr && *named == id) by_name_.Erase(segment->name);
+  Copies& copies = copies_.Mutable();
+  const Cow<Segment> segment = std::move(copies.by_id[Checked(id)]);
+  copies.free_ids.push_back(id);
+  if (segment->is_mutable()) std::erase(copies.mutable_ids, id);
+  if (segment->outgoing) {
+    outgoing_.reset();
+  } else {
+    by_name_.Erase(segment->name);
+  }
   if (--sequences_[segment->sequence] == 0) sequences_.Erase(segment->sequence);
-  if (consuming_ == id) consuming_.reset();
+  if (loading_ == id) loading_.reset();
 }
 
 void Segments::ThrowUnknown(SegmentId id) {

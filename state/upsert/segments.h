@@ -13,26 +13,43 @@
 
 namespace epochal::state {
 
-// One copy of a segment. Its name, state and sequence change only through Segments.
+// One copy of a segment. The first four members change only through Segments.
 struct Segment {
   std::string name;
   SegmentState state = SegmentState::kSealed;
   uint64_t sequence = 0;
+  bool outgoing = false;  // A loading copy has taken over its name.
+  Next next = Next::kBuild;
   uint64_t start_offset = 0;
   uint64_t offset = 0;
   uint32_t doc_count = 0;
   uint32_t key_count = 0;  // The keys that live here. Releasing a copy without any needs no scan.
-  DocSet valid;
-  DocSet tombstones;  // Among the valid docs.
+  uint32_t previous_count = 0;  // Likewise, the previous locations that point here.
+  DocSet valid{};               // Those keys' docs, and the docs of keys that expired.
+  DocSet tombstones{};          // Among the valid docs.
+
+  bool is_mutable() const {
+    return state == SegmentState::kConsuming || state == SegmentState::kCommitting;
+  }
 };
 
 SegmentInfo Describe(const Segment& segment);
 
+// Ascending.
+std::vector<uint32_t> ListDocs(const Segment& segment, bool with_tombstones);
+
+// A copy takes O(1), and holds no keys.
 class Segments {
  public:
+  // Without the outgoing copy.
   const CowMap<std::string, SegmentId>& by_name() const { return by_name_; }
-  std::optional<SegmentId> consuming() const { return consuming_; }
   size_t size() const { return by_name_.size(); }
+
+  // With it.
+  const std::vector<SegmentId>& mutable_ids() const { return copies_->mutable_ids; }
+
+  std::optional<SegmentId> loading() const { return loading_; }
+  std::optional<SegmentId> outgoing() const { return outgoing_; }
 
   // One more than the highest, or 0.
   uint64_t NextSequence() const { return sequences_.empty() ? 0 : sequences_.back().first + 1; }
@@ -44,28 +61,45 @@ class Segments {
     }
     return id;
   }
-  const Segment& operator[](SegmentId id) const { return *copies_[Checked(id)]; }
-  Cow<Segment> Snapshot(SegmentId id) const { return copies_[Checked(id)]; }
-  Segment& Mutable(SegmentId id) { return copies_[Checked(id)].Mutable(); }
+  const Segment& operator[](SegmentId id) const { return *copies_->by_id[Checked(id)]; }
+  Cow<Segment> Snapshot(SegmentId id) const { return copies_->by_id[Checked(id)]; }
+  Segment& Mutable(SegmentId id) { return copies_.Mutable().by_id[Checked(id)].Mutable(); }
 
-  // Adds a copy, which takes over its name from any other.
+  // Visits every copy with its id, by name, and an outgoing one before its successor.
+  template <typename Visit>
+  void ForEach(const Visit& visit) const {
+    for (const auto& [name, id] : by_name_) {
+      if (outgoing_ && id == loading_) visit(*outgoing_, (*this)[*outgoing_]);
+      visit(id, (*this)[id]);
+    }
+  }
+
+  // Adds a copy. One that has its name becomes outgoing.
   SegmentId Add(Segment segment);
-  // The same for an image, which gives ids in ascending order.
+  // For an image, which gives ids in ascending order.
   void AddAt(SegmentId id, Segment segment);
 
+  void Stop(SegmentId id, Next next);
+  void SealLoading();
   void Remove(SegmentId id);
 
-  SegmentId id_limit() const { return copies_.size(); }
-  bool Has(SegmentId id) const { return id < copies_.size() && !copies_[id].empty(); }
+  SegmentId id_limit() const { return copies_->by_id.size(); }
+  bool Has(SegmentId id) const { return id < id_limit() && !copies_->by_id[id].empty(); }
 
  private:
+  struct Copies {
+    std::vector<Cow<Segment>> by_id;
+    std::vector<SegmentId> free_ids;
+    std::vector<SegmentId> mutable_ids;
+  };
+
   [[noreturn]] static void ThrowUnknown(SegmentId id);
 
-  std::vector<Cow<Segment>> copies_;  // By id.
-  std::vector<SegmentId> free_ids_;
+  Cow<Copies> copies_ = Cow<Copies>::Make();
   CowMap<std::string, SegmentId> by_name_;
   CowMap<uint64_t, uint32_t> sequences_;  // How many copies have each.
-  std::optional<SegmentId> consuming_;
+  std::optional<SegmentId> loading_;
+  std::optional<SegmentId> outgoing_;
 };
 
 }  // namespace epochal::state

@@ -11,19 +11,25 @@
 namespace epochal::state {
 
 struct Table {
-  ComparisonType type = ComparisonType::kLong;
-  bool snapshot_metadata = true;
+  TableConfig config;
   Health health = Health::kHealthy;
   std::string failed_segment;  // Empty while the table is healthy.
   CowMap<uint32_t, Cow<Partition>> partitions;
 };
 
-inline Partition NewPartition(const Table& table, uint64_t key_seed) {
-  Partition partition;
-  partition.type = table.type;
-  partition.keeps_digest = table.snapshot_metadata;
-  partition.keys = KeyMap(table.type == ComparisonType::kString, key_seed);
-  return partition;
+// From a createTable or an image's table, whose members are alike.
+template <typename Stored>
+TableConfig ConfigOf(Stored stored, wire::Parallel parallel) {
+  return {static_cast<ComparisonType>(stored.getComparisonType()),
+          stored.getSnapshotMetadata(),
+          static_cast<UpsertMode>(stored.getUpsert()),
+          stored.getDropOutOfOrder(),
+          stored.getRewindable(),
+          static_cast<Consistency>(stored.getConsistency()),
+          stored.getReplication(),
+          static_cast<Parallel>(parallel),
+          stored.getMetadataTtl(),
+          stored.getDeletedKeysTtl()};
 }
 
 }  // namespace epochal::state

@@ -18,6 +18,7 @@ class TableLoader {
  private:
   void AddTable(wire::ImageTable::Reader stored);
   void AddPartition(wire::ImagePartition::Reader stored);
+  KeyMap MapPages(capnp::List<wire::ImagePage>::Reader shapes);
   void AddSegment(wire::ImageSegment::Reader stored);
   void AddReport(wire::ImageReport::Reader stored);
 

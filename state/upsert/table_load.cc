@@ -47,41 +47,55 @@ bool TableLoader::Add(wire::ImageEntry::Reader entry) {
 void TableLoader::AddTable(wire::ImageTable::Reader stored) {
   table_ = &AddLast(state_.tables, ViewOf(stored.getName())).Mutable();
   partition_ = nullptr;
-  table_->type = EnumOf(stored.getComparisonType(), ComparisonType::kString);
-  table_->snapshot_metadata = stored.getSnapshotMetadata();
-  table_->health = EnumOf(stored.getHealth(), Health::kFailed);
+  table_->config = ConfigOf(stored, stored.getParallel());
+  EnumOf(stored.getComparisonType(), ComparisonType::kString);
+  EnumOf(stored.getUpsert(), UpsertMode::kPartial);
+  EnumOf(stored.getConsistency(), Consistency::kUnsafe);
+  EnumOf(stored.getParallel(), Parallel::kDisallowAlways);
+  table_->health = EnumOf(stored.getHealth(), Health::kRebuilding);
   table_->failed_segment = ViewOf(stored.getFailedSegment());
 }
 
 void TableLoader::AddPartition(wire::ImagePartition::Reader stored) {
   Table& table = Parent(table_);
   partition_ = &AddLast(table.partitions, stored.getNumber()).Mutable();
-  *partition_ = NewPartition(table, state_.key_seed);
+  *partition_ = NewPartition(table.config, state_.key_seed);
   partition_->watermark = schema::NumberIf(stored.hasWatermark(), stored.getWatermark());
   partition_->out_of_order = stored.getOutOfOrder();
-  if (table.snapshot_metadata) partition_->digest.Mutable() = DigestOf(stored.getDigest());
+  partition_->reverted = stored.getReverted();
+  partition_->inconsistent = stored.getInconsistent();
+  if (partition_->keeps_digest) partition_->digest.Mutable() = DigestOf(stored.getDigest());
+  partition_->keys = MapPages(stored.getPages());
+  if (table.config.keeps_previous()) partition_->previous = MapPages(stored.getPreviousPages());
+}
 
-  const bool strings = table.type == ComparisonType::kString;
+KeyMap TableLoader::MapPages(capnp::List<wire::ImagePage>::Reader shapes) {
+  const bool strings = partition_->type == ComparisonType::kString;
   std::vector<Cow<Page>> pages;
-  for (const auto shape : stored.getPages()) {
+  for (const auto shape : shapes)
     pages.push_back(Cow<Page>::Make(ShapeOf(shape), strings, next_(), source_));
-  }
-  partition_->keys = KeyMap(strings, state_.key_seed, std::move(pages));
+  return {strings, state_.key_seed, std::move(pages)};
 }
 
 void TableLoader::AddSegment(wire::ImageSegment::Reader stored) {
   Segments& segments = Parent(partition_).segments;
   Segment segment{.name = std::string(ViewOf(stored.getName())),
-                  .state = EnumOf(stored.getState(), SegmentState::kConsuming),
+                  .state = EnumOf(stored.getState(), SegmentState::kLoading),
                   .sequence = stored.getSequence(),
+                  .outgoing = stored.getOutgoing(),
+                  .next = EnumOf(stored.getNext(), Next::kDownload),
                   .start_offset = stored.getStartOffset(),
                   .offset = stored.getOffset(),
                   .doc_count = stored.getDocCount(),
                   .key_count = stored.getKeyCount(),
+                  .previous_count = stored.getPreviousCount(),
                   .valid = DocsOf(stored.getValid()),
                   .tombstones = DocsOf(stored.getTombstones())};
-  Expect(stored.getId() >= segments.id_limit() && stored.getId() <= kMaxSegments &&
-             segments.by_name().Find(segment.name) == nullptr && segment.doc_count <= kMaxCount,
+  const bool loading = segment.state == SegmentState::kLoading;
+  const bool repeated = segment.outgoing ? loading || segments.outgoing()
+                                         : segments.by_name().Find(segment.name) != nullptr;
+  Expect(stored.getId() >= segments.id_limit() && stored.getId() <= kMaxSegments && !repeated &&
+             !(loading && segments.loading()) && segment.doc_count <= kMaxCount,
          "a segment is repeated or malformed");
   segments.AddAt(stored.getId(), std::move(segment));
 }
@@ -97,6 +111,10 @@ void TableLoader::AddReport(wire::ImageReport::Reader stored) {
   for (const auto segment : stored.getSegments()) {
     report->segments.push_back({std::string(ViewOf(segment.getName())), segment.getValidDocCount(),
                                 segment.getFingerprint()});
+  }
+  report->stable = stored.getStable();
+  for (const auto segment : stored.getCommitting()) {
+    report->committing.emplace(ViewOf(segment.getName()), segment.getOffset());
   }
   Parent(partition_).reports.push_back(std::move(report));
 }

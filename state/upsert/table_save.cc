@@ -46,6 +46,9 @@ void SetSegment(SegmentId id, const Segment& segment, wire::ImageSegment::Builde
   out.setOffset(segment.offset);
   SetDocs(segment.valid, out.initValid());
   SetDocs(segment.tombstones, out.initTombstones());
+  out.setNext(static_cast<wire::Next>(segment.next));
+  out.setOutgoing(segment.outgoing);
+  out.setPreviousCount(segment.previous_count);
 }
 
 void SetReport(const Report& report, wire::ImageReport::Builder out) {
@@ -62,21 +65,41 @@ void SetReport(const Report& report, wire::ImageReport::Builder out) {
     segments[i].setValidDocCount(report.segments[i].valid_doc_count);
     segments[i].setFingerprint(report.segments[i].fingerprint);
   }
+  out.setStable(report.stable);
+  if (report.committing.empty()) return;
+  auto committing = out.initCommitting(report.committing.size());
+  unsigned at = 0;
+  for (const auto& [name, offset] : report.committing) {
+    committing[at].setName(TextOf(name));
+    committing[at++].setOffset(offset);
+  }
+}
+
+void SetShapes(const std::vector<const Page*>& pages, capnp::List<wire::ImagePage>::Builder out) {
+  for (unsigned i = 0; i < out.size(); ++i) SetShape(pages[i]->shape(), out[i]);
+}
+
+void PutPages(const std::string& key, const std::vector<const Page*>& pages, Saver& saver) {
+  for (const Page* page : pages) saver.Put(Saver::Key(key, page->shape().prefix), *page);
 }
 
 void SavePartition(const std::string& key, uint32_t number, const Partition& partition,
                    Saver& saver) {
   const std::vector<const Page*> pages = partition.keys.pages();
+  const std::vector<const Page*> previous = partition.previous.pages();
   saver.Put(key, [&](EntryBuilder entry) {
     auto out = entry.initPartition();
     out.setNumber(number);
     if (partition.watermark) out.initWatermark().setValue(*partition.watermark);
     out.setOutOfOrder(partition.out_of_order);
+    out.setReverted(partition.reverted);
+    out.setInconsistent(partition.inconsistent);
     SetDigest(*partition.digest, out.initDigest());
-    auto shapes = out.initPages(pages.size());
-    for (unsigned i = 0; i < shapes.size(); ++i) SetShape(pages[i]->shape(), shapes[i]);
+    SetShapes(pages, out.initPages(pages.size()));
+    if (!previous.empty()) SetShapes(previous, out.initPreviousPages(previous.size()));
   });
-  for (const Page* page : pages) saver.Put(Saver::Key(key + "/page", page->shape().prefix), *page);
+  PutPages(key + "/page", pages, saver);
+  PutPages(key + "/previous", previous, saver);
   for (size_t i = 0; i < partition.reports.size(); ++i) {
     saver.Put(Saver::Key(key + "/report", i),
               [&](EntryBuilder out) { SetReport(*partition.reports[i], out.initReport()); });
@@ -94,8 +117,17 @@ void SaveTable(const std::string& key, const std::string& name, const Table& tab
   saver.Put(key, [&](EntryBuilder entry) {
     auto out = entry.initTable();
     out.setName(TextOf(name));
-    out.setComparisonType(static_cast<wire::ComparisonType>(table.type));
-    out.setSnapshotMetadata(table.snapshot_metadata);
+    const TableConfig& config = table.config;
+    out.setComparisonType(static_cast<wire::ComparisonType>(config.comparison_type));
+    out.setSnapshotMetadata(config.snapshot_metadata);
+    out.setUpsert(static_cast<wire::UpsertMode>(config.upsert));
+    out.setDropOutOfOrder(config.drop_out_of_order);
+    out.setRewindable(config.rewindable);
+    out.setConsistency(static_cast<wire::Consistency>(config.consistency));
+    out.setReplication(config.replication);
+    out.setParallel(static_cast<wire::Parallel>(config.parallel));
+    out.setMetadataTtl(config.metadata_ttl);
+    out.setDeletedKeysTtl(config.deleted_keys_ttl);
     out.setHealth(static_cast<wire::ImageTable::Health>(table.health));
     if (!table.failed_segment.empty()) out.setFailedSegment(TextOf(table.failed_segment));
   });

@@ -21,6 +21,13 @@ void AwaitWaiters(const replay::NameLocks& locks, size_t waiters = 1) {
   while (locks.waiting() != waiters) std::this_thread::yield();
 }
 
+BatchSteps Noting(PartitionSources& read) {
+  return {[&read](const PartitionSources& batch) {
+    read = batch;
+    return absl::OkStatus();
+  }};
+}
+
 class Refresh : public testing::Test {
  protected:
   Refresh() { Must(engine_->CommitTyped(CreateMv{.mv = "v", .base_tables = {"a"}})); }
@@ -32,8 +39,12 @@ class Refresh : public testing::Test {
     }));
   }
 
+  BaseChangeGuard Change(const std::vector<TableChange>& changes) {
+    return Must(gates_.Change(*engine_, changes));
+  }
+
   BaseChangeGuard Truncate(const std::string& table = "a") {
-    return Must(gates_.Change(*engine_, BaseChange{table, ChangeKind::kTruncate, {"d1"}}, {table}));
+    return Change({BaseChange{table, ChangeKind::kTruncate, {"d1"}}});
   }
 
   ViewInfo View() { return Describe(**Must(engine_->Get(&state::State::views)).Find("v")); }
@@ -86,10 +97,7 @@ TEST_F(Refresh, ABatchSyncsAgainAfterAChangeAndOnlyThen) {
   Truncate();
   sources_["p1"]["a"].push_back("d3");
   PartitionSources read;
-  Must(refresh.Rebuild({"p1"}, {[&read](const PartitionSources& batch) {
-                         read = batch;
-                         return absl::OkStatus();
-                       }}));
+  Must(refresh.Rebuild({"p1"}, Noting(read)));
   EXPECT_EQ(read, (PartitionSources{{"p1", {{"a", {"d1", "d3"}}}}}));
   EXPECT_EQ(View().partitions[0].sources, read["p1"]);
   EXPECT_EQ(First(), (Epochs{2, 2}));
@@ -98,22 +106,53 @@ TEST_F(Refresh, ABatchSyncsAgainAfterAChangeAndOnlyThen) {
 
 TEST_F(Refresh, AWaiterFollowsItsTableThroughARename) {
   std::optional first = Truncate();
-  auto rename = std::async(std::launch::async, [this] {
-    return Must(gates_.Change(*engine_, RenameBaseTable{"a", "b"}, {"a"}));
-  });
-  AwaitWaiters(gates_.tables());
   auto refresh = std::async(std::launch::async, [this] { Start("t1"); });
-  AwaitWaiters(gates_.tables(), 2);
+  AwaitWaiters(gates_.tables());
+  Must(engine_->CommitTyped(RenameBaseTable{"a", "b"}));
   std::optional second = Truncate("b");
   first.reset();
-  rename.get();
-  // It now holds "a", or has seen the rename and waits for "b".
-  gates_.tables().Exclude({"a"});
+  gates_.tables().Exclude({"a"});  // Granted once the refresh has had the old name and let it go.
   AwaitWaiters(gates_.tables());
   EXPECT_EQ(listings_, 0);
   sources_ = {{"p1", {{"b", {"d1"}}}}};
   second.reset();
   refresh.get();
+}
+
+TEST_F(Refresh, OneGuardSpansSeveralChanges) {
+  Start("t1");
+  const BaseChangeGuard guard =
+      Change({BaseChange{"a", ChangeKind::kDrop, {"d2"}}, RenameBaseTable{"a", "b"},
+              BaseChange{"b", ChangeKind::kDrop, {"d1", "d2"}}});
+  EXPECT_THAT(guard.result().raised.at("v"), ElementsAre("p1", "p2"));
+  EXPECT_EQ(guard.result().index, Must(engine_->Get(&state::State::index)));
+}
+
+TEST_F(Refresh, ABatchReadsWhatWasSyncedLastEvenByARefreshThatWasRefused) {
+  RunningRefresh refresh = Start("t1");
+  sources_["p1"]["a"] = {"d3"};
+  EXPECT_THROW(Start("t1"), std::runtime_error);
+  PartitionSources read;
+  Must(refresh.Rebuild({"p1"}, Noting(read)));
+  EXPECT_THAT(read["p1"]["a"], ElementsAre("d3"));
+}
+
+TEST_F(Refresh, AnOldHandleLeavesANewRefreshOfTheSameIdAlone) {
+  std::optional old = Start("t1");
+  Must(engine_->CommitTyped(DropMv{"v"}));
+  Must(engine_->CommitTyped(CreateMv{.mv = "v", .base_tables = {"a"}}));
+  const RunningRefresh fresh = Start("t1");
+  EXPECT_EQ(ErrorOf(old->Rebuild({"p1"}, {}).status()), Error::kStale);
+  old.reset();
+  EXPECT_TRUE(View().refresh);
+}
+
+TEST_F(Refresh, ACleanPartitionIsDirtyBeforeItIsRewritten) {
+  RunningRefresh refresh = Start("t1");
+  Must(refresh.Rebuild({"p1"}, {}));
+  EXPECT_FALSE(
+      refresh.Rebuild({"p1"}, {.write = [] { return absl::InternalError("half done"); }}).ok());
+  EXPECT_TRUE(First().dirty());
 }
 
 TEST_F(Refresh, TheNextRefreshWaitsForAWriteAndThenStopsTheOldOne) {
@@ -135,7 +174,7 @@ TEST_F(Refresh, WhatIsWrittenAndNotPublishedIsRaised) {
   RunningRefresh refresh = Start("t1");
   Must(refresh.Rebuild({"p1"}, {}));
   EXPECT_THAT(Must(refresh.Rebuild({"p1", "gone"}, {})).skipped, ElementsAre("gone", "p1"));
-  EXPECT_EQ(First(), (Epochs{1, 2}));
+  EXPECT_EQ(First(), (Epochs{1, 3}));
 
   const auto cancel = [this] {
     return engine_->CommitTyped(InvalidateMv{"v", "by hand"}).status();

@@ -1,5 +1,7 @@
 #include "schema/encode.h"
 
+#include <cmath>
+
 #include <gtest/gtest.h>
 
 #include "schema/check.h"
@@ -88,6 +90,35 @@ TEST(Encode, EveryTypedOperationGivesTheBytesOfItsJson) {
        R"({"op":"commitBatch","mv":"v","task":"t","partitions":["p"]})"},
       {FinishRefresh{"v", "t", TaskStatus::kFailed, "", 7},
        R"({"op":"finishRefresh","mv":"v","task":"t","status":"failed","error":"","finishedAt":7})"},
+      {CreateTable{"t", ComparisonType::kLong, true, UpsertMode::kPartial, true, true,
+                   Consistency::kUnsafe, 3, Parallel::kAllowAlways, 5, 6},
+       R"({"op":"createTable","table":"t","upsert":"partial","dropOutOfOrder":true,"rewindable":true,
+           "consistency":"unsafe","replication":3,"parallel":"allowAlways","metadataTtl":5,
+           "deletedKeysTtl":6})"},
+      {CreateTable{"t"},
+       R"({"op":"createTable","table":"t","parallel":"allowAlways","replication":1})"},
+      {CreateTable{.table = "t", .drop_out_of_order = true, .parallel = Parallel::kDisallowAlways},
+       R"({"op":"createTable","table":"t","dropOutOfOrder":true})"},
+      {AlterTable{"t", Consistency::kRestricted, 1, Parallel::kAllowAlways, 0, 2, false},
+       R"({"op":"alterTable","table":"t","consistency":"restricted","replication":1,
+           "parallel":"allowAlways","metadataTtl":0,"deletedKeysTtl":2,"snapshotMetadata":false})"},
+      {StopConsuming{"t", 1, "s", Next::kDownload, true},
+       R"({"op":"stopConsuming","table":"t","partition":1,"segment":"s","next":"download",
+           "forced":true})"},
+      {AddSegment{.table = "t", .segment = "s", .more = true},
+       R"({"op":"addSegment","table":"t","segment":"s","records":[],"more":true})"},
+      {ContinueSegment{"t", 0, "s", {{"k", 1}}, true},
+       R"({"op":"continueSegment","table":"t","segment":"s","records":[{"key":"k","value":1}],
+           "more":true})"},
+      {Rewind{"t", 1}, R"({"op":"rewind","table":"t","partition":1})"},
+      {SweepKeys{"t", 0, -5}, R"({"op":"sweepKeys","table":"t","watermark":-5})"},
+      {SweepKeys{"t", 0, -0.0}, R"({"op":"sweepKeys","table":"t","watermark":0.0})"},
+      {RebuildTable{"t"}, R"({"op":"rebuildTable","table":"t"})"},
+      {ConfirmRebuild{.table = "t", .digests = std::map<uint32_t, uint64_t>{{2, 0xab}, {10, 0}}},
+       R"({"op":"confirmRebuild","table":"t",
+           "digests":{"2":"00000000000000ab","10":"0000000000000000"}})"},
+      {ConfirmRebuild{.table = "t", .force = ""},
+       R"({"op":"confirmRebuild","table":"t","force":""})"},
   };
   std::vector<bool> met(std::variant_size_v<Operation>);
   for (const auto& [operation, line] : pairs) {
@@ -141,6 +172,24 @@ TEST(Check, FindsFaultsOfFormInTheRefreshProtocol) {
   const std::string longest(kMaxNameBytes, 'x');
   EXPECT_EQ(error_of(SyncPartitions{"v", {{"p", {{"a", {longest}}}}}}), Error::kNone);
   EXPECT_EQ(error_of(SyncPartitions{"v", {{"p", {{"a", {longest + "x"}}}}}}), Error::kLimit);
+}
+
+TEST(Check, FindsFaultsOfFormInTheLifecycle) {
+  for (const std::string members :
+       {R"("confirmRebuild")", R"("confirmRebuild","digests":{},"force":"both")",
+        R"("confirmRebuild","digests":{"01":"0000000000000000"})",
+        R"("confirmRebuild","digests":{"2147483648":"0000000000000000"})",
+        R"("confirmRebuild","digests":{"1":"0"})",
+        R"("confirmRebuild","digests":{"1":"0x00000000000000"})", R"("alterTable","replication":0)",
+        R"("sweepKeys","watermark":"5")",
+        R"("createTable","comparisonType":"string","deletedKeysTtl":1)"}) {
+    state::State state;
+    EXPECT_EQ(ErrorOf(ApplyLine(R"({"table":"t","op":)" + members + "}", state).status()),
+              Error::kInvalid)
+        << members;
+  }
+  EXPECT_EQ(ErrorOf(schema::Check(Must(schema::Encode(SweepKeys{"t", 0, HUGE_VAL}))).status()),
+            Error::kInvalid);
 }
 
 TEST(Check, RefusesEveryPrefixOfAnOperation) {

@@ -11,10 +11,22 @@ int LevelNeeded(const Json& op) {
   static const std::set<std::string> second = {"syncPartitions",  "baseChange",  "invalidateMv",
                                                "renameBaseTable", "alterMv",     "beginRefresh",
                                                "beginBatch",      "commitBatch", "finishRefresh"};
-  const bool sets_more = !op.value("baseTables", Json::array()).empty() ||
-                         !op.value("excludedTables", Json::array()).empty() ||
-                         op.value("syncWindow", false);
-  return second.contains(op["op"]) || sets_more ? 2 : 1;
+  static const std::set<std::string> third = {"alterTable",    "stopConsuming", "continueSegment",
+                                              "rewind",        "sweepKeys",     "rebuildTable",
+                                              "confirmRebuild"};
+  const auto sets = [&op](const Json& defaults) {
+    for (const auto& member : defaults.items()) {
+      if (op.value(member.key(), member.value()) != member.value()) return true;
+    }
+    return false;
+  };
+  if (third.contains(op["op"]) || sets({{"more", false}}) || sets(ModelTables::LifecycleDefaults()))
+    return 3;
+  const Json none = Json::array();
+  return second.contains(op["op"]) ||
+                 sets({{"baseTables", none}, {"excludedTables", none}, {"syncWindow", false}})
+             ? 2
+             : 1;
 }
 
 }  // namespace

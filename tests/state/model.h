@@ -39,33 +39,48 @@ class ModelTables {
   Json Apply(const Json& op, uint64_t index);
   Json Dump() const;
 
+  static Json LifecycleDefaults();
+
+  // An outgoing copy goes by its name with this in front.
+  static constexpr char kOutgoing = '~';
+
   struct Row {
     std::string segment;
     uint64_t doc = 0;
     Json value;
     bool deleted = false;
-    bool outgoing = false;
   };
   struct Segment {
-    bool consuming = false;
+    std::string state;
     uint64_t sequence = 0;
     uint64_t docs = 0;
     uint64_t start_offset = 0;
     uint64_t offset = 0;
+    std::string next{};
+    std::vector<Row> expired{};
+
+    bool is_mutable() const { return state == "consuming" || state == "committing"; }
   };
   struct Partition {
     std::map<std::string, Row> keys;
+    std::map<std::string, Row> previous;
     std::map<std::string, Segment> segments;
     Json watermark;
     uint64_t out_of_order = 0;
+    uint64_t reverted = 0;
+    uint64_t inconsistent = 0;
     Json reports = Json::array();
   };
   struct Table {
-    std::string type;
-    bool digest = true;
+    Json config;
+    std::string health = "healthy";
     Json failed_segment;
     std::map<uint64_t, Partition> partitions;
   };
+
+  // model_dump.cc
+  static Json Digest(const Partition& partition);
+  static Json Report(const Partition& partition, uint64_t index);
 
  private:
   std::map<std::string, Table> tables_;

@@ -1,10 +1,5 @@
-#include <array>
-#include <bit>
-#include <set>
-
+#include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
-#include <fmt/core.h>
-#include <xxhash.h>
 
 #include "tests/state/model.h"
 
@@ -16,74 +11,14 @@ using Row = ModelTables::Row;
 using Segment = ModelTables::Segment;
 using Table = ModelTables::Table;
 
-std::string Hex(uint64_t word) { return fmt::format("{:016x}", word); }
-
-uint64_t ValueHash(const Json& value, uint64_t key_hash) {
-  if (value.is_string()) {
-    const std::string text = value;
-    return XXH64(text.data(), text.size(), key_hash ^ 3);
-  }
-  const bool real = value.is_number_float();
-  const uint64_t bits = real ? std::bit_cast<uint64_t>(value.get<double>()) : value.get<uint64_t>();
-  return XXH64(&bits, sizeof(bits), key_hash ^ (real ? 2 : 1));
+bool OrderSensitive(const Json& config) {
+  return config["upsert"] == "partial" || config["dropOutOfOrder"];
 }
+bool KeepsPrevious(const Json& config) { return OrderSensitive(config) || config["rewindable"]; }
 
-Json Digest(const Partition& partition) {
-  std::array<uint64_t, 256> buckets{};
-  uint64_t entries = 0;
-  for (const auto& [key, row] : partition.keys) {
-    if (row.deleted) continue;
-    const uint64_t k = XXH64(key.data(), key.size(), 0);
-    uint64_t v = ValueHash(row.value, k);
-    v = (v ^ v >> 30) * 0xBF58476D1CE4E5B9;
-    v = (v ^ v >> 27) * 0x94D049BB133111EB;
-    buckets[k >> 56] ^= v ^ v >> 31;
-    ++entries;
-  }
-  uint64_t total = 0;
-  std::string hex;
-  for (const uint64_t bucket : buckets) {
-    total ^= bucket;
-    hex += Hex(bucket);
-  }
-  return {{"algorithm", "xor-xxh64-256-v1"},
-          {"stable", true},
-          {"total", Hex(total)},
-          {"buckets", absl::Base64Escape(absl::HexStringToBytes(hex))},
-          {"entries", entries}};
-}
-
-std::vector<uint32_t> Docs(const Partition& partition, const std::string& segment,
-                           bool tombstones) {
-  std::set<uint32_t> docs;
-  for (const auto& [key, row] : partition.keys) {
-    if (row.segment == segment && (tombstones || !row.deleted)) docs.insert(row.doc);
-  }
-  return {docs.begin(), docs.end()};
-}
-
-Json TakeSnapshot(Partition& partition, uint64_t index) {
-  Json report = {{"version", 1},
-                 {"index", index},
-                 {"consumingSegment", nullptr},
-                 {"startOffset", nullptr},
-                 {"offset", nullptr},
-                 {"keyDigest", Digest(partition)},
-                 {"segments", Json::object()}};
-  for (const auto& [name, segment] : partition.segments) {
-    const std::vector<uint32_t> docs = Docs(partition, name, true);
-    if (segment.consuming) {
-      report.update({{"consumingSegment", name},
-                     {"startOffset", segment.start_offset},
-                     {"offset", segment.offset}});
-    } else {
-      report["segments"][name] = {{"validDocCount", docs.size()},
-                                  {"fingerprint", Hex(XXH64(docs.data(), docs.size() * 4, 0))}};
-    }
-  }
-  partition.reports.push_back(report);
-  if (partition.reports.size() > 8) partition.reports.erase(0);
-  return {{"snapshot", report}};
+bool IsLoading(const Partition& partition) {
+  return std::any_of(partition.segments.begin(), partition.segments.end(),
+                     [](const auto& entry) { return entry.second.state == "loading"; });
 }
 
 std::string KeyOf(const Json& record) {
@@ -91,148 +26,268 @@ std::string KeyOf(const Json& record) {
   return record["key"].is_string() ? record["key"].get<std::string>() : record["key"].dump();
 }
 
-Json TypedRecords(const Json& op, const std::string& type) {
-  Json records = op.value("records", Json::array());
-  for (Json& record : records) {
-    Json& value = record["value"];
-    Demand(value.is_string() == (type == "string"), "invalid");
-    Demand(type != "long" || value.is_number_integer(), "invalid");
-    if (type == "double") value = value.get<double>() + 0.0;  // Which turns -0 into 0.
-    if (type == "long") value = value.get<int64_t>();
-  }
-  return records;
+Json Typed(const Json& value, const Json& config) {
+  const std::string type = config["comparisonType"];
+  Demand(value.is_string() == (type == "string"), "invalid");
+  Demand(type != "long" || value.is_number_integer(), "invalid");
+  if (type == "double") return value.get<double>() + 0.0;  // Which turns -0 into 0.
+  return type == "long" ? Json(value.get<int64_t>()) : value;
 }
 
-// Returns how many lost.
-uint64_t Offer(Partition& partition, const std::string& name, const Json& records) {
-  Segment& segment = partition.segments[name];
-  uint64_t lost = 0;
-  for (const Json& record : records) {
-    const Row row{name, record.value("doc", segment.docs), record["value"],
-                  record.value("delete", false)};
-    segment.docs = row.doc + 1;
-    if (row.value.is_number()) partition.watermark = std::max(partition.watermark, row.value);
-    Row& held = partition.keys.emplace(KeyOf(record), row).first->second;
-    const bool wins_tie = segment.consuming || held.segment == name ||
-                          std::tie(segment.sequence, name) >
-                              std::tie(partition.segments[held.segment].sequence, held.segment);
-    if (row.value > held.value || (row.value == held.value && wins_tie)) {
-      held = row;
-    } else {
-      ++lost;
-    }
-  }
-  return lost;
+Row RowOf(Partition& partition, const std::string& name, const Json& record) {
+  const uint64_t next = partition.segments[name].docs;
+  Row row{name, record.value("doc", next), record["value"], record.value("delete", false)};
+  Demand(row.doc >= next, "invalid");
+  if (row.value.is_number()) partition.watermark = std::max(partition.watermark, row.value);
+  return row;
 }
 
-void NewSegment(Partition& partition, const Json& op, const Json& records) {
-  const bool consuming = op["op"] == "startConsuming";
-  Demand(!partition.segments.contains(op["segment"]), "exists");
-  uint64_t next = 0;
-  for (const auto& [name, other] : partition.segments) {
-    Demand(!consuming || !other.consuming, "refused");
-    next = std::max(next, other.sequence + 1);
-  }
-  const uint64_t offset = op.value("startOffset", 0);
-  partition.segments[op["segment"]] = {consuming, op.value("sequence", next), 0, offset, offset};
-  Offer(partition, op["segment"], records);
-}
-
-Json AddRecords(Partition& partition, const Json& op, const Json& records) {
+Json AddRecords(Partition& partition, const Json& config, const Json& op) {
   Segment& segment = partition.segments[op["segment"]];
-  Demand(segment.consuming, "refused");
+  Demand(segment.state == "consuming", "refused");
   Demand(op.value("fromOffset", segment.offset) >= segment.offset, "stale");
   Demand(op.value("endOffset", UINT64_MAX) > segment.offset, "stale");
   Demand(op.value("fromOffset", segment.offset) == segment.offset, "refused");
-  segment.offset = op.value("endOffset", segment.offset + records.size());
-  const uint64_t lost = Offer(partition, op["segment"], records);
+  segment.offset = op.value("endOffset", segment.offset + op["records"].size());
+  uint64_t lost = 0;
+  for (const Json& record : op["records"]) {
+    const Row row = RowOf(partition, op["segment"], record);
+    Row& held = partition.keys.emplace(KeyOf(record), row).first->second;
+    const Segment& holder = partition.segments[held.segment];
+    if (OrderSensitive(config) && holder.next == "download") ++partition.inconsistent;
+    const bool wins = row.value >= held.value;
+    if (wins && KeepsPrevious(config) && !holder.is_mutable())
+      partition.previous[KeyOf(record)] = held;
+    if (wins || !config["dropOutOfOrder"]) ++segment.docs;
+    if (wins) held = row;
+    lost += wins ? 0 : 1;
+  }
   partition.out_of_order += lost;
   return {{"outOfOrder", lost}};
 }
 
-Json ReplaceOrRemove(Partition& partition, const Json& op, const Json& records) {
-  const std::string name = op["segment"];
-  for (auto& [key, row] : partition.keys) row.outgoing = row.segment == name;
-  partition.segments[name] = {.sequence = partition.segments[name].sequence};
-  Offer(partition, name, records);
-  if (op["op"] == "removeSegment") partition.segments.erase(name);
-  const auto outgoing = [](const auto& entry) { return entry.second.outgoing; };
-  return {{"removed", std::erase_if(partition.keys, outgoing)}, {"reverted", 0}};
+// Takes the keys out of a copy, and adds to the counts in `result`.
+void Evict(Partition& partition, const std::string& name, bool revert, Json& result) {
+  for (const auto before = partition.keys; const auto& [key, row] : before) {
+    if (row.segment != name) continue;
+    partition.keys.erase(key);
+    const auto previous = partition.previous.extract(key);
+    if (previous && revert) partition.keys[key] = previous.mapped();
+    Json& count = result[previous && revert ? "reverted" : "removed"];
+    count = count.get<int>() + 1;
+  }
 }
 
-Json DumpPartition(const Partition& partition, bool digest) {
-  Json dump = {{"keyCount", partition.keys.size()},
-               {"watermark", partition.watermark},
-               {"digest", digest ? Digest(partition)["total"] : Json()},
-               {"outOfOrder", partition.out_of_order},
-               {"snapshots", partition.reports},
-               {"segments", Json::object()},
-               {"keys", Json::array()}};
-  for (const auto& [name, segment] : partition.segments) {
-    Json& out = dump["segments"][name];
-    out = {{"state", segment.consuming ? "consuming" : "sealed"},
-           {"sequence", segment.sequence},
-           {"docCount", segment.docs},
-           {"validDocs", Docs(partition, name, true)},
-           {"validDocCount", Docs(partition, name, true).size()},
-           {"queryableDocCount", Docs(partition, name, false).size()}};
-    if (segment.consuming)
-      out.update({{"startOffset", segment.start_offset}, {"offset", segment.offset}});
+void Release(Partition& partition, const Json& config, const std::string& name, Json& result) {
+  if (!partition.segments.contains(name)) return;
+  if (result.empty()) result = {{"removed", 0}, {"reverted", 0}};
+  const bool revert = config["consistency"] == "protected";
+  const size_t before = partition.previous.size();
+  Evict(partition, name, revert, result);
+  if (revert || OrderSensitive(config)) {
+    (revert ? partition.reverted : partition.inconsistent) += before - partition.previous.size();
   }
-  for (const auto& [key, row] : partition.keys) {
-    const bool text = !key.starts_with('\xff');  // The generator makes no other bad UTF-8.
-    dump["keys"].push_back({{text ? "key" : "keyHex", text ? key : absl::BytesToHexString(key)},
-                            {"segment", row.segment},
-                            {"doc", row.doc},
-                            {"value", row.value},
-                            {"deleted", row.deleted}});
+  std::erase_if(partition.previous,
+                [&](const auto& entry) { return entry.second.segment == name; });
+  partition.segments.erase(name);
+}
+
+Json LoadPart(Partition& partition, const Json& config, const Json& op) {
+  const std::string name = op["segment"];
+  Segment& segment = partition.segments[name];
+  for (const Json& record : op["records"]) {
+    const std::string key = KeyOf(record);
+    const Row row = RowOf(partition, name, record);
+    segment.docs = row.doc + 1;
+    Row& held = partition.keys.emplace(key, row).first->second;
+    const Segment& holder = partition.segments[held.segment];
+    const std::string other =
+        held.segment.substr(held.segment[0] == ModelTables::kOutgoing ? 1 : 0);
+    const bool wins_tie =
+        other == name || std::tie(segment.sequence, name) > std::tie(holder.sequence, other);
+    if (row.value > held.value || (row.value == held.value && wins_tie)) {
+      held = row;
+      partition.previous.erase(key);
+    } else if (KeepsPrevious(config) && holder.is_mutable()) {
+      Row& previous = partition.previous.emplace(key, row).first->second;
+      if (previous.value <= row.value) previous = row;
+    }
   }
-  return dump;
+  Json result = Json::object();
+  if (op.value("more", false)) return result;
+  segment.state = "sealed";
+  Release(partition, config, ModelTables::kOutgoing + name, result);
+  return result;
+}
+
+void NewSegment(Partition& partition, const Json& config, const Json& op) {
+  const bool consuming = op["op"] == "startConsuming";
+  Demand(!partition.segments.contains(op["segment"]), "exists");
+  uint64_t next = 0;
+  for (const auto& [name, other] : partition.segments) {
+    const std::string only =
+        other.next == "build" ? "allowDuringBuildOnly" : "allowDuringDownloadOnly";
+    Demand(other.state != (consuming ? "consuming" : "loading"), "refused");
+    Demand(!consuming || other.state != "committing" || config["parallel"] == "allowAlways" ||
+               config["parallel"] == only,
+           "refused");
+    next = std::max(next, other.sequence + 1);
+  }
+  const uint64_t offset = op.value("startOffset", 0);
+  partition.segments[op["segment"]] = {consuming ? "consuming" : "loading",
+                                       op.value("sequence", next), 0, offset, offset};
+  if (!consuming) LoadPart(partition, config, op);
+}
+
+Json Replace(Partition& partition, const Json& config, const Json& op) {
+  Demand(!IsLoading(partition), "refused");
+  const std::string name = op["segment"];
+  const std::string outgoing = ModelTables::kOutgoing + name;
+  Segment& old = partition.segments[outgoing] = partition.segments[name];
+  partition.segments[name] = {"loading", old.sequence};
+  for (Row& row : old.expired) row.segment = outgoing;
+  for (auto* rows : {&partition.keys, &partition.previous}) {
+    for (auto& [key, row] : *rows) {
+      if (row.segment == name) row.segment = outgoing;
+    }
+  }
+  return LoadPart(partition, config, op);
+}
+
+Json OnSegment(Partition& partition, const Json& config, const Json& op) {
+  const std::string name = op["segment"];
+  Demand(partition.segments.contains(name), "notFound");
+  Segment& segment = partition.segments[name];
+  if (op["op"] == "addRecords") return AddRecords(partition, config, op);
+  if (op["op"] == "replaceSegment") return Replace(partition, config, op);
+  if (op["op"] == "continueSegment") {
+    Demand(segment.state == "loading", "refused");
+    Demand(op["records"].empty() || op["records"][0].value("doc", segment.docs) >= segment.docs,
+           "stale");
+    return LoadPart(partition, config, op);
+  }
+  Json result = Json::object();
+  if (op["op"] == "stopConsuming") {
+    const bool restricted = OrderSensitive(config) && config["consistency"] == "restricted" &&
+                            config["replication"] > 1;
+    Demand(segment.state == "consuming" && !(restricted && op.value("forced", false)), "refused");
+    segment.state = "committing";
+    segment.next = op.value("next", "build");
+  } else {
+    Release(partition, config, name, result);
+    Release(partition, config, ModelTables::kOutgoing + name, result);
+  }
+  return result;
+}
+
+Json Rewind(Partition& partition, const Json& config) {
+  Demand(KeepsPrevious(config), "refused");
+  Json result = {{"removed", 0}, {"reverted", 0}};
+  for (auto& [name, segment] : partition.segments) {
+    if (!segment.is_mutable()) continue;
+    Evict(partition, name, /*revert=*/true, result);
+    segment.docs = 0;
+    segment.offset = segment.start_offset;
+    segment.expired.clear();
+  }
+  return result;
+}
+
+Json Sweep(Partition& partition, const Json& config) {
+  const auto below = [&](const Json& value, uint64_t ttl) {
+    if (ttl == 0) return false;
+    if (value.is_number_float())
+      return value < partition.watermark.get<double>() - static_cast<double>(ttl);
+    return value.get<int64_t>() < __int128_t{partition.watermark.get<int64_t>()} - ttl;
+  };
+  const size_t removed = std::erase_if(partition.keys, [&](const auto& entry) {
+    const Row& row = entry.second;
+    const bool expired = below(row.value, config["metadataTtl"]);
+    if (expired) partition.segments[row.segment].expired.push_back(row);
+    if (!expired && !(row.deleted && below(row.value, config["deletedKeysTtl"]))) return false;
+    partition.previous.erase(entry.first);
+    return true;
+  });
+  return {{"removed", removed}};
+}
+
+Json OnPartition(Table& table, const Json& op, uint64_t index) {
+  Demand(table.partitions.contains(op.value("partition", 0)), "notFound");
+  Partition& partition = table.partitions[op.value("partition", 0)];
+  if (op.contains("segment")) return OnSegment(partition, table.config, op);
+  if (op["op"] == "rewind") return Rewind(partition, table.config);
+  if (op["op"] == "sweepKeys") {
+    if (op.contains("watermark")) partition.watermark = Typed(op["watermark"], table.config);
+    return Sweep(partition, table.config);
+  }
+  Demand(table.config["snapshotMetadata"], "refused");
+  partition.reports.push_back(ModelTables::Report(partition, index));
+  if (partition.reports.size() > 8) partition.reports.erase(0);
+  return {{"snapshot", partition.reports.back()}};
+}
+
+void Configure(Json& config, const Json& op) {
+  for (const auto& member : config.items()) member.value() = op.value(member.key(), member.value());
+  Demand(config["comparisonType"] != "string" ||
+             (config["metadataTtl"] == 0 && config["deletedKeysTtl"] == 0),
+         "invalid");
+}
+
+void Confirm(Table& table, const Json& op) {
+  Demand(table.health == "rebuilding", "refused");
+  Json digests = op.value("digests", Json::object());
+  for (const auto& [number, partition] : table.partitions) {
+    Demand(!IsLoading(partition), "refused");
+    const std::string given = absl::AsciiStrToLower(digests.value(std::to_string(number), ""));
+    Demand(op.contains("force") || ModelTables::Digest(partition)["total"] == given, "refused");
+    digests.erase(std::to_string(number));
+  }
+  for (const Json& total : digests) Demand(total == "0000000000000000", "refused");
+  table.health = "healthy";
+  table.failed_segment = nullptr;
 }
 
 }  // namespace
 
-Json ModelTables::Apply(const Json& op, uint64_t index) {
+Json ModelTables::LifecycleDefaults() {
+  return Json::parse(R"({"upsert":"full","dropOutOfOrder":false,"rewindable":false,
+      "consistency":"restricted","replication":1,"parallel":"allowAlways","metadataTtl":0,
+      "deletedKeysTtl":0})");
+}
+
+Json ModelTables::Apply(const Json& given, uint64_t index) {
+  Json op = given;
   const std::string kind = op["op"];
-  const uint64_t number = op.value("partition", 0);
   Demand(tables_.contains(op["table"]) != (kind == "createTable"),
          kind == "createTable" ? "exists" : "notFound");
   Table& table = tables_[op["table"]];
-  const Json records = TypedRecords(op, table.type);
+  for (Json& record : op["records"]) record["value"] = Typed(record["value"], table.config);
   if (kind == "createTable") {
-    table = {op.value("comparisonType", "long"), op.value("snapshotMetadata", true), nullptr, {}};
+    table.config = LifecycleDefaults();
+    table.config.update({{"comparisonType", "long"}, {"snapshotMetadata", true}});
+    Configure(table.config, op);
+    if (OrderSensitive(table.config))
+      table.config["parallel"] = op.value("parallel", "disallowAlways");
+  } else if (kind == "alterTable") {
+    Configure(table.config, op);
   } else if (kind == "dropTable") {
     tables_.erase(op["table"]);
   } else if (kind == "offloadFailure") {
-    if (table.failed_segment.is_null()) table.failed_segment = op["segment"];
+    if (table.health == "healthy") table.failed_segment = op["segment"];
+    table.health = "failed";
+  } else if (kind == "rebuildTable") {
+    Demand(std::exchange(table.health, "rebuilding") != "healthy", "refused");
+    for (auto& [number, partition] : table.partitions)
+      partition.reports = std::exchange(partition, {}).reports;
+  } else if (kind == "confirmRebuild") {
+    Confirm(table, op);
   } else if (kind == "startConsuming" || kind == "addSegment") {
-    Demand(kind == "addSegment" || table.failed_segment.is_null(), "tableFailed");
-    NewSegment(table.partitions[number], op, records);
+    Demand(kind == "addSegment" || table.health == "healthy", "tableFailed");
+    NewSegment(table.partitions[op.value("partition", 0)], table.config, op);
   } else {
-    Demand(table.partitions.contains(number), "notFound");
-    Partition& partition = table.partitions[number];
-    if (kind == "takeSnapshot") {
-      Demand(table.digest, "refused");
-      return TakeSnapshot(partition, index);
-    }
-    Demand(partition.segments.contains(op["segment"]), "notFound");
-    return (kind == "addRecords" ? AddRecords : ReplaceOrRemove)(partition, op, records);
+    return OnPartition(table, op, index);
   }
   return Json::object();
-}
-
-Json ModelTables::Dump() const {
-  Json dump = Json::object();
-  for (const auto& [name, table] : tables_) {
-    dump[name] = {{"health", table.failed_segment.is_null() ? "healthy" : "failed"},
-                  {"failedSegment", table.failed_segment},
-                  {"config", {{"comparisonType", table.type}, {"snapshotMetadata", table.digest}}},
-                  {"partitions", Json::object()}};
-    for (const auto& [number, partition] : table.partitions) {
-      dump[name]["partitions"][std::to_string(number)] = DumpPartition(partition, table.digest);
-    }
-  }
-  return dump;
 }
 
 }  // namespace epochal::test

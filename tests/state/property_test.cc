@@ -37,8 +37,8 @@ void CheckProperty(const std::function<void(const Lines&)>& property) {
   for (const uint64_t seed : Seeds(1)) {
     rc::detail::TestParams parameters;
     parameters.seed = seed;
-    parameters.maxSuccess = kSanitized ? 20 : 150;
-    parameters.maxSize = 250;
+    parameters.maxSuccess = kSanitized ? 20 : 120;
+    parameters.maxSize = 300;
     const auto result = rc::detail::checkTestable(run, rc::detail::TestMetadata(), parameters);
     std::ostringstream report;
     rc::detail::printResultMessage(result, report);

@@ -19,7 +19,11 @@ std::vector<std::string> UpgradingOperations() {
       fmt::format(R"({{"op":"upgrade","level":{}}})", kNewestLevel),
       R"({"op":"alterMv","mv":"v0","baseTables":["a","b"]})",
       R"({"op":"syncPartitions","mv":"v0","partitions":{"p2":{"a":["d1"],"b":["d1"]},"p10":{"a":["d2"]}}})",
-      R"({"op":"beginRefresh","mv":"v0","task":"t0"})"};
+      R"({"op":"beginRefresh","mv":"v0","task":"t0"})",
+      R"({"op":"createTable","table":"partial","upsert":"partial","consistency":"protected","parallel":"allowAlways","deletedKeysTtl":1})",
+      R"({"op":"addSegment","table":"partial","segment":"s0","records":[{"key":"k0","value":0},{"key":"k1","value":0},{"key":"k2","value":0}]})",
+      R"({"op":"startConsuming","table":"partial","segment":"s1"})",
+      R"({"op":"addRecords","table":"partial","segment":"s1","records":[{"key":"k0","value":1}]})"};
 }
 
 std::string RandomOperation(uint64_t seed, const state::State& state) {
@@ -28,8 +32,7 @@ std::string RandomOperation(uint64_t seed, const state::State& state) {
     return fmt::format(R"({{"op":"upgrade","level":{}}})",
                        random.OneIn(4) ? 99 : 1 + random.Below(kNewestLevel));
   }
-  return random.Below(5) < 2 ? RandomViewOperation(random, state)
-                             : RandomTableOperation(random, state);
+  return random.OneIn(3) ? RandomViewOperation(random, state) : RandomTableOperation(random, state);
 }
 
 std::vector<std::string> AcceptedOperations(uint64_t seed, size_t count) {

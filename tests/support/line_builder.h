@@ -46,7 +46,7 @@ class LineBuilder {
 std::string RandomViewOperation(Random& random, const state::State& state);
 std::string RandomTableOperation(Random& random, const state::State& state);
 
-// A table is named for its type, so that most records suit it.
+// There is a table of each type, named for it, and from level 3 one named "partial".
 inline constexpr std::array<std::string_view, 3> kTableTypes = {"long", "double", "string"};
 
 }  // namespace epochal::test

@@ -5,58 +5,143 @@ namespace {
 
 class TableGenerator : LineBuilder {
  public:
-  explicit TableGenerator(Random& random) : LineBuilder(random), type_(Pick(kTableTypes)) {}
+  TableGenerator(Random& random, const state::State& state)
+      : LineBuilder(random),
+        type_(Pick(kTableTypes)),
+        name_(state.level >= 3 && random.OneIn(2) ? "partial" : type_),
+        number_(random.OneIn(8) ? 7 : 0),
+        lifecycle_(state.level >= 3 || random.OneIn(10)),
+        table_(state::FindTable(state, name_).value_or(nullptr)),
+        partition_(table_ == nullptr ? nullptr
+                                     : state::FindPartition(*table_, number_).value_or(nullptr)) {
+    if (table_ != nullptr) type_ = kTableTypes[static_cast<size_t>(table_->config.comparison_type)];
+  }
 
   std::string Generate() {
-    const uint64_t kind = 30 + random_.Below(70);
-    kind < 36 ? OnTable(kind) : OnPartition(kind);
+    const uint64_t kind = random_.Below(lifecycle_ ? 100 : 72);
+    const bool unwell = table_ != nullptr && table_->health != Health::kHealthy;
+    if (table_ == nullptr ? random_.OneIn(2) : kind == 0) {
+      Create();
+    } else if (lifecycle_ && (kind == 99 || (unwell && random_.OneIn(3)))) {
+      Rebuild();
+    } else if (kind < 3) {
+      Fail(kind == 1);
+    } else if (kind < 72) {
+      OnSegments(kind);
+    } else {
+      InLifecycle(kind);
+    }
     return Finish();
   }
 
  private:
-  void OnTable(uint64_t kind) {
-    Start(kind < 34 ? "createTable" : kind < 35 ? "dropTable" : "offloadFailure");
-    Add("table", Quoted(type_));
-    if (kind < 34) {
-      Add("comparisonType", Quoted(type_));
-      Maybe("snapshotMetadata", random_.OneIn(2));
-    } else if (kind == 35) {
-      Add("segment", Name("s", 3));
-      Maybe("error", Quoted("disk\\n\\u00e9"));
-    }
-  }
-
-  void OnPartition(uint64_t kind) {
-    if (kind < 42) return StartInPartition("takeSnapshot");
-    if (kind < 46) return StartOnSegment("removeSegment");
-    if (kind < 54) {
-      StartOnSegment("startConsuming");
-      Maybe("sequence", random_.Below(3));
-      Maybe("startOffset", random_.Below(3));
-    } else if (kind < 64) {
-      StartOnSegment("addSegment");
-      Maybe("sequence", random_.Below(3));
-      Add("records", Records(/*loading=*/true));
-    } else if (kind < 71) {
-      StartOnSegment("replaceSegment");
-      Add("records", Records(/*loading=*/true));
-    } else {
-      StartOnSegment("addRecords");
-      Add("records", Records(/*loading=*/false));
-      if (random_.OneIn(5)) Add("fromOffset", random_.Below(4));
-      if (random_.OneIn(4)) Add("endOffset", random_.Below(40));
-    }
+  void StartOnTable(std::string_view op) {
+    Start(op);
+    Add("table", Quoted(name_));
   }
 
   void StartInPartition(std::string_view op) {
-    Start(op);
-    Add("table", Quoted(type_));
-    if (random_.OneIn(5)) Add("partition", 7);
+    StartOnTable(op);
+    if (number_ != 0) Add("partition", number_);
   }
 
-  void StartOnSegment(std::string_view op) {
+  // Usually on a segment in the state that the operation needs, if there is one.
+  void StartOnSegment(std::string_view op, std::optional<SegmentState> wanted = {}) {
     StartInPartition(op);
-    Add("segment", Name("s", random_.OneIn(2) && op == "addRecords" ? 1 : 3));
+    std::string name = Name("s", 4);
+    if (partition_ != nullptr && !random_.OneIn(8)) {
+      for (const auto& [known, id] : partition_->segments.by_name()) {
+        if (partition_->segments[id].state == wanted) name = Quoted(known);
+      }
+    }
+    Add("segment", name);
+  }
+
+  void Create() {
+    StartOnTable("createTable");
+    Add("comparisonType", Quoted(type_));
+    Maybe("snapshotMetadata", !random_.OneIn(3));
+    if (!lifecycle_) return Maybe("parallel", Quoted("allowAlways"));
+    Maybe("upsert", Quoted(Pick(std::array{"full", "partial"})));
+    Maybe("dropOutOfOrder", random_.OneIn(2));
+    Maybe("rewindable", random_.OneIn(2));
+    Settings(/*alter=*/false);
+  }
+
+  void Settings(bool alter) {
+    Maybe("consistency",
+          Quoted(Pick(std::array{"restricted", "protected", "protected", "unsafe"})));
+    Maybe("replication", 1 + random_.Below(2));
+    Maybe("parallel", Quoted(Pick(std::array{"allowAlways", "allowAlways", "allowDuringBuildOnly",
+                                             "allowDuringDownloadOnly", "disallowAlways"})));
+    if (type_ == "string" && !alter) return;  // That would be malformed.
+    Maybe("metadataTtl", random_.Below(5));
+    Maybe("deletedKeysTtl", random_.Below(3));
+  }
+
+  void Fail(bool for_good) {
+    if (for_good) return StartOnTable("dropTable");
+    StartOnSegment("offloadFailure");
+    Maybe("error", Quoted("disk\\n\\u00e9"));
+  }
+
+  void Rebuild() {
+    const bool rebuilding = table_ != nullptr && table_->health == Health::kRebuilding;
+    if (rebuilding == random_.OneIn(6)) return StartOnTable("rebuildTable");
+    StartOnTable("confirmRebuild");
+    if (table_ == nullptr || random_.OneIn(4))
+      return Add("force", Quoted(Pick(std::array{"", "why not"})));
+    std::vector<std::string> entries;
+    for (const auto& [number, partition] : table_->partitions) {
+      const uint64_t total = random_.OneIn(8) ? 0 : state::ComputeDigest(*partition).total();
+      if (!random_.OneIn(8)) entries.push_back(fmt::format(R"("{}":"{:016x}")", number, total));
+    }
+    if (random_.OneIn(6))
+      entries.push_back(fmt::format(R"("10":"{:016X}")", 10 * random_.Below(2)));
+    Add("digests", fmt::format("{{{}}}", fmt::join(entries, ",")));
+  }
+
+  void OnSegments(uint64_t kind) {
+    if (kind < 8) return StartInPartition("takeSnapshot");
+    if (kind < 12) return StartOnSegment("removeSegment");
+    if (kind < 23) {
+      StartOnSegment("startConsuming");
+      Maybe("sequence", random_.Below(3));
+      Maybe("startOffset", random_.Below(3));
+    } else if (kind < 40) {
+      const bool add = kind < 30;
+      StartOnSegment(
+          add ? "addSegment" : "replaceSegment",
+          !add && random_.OneIn(2) ? std::optional(SegmentState::kCommitting) : std::nullopt);
+      if (add) Maybe("sequence", random_.Below(3));
+      if (lifecycle_) Maybe("more", random_.OneIn(3));
+      Add("records", Records(/*loading=*/true));
+    } else {
+      StartOnSegment("addRecords", SegmentState::kConsuming);
+      Add("records", Records(/*loading=*/false));
+      if (random_.OneIn(8)) Add("fromOffset", random_.Below(4));
+      if (random_.OneIn(6)) Add("endOffset", random_.Below(40));
+    }
+  }
+
+  void InLifecycle(uint64_t kind) {
+    if (kind < 74) return StartInPartition("rewind");
+    if (kind < 78) {
+      StartOnTable("alterTable");
+      Maybe("snapshotMetadata", !random_.OneIn(3));
+      Settings(/*alter=*/true);
+    } else if (kind < 82) {
+      StartInPartition("sweepKeys");
+      Maybe("watermark", Comparison(random_.OneIn(10) || type_ == "string" ? "double" : type_));
+    } else if (kind < 89) {
+      StartOnSegment("stopConsuming", SegmentState::kConsuming);
+      Maybe("next", Quoted(Pick(std::array{"build", "download", "download"})));
+      Maybe("forced", random_.OneIn(2));
+    } else {
+      StartOnSegment("continueSegment", SegmentState::kLoading);
+      Maybe("more", random_.OneIn(2));
+      Add("records", Records(/*loading=*/random_.OneIn(2)));
+    }
   }
 
   std::string Records(bool loading) {
@@ -94,13 +179,18 @@ class TableGenerator : LineBuilder {
     return std::to_string(static_cast<int>(random_.Below(6)) - 2);
   }
 
-  const std::string_view type_;
+  std::string_view type_;
+  const std::string_view name_;
+  const uint32_t number_;
+  const bool lifecycle_;  // Whether to use level 3.
+  const state::Table* const table_;
+  const state::Partition* const partition_;
 };
 
 }  // namespace
 
-std::string RandomTableOperation(Random& random, const state::State& /*state*/) {
-  return TableGenerator(random).Generate();
+std::string RandomTableOperation(Random& random, const state::State& state) {
+  return TableGenerator(random, state).Generate();
 }
 
 }  // namespace epochal::test

@@ -37,6 +37,8 @@ std::string Summarize(const Member& member, Struct from, size_t records) {
       for (const auto name : names) list += (list.empty() ? "" : ",") + Quote(schema::ViewOf(name));
       return fmt::format("[{}]", list);
     }
+    case Kind::kNumeric:
+      return json::Format(schema::ValueOf(member.Nested(from).as<wire::Numeric>()));
     case Kind::kStruct:
       return fmt::format("({})", Summarize(*member.form, member.Nested(from), records));
     case Kind::kMap:

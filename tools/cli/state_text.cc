@@ -21,8 +21,21 @@ std::string Title(std::string_view kind, std::string_view name) {
   return Styled(fmt::format("{} {}", kind, Printable(name)), Style::kBold);
 }
 
+std::string SourcesText(const std::vector<state::Source>& sources) {
+  constexpr size_t kShown = 2;
+  if (sources.empty()) return "unknown";
+  std::string text;
+  for (const state::Source& source : std::span(sources).first(std::min(kShown, sources.size()))) {
+    text += fmt::format("{}{} ({})", text.empty() ? "" : ", ", source.table.text(),
+                        source.partition.empty() ? "none" : source.partition.text());
+  }
+  return sources.size() <= kShown ? text
+                                  : fmt::format("{} and {} more", text, sources.size() - kShown);
+}
+
 void PrintViewPartitions(const state::View& view, json::Output& out) {
-  Table table(out, {"partition", ">refreshEpoch", ">latestEpoch", "state", "cause"}, kIndent);
+  Table table(out, {"partition", ">refreshEpoch", ">latestEpoch", "state", "sources", "cause"},
+              kIndent);
   for (const auto& [name, partition] : view.partitions) {
     const Epochs epochs = partition.epochs;
     const auto* pending = view.refresh ? view.refresh->pending.Find(name) : nullptr;
@@ -31,10 +44,10 @@ void PrintViewPartitions(const state::View& view, json::Output& out) {
       state += pending->captured < epochs.latest_epoch ? ", pending, raised since" : ", pending";
     }
     const auto& cause = partition.cause;
-    table.Add(
-        {std::string(name), to_string(epochs.refresh_epoch), to_string(epochs.latest_epoch), state,
-         cause.empty() ? "" : fmt::format("index {}: {}", cause->index, cause->reason)},
-        epochs.dirty() ? Style::kNotable : Style::kPlain);
+    table.Add({std::string(name), to_string(epochs.refresh_epoch), to_string(epochs.latest_epoch),
+               state, view.base_tables.empty() ? "" : SourcesText(partition.sources),
+               cause.empty() ? "" : fmt::format("index {}: {}", cause->index, cause->reason)},
+              epochs.dirty() ? Style::kNotable : Style::kPlain);
   }
 }
 
@@ -88,20 +101,23 @@ void PrintView(const state::View& view, json::Output& out) {
 void PrintSegments(const Partition& partition, json::Output& out) {
   Table table(out, {"segment", "state", ">sequence", ">docs", ">valid", ">queryable", "offsets"},
               2 * kIndent);
-  for (const auto& [name, id] : partition.segments.by_name()) {
-    const SegmentInfo info = Describe(partition.segments[id]);
-    const bool sealed = info.state == SegmentState::kSealed;
-    table.Add({name, std::string(NameOf(info.state)), to_string(info.sequence),
-               Count(info.doc_count), Count(info.valid_doc_count), Count(info.queryable_doc_count),
-               sealed ? "" : fmt::format("{} to {}", info.start_offset, info.offset)});
-  }
+  partition.segments.ForEach([&table](state::SegmentId /*id*/, const state::Segment& segment) {
+    const SegmentInfo info = Describe(segment);
+    std::string state(NameOf(info.state));
+    if (info.state == SegmentState::kCommitting) state += fmt::format(" ({})", NameOf(info.next));
+    table.Add(
+        {info.name, segment.outgoing ? state + ", outgoing" : state, to_string(info.sequence),
+         Count(info.doc_count), Count(info.valid_doc_count), Count(info.queryable_doc_count),
+         segment.is_mutable() ? fmt::format("{} to {}", info.start_offset, info.offset) : ""});
+  });
 }
 
 void PrintReports(const Partition& partition, json::Output& out) {
   Table table(out, {">snapshot", "digest", ">entries", "consuming"}, 2 * kIndent);
   for (const auto& report : partition.reports) {
     const auto& stream = report->consuming;
-    table.Add({to_string(report->index), fmt::format("{:016x}", report->digest.total()),
+    table.Add({to_string(report->index),
+               report->stable ? fmt::format("{:016x}", report->digest.total()) : "unstable",
                Count(report->digest.entries),
                stream ? fmt::format("{} at {}", stream->segment, stream->offset) : ""});
   }
@@ -113,12 +129,24 @@ std::string KeyText(std::string_view key) {
 }
 
 void PrintKeys(const Partition& partition, json::Output& out) {
+  const auto segment_of = [&partition](const state::Location& at) {
+    const state::Segment& segment = partition.segments[at.segment];
+    return segment.outgoing ? segment.name + " (outgoing)" : segment.name;
+  };
+  const auto value_of = [&partition](const state::Location& at) {
+    return json::Format(schema::ValueOf(partition.type, at.value));
+  };
   Table table(out, {"key", "segment", ">doc", ">value", ""}, 2 * kIndent);
   state::ForEachInOrder(partition.keys, [&](state::Entry entry) {
     const state::Location at = entry.location();
-    table.Add({KeyText(entry.key()), partition.segments[at.segment].name, to_string(at.doc),
-               json::Format(schema::ValueOf(partition.type, at.value)),
-               at.deleted ? "deleted" : ""});
+    std::string remark = at.deleted ? "deleted" : "";
+    if (const state::Entry previous = state::FindPrevious(partition, entry.key())) {
+      const state::Location before = previous.location();
+      remark += fmt::format("{}was {} in doc {} of {}", at.deleted ? "; " : "",
+                            before.deleted ? "deleted at " + value_of(before) : value_of(before),
+                            before.doc, segment_of(before));
+    }
+    table.Add({KeyText(entry.key()), segment_of(at), to_string(at.doc), value_of(at), remark});
   });
 }
 
@@ -126,6 +154,10 @@ void PrintPartition(uint32_t number, const Partition& partition, bool with_keys,
                     json::Output& out) {
   out.Print("  partition {}: {}, {} out of order", number, Count(partition.keys.size(), "key"),
             Count(partition.out_of_order));
+  if (partition.reverted > 0) out.Print(", {} reverted", Count(partition.reverted));
+  if (partition.inconsistent > 0) {
+    out.Print(", {}", Styled(Count(partition.inconsistent) + " inconsistent", Style::kBad));
+  }
   if (partition.watermark) {
     out.Print(", watermark {}",
               json::Format(schema::ValueOf(partition.type, {*partition.watermark, {}})));
@@ -137,13 +169,34 @@ void PrintPartition(uint32_t number, const Partition& partition, bool with_keys,
   if (with_keys) PrintKeys(partition, out);
 }
 
+// The type, and the settings that are not at their default.
+std::string Settings(const TableConfig& config) {
+  std::string text = fmt::format("{} values", NameOf(config.comparison_type));
+  if (config.upsert == UpsertMode::kPartial) text += ", partial upserts";
+  if (config.drop_out_of_order) text += ", drops out-of-order records";
+  if (config.rewindable) text += ", rewindable";
+  if (config.order_sensitive() || config.consistency != Consistency::kRestricted) {
+    text += fmt::format(", {}", NameOf(config.consistency));
+  }
+  if (config.replication > 1) text += fmt::format(", {} replicas", config.replication);
+  if (config.order_sensitive() || config.parallel != Parallel::kAllowAlways) {
+    text += fmt::format(", parallel {}", NameOf(config.parallel));
+  }
+  if (config.metadata_ttl > 0) text += fmt::format(", metadataTtl {}", config.metadata_ttl);
+  if (config.deleted_keys_ttl > 0)
+    text += fmt::format(", deletedKeysTtl {}", config.deleted_keys_ttl);
+  return text;
+}
+
 void PrintTable(const std::string& name, const state::Table& table, bool with_keys,
                 json::Output& out) {
-  const std::string health =
-      table.health == Health::kHealthy
-          ? "healthy"
-          : Styled("failed to offload segment " + Quote(table.failed_segment), Style::kBad);
-  out.Print("{}: {}, {} values\n", Title("table", name), health, NameOf(table.type));
+  const std::string failure =
+      fmt::format("{}failed to offload segment {}",
+                  table.health == Health::kRebuilding ? "rebuilding since it " : "",
+                  Quote(table.failed_segment));
+  out.Print("{}: {}, {}\n", Title("table", name),
+            table.health == Health::kHealthy ? "healthy" : Styled(failure, Style::kBad),
+            Settings(table.config));
   for (const auto& [number, partition] : table.partitions) {
     PrintPartition(number, *partition, with_keys, out);
   }

@@ -25,11 +25,28 @@ inline std::string_view NameOf(ComparisonType type) {
 }
 
 inline std::string_view NameOf(Health health) {
-  return std::array{"healthy", "failed"}[static_cast<size_t>(health)];
+  return std::array{"healthy", "failed", "rebuilding"}[static_cast<size_t>(health)];
 }
 
 inline std::string_view NameOf(SegmentState state) {
-  return std::array{"sealed", "consuming"}[static_cast<size_t>(state)];
+  return std::array{"sealed", "consuming", "committing", "loading"}[static_cast<size_t>(state)];
+}
+
+inline std::string_view NameOf(UpsertMode mode) {
+  return std::array{"full", "partial"}[static_cast<size_t>(mode)];
+}
+
+inline std::string_view NameOf(Consistency consistency) {
+  return std::array{"restricted", "protected", "unsafe"}[static_cast<size_t>(consistency)];
+}
+
+inline std::string_view NameOf(Parallel parallel) {
+  return std::array{"allowAlways", "allowDuringBuildOnly", "allowDuringDownloadOnly",
+                    "disallowAlways"}[static_cast<size_t>(parallel)];
+}
+
+inline std::string_view NameOf(Next next) {
+  return std::array{"build", "download"}[static_cast<size_t>(next)];
 }
 
 }  // namespace epochal::json

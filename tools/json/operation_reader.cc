@@ -93,6 +93,17 @@ void SetText(const Member& member, std::string_view text, Struct to) {
   schema::CopyText(text, to.getPointerSection()[member.offset].initAs<capnp::Text>(text.size()));
 }
 
+absl::Status ReadNumeric(JsonValue& value, wire::Numeric::Builder to) {
+  if (int64_t integer = 0; value.get_int64().get(integer) == simdjson::SUCCESS) {
+    schema::SetNumeric(integer, to);
+  } else if (double real = 0; value.get_double().get(real) == simdjson::SUCCESS) {
+    schema::SetNumeric(real, to);
+  } else {
+    return Expected("a finite number", value);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ReadNames(const Member& member, JsonValue& value, Struct to) {
   if (value.type() != JsonType::array) return Expected("a list of names", value);
   std::vector<std::string_view> names;
@@ -169,6 +180,8 @@ class OperationReader::Parser {
       return ReadMembers(*member.form, {}, value.get_object(), member.InitNested(to));
     }
     if (member.kind == Kind::kNames) return ReadNames(member, value, to);
+    if (member.kind == Kind::kNumeric)
+      return ReadNumeric(value, member.InitNested(to).as<wire::Numeric>());
     if (member.kind == Kind::kOptional) {
       return ReadValue(member.form->members[0], value, member.InitNested(to));
     }

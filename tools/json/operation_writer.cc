@@ -52,6 +52,8 @@ class FormWriter {
       case Kind::kName:
       case Kind::kFreeText:
         return out_.Text(member.Text(from));
+      case Kind::kNumeric:
+        return out_.Comparison(schema::ValueOf(member.Nested(from).as<wire::Numeric>()));
       case Kind::kStruct:
         return out_.Object([&] { Members(*member.form, member.Nested(from)); });
       case Kind::kMap:
@@ -101,8 +103,13 @@ void WriteResult(const RecordsAdded& result, Writer& out) {
 }
 
 void WriteResult(const KeysReleased& result, Writer& out) {
+  if (!result.released) return;
   out.Name("removed").Number(result.removed);
   out.Name("reverted").Number(result.reverted);
+}
+
+void WriteResult(const KeysSwept& result, Writer& out) {
+  out.Name("removed").Number(result.removed);
 }
 
 void WriteResult(const SnapshotTaken& result, Writer& out) {

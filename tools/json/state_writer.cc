@@ -26,7 +26,8 @@ void WriteSegment(const state::Segment& segment, bool with_docs, Writer& out) {
   out.Name("state").Text(NameOf(info.state));
   out.Name("sequence").Number(info.sequence);
   out.Name("docCount").Number(info.doc_count);
-  if (info.state != SegmentState::kSealed) {
+  if (info.state == SegmentState::kCommitting) out.Name("next").Text(NameOf(info.next));
+  if (segment.is_mutable()) {
     out.Name("startOffset").Number(info.start_offset);
     out.Name("offset").Number(info.offset);
   }
@@ -38,13 +39,30 @@ void WriteSegment(const state::Segment& segment, bool with_docs, Writer& out) {
   });
 }
 
-void WriteKey(const Partition& partition, state::Entry entry, Writer& out) {
-  const state::Location location = entry.location();
-  out.KeyMember(entry.key());
-  out.Name("segment").Text(partition.segments[location.segment].name);
+void WriteLocation(const Partition& partition, const state::Location& location, Writer& out) {
+  const state::Segment& segment = partition.segments[location.segment];
+  out.Name("segment").Text(segment.name);
   out.Name("doc").Number(location.doc);
   out.Name("value").Comparison(schema::ValueOf(partition.type, location.value));
   out.Name("deleted").Bool(location.deleted);
+  if (segment.outgoing) out.Name("outgoing").Bool(true);
+}
+
+void WriteKey(const Partition& partition, state::Entry entry, Writer& out) {
+  out.KeyMember(entry.key());
+  WriteLocation(partition, entry.location(), out);
+  if (const state::Entry previous = state::FindPrevious(partition, entry.key())) {
+    out.Name("previous").Object([&] { WriteLocation(partition, previous.location(), out); });
+  }
+}
+
+void WriteSegments(const state::Segments& segments, bool with_docs, Writer& out) {
+  WriteMap(segments.by_name(), out, [&](state::SegmentId id) {
+    WriteSegment(segments[id], with_docs, out);
+    const std::optional<state::SegmentId> outgoing = segments.outgoing();
+    if (!outgoing || id != segments.loading()) return;
+    out.Name("outgoing").Object([&] { WriteSegment(segments[*outgoing], with_docs, out); });
+  });
 }
 
 void WritePartition(const Partition& partition, bool with_keys, Writer& out) {
@@ -55,11 +73,12 @@ void WritePartition(const Partition& partition, bool with_keys, Writer& out) {
   out.Name("digest");
   partition.keeps_digest ? out.Hash(partition.digest->total()) : out.Null();
   out.Name("outOfOrder").Number(partition.out_of_order);
+  out.Name("reverted").Number(partition.reverted);
+  out.Name("inconsistent").Number(partition.inconsistent);
   out.Name("snapshots").Array([&] {
     for (const auto& report : partition.reports) WriteReport(*report, out);
   });
-  WriteMap(partition.segments.by_name(), out.Name("segments"),
-           [&](state::SegmentId id) { WriteSegment(partition.segments[id], with_keys, out); });
+  WriteSegments(partition.segments, with_keys, out.Name("segments"));
   if (!with_keys) return;
   out.Name("keys").Array([&] {
     state::ForEachInOrder(partition.keys, [&](state::Entry entry) {
@@ -68,27 +87,37 @@ void WritePartition(const Partition& partition, bool with_keys, Writer& out) {
   });
 }
 
+void WriteConfig(const TableConfig& config, Writer& out) {
+  out.Name("comparisonType").Text(NameOf(config.comparison_type));
+  out.Name("snapshotMetadata").Bool(config.snapshot_metadata);
+  out.Name("upsert").Text(NameOf(config.upsert));
+  out.Name("dropOutOfOrder").Bool(config.drop_out_of_order);
+  out.Name("rewindable").Bool(config.rewindable);
+  out.Name("consistency").Text(NameOf(config.consistency));
+  out.Name("replication").Number(config.replication);
+  out.Name("parallel").Text(NameOf(config.parallel));
+  out.Name("metadataTtl").Number(config.metadata_ttl);
+  out.Name("deletedKeysTtl").Number(config.deleted_keys_ttl);
+}
+
 void WriteTable(const state::Table& table, bool with_keys, Writer& out) {
   out.Name("health").Text(NameOf(table.health));
   out.Name("failedSegment");
   table.failed_segment.empty() ? out.Null() : out.Text(table.failed_segment);
-  out.Name("config").Object([&] {
-    out.Name("comparisonType").Text(NameOf(table.type));
-    out.Name("snapshotMetadata").Bool(table.snapshot_metadata);
-  });
+  out.Name("config").Object([&] { WriteConfig(table.config, out); });
   WriteMap(table.partitions, out.Name("partitions"),
            [&](const auto& partition) { WritePartition(*partition, with_keys, out); });
 }
 
-void WriteDigest(const KeyDigest& digest, Writer& out) {
+void WriteDigest(const KeyDigest& digest, bool stable, Writer& out) {
   std::string bytes;
   for (const uint64_t bucket : digest.buckets) {
     for (int shift = 56; shift >= 0; shift -= 8) bytes += static_cast<char>(bucket >> shift);
   }
   out.Name("algorithm").Text("xor-xxh64-256-v1");
-  out.Name("stable").Bool(true);
-  out.Name("total").Hash(digest.total());
-  out.Name("buckets").Text(absl::Base64Escape(bytes));
+  out.Name("stable").Bool(stable);
+  stable ? out.Name("total").Hash(digest.total()) : out.Name("total").Null();
+  stable ? out.Name("buckets").Text(absl::Base64Escape(bytes)) : out.Name("buckets").Null();
   out.Name("entries").Number(digest.entries);
 }
 
@@ -116,7 +145,12 @@ void WriteReport(const Report& report, Writer& out) {
     } else {
       for (const char* name : {"consumingSegment", "startOffset", "offset"}) out.Name(name).Null();
     }
-    out.Name("keyDigest").Object([&] { WriteDigest(report.digest, out); });
+    out.Name("keyDigest").Object([&] { WriteDigest(report.digest, report.stable, out); });
+    if (!report.committing.empty()) {
+      out.Name("committing").Object([&] {
+        for (const auto& entry : report.committing) out.Name(entry.first).Number(entry.second);
+      });
+    }
     out.Name("segments").Object([&] {
       for (const Report::Segment& segment : report.segments) {
         out.Name(segment.name).Object([&] {

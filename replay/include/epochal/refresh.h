@@ -20,8 +20,13 @@ namespace replay {
 class RefreshDriver;
 }
 
-// Spans a change to a base table, from its commit here until it is visible. Meanwhile no refresh
-// syncs, captures or reads that table, so the thread that holds it must not start or step one.
+using TableChange = std::variant<BaseChange, RenameBaseTable>;
+
+// Spans changes to base tables, from their commit here until they are visible. Meanwhile no refresh
+// syncs, captures or reads those tables.
+//
+// It is a lock. A thread that holds one must not ask for another, nor start or step a refresh: name
+// all the changes in one call.
 class BaseChangeGuard {
  public:
   BaseChangeGuard(BaseChanged result, std::shared_ptr<void> hold)
@@ -29,7 +34,7 @@ class BaseChangeGuard {
   BaseChangeGuard(BaseChangeGuard&&) = default;
   BaseChangeGuard& operator=(BaseChangeGuard&&) = default;
 
-  // For a rename, it has only the index.
+  // The last change's index, and what all of them hit.
   const BaseChanged& result() const { return result_; }
 
  private:
@@ -37,10 +42,12 @@ class BaseChangeGuard {
   std::shared_ptr<void> hold_;
 };
 
-// Says which partitions the view should have now, and what each reads.
+// Says which partitions the view should have now, and what each reads. It must not change a base
+// table.
 using ListSources = std::function<absl::StatusOr<PartitionSources>()>;
 
-// The host's work on a batch of partitions. Neither may start or step a refresh.
+// The host's work on a batch of partitions. Neither may start or step a refresh, and `read` must
+// not change a base table.
 struct BatchSteps {
   // Reads these sources and no others, or opens a snapshot of them. Base changes wait meanwhile.
   // A partition that the view no longer has is left out.
@@ -62,7 +69,7 @@ class RunningRefresh {
   const RefreshPlanned& plan() const;
 
   // Captures, reads, writes and publishes. Syncs first if a base table has changed since the last
-  // sync. If what was written cannot be published, its partitions are raised.
+  // sync. A clean partition is raised before the write, and one that cannot be published after it.
   //
   // Error::kStale once the refresh has been cancelled. After any other error it can be tried again.
   absl::StatusOr<BatchCommitted> Rebuild(const Names& partitions, const BatchSteps& steps);

@@ -12,6 +12,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "epochal/admission.h"
 #include "epochal/error.h"
 #include "epochal/operations.h"
 #include "epochal/options.h"
@@ -64,14 +65,48 @@ class Store {
 
   // The refresh protocol, with the host's duties kept. See epochal/refresh.h.
 
-  // Waits until no refresh reads the table, and commits. Make the change visible, then drop the
-  // guard.
-  absl::StatusOr<BaseChangeGuard> BeginBaseChange(const BaseChange& change);
-  absl::StatusOr<BaseChangeGuard> BeginBaseChange(const RenameBaseTable& change);
+  // Waits until no refresh reads the tables, and commits as CommitAll does. Make the changes
+  // visible, then drop the guard.
+  absl::StatusOr<BaseChangeGuard> BeginBaseChange(const TableChange& change);
+  absl::StatusOr<BaseChangeGuard> BeginBaseChanges(std::span<const TableChange> changes);
 
   // Waits for the batches of the view's last refresh and for base changes, then syncs the
   // partitions and commits `request`. `list` is kept, and called again after later base changes.
   absl::StatusOr<RunningRefresh> StartRefresh(const BeginRefresh& request, ListSources list);
+
+  // Admission to upsert tables. See epochal/admission.h. Both kinds are Error::kTableFailed for a
+  // table that is not healthy, and Error::kTimeout at the deadline.
+
+  // Waits for the partition's permit, in turn. An offload failure during the wait rejects the
+  // caller, even if the table has been rebuilt since.
+  absl::StatusOr<ConsumerPermit> AdmitConsumer(const std::string& table, uint32_t partition,
+                                               Deadline deadline);
+
+  // Returns what `offload` returns, or passes on what it throws. If that is a failure, commits an
+  // OffloadFailure first; and if even that fails, admits nobody to the table while the store is
+  // open.
+  absl::Status RunOffload(const std::string& table, uint32_t partition, const std::string& segment,
+                          const Offload& offload);
+
+  // Commits an operation on a table, and keeps it from queries until the host has stored its rows.
+  template <typename Op>
+  absl::StatusOr<Unpublished<typename Op::Result>> CommitUnpublished(const Op& operation,
+                                                                     CommitOptions options = {}) {
+    std::shared_ptr<void> hold = HoldBack(operation.table);
+    absl::StatusOr<typename Op::Result> result = Commit(operation, options);
+    if (!result.ok()) return result.status();
+    return Unpublished(*std::move(result), std::move(hold));
+  }
+
+  // All the tables or none. Waits until what it sees is durable and published.
+  absl::StatusOr<Query> AdmitQuery(const Names& tables, Deadline deadline = kNoDeadline);
+
+  // Calls `then`, which must not throw, once no query on the table is older than `index`. Give it
+  // the index of a removal or replacement, and the old copy's rows can go. It runs at once, or on
+  // the thread that drops the last such query.
+  void WhenUnreferenced(const std::string& table, uint64_t index, std::function<void()> then);
+
+  Counters GetCounters() const;
 
   // Reads. An unknown name is Error::kNotFound.
 
@@ -98,6 +133,10 @@ class Store {
   absl::StatusOr<std::vector<uint32_t>> GetQueryableDocs(std::string_view table, uint32_t partition,
                                                          std::string_view segment) const;
 
+  // What a reload should give: the valid docs, and those that previous locations point to.
+  absl::StatusOr<std::vector<uint32_t>> GetDocsToReload(std::string_view table, uint32_t partition,
+                                                        std::string_view segment) const;
+
   // Error::kRefused for a table without `snapshot_metadata`.
   absl::StatusOr<KeyDigest> GetDigest(std::string_view table, uint32_t partition) const;
 
@@ -118,8 +157,11 @@ class Store {
   absl::StatusOr<Result> CommitAlternative(size_t alternative, const void* operation,
                                            CommitOptions options);
 
+  std::shared_ptr<void> HoldBack(const std::string& table);
+
   const std::unique_ptr<replay::Engine> engine_;
   const std::unique_ptr<replay::RefreshGates> refresh_gates_;
+  const std::unique_ptr<replay::Admission> admission_;
 };
 
 }  // namespace epochal

@@ -22,6 +22,7 @@ enum class Error {
   kUnknown,      // kUnknown: the write failed midway. Reopen the store and read its index.
   kDamaged,      // kDataLoss: a file of the store is damaged.
   kTooNew,       // kUnimplemented: the store was written by a newer release.
+  kTimeout,      // kDeadlineExceeded: a wait for admission passed its deadline.
 };
 
 Error ErrorOf(const absl::Status& status);

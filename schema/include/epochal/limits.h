@@ -7,7 +7,7 @@
 namespace epochal {
 
 // The highest store level that this build reads and writes.
-inline constexpr int kNewestLevel = 2;
+inline constexpr int kNewestLevel = 3;
 
 // The name of a view, partition, task, table or segment, in bytes of UTF-8.
 inline constexpr size_t kMaxNameBytes = 1024;

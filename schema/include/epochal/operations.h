@@ -22,7 +22,9 @@ using Operation =
     std::variant<Upgrade, CreateMv, DropMv, AlterPartitionStates, AddTask, CreateTable, DropTable,
                  StartConsuming, AddRecords, AddSegment, ReplaceSegment, RemoveSegment,
                  TakeSnapshot, OffloadFailure, SyncPartitions, BaseChange, InvalidateMv,
-                 RenameBaseTable, AlterMv, BeginRefresh, BeginBatch, CommitBatch, FinishRefresh>;
+                 RenameBaseTable, AlterMv, BeginRefresh, BeginBatch, CommitBatch, FinishRefresh,
+                 AlterTable, StopConsuming, ContinueSegment, Rewind, SweepKeys, RebuildTable,
+                 ConfirmRebuild>;
 
 // An operation's position among those alternatives.
 template <typename Op, size_t kAt = 0>

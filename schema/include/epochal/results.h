@@ -10,6 +10,8 @@
 #include <variant>
 #include <vector>
 
+#include "epochal/records.h"
+
 namespace epochal {
 
 // Sums up which value is current for each key of a partition, wherever its row is stored.
@@ -43,6 +45,8 @@ struct Report {
   std::optional<Stream> consuming;
   KeyDigest digest;
   std::vector<Segment> segments;  // The sealed ones, by name.
+  bool stable = true;  // If a segment was loading, it is not, and the digest's buckets are zeros.
+  std::map<std::string, uint64_t> committing;  // Those segments' offsets.
 };
 
 struct Committed {
@@ -75,14 +79,41 @@ struct RefreshFinished : Committed {
   uint64_t rebuilt_partitions = 0;  // Published although the request did not ask for them.
 };
 
+// A row of a key.
+struct KeyLocation {
+  std::string segment;
+  uint32_t doc = 0;
+  Value value;
+  bool deleted = false;
+  bool outgoing = false;  // It is in the copy that a load is replacing.
+
+  bool operator==(const KeyLocation&) const = default;
+};
+
+struct RecordOutcome {
+  std::optional<uint32_t> doc;  // Nothing if it was dropped as out of order.
+  bool won = false;
+  // The row that it took its key from, which may be an earlier one of the same batch. This is what
+  // a partial upsert merges with.
+  std::optional<KeyLocation> displaced;
+};
+
 struct RecordsAdded : Committed {
-  uint64_t out_of_order = 0;  // The records that lost to a higher value.
+  uint64_t out_of_order = 0;           // The records that lost to a higher value.
+  uint64_t inconsistent = 0;           // Those that met their key in rows that a download may undo.
+  std::vector<RecordOutcome> records;  // In the batch's order.
 };
 
 // What became of the keys left in a segment that went away.
 struct KeysReleased : Committed {
   uint64_t removed = 0;
   uint64_t reverted = 0;
+  uint64_t inconsistent = 0;  // The removed keys that should have been reverted.
+  bool released = true;       // False for a part of a load after which no copy went away.
+};
+
+struct KeysSwept : Committed {
+  uint64_t removed = 0;
 };
 
 struct SnapshotTaken : Committed {
@@ -91,7 +122,7 @@ struct SnapshotTaken : Committed {
 
 // Any of the above. Later releases add alternatives, so give a visitor a catch-all.
 using Result = std::variant<Committed, RecordsAdded, KeysReleased, SnapshotTaken, BaseChanged,
-                            RefreshPlanned, BatchCommitted, RefreshFinished>;
+                            RefreshPlanned, BatchCommitted, RefreshFinished, KeysSwept>;
 
 inline uint64_t IndexOf(const Result& result) {
   return std::visit([](const Committed& committed) { return committed.index; }, result);

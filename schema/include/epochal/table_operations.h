@@ -2,19 +2,53 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
+#include <variant>
 
 #include "epochal/records.h"
 #include "epochal/results.h"
 
 namespace epochal {
 
+// A table that is partial, or drops out-of-order records, is order-sensitive: what it stores
+// depends on what it saw before.
+enum class UpsertMode : uint16_t { kFull, kPartial };
+
+// What an order-sensitive table does about rows that one replica consumed beyond the committed
+// copy.
+enum class Consistency : uint16_t {
+  kRestricted,  // Refuses the forced stops that lead to them.
+  kProtected,   // Reverts their keys.
+  kUnsafe,      // Removes their keys, and counts that as inconsistent.
+};
+
+// Whether the next segment may consume while one is committing.
+enum class Parallel : uint16_t {
+  kAllowAlways,
+  kAllowDuringBuildOnly,
+  kAllowDuringDownloadOnly,
+  kDisallowAlways,
+};
+
+// Where a committing segment's sealed copy will come from.
+enum class Next : uint16_t { kBuild, kDownload };
+
 struct CreateTable {
   using Result = Committed;
   std::string table{};
   ComparisonType comparison_type = ComparisonType::kLong;
   bool snapshot_metadata = true;  // Keep the key digest.
+  // Level 3.
+  UpsertMode upsert = UpsertMode::kFull;
+  bool drop_out_of_order = false;  // Such a record then takes no doc.
+  bool rewindable = false;
+  Consistency consistency = Consistency::kRestricted;
+  uint64_t replication = 1;
+  std::optional<Parallel> parallel{};  // By default never if order-sensitive, and otherwise always.
+  uint64_t metadata_ttl = 0;           // Both in the value's unit. 0 is off.
+  uint64_t deleted_keys_ttl = 0;
 };
 
 struct DropTable {
@@ -51,6 +85,7 @@ struct AddSegment {
   std::string segment{};
   Records records{};
   std::optional<uint64_t> sequence{};
+  bool more = false;  // Level 3: it stays loading, for ContinueSegment.
 };
 
 // Loads a sealed copy over the segment of that name, then releases the keys left in the old copy.
@@ -60,6 +95,7 @@ struct ReplaceSegment {
   uint32_t partition = 0;
   std::string segment{};
   Records records{};
+  bool more = false;  // Level 3: it stays loading, for ContinueSegment.
 };
 
 struct RemoveSegment {
@@ -83,6 +119,70 @@ struct OffloadFailure {
   uint32_t partition = 0;
   std::string segment{};
   std::string error{};
+};
+
+// Level 3: the lifecycle.
+
+// Sets the members that are given.
+struct AlterTable {
+  using Result = Committed;
+  std::string table{};
+  std::optional<Consistency> consistency{};
+  std::optional<uint64_t> replication{};
+  std::optional<Parallel> parallel{};
+  std::optional<uint64_t> metadata_ttl{};
+  std::optional<uint64_t> deleted_keys_ttl{};
+  std::optional<bool> snapshot_metadata{};
+};
+
+// Makes a consuming segment committing.
+struct StopConsuming {
+  using Result = Committed;
+  std::string table{};
+  uint32_t partition = 0;
+  std::string segment{};
+  Next next = Next::kBuild;
+  bool forced = false;  // For a forced commit, or a reload of the segment.
+};
+
+// Loads the next part. It is safe to send again if its first record names its doc.
+struct ContinueSegment {
+  using Result = KeysReleased;
+  std::string table{};
+  uint32_t partition = 0;
+  std::string segment{};
+  Records records{};
+  bool more = false;
+};
+
+// Empties the consuming and committing segments, whose rows the host has lost.
+struct Rewind {
+  using Result = KeysReleased;
+  std::string table{};
+  uint32_t partition = 0;
+};
+
+// Removes the keys that the table's TTLs have expired.
+struct SweepKeys {
+  using Result = KeysSwept;
+  std::string table{};
+  uint32_t partition = 0;
+  std::optional<std::variant<int64_t, double>> watermark{};  // Replaces the partition's first.
+};
+
+// Empties a table that is not healthy, for the host to add its segments again.
+struct RebuildTable {
+  using Result = Committed;
+  std::string table{};
+};
+
+// Makes a rebuilding table healthy. Give exactly one of the last two members.
+struct ConfirmRebuild {
+  using Result = Committed;
+  std::string table{};
+  std::optional<std::map<uint32_t, uint64_t>>
+      digests{};                       // The total that each partition must have.
+  std::optional<std::string> force{};  // The reason to do without.
 };
 
 }  // namespace epochal

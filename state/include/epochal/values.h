@@ -51,17 +51,32 @@ struct ViewInfo {
   std::optional<RefreshInfo> refresh;
 };
 
-enum class Health : uint16_t { kHealthy, kFailed };
-
-struct TableInfo {
+// See CreateTable.
+struct TableConfig {
   ComparisonType comparison_type = ComparisonType::kLong;
   bool snapshot_metadata = true;
+  UpsertMode upsert = UpsertMode::kFull;
+  bool drop_out_of_order = false;
+  bool rewindable = false;
+  Consistency consistency = Consistency::kRestricted;
+  uint64_t replication = 1;
+  Parallel parallel = Parallel::kAllowAlways;
+  uint64_t metadata_ttl = 0;
+  uint64_t deleted_keys_ttl = 0;
+
+  bool order_sensitive() const { return upsert == UpsertMode::kPartial || drop_out_of_order; }
+  bool keeps_previous() const { return order_sensitive() || rewindable; }
+};
+
+enum class Health : uint16_t { kHealthy, kFailed, kRebuilding };
+
+struct TableInfo : TableConfig {
   Health health = Health::kHealthy;
   std::optional<std::string> failed_segment;
   std::vector<uint32_t> partitions;  // Ascending.
 };
 
-enum class SegmentState : uint16_t { kSealed, kConsuming };
+enum class SegmentState : uint16_t { kSealed, kConsuming, kCommitting, kLoading };
 
 struct SegmentInfo {
   std::string name;
@@ -70,8 +85,9 @@ struct SegmentInfo {
   uint32_t doc_count = 0;
   uint32_t valid_doc_count = 0;
   uint32_t queryable_doc_count = 0;  // The valid docs that are not tombstones.
-  uint64_t start_offset = 0;         // Both offsets are 0 once the segment is sealed.
+  uint64_t start_offset = 0;         // Both offsets are 0 unless it is consuming or committing.
   uint64_t offset = 0;
+  Next next = Next::kBuild;  // While it is committing.
 };
 
 struct PartitionInfo {
@@ -80,16 +96,9 @@ struct PartitionInfo {
   uint64_t out_of_order = 0;
   std::vector<SegmentInfo> segments;  // By name.
   std::vector<Report> reports;        // Oldest first.
-};
-
-// The current row of a key.
-struct KeyLocation {
-  std::string segment;
-  uint32_t doc = 0;
-  Value value;
-  bool deleted = false;
-
-  bool operator==(const KeyLocation&) const = default;
+  uint64_t reverted = 0;
+  uint64_t inconsistent = 0;            // Alert on this: replicas may have diverged.
+  std::optional<SegmentInfo> outgoing;  // The copy that the loading segment replaces.
 };
 
 }  // namespace epochal

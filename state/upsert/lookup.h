@@ -1,0 +1,40 @@
+// What the handlers of tables share: finding what an operation names, or the reason to refuse it.
+#pragma once
+
+#include "state/handler.h"
+
+namespace epochal::state {
+
+// Refuses the operation if it has records that are not of the table's type.
+absl::StatusOr<Table*> MutableTable(capnp::Text::Reader name, Context& context);
+
+struct Target {
+  const TableConfig& config;
+  Partition& partition;
+  SegmentId id = 0;  // If the operation names a segment.
+};
+
+absl::StatusOr<Target> MutablePartition(capnp::Text::Reader table, uint32_t number,
+                                        Context& context);
+
+template <typename Op>
+absl::StatusOr<Target> TargetOf(Op op, Context& context) {
+  absl::StatusOr<Target> target = MutablePartition(op.getTable(), op.getPartition(), context);
+  if constexpr (requires { op.getSegment(); }) {
+    if (!target.ok()) return target;
+    const absl::StatusOr<SegmentId> id =
+        FindSegment(target->partition, schema::ViewOf(op.getSegment()));
+    if (!id.ok()) return id.status();
+    target->id = *id;
+  }
+  return target;
+}
+
+// Whether a table of that type takes such a value. Integers widen.
+inline bool Takes(ComparisonType table, ComparisonType value) {
+  return table == value || (table == ComparisonType::kDouble && value == ComparisonType::kLong);
+}
+
+absl::Status WrongType(std::string_view member, ComparisonType table);
+
+}  // namespace epochal::state

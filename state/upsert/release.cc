@@ -1,0 +1,142 @@
+#include "state/upsert/release.h"
+
+#include <bit>
+
+#include "state/upsert/hash_functions.h"
+
+namespace epochal::state {
+namespace {
+
+// A key's row, detached from any page.
+struct Row {
+  std::string key;
+  std::string text;
+  Location location;
+};
+
+// Takes a key that is about to be removed out of the digest, and drops its previous location.
+// Returns whether it had one, and puts that into `saved` unless it is null.
+bool Retire(Partition& partition, Entry entry, std::vector<Row>* saved) {
+  if (partition.keeps_digest) {
+    KeyDigest& digest = partition.digest.Mutable();
+    digest.entries -= Toggle(digest, entry.key(), partition.type, entry.location());
+  }
+  KeyMap& previous = partition.previous;
+  if (previous.size() == 0 || !partition.segments[entry.segment()].is_mutable()) return false;
+  const KeyMap::Found found = previous.Find(entry.key(), previous.Hash(entry.key()));
+  if (!found.entry) return false;
+  const Location location = found.entry.location();
+  if (saved != nullptr) {
+    saved->push_back({std::string(entry.key()), std::string(location.value.text), location});
+  }
+  --partition.segments.Mutable(location.segment).previous_count;
+  previous.Erase(found);
+  return true;
+}
+
+// Gives a key that the map lacks this row.
+void Restore(Partition& partition, const Row& row) {
+  Location location = row.location;
+  location.value.text = row.text;
+  const KeyHash hash = partition.keys.Hash(row.key);
+  partition.keys.Set(partition.keys.Find(row.key, hash), row.key, hash, location);
+  Segment& segment = partition.segments.Mutable(location.segment);
+  ++segment.key_count;
+  segment.valid.Add(location.doc);
+  if (location.deleted) segment.tombstones.Add(location.doc);
+  if (partition.keeps_digest) {
+    KeyDigest& digest = partition.digest.Mutable();
+    digest.entries += Toggle(digest, row.key, partition.type, location);
+  }
+}
+
+// Takes the `keys` keys out of the segments that are `doomed`, whose docs and counts it leaves to
+// the caller. Returns how many had a previous location.
+template <typename Predicate>
+uint64_t Evict(Partition& partition, uint64_t keys, const Predicate& doomed, bool revert,
+               KeysReleased& result, uint64_t& scanned) {
+  uint64_t had_previous = 0;
+  std::vector<Row> saved;
+  scanned += partition.keys.RemoveIf(keys, [&](Entry entry) {
+    if (!doomed(entry.segment())) return false;
+    had_previous += Retire(partition, entry, revert ? &saved : nullptr) ? 1 : 0;
+    return true;
+  });
+  for (const Row& row : saved) Restore(partition, row);
+  result.reverted += saved.size();
+  result.removed += keys - saved.size();
+  return had_previous;
+}
+
+// Whether a value lies below `watermark - ttl`. None does if the TTL is off.
+bool IsBelow(ComparisonType type, uint64_t bits, uint64_t watermark, uint64_t ttl) {
+  if (ttl == 0) return false;
+  if (type == ComparisonType::kDouble) {
+    return std::bit_cast<double>(bits) <
+           std::bit_cast<double>(watermark) - static_cast<double>(ttl);
+  }
+  return static_cast<int64_t>(bits) < static_cast<int64_t>(watermark) && watermark - bits > ttl;
+}
+
+}  // namespace
+
+void Release(Partition& partition, const TableConfig& config, SegmentId id, KeysReleased& result,
+             uint64_t& scanned) {
+  const bool revert = config.consistency == Consistency::kProtected;
+  const uint64_t had_previous = Evict(
+      partition, partition.segments[id].key_count, [id](SegmentId in) { return in == id; }, revert,
+      result, scanned);
+  if (revert) {
+    partition.reverted += had_previous;
+  } else if (config.order_sensitive()) {
+    partition.inconsistent += had_previous;
+    result.inconsistent += had_previous;
+  }
+  scanned += partition.previous.RemoveIf(partition.segments[id].previous_count,
+                                         [id](Entry entry) { return entry.segment() == id; });
+  partition.previous.ShrinkIfEmpty();
+  partition.segments.Remove(id);
+}
+
+void RewindMutable(Partition& partition, KeysReleased& result, uint64_t& scanned) {
+  const std::vector<SegmentId> ids = partition.segments.mutable_ids();
+  uint64_t keys = 0;
+  for (const SegmentId id : ids) keys += partition.segments[id].key_count;
+  const auto is_mutable = [&partition](SegmentId id) {
+    return partition.segments[id].is_mutable();
+  };
+  Evict(partition, keys, is_mutable, /*revert=*/true, result, scanned);
+  partition.previous.ShrinkIfEmpty();
+  for (const SegmentId id : ids) {
+    Segment& segment = partition.segments.Mutable(id);
+    segment.offset = segment.start_offset;
+    segment.doc_count = segment.key_count = 0;
+    segment.valid = segment.tombstones = DocSet();
+  }
+}
+
+uint64_t Sweep(Partition& partition, const TableConfig& config, uint64_t& scanned) {
+  if (!partition.watermark || (config.metadata_ttl == 0 && config.deleted_keys_ttl == 0)) return 0;
+  const uint64_t watermark = *partition.watermark;
+  const uint64_t before = partition.keys.size();
+  scanned += partition.keys.RemoveIf(before, [&](Entry entry) {
+    const Location at = entry.location();
+    const bool expired = IsBelow(partition.type, at.value.bits, watermark, config.metadata_ttl);
+    if (!expired && !(at.deleted &&
+                      IsBelow(partition.type, at.value.bits, watermark, config.deleted_keys_ttl))) {
+      return false;
+    }
+    Retire(partition, entry, nullptr);
+    Segment& segment = partition.segments.Mutable(at.segment);
+    --segment.key_count;
+    if (!expired) {
+      segment.valid.Remove(at.doc);
+      segment.tombstones.Remove(at.doc);
+    }
+    return true;
+  });
+  partition.previous.ShrinkIfEmpty();
+  return before - partition.keys.size();
+}
+
+}  // namespace epochal::state

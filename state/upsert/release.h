@@ -1,0 +1,21 @@
+// The ways in which keys leave a partition. Each takes at most one pass over the keys, and adds the
+// bytes that it scanned to `scanned`.
+#pragma once
+
+#include <cstdint>
+
+#include "state/upsert/partition.h"
+
+namespace epochal::state {
+
+// Forgets a copy, and removes or reverts the keys that live in it. Adds to the counts in `result`.
+void Release(Partition& partition, const TableConfig& config, SegmentId id, KeysReleased& result,
+             uint64_t& scanned);
+
+// Empties the mutable segments, reverting every key that can be.
+void RewindMutable(Partition& partition, KeysReleased& result, uint64_t& scanned);
+
+// Returns how many keys the TTLs removed.
+uint64_t Sweep(Partition& partition, const TableConfig& config, uint64_t& scanned);
+
+}  // namespace epochal::state

@@ -1,0 +1,209 @@
+// A segment's life: consumed or loaded, replaced, and removed.
+#include "schema/fail.h"
+#include "schema/text.h"
+#include "state/upsert/handlers.h"
+#include "state/upsert/lookup.h"
+#include "state/upsert/offer.h"
+#include "state/upsert/release.h"
+
+namespace epochal::state {
+namespace {
+
+using schema::NumberIf;
+using schema::RecordBatch;
+using schema::ViewOf;
+
+absl::Status CheckIsConsuming(const Segment& segment) {
+  if (segment.state == SegmentState::kConsuming) return absl::OkStatus();
+  return Fail(Error::kRefused, "segment {} is not consuming", Quote(segment.name));
+}
+
+absl::Status CheckMayConsume(const Segments& segments, Parallel parallel) {
+  for (const SegmentId id : segments.mutable_ids()) {
+    const Segment& other = segments[id];
+    if (other.state == SegmentState::kConsuming) {
+      return Fail(Error::kRefused, "segment {} is still consuming; {} first", Quote(other.name),
+                  other.outgoing ? "finish replacing it" : "stop, replace or remove it");
+    }
+    const bool build = other.next == Next::kBuild;
+    if (parallel != Parallel::kAllowAlways &&
+        parallel !=
+            (build ? Parallel::kAllowDuringBuildOnly : Parallel::kAllowDuringDownloadOnly)) {
+      return Fail(Error::kRefused,
+                  "the table's parallel policy allows no consuming during the {} of segment {}; "
+                  "replace it first",
+                  build ? "build" : "download", Quote(other.name));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckMayLoad(const Segments& segments) {
+  const std::optional<SegmentId> loading = segments.loading();
+  if (!loading) return absl::OkStatus();
+  return Fail(Error::kRefused, "segment {} is still loading; continue or remove it first",
+              Quote(segments[*loading].name));
+}
+
+absl::Status CheckNewSegment(const Segments& segments, const Segment& segment, Parallel parallel) {
+  if (segments.by_name().Find(segment.name) != nullptr) {
+    return Fail(Error::kExists, "segment {} exists already", Quote(segment.name));
+  }
+  RETURN_IF_ERROR(segment.is_mutable() ? CheckMayConsume(segments, parallel)
+                                       : CheckMayLoad(segments));
+  if (segments.size() >= kMaxSegments) {
+    return Fail(Error::kLimit, "a partition holds at most {} segments", kMaxSegments);
+  }
+  return absl::OkStatus();
+}
+
+// Adds the empty segment that `op` names, and its partition if that is new.
+template <typename Op>
+absl::StatusOr<Target> NewSegment(Op op, SegmentState state, Table& table, uint64_t key_seed) {
+  Segment segment{.name = std::string(ViewOf(op.getSegment())), .state = state};
+  if (const Cow<Partition>* known = table.partitions.Find(op.getPartition())) {
+    RETURN_IF_ERROR(CheckNewSegment((*known)->segments, segment, table.config.parallel));
+  } else {
+    table.partitions[op.getPartition()] =
+        Cow<Partition>::Make(NewPartition(table.config, key_seed));
+  }
+  Partition& partition = table.partitions[op.getPartition()].Mutable();
+  segment.sequence =
+      NumberIf(op.hasSequence(), op.getSequence()).value_or(partition.segments.NextSequence());
+  return Target{table.config, partition, partition.segments.Add(std::move(segment))};
+}
+
+// Calls `feed` with the operation's records, as values of the partition's type.
+template <typename Feed>
+void FeedRecords(const Partition& partition, const Context& context, const Feed& feed) {
+  const RecordBatch& records = context.prepared.checked.records;
+  if (records.type() == partition.type || records.size() == 0) {
+    return feed({records, context.prepared.hashes});
+  }
+  std::vector<uint64_t> values;
+  const RecordBatch doubles = records.AsDoubles(values);
+  std::vector<RecordHash> hashes;
+  HashRecords(doubles, context.state.key_seed, hashes);
+  feed({doubles, hashes});
+}
+
+// Loads the operation's records. The last part seals the copy, and releases the outgoing one.
+KeysReleased LoadPart(const Target& target, bool more, Context& context) {
+  Partition& partition = target.partition;
+  FeedRecords(partition, context,
+              [&](Batch batch) { Load(partition, target.config, target.id, batch); });
+  KeysReleased result{context.committed};
+  const std::optional<SegmentId> outgoing = partition.segments.outgoing();
+  result.released = outgoing && !more;
+  if (outgoing && !more)
+    Release(partition, target.config, *outgoing, result, context.scanned_bytes);
+  if (!more) partition.segments.SealLoading();
+  return result;
+}
+
+absl::Status CheckAppend(wire::AddRecords::Reader op, const Segment& segment, size_t records) {
+  RETURN_IF_ERROR(CheckIsConsuming(segment));
+  const uint64_t from = NumberIf(op.hasFromOffset(), op.getFromOffset()).value_or(segment.offset);
+  const std::optional<uint64_t> end = NumberIf(op.hasEndOffset(), op.getEndOffset());
+  if (from < segment.offset || (end && *end <= segment.offset)) {
+    return Fail(Error::kStale, "segment {} is at offset {} already; resume from there",
+                Quote(segment.name), segment.offset);
+  }
+  if (from > segment.offset) {
+    return Fail(Error::kRefused, "fromOffset {} would skip records: segment {} is at offset {}",
+                from, Quote(segment.name), segment.offset);
+  }
+  if (records > kMaxCount - segment.doc_count) {
+    return Fail(Error::kLimit, "a segment holds at most {} docs; start another", kMaxCount);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Outcome Handle(wire::StartConsuming::Reader op, Context& context) {
+  ASSIGN_OR_RETURN(Table* const table, MutableTable(op.getTable(), context));
+  RETURN_IF_ERROR(CheckHealthy(ViewOf(op.getTable()), *table));
+  ASSIGN_OR_RETURN(const Target target,
+                   NewSegment(op, SegmentState::kConsuming, *table, context.state.key_seed));
+  Segment& segment = target.partition.segments.Mutable(target.id);
+  segment.start_offset = segment.offset = op.getStartOffset();
+  return context.committed;
+}
+
+Outcome Handle(wire::AddRecords::Reader op, Context& context) {
+  ASSIGN_OR_RETURN(const Target target, TargetOf(op, context));
+  const size_t records = context.prepared.checked.records.size();
+  RETURN_IF_ERROR(CheckAppend(op, target.partition.segments[target.id], records));
+
+  Segment& segment = target.partition.segments.Mutable(target.id);
+  segment.offset =
+      NumberIf(op.hasEndOffset(), op.getEndOffset()).value_or(segment.offset + records);
+  RecordsAdded result{context.committed, 0, 0, {}};
+  if (context.prepared.wants_outcomes) result.records.resize(records);
+  FeedRecords(target.partition, context, [&](Batch batch) {
+    Consume(target.partition, target.config, target.id, batch, result);
+  });
+  return result;
+}
+
+Outcome Handle(wire::StopConsuming::Reader op, Context& context) {
+  ASSIGN_OR_RETURN(const Target target, TargetOf(op, context));
+  RETURN_IF_ERROR(CheckIsConsuming(target.partition.segments[target.id]));
+  const TableConfig& config = target.config;
+  if (op.getForced() && config.order_sensitive() &&
+      config.consistency == Consistency::kRestricted && config.replication > 1) {
+    return Fail(
+        Error::kRefused,
+        "a forced stop could make the replicas of this order-sensitive table diverge; alter "
+        "its consistency to protected first");
+  }
+  target.partition.segments.Stop(target.id, static_cast<Next>(op.getNext()));
+  return context.committed;
+}
+
+Outcome Handle(wire::AddSegment::Reader op, Context& context) {
+  ASSIGN_OR_RETURN(Table* const table, MutableTable(op.getTable(), context));
+  ASSIGN_OR_RETURN(const Target target,
+                   NewSegment(op, SegmentState::kLoading, *table, context.state.key_seed));
+  LoadPart(target, op.getMore(), context);
+  return context.committed;
+}
+
+Outcome Handle(wire::ReplaceSegment::Reader op, Context& context) {
+  ASSIGN_OR_RETURN(Target target, TargetOf(op, context));
+  Segments& segments = target.partition.segments;
+  RETURN_IF_ERROR(CheckMayLoad(segments));
+  const Segment& old = segments[target.id];
+  target.id =
+      segments.Add({.name = old.name, .state = SegmentState::kLoading, .sequence = old.sequence});
+  return LoadPart(target, op.getMore(), context);
+}
+
+Outcome Handle(wire::ContinueSegment::Reader op, Context& context) {
+  ASSIGN_OR_RETURN(const Target target, TargetOf(op, context));
+  const Segment& segment = target.partition.segments[target.id];
+  if (segment.state != SegmentState::kLoading) {
+    return Fail(Error::kRefused, "segment {} is not loading", Quote(segment.name));
+  }
+  const RecordBatch& records = context.prepared.checked.records;
+  if (records.size() > 0 && records.named_doc(0).value_or(segment.doc_count) < segment.doc_count) {
+    return Fail(Error::kStale, "segment {} has {} docs already; resume from there",
+                Quote(segment.name), segment.doc_count);
+  }
+  RETURN_IF_ERROR(records.CheckDocs(segment.doc_count));
+  return LoadPart(target, op.getMore(), context);
+}
+
+Outcome Handle(wire::RemoveSegment::Reader op, Context& context) {
+  ASSIGN_OR_RETURN(const Target target, TargetOf(op, context));
+  Partition& partition = target.partition;
+  const std::optional<SegmentId> outgoing =
+      partition.segments.loading() == target.id ? partition.segments.outgoing() : std::nullopt;
+  KeysReleased result{context.committed};
+  Release(partition, target.config, target.id, result, context.scanned_bytes);
+  if (outgoing) Release(partition, target.config, *outgoing, result, context.scanned_bytes);
+  return result;
+}
+
+}  // namespace epochal::state
