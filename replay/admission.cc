@@ -1,26 +1,33 @@
 #include "replay/admission.h"
 
+#include <algorithm>
+
 #include "replay/engine.h"
 #include "schema/text.h"
 
 namespace epochal::replay {
+namespace {
+
+std::string Storable(const std::string& text, size_t limit) {
+  constexpr size_t kEscapeBytes = 6;
+  return text.size() <= limit && IsUtf8(text) ? text
+                                              : Printable(text.substr(0, limit / kEscapeBytes));
+}
+
+}  // namespace
 
 absl::StatusOr<const state::Table*> Admission::OpenTable(const state::State& state,
                                                          const std::string& name) const {
   ASSIGN_OR_RETURN(const state::Table* table, state::FindTable(state, name));
   RETURN_IF_ERROR(state::CheckHealthy(name, *table));
-  if (const std::optional<OffloadFailure> failure = engine_.watch().Uncommitted(name)) {
-    return Fail(Error::kTableFailed,
-                "table {} failed to offload segment {}, and that could not be committed; commit an "
-                "offloadFailure before the store is closed, then rebuild the table",
-                Quote(name), Quote(failure->segment));
-  }
-  return table;
+  if (!engine_.watch().IsShut(name)) return table;
+  return Fail(Error::kTableFailed, "table {} had an offload failure, which has yet to be committed",
+              Quote(name));
 }
 
 absl::Status Admission::CheckOpen(const std::string& table) {
-  if (std::optional<OffloadFailure> failure = engine_.watch().Uncommitted(table)) {
-    engine_.CommitTyped(*failure).IgnoreError();  // There may be room by now.
+  for (const OffloadFailure& failure : engine_.watch().ClaimUncommitted(table)) {
+    engine_.CommitFailure(failure).IgnoreError();  // There may be room by now.
   }
   return engine_.Read([&](const state::State& state) { return OpenTable(state, table); }).status();
 }
@@ -56,27 +63,33 @@ absl::Status Admission::RunOffload(OffloadFailure segment, const Offload& offloa
     throw;
   }
   if (status.ok()) return status;
-  // Any message must fit, and an escape takes six bytes for one.
-  segment.error = Printable(MessageOf(status).substr(0, kMaxTextBytes / 6));
+  segment.error = MessageOf(status);
   Mark(std::move(segment));
   return status;
 }
 
 void Admission::Mark(OffloadFailure failure) {
-  const auto exists = [&](const state::State& state) {
-    return state::FindTable(state, failure.table);
-  };
-  if (absl::IsNotFound(engine_.Read(exists).status())) return;
-  // First, so that admission is shut while the commit waits, and stays so if it fails.
-  engine_.watch().KeepUncommitted(failure);
-  const absl::Status marked = engine_.CommitTyped(failure).status();
-  if (marked.ok()) return;
-  engine_.LogError(
-      fmt::format("table {} stays shut, but a restart would forget its offload failure: {}",
-                  Quote(failure.table), MessageOf(marked)));
+  // No fault of form may keep it from being committed.
+  failure.error = Storable(failure.error, kMaxTextBytes);
+  failure.segment =
+      failure.segment.empty() ? "(unnamed)" : Storable(failure.segment, kMaxNameBytes);
+  failure.partition = std::min(failure.partition, kMaxCount);
+  engine_.watch().Shut(failure);
+  engine_.CommitFailure(failure).IgnoreError();
 }
 
 absl::StatusOr<Query> Admission::AdmitQuery(const Names& tables, Deadline deadline) {
+  // A host that cannot store a batch's rows takes the batch back before it publishes.
+  while (true) {
+    ASSIGN_OR_RETURN(Query query, TakeQuery(tables, deadline));
+    const auto retracted = [&](const std::string& table) {
+      return engine_.watch().LastRetraction(table) > query.index() || engine_.watch().IsShut(table);
+    };
+    if (std::none_of(tables.begin(), tables.end(), retracted)) return query;
+  }
+}
+
+absl::StatusOr<Query> Admission::TakeQuery(const Names& tables, Deadline deadline) {
   // Out here, because dropping a hold can run the host's code.
   const auto snapshot = std::make_shared<QuerySnapshot>();
   const auto take = [&](const state::State& state) -> absl::StatusOr<uint64_t> {

@@ -46,6 +46,7 @@ class Admission {
   absl::StatusOr<const state::Table*> OpenTable(const state::State& state,
                                                 const std::string& name) const;
   absl::Status CheckOpen(const std::string& table);
+  absl::StatusOr<Query> TakeQuery(const Names& tables, Deadline deadline);
   void Mark(OffloadFailure failure);
 
   Engine& engine_;

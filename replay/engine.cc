@@ -4,6 +4,7 @@
 #include "replay/create.h"
 #include "replay/log.h"
 #include "replay/retention.h"
+#include "schema/text.h"
 
 namespace epochal::replay {
 namespace {
@@ -218,6 +219,17 @@ std::vector<absl::StatusOr<Result>> Engine::CommitAll(std::span<const Operation>
   return answers;
 }
 
+absl::Status Engine::CommitFailure(const OffloadFailure& failure) {
+  const absl::Status commit = CommitTyped(failure).status();
+  watch_.Settle(failure.table, commit);
+  if (commit.ok() || absl::IsNotFound(commit)) return absl::OkStatus();
+  absl::Status lost = At(
+      fmt::format("a restart would forget the offload failure of table {}", Quote(failure.table)),
+      commit);
+  Log(options_.logger, Severity::kError, MessageOf(lost));
+  return lost;
+}
+
 absl::StatusOr<uint64_t> Engine::Checkpoint() {
   const std::lock_guard one_at_a_time(checkpoint_mutex_);
   // While the snapshot lives, each record may copy a page.
@@ -250,6 +262,9 @@ bool Engine::CheckpointIsDue() const {
 absl::Status Engine::Close() {
   const std::lock_guard closing(close_mutex_);
   if (!lock_.is_open()) return absl::OkStatus();
+  absl::Status status;
+  for (const OffloadFailure& failure : watch_.ClaimUncommitted({}))
+    status.Update(CommitFailure(failure));
   if (checkpointer_) checkpointer_->Stop();
   if (marker_) marker_->Stop();
 
@@ -260,16 +275,14 @@ absl::Status Engine::Close() {
     stop_ = {Error::kRefused, fmt::format("{} is closed", directory_)};
   }
   const journal::File lock = std::move(lock_);
-  return journal_->Close();
+  status.Update(journal_->Close());
+  return status;
 }
 
 void Engine::InBackground(std::string_view task, const std::function<absl::Status()>& work) {
   const absl::Status status = Catching(Error::kIo, work);
-  if (!status.ok()) LogError(fmt::format("{} failed: {}", task, MessageOf(status)));
-}
-
-void Engine::LogError(std::string_view message) const {
-  Log(options_.logger, Severity::kError, message);
+  if (status.ok()) return;
+  Log(options_.logger, Severity::kError, fmt::format("{} failed: {}", task, MessageOf(status)));
 }
 
 absl::Status NotAt(uint64_t expected, uint64_t index) {

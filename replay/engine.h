@@ -94,7 +94,9 @@ class Engine {
   absl::Status RecordProgress() { return journal_->RecordProgress(); }
 
   TableWatch& watch() { return watch_; }
-  void LogError(std::string_view message) const;
+
+  // Commits a failure that the watch has, and logs if it cannot.
+  absl::Status CommitFailure(const OffloadFailure& failure);
 
   absl::Status Close();
 

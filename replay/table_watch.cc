@@ -28,11 +28,13 @@ std::string PlaceOf(wire::Operation::Reader op) {
 
 void TableWatch::Applied(wire::Operation::Reader operation, uint64_t index) {
   const bool failure = operation.isOffloadFailure();
-  if (!failure && !operation.isDropTable()) return;
-  const std::string table(ViewOf(failure ? operation.getOffloadFailure().getTable()
-                                         : operation.getDropTable().getTable()));
+  if (!failure && !operation.isDropTable() && !operation.isRewind()) return;
+  const std::string table(ViewOf(failure                ? operation.getOffloadFailure().getTable()
+                                 : operation.isRewind() ? operation.getRewind().getTable()
+                                                        : operation.getDropTable().getTable()));
   const std::lock_guard lock(mutex_);
-  uncommitted_.erase(table);
+  last_retraction_[table] = index;
+  if (!operation.isRewind()) uncommitted_.erase(table);
   if (failure) last_failure_[table] = index;
 }
 
@@ -80,19 +82,40 @@ Counters TableWatch::counters() const {
 
 uint64_t TableWatch::LastFailure(const std::string& table) const {
   const std::lock_guard lock(mutex_);
-  const auto at = last_failure_.find(table);
-  return at == last_failure_.end() ? 0 : at->second;
+  return last_failure_.contains(table) ? last_failure_.at(table) : 0;
 }
 
-void TableWatch::KeepUncommitted(OffloadFailure failure) {
+uint64_t TableWatch::LastRetraction(const std::string& table) const {
   const std::lock_guard lock(mutex_);
-  uncommitted_.try_emplace(std::string(failure.table), std::move(failure));
+  return last_retraction_.contains(table) ? last_retraction_.at(table) : 0;
 }
 
-std::optional<OffloadFailure> TableWatch::Uncommitted(const std::string& table) const {
+void TableWatch::Shut(const OffloadFailure& failure) {
+  const std::lock_guard lock(mutex_);
+  uncommitted_.try_emplace(failure.table, Uncommitted{failure});
+}
+
+bool TableWatch::IsShut(const std::string& table) const {
+  const std::lock_guard lock(mutex_);
+  return uncommitted_.contains(table);
+}
+
+std::vector<OffloadFailure> TableWatch::ClaimUncommitted(const std::optional<std::string>& table) {
+  const std::lock_guard lock(mutex_);
+  std::vector<OffloadFailure> claimed;
+  for (auto& [name, entry] : uncommitted_) {
+    if (table.value_or(name) == name && !std::exchange(entry.claimed, true))
+      claimed.push_back(entry.failure);
+  }
+  return claimed;
+}
+
+void TableWatch::Settle(const std::string& table, const absl::Status& commit) {
   const std::lock_guard lock(mutex_);
   const auto at = uncommitted_.find(table);
-  return at == uncommitted_.end() ? std::nullopt : std::optional(at->second);
+  if (commit.ok() || at == uncommitted_.end()) return;
+  at->second.claimed = false;
+  if (absl::IsNotFound(commit)) uncommitted_.erase(at);
 }
 
 }  // namespace epochal::replay

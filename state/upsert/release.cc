@@ -82,20 +82,27 @@ bool IsBelow(ComparisonType type, uint64_t bits, uint64_t watermark, uint64_t tt
 
 void Release(Partition& partition, const TableConfig& config, SegmentId id, KeysReleased& result,
              uint64_t& scanned) {
+  Segments& segments = partition.segments;
+  const SegmentId second = segments.loading() == id ? segments.outgoing().value_or(id) : id;
+  const auto goes = [id, second](SegmentId in) { return in == id || in == second; };
+  const auto sum = [&](uint32_t Segment::*count) {
+    return uint64_t{segments[id].*count} + (second != id ? segments[second].*count : 0);
+  };
+  // First, so that no key is reverted into a copy that goes.
+  scanned += partition.previous.RemoveIf(sum(&Segment::previous_count),
+                                         [&goes](Entry entry) { return goes(entry.segment()); });
   const bool revert = config.consistency == Consistency::kProtected;
-  const uint64_t had_previous = Evict(
-      partition, partition.segments[id].key_count, [id](SegmentId in) { return in == id; }, revert,
-      result, scanned);
+  const uint64_t had_previous =
+      Evict(partition, sum(&Segment::key_count), goes, revert, result, scanned);
   if (revert) {
     partition.reverted += had_previous;
   } else if (config.order_sensitive()) {
     partition.inconsistent += had_previous;
     result.inconsistent += had_previous;
   }
-  scanned += partition.previous.RemoveIf(partition.segments[id].previous_count,
-                                         [id](Entry entry) { return entry.segment() == id; });
   partition.previous.ShrinkIfEmpty();
-  partition.segments.Remove(id);
+  segments.Remove(id);
+  if (second != id) segments.Remove(second);
 }
 
 void RewindMutable(Partition& partition, KeysReleased& result, uint64_t& scanned) {

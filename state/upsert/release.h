@@ -8,7 +8,8 @@
 
 namespace epochal::state {
 
-// Forgets a copy, and removes or reverts the keys that live in it. Adds to the counts in `result`.
+// Forgets a copy, and removes or reverts the keys that live in it. A loading copy takes the
+// outgoing one with it. Adds to the counts in `result`.
 void Release(Partition& partition, const TableConfig& config, SegmentId id, KeysReleased& result,
              uint64_t& scanned);
 

@@ -197,12 +197,8 @@ Outcome Handle(wire::ContinueSegment::Reader op, Context& context) {
 
 Outcome Handle(wire::RemoveSegment::Reader op, Context& context) {
   ASSIGN_OR_RETURN(const Target target, TargetOf(op, context));
-  Partition& partition = target.partition;
-  const std::optional<SegmentId> outgoing =
-      partition.segments.loading() == target.id ? partition.segments.outgoing() : std::nullopt;
   KeysReleased result{context.committed};
-  Release(partition, target.config, target.id, result, context.scanned_bytes);
-  if (outgoing) Release(partition, target.config, *outgoing, result, context.scanned_bytes);
+  Release(target.partition, target.config, target.id, result, context.scanned_bytes);
   return result;
 }
 

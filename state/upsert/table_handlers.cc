@@ -40,11 +40,11 @@ absl::Status CheckTotals(wire::ConfirmRebuild::Reader op, const Table& table, Co
                                      : ScanDigest(partition, context).total();
     }
     if (total == wanted) continue;
-    return Fail(
-        Error::kRefused,
-        "partition {} has the digest {:016x}, not {:016x}; add the segments that the report "
-        "lists, and sweep at its watermark",
-        number, total, wanted);
+    return Fail(Error::kRefused,
+                "partition {} has the digest {:016x}, not {:016x}; add the segments that the "
+                "report lists{}",
+                number, total, wanted,
+                table.config.metadata_ttl > 0 ? ", and sweep as was swept before it" : "");
   }
   return absl::OkStatus();
 }

@@ -168,6 +168,41 @@ TEST_F(Admission, StaysShutIfTheFailureCannotBeCommitted) {
   EXPECT_EQ(Consume(), Error::kNone);
 }
 
+TEST_F(Admission, ClosingCommitsAFailureThatWasLeftOverOrSaysThatItCannot) {
+  disk_.SetHook([](const Step& step) { return step.takes_space ? ENOSPC : 0; });
+  while (engine_->CommitTyped(AlterTable{"u"}).ok()) continue;
+  EXPECT_EQ(gates_.RunOffload({"t", UINT32_MAX, ""}, Fails), Fails());
+  EXPECT_THAT(std::string(MessageOf(engine_->CommitFailure({"t", 0, "s"}))),
+              HasSubstr("a restart would forget"));
+  disk_.SetHook(nullptr);
+  Must(engine_->Close());
+  EXPECT_EQ(Must(state::FindTable(Must(replay::Recover(disk_, disk_.store())).state, "t"))
+                ->failed_segment,
+            "(unnamed)");
+}
+
+TEST_F(Admission, TheFailureOfADroppedTableDoesNotShutItsSuccessor) {
+  Commit(DropTable{"t"});
+  EXPECT_EQ(gates_.RunOffload({"t", 0, "s1"}, Fails), Fails());
+  Commit(CreateTable{"t"});
+  EXPECT_EQ(Consume(), Error::kNone);
+}
+
+TEST_F(Admission, AWaitingQueryNeverSeesABatchThatWasTakenBack) {
+  Commit(CreateTable{.table = "r", .rewindable = true});
+  Commit(StartConsuming{"r", 0, "s"});
+  const auto query_across = [this](const Operation& retraction) {
+    auto hold = gates_.HoldBack("r");
+    Commit(AddRecords{"r", 0, "s", {{"a", 1}}});
+    auto query = Waiting([this] { return gates_.AdmitQuery({"r"}, kNoDeadline); });
+    Must(engine_->Commit(schema::Encode(retraction), {}));
+    hold.reset();
+    return query.get();
+  };
+  EXPECT_EQ(DocsOf(Must(query_across(Rewind{"r"})), "r"), "");
+  EXPECT_EQ(ErrorOf(query_across(OffloadFailure{"r", 0, "s"}).status()), Error::kTableFailed);
+}
+
 TEST_F(Admission, AQuerySeesEachLiveKeyOnceAndNothingLater) {
   const Query before = Admit();
   Commit(ReplaceSegment{"t", 0, "s0", {{"b", 1}}, true});

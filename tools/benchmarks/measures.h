@@ -16,6 +16,7 @@ struct Bench {
   std::string column;     // The load's keys.
   Contents contents;      // What it must leave.
   std::string journal;    // A store that holds it, and no image.
+  std::string baseline;   // Another build's command line, if one is to be compared.
   Sheet sheet;
 
   // In millions a second.
@@ -26,6 +27,8 @@ struct Bench {
 void MeasureReplay(Bench& bench);
 void MeasureRestart(Bench& bench);
 void MeasureApply(Bench& bench);
+void MeasurePartial(Bench& bench);
+void MeasureBaseline(Bench& bench);
 void MeasureScale(Bench& bench);
 void MeasureOtherLoads(Bench& bench);
 
@@ -41,5 +44,6 @@ void MeasureRefreshes(Bench& bench);
 // shape_measures.cc
 void MeasureSmallParts(Bench& bench);
 void MeasurePasses(Bench& bench);
+void MeasureQueries(Bench& bench);
 
 }  // namespace epochal::bench

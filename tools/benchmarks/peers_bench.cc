@@ -20,7 +20,9 @@ int Main(int argc, char** argv) {
       {"apply", MeasureApply},      {"checkpoint", MeasureCheckpoint},
       {"scale", MeasureScale},      {"views", MeasureViews},
       {"small", MeasureSmallParts}, {"loads", MeasureOtherLoads},
-      {"passes", MeasurePasses},    {"refreshes", MeasureRefreshes}};
+      {"passes", MeasurePasses},    {"refreshes", MeasureRefreshes},
+      {"partial", MeasurePartial},  {"queries", MeasureQueries},
+      {"baseline", MeasureBaseline}};
   std::vector<std::string> names;
   names.reserve(parts.size());
   for (const auto& part : parts) names.push_back(part.first);
@@ -41,6 +43,8 @@ int Main(int argc, char** argv) {
       ->check(CLI::IsMember({1, 2, 5, 10, 100}));
   app.add_option("--directory", parent, "On the disk to measure; needs 10 GB")
       ->check(CLI::ExistingDirectory);
+  app.add_option("--baseline", bench.baseline, "Compare replay with this other build of epochal")
+      ->check(CLI::ExistingFile);
   app.add_option("--chart", chart, "Also draw the rates into this SVG file");
   CLI11_PARSE(app, argc, argv);
   if (chosen.empty()) chosen = names;

@@ -141,7 +141,6 @@ void MeasureRestart(Bench& bench) {
 void MeasureApply(Bench& bench) {
   const Scratch input(bench.directory);
   WriteJsonLines(bench, input / "load.jsonl");
-  const std::string epochal = fs::read_symlink("/proc/self/exe").replace_filename("epochal");
   auto& rate = bench.sheet.Add("From JSON Lines into a store, M records/s");
   Series replay_rate;
   for (int round = 0; round < bench.rounds; ++round) {
@@ -150,7 +149,7 @@ void MeasureApply(Bench& bench) {
     replay_rate.Add(bench.Rate(ReplayJournal(bench.journal).seconds));
     const Stopwatch watch;
     const auto apply = Must(tools::Process::Start(
-        {epochal, "apply", store.path(), input / "load.jsonl", "--create"}, {}));
+        {EpochalBinary(), "apply", store.path(), input / "load.jsonl", "--create"}, {}));
     Require(apply->Wait() == 0, "`epochal apply` failed");
     rate["`epochal apply`"].Add(bench.Rate(watch.seconds()));
     Require(OpenEpochal(store.path())->Scan() == bench.contents,
@@ -158,6 +157,47 @@ void MeasureApply(Bench& bench) {
   }
   bench.sheet.AtLeast("`epochal apply` rate / replay rate", rate["`epochal apply`"] / replay_rate,
                       0.2);
+}
+
+void MeasurePartial(Bench& bench) {
+  Load partial = bench.load;
+  partial.partial = true;
+  Load reverting = partial;
+  reverting.sealed = bench.load.keys;
+  const Scratch stores(bench.directory);
+  WriteJournal(partial, stores / "partial");
+  WriteJournal(reverting, stores / "reverting");
+  Series plain;
+  Series with_previous;
+  for (int round = 0; round < bench.rounds; ++round) {
+    const double standard = ReplayJournal(bench.journal).seconds;
+    plain.Add(standard / Checked(ReplayJournal(stores / "partial"), bench.contents).seconds);
+    with_previous.Add(standard /
+                      Checked(ReplayJournal(stores / "reverting"), bench.contents).seconds);
+  }
+  bench.sheet.AtLeast("Replay rate of a protected partial table / of the standard load", plain,
+                      0.5);
+  bench.sheet.AtLeast(
+      "The same when its first quarter is sealed, so that keys have previous locations",
+      with_previous, 0.5);
+}
+
+void MeasureBaseline(Bench& bench) {
+  if (bench.baseline.empty()) return;
+  const auto seconds = [&bench](const std::string& binary) {
+    const Stopwatch watch;
+    Require(Must(tools::Process::Start({binary, "replay", bench.journal}, {}))->Wait() == 0,
+            "`epochal replay` failed");
+    return watch.seconds();
+  };
+  Series ratio;
+  // The difference sought is smaller than the noise of a round.
+  for (int round = 0; round < 3 * bench.rounds; ++round) {
+    const double before = seconds(bench.baseline);
+    const double ours = seconds(EpochalBinary()) + seconds(EpochalBinary());
+    ratio.Add((before + seconds(bench.baseline)) / ours);
+  }
+  bench.sheet.AtLeast("Replay rate / the baseline build's", ratio, 0.95);
 }
 
 void MeasureScale(Bench& bench) {

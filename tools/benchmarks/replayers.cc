@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstring>
+#include <filesystem>
 #include <span>
 
 #include <absl/container/flat_hash_map.h>
@@ -97,14 +98,27 @@ class FlatTable {
 }  // namespace
 
 void WriteJournal(const Load& load, const std::string& directory) {
-  const auto store = Must(Store::Create(directory, {.auto_checkpoint = false}));
-  Must(store->Commit(
-      CreateTable{kTable, load.string_values ? ComparisonType::kString : ComparisonType::kLong}));
-  std::vector<Operation> operations;
+  // At the lowest level that will do, so that an earlier build can replay it too.
+  const int level = load.partial || load.sealed > 0 ? 3 : 1;
+  const auto store = Must(Store::Create(directory, {.level = level, .auto_checkpoint = false}));
+  CreateTable table{kTable, load.string_values ? ComparisonType::kString : ComparisonType::kLong};
+  if (load.partial) {
+    table.upsert = UpsertMode::kPartial;
+    table.consistency = Consistency::kProtected;
+  }
+  std::vector<Operation> operations = {table};
+  if (load.sealed > 0)
+    operations.emplace_back(AddSegment{.table = kTable, .segment = "first", .more = true});
   for (uint32_t i = 0; i < load.partitions; ++i)
     operations.emplace_back(StartConsuming{kTable, i, kSegment});
   for (uint64_t first = 0; first < load.records; first += kBatch) {
-    operations.emplace_back(BatchAt(load, first));
+    AddRecords batch = BatchAt(load, first);
+    if (first < load.sealed) {
+      operations.emplace_back(ContinueSegment{kTable, 0, "first", std::move(batch.records),
+                                              first + kBatch < load.sealed});
+    } else {
+      operations.emplace_back(std::move(batch));
+    }
     if (operations.size() < kBatchesPerCommit && first + kBatch < load.records) continue;
     Must(store->CommitAll(operations).back());
     operations.clear();
@@ -138,6 +152,10 @@ Replayed FillHashMap(std::string_view column, uint64_t keys) {
   Replayed replayed{watch.seconds(), {}, memory.peak_bytes()};
   for (const auto& [key, row] : map) replayed.contents.Add(key, row.value);
   return replayed;
+}
+
+std::string EpochalBinary() {
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename("epochal");
 }
 
 Contents ContentsOf(const state::State& state) {

@@ -33,6 +33,9 @@ Replayed FillFlatTable(std::string_view column, uint64_t keys);
 // absl::flat_hash_map<std::string, Row>, with room for `keys` from the start.
 Replayed FillHashMap(std::string_view column, uint64_t keys);
 
+// The command line that was built beside this program.
+std::string EpochalBinary();
+
 Contents ContentsOf(const state::State& state);
 
 }  // namespace epochal::bench

@@ -56,16 +56,48 @@ void MeasureSmallParts(Bench& bench) {
   bench.sheet.AtMost("10,000 table partitions of 10 keys, MB", tables, 100);
 }
 
+void MeasureQueries(Bench& bench) {
+  constexpr int kQueries = 1000;
+  const Scratch scratch(bench.directory);
+  std::filesystem::copy(bench.journal, scratch.path(), std::filesystem::copy_options::recursive);
+  const auto store = Must(Store::Open(scratch.path(), kNoImages));
+  std::vector<Operation> setup = {CreateTable{"wide"}};
+  for (uint32_t i = 0; i < 1000; ++i)
+    setup.emplace_back(AddSegment{"wide", i, "s", SomeKeys(bench, 10, 1)});
+  Must(store->CommitAll(setup).back());
+  const AddRecords batch{kTable, 0, kSegment, SomeKeys(bench, kBatch, 1)};
+  auto& admit = bench.sheet.Add("Admitting and dropping a query, µs");
+  auto& commit = bench.sheet.Add("A durable batch into the load's table, µs");
+  const auto each = [](const auto& work) {
+    const Stopwatch watch;
+    for (int i = 0; i < kQueries; ++i) work();
+    return watch.seconds() / kQueries * 1e6;
+  };
+  for (int round = 0; round < bench.rounds; ++round) {
+    admit["the load's table"].Add(each([&] { Must(store->AdmitQuery({kTable})); }));
+    admit["1,000 partitions"].Add(each([&] { Must(store->AdmitQuery({"wide"})); }));
+    commit["alone"].Add(each([&] { Must(store->Commit(batch)); }));
+    commit["each under a new query"].Add(each([&] {
+      const Query query = Must(store->AdmitQuery({kTable}));
+      Must(store->Commit(batch));
+    }));
+  }
+}
+
 void MeasurePasses(Bench& bench) {
   const Scratch scratch(bench.directory);
   std::filesystem::copy(bench.journal, scratch.path(), std::filesystem::copy_options::recursive);
   const auto store = Must(Store::Open(scratch.path(), kNoImages));
+  Must(store->Commit(Upgrade{}));
+  Must(store->Commit(AlterTable{.table = kTable, .deleted_keys_ttl = 1}));
+  Must(store->Commit(StopConsuming{kTable, 0, kSegment}));
   const state::State state =
       Must(replay::Recover(journal::FileSystem::Posix(), bench.journal)).state;
   const uint64_t count = bench.load.keys / 10;
   const Records all = SomeKeys(bench, count, 1);
   const Records half = SomeKeys(bench, count, 2);
   auto& time = bench.sheet.Add("A segment of a tenth as many records as there are keys, ms");
+  auto& among = bench.sheet.Add("Among the load's keys, with a sync, ms");
   auto& dump = bench.sheet.Add("`dump --keys --json` of the load's state");
   for (int round = 0; round < bench.rounds; ++round) {
     time["add it"].Add(Milliseconds(*store, AddSegment{kTable, 0, "sealed", all}));
@@ -73,6 +105,14 @@ void MeasurePasses(Bench& bench) {
         Milliseconds(*store, ReplaceSegment{kTable, 0, "sealed", all}));
     time["replace it by half"].Add(Milliseconds(*store, ReplaceSegment{kTable, 0, "sealed", half}));
     time["remove it"].Add(Milliseconds(*store, RemoveSegment{kTable, 0, "sealed"}));
+
+    const Records few = SomeKeys(bench, kBatch, 1);
+    Must(store->Commit(StartConsuming{kTable, 0, "small"}));
+    Must(store->Commit(AddRecords{kTable, 0, "small", few}));
+    among["commit a segment of 100 records"].Add(
+        Milliseconds(*store, ReplaceSegment{kTable, 0, "small", few}));
+    among["remove it"].Add(Milliseconds(*store, RemoveSegment{kTable, 0, "small"}));
+    among["a sweep"].Add(Milliseconds(*store, SweepKeys{kTable}));
 
     const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     json::Output out(nowhere);

@@ -54,7 +54,8 @@ class ConsumerPermit {
 };
 
 // The result of an operation that is durable, and that no query sees until this is dropped or
-// published. Store the rows meanwhile, and admit no query on that table from the same thread.
+// published. Store the rows meanwhile. Queries wait for it, so its holder must not admit one, on
+// any table, without a deadline.
 template <typename Result>
 class Unpublished {
  public:

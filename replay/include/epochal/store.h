@@ -148,7 +148,8 @@ class Store {
   absl::StatusOr<uint64_t> Checkpoint();
 
   // Waits for a checkpoint in progress and gives up the directory. Later calls are refused. The
-  // destructor does this too, but can only log a failure. No commit depends on it.
+  // destructor does this too, but can only log a failure. No commit depends on it, except that of
+  // an offload failure which RunOffload could not commit: that is tried once more.
   absl::Status Close();
 
  private:
