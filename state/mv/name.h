@@ -31,6 +31,7 @@ class Name {
     if (empty()) return {};
     return {reinterpret_cast<const char*>(head_ + 1), head_->size};
   }
+  // NOLINTNEXTLINE(google-explicit-constructor): as std::string has it.
   operator std::string_view() const { return text(); }
 
   bool operator==(std::string_view other) const { return text() == other; }

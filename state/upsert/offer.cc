@@ -96,14 +96,9 @@ class Offer {
       if (!dropped) doc_count = location.doc + 1;
       if constexpr (!kPlain) {
         if (found.entry && previous) Contest(*previous, i - begin, key, {location, old, wins});
-        if (consumed_ != nullptr && !consumed_->records.empty()) {
-          RecordOutcome& outcome = consumed_->records[i];
-          outcome.won = wins;
-          if (!dropped) outcome.doc = location.doc;
-          if (wins && found.entry) outcome.displaced = Describe(partition_, old);
-        }
-      }
-      if (!wins) continue;
+        Answer(i, {location, old, wins}, static_cast<bool>(found.entry), dropped);
+}
+if (!wins) continue;
       if (found.entry) {
         const uint64_t value = kStrings ? ContributionOf(i, old.value) : old.value.bits;
         displaced_docs_[displaced] = old.doc;
@@ -116,6 +111,14 @@ class Offer {
     partition_.segments.Mutable(id_).doc_count = doc_count;
     won_ = won;
     displaced_ = displaced;
+  }
+
+  void Answer(uint32_t record, const Meeting& meeting, bool held, bool dropped) {
+    if (consumed_ == nullptr || consumed_->records.empty()) return;
+    RecordOutcome& outcome = consumed_->records[record];
+    outcome.won = meeting.wins;
+    if (!dropped) outcome.doc = meeting.record.doc;
+    if (meeting.wins && held) outcome.displaced = Describe(partition_, meeting.holder);
   }
 
   // Keeps the key's previous location, as docs/upserts.md tabulates.

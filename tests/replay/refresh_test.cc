@@ -186,7 +186,7 @@ TEST_F(Refresh, WhatIsWrittenAndNotPublishedIsRaised) {
 TEST_F(Refresh, AFailedStepPublishesNothingAndLetsGo) {
   {
     RunningRefresh refresh = Start("t1");
-    const absl::Status broken = absl::InternalError("no space");
+    absl::Status broken = absl::InternalError("no space");
     EXPECT_EQ(refresh.Rebuild({"p1"}, {.write = [&] { return broken; }}).status(), broken);
     const auto throwing = [](const PartitionSources&) -> absl::Status {
       throw std::range_error("");
@@ -203,7 +203,7 @@ TEST(RefreshThroughTheStore, ReadsShowTheWholeView) {
   const tools::Scratch scratch;
   const auto store = Must(Store::Create(scratch.path()));
   Must(store->Commit(CreateMv{.mv = "v", .base_tables = {"a", "b"}, .excluded_tables = {"b"}}));
-  const PartitionSources sources = {{"p", {{"a", {"d"}}, {"b", {}}}}};
+  PartitionSources sources = {{"p", {{"a", {"d"}}, {"b", {}}}}};
   const RunningRefresh refresh =
       Must(store->StartRefresh({.mv = "v", .task = "t", .started_at = 5}, [&] { return sources; }));
   EXPECT_EQ(Must(store->GetViewPartition("v", "p")).sources, sources.at("p"));

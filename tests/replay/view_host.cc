@@ -88,7 +88,7 @@ class Host {
     if (view.state() != ViewState::kNormal || losses_ != losses_declared_) return "";
     for (const auto& [key, partition] : view.partitions) {
       if (partition.epochs.dirty()) continue;
-      const std::string name(key);
+      std::string name(key);
       ViewRows stored = data_.view[name];
       ViewRows truth;
       data_.ForEachFeeding(name, [&](auto&, auto&, const BasePartition& base) {

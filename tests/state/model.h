@@ -36,7 +36,7 @@ class ModelViews {
 class ModelTables {
  public:
   // Returns the result's members.
-  Json Apply(const Json& op, uint64_t index);
+  Json Apply(const Json& given, uint64_t index);
   Json Dump() const;
 
   static Json LifecycleDefaults();
