@@ -157,9 +157,14 @@ absl::StatusOr<std::vector<std::string>> ListDirectory(FileSystem& fs, const std
 
 absl::Status Publish(FileSystem& fs, const File& scratch, const std::string& path) {
   RETURN_IF_ERROR(scratch.Sync());
-  RETURN_IF_ERROR(
-      StatusOf(Uninterrupted([&] { return fs.Rename(scratch.path(), path); }), "create", path));
-  return SyncDirectory(fs, path.substr(0, path.rfind('/')));
+  return Rename(fs, scratch.path(), path);
+}
+
+absl::Status Rename(FileSystem& fs, const std::string& from, const std::string& to) {
+  RETURN_IF_ERROR(StatusOf(Uninterrupted([&] { return fs.Rename(from, to); }), "create", to));
+  const size_t slash = to.rfind('/');
+  return SyncDirectory(fs,
+                       slash == std::string::npos ? "." : to.substr(0, std::max<size_t>(slash, 1)));
 }
 
 absl::Status IoError(std::string_view action, std::string_view path, int error) {

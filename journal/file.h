@@ -99,6 +99,9 @@ absl::StatusOr<std::vector<std::string>> ListDirectory(FileSystem& fs, const std
 // Gives the scratch file its final name, durably: after a crash it is there whole or not at all.
 absl::Status Publish(FileSystem& fs, const File& scratch, const std::string& path);
 
+// The last step of that, for a file or a directory that is synced already.
+absl::Status Rename(FileSystem& fs, const std::string& from, const std::string& to);
+
 absl::Status IoError(std::string_view action, std::string_view path, int error);
 absl::Status Damaged(std::string_view path, uint64_t offset, std::string_view what);
 absl::Status TooNew(std::string_view path, std::string_view what);

@@ -39,7 +39,9 @@ absl::Status Reader::Open() {
       (range_.after_checksum && segments[at].first_index != wanted)) {
     return Missing(wanted);
   }
-  return OpenSegment(at);
+  RETURN_IF_ERROR(OpenSegment(at));
+  if (range_.resume && range_.resume->segment == end_.segment) end_ = *range_.resume;
+  return absl::OkStatus();
 }
 
 absl::Status Reader::OpenSegment(size_t at) {
@@ -164,6 +166,10 @@ absl::StatusOr<Reader::Remainder> Reader::ScanRemainder(Buffer& buffer) {
 
 // No good frame is next. The cases are those of the table in docs/durability.md.
 absl::Status Reader::LeaveSegment(Buffer& buffer) {
+  if (range_.resume && BeyondMark(end_.position)) {  // If this is damage, the mark will pass it.
+    done_ = true;
+    return absl::OkStatus();
+  }
   ASSIGN_OR_RETURN(const Remainder remainder, ScanRemainder(buffer));
   const uint64_t next = end_.position.index + 1;
 

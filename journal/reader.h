@@ -41,6 +41,9 @@ class Reader {
     // If set, a segment must start there and follow the frame with this checksum.
     std::optional<uint64_t> after_checksum{};
     uint64_t acknowledged = 0;  // Known from elsewhere to have been reached.
+    // Where an earlier reader ended, for one who polls: then little else than the new frames is
+    // read.
+    std::optional<End> resume{};
   };
 
   // `listing` must outlive the reader.

@@ -2,22 +2,36 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 
 #include <absl/status/status.h>
 
 #include "replay/layout.h"
-#include "schema/check.h"
+#include "replay/replayer.h"
 
 namespace epochal::replay {
 
-using HistoryVisitor = std::function<void(const journal::Record&, const schema::Checked&)>;
+class History {
+ public:
+  // From one index to another, by default all that are kept.
+  History(FileSystem& fs, std::string directory, std::optional<uint64_t> from,
+          std::optional<uint64_t> to);
 
-// Visits the operations from one index to another, by default all that are kept. Those before any
-// damage, or before the work of a newer release, are visited before the error.
-absl::Status ReadHistory(FileSystem& fs, const std::string& directory, std::optional<uint64_t> from,
-                         std::optional<uint64_t> to, const HistoryVisitor& visit);
+  // Visits the operations that there are by now and that no earlier call has. Those before any
+  // damage, or before the work of a newer release, are visited before the error.
+  absl::Status Read(const Visitor& visit);
+
+  bool done() const { return after_ && *after_ >= last_; }
+
+ private:
+  absl::Status Visit(const journal::Chunk& chunk, const Visitor& visit);
+
+  FileSystem& fs_;
+  const std::string directory_;
+  std::optional<uint64_t> after_;
+  const uint64_t last_;
+  std::optional<journal::End> end_;
+};
 
 }  // namespace epochal::replay

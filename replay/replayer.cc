@@ -36,7 +36,7 @@ const journal::Reader& Replayer::Finish() {
   return reader_;
 }
 
-absl::Status Replayer::RunTo(uint64_t index) {
+absl::Status Replayer::RunTo(uint64_t index, const Visitor& visit) {
   while (state_.index < index) {
     const Batch& batch = CurrentBatch();
     for (; applied_in_batch_ < batch.size && state_.index < index; ++applied_in_batch_) {
@@ -48,6 +48,7 @@ absl::Status Replayer::RunTo(uint64_t index) {
       }
       ++counts_.operations;
       counts_.records += prepared.hashes.size();
+      if (visit) visit(batch.chunk.records[applied_in_batch_], prepared.checked);
     }
     if (state_.index == index) break;
     if (batch.last) return batch.status;

@@ -25,6 +25,9 @@ struct ReplayCounts {
 // Told the index that a replay has reached, and the one that it is known to be heading for.
 using Progress = std::function<void(uint64_t index, uint64_t goal)>;
 
+// Told of a stored operation.
+using Visitor = std::function<void(const journal::Record&, const schema::Checked&)>;
+
 // The error for a stored operation that this build cannot take. `status` says why.
 absl::Status Unreplayable(const journal::Chunk& chunk, const journal::Record& record,
                           const absl::Status& status);
@@ -42,8 +45,8 @@ class Replayer {
   ~Replayer();
 
   // Applies operations until the state is at `index` or the journal ends. After an error in the
-  // journal, the state is at the last index before it.
-  absl::Status RunTo(uint64_t index);
+  // journal, the state is at the last index before it. `visit` is told of each once it is applied.
+  absl::Status RunTo(uint64_t index, const Visitor& visit = {});
 
   const ReplayCounts& counts() const { return counts_; }
 

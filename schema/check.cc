@@ -142,6 +142,17 @@ absl::StatusOr<Checked> CheckOrThrow(Words words) {
 
 }  // namespace
 
+std::string_view Checked::Name(std::string_view member) const {
+  const Member* found = FindMember(*form->form, member);
+  return found == nullptr || found->kind != Kind::kName ? "" : found->Text(BodyOf(operation));
+}
+
+std::optional<uint32_t> Checked::partition() const {
+  const Member* found = FindMember(*form->form, "partition");
+  if (found == nullptr) return std::nullopt;
+  return found->Scalar(BodyOf(operation));
+}
+
 absl::StatusOr<Checked> Check(Words words) {
   if (words.size_bytes() > kMaxOperationBytes) return TooLarge(words.size_bytes());
   return Catching(Error::kInvalid, [words] { return CheckOrThrow(words); });

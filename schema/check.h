@@ -16,6 +16,10 @@ struct Checked {
   RecordBatch records;                // Empty if the operation has none.
   int level = 1;                      // The store level that it needs,
   std::string_view level_member;      // and the member that does, unless the operation itself does.
+
+  // Members by name, for tools. Empty or nothing if the operation has no such member.
+  std::string_view Name(std::string_view member) const;
+  std::optional<uint32_t> partition() const;
 };
 
 // Accepts any bytes. Fails with kInvalid or kLimit, or with kTooNew if they hold an operation, a

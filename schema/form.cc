@@ -200,6 +200,13 @@ const OperationForm* FormOf(wire::Operation::Which which) {
 
 // All members of the union share the first pointer, and the first 16 bits say which is set.
 
+const Member* FindMember(const Form& form, std::string_view name) {
+  for (const Member& member : form.members) {
+    if (member.name == name) return &member;
+  }
+  return nullptr;
+}
+
 capnp::AnyStruct::Reader BodyOf(wire::Operation::Reader operation) {
   const auto pointers = capnp::AnyStruct::Reader(operation).getPointerSection();
   return pointers.size() == 0 ? capnp::AnyStruct::Reader() : pointers[0].getAs<capnp::AnyStruct>();

@@ -76,6 +76,9 @@ std::span<const OperationForm> OperationForms();
 // Null if this build has no such operation.
 const OperationForm* FormOf(wire::Operation::Which which);
 
+// Null if the form has no member of that name.
+const Member* FindMember(const Form& form, std::string_view name);
+
 // The struct that holds an operation's members.
 capnp::AnyStruct::Reader BodyOf(wire::Operation::Reader operation);
 capnp::AnyStruct::Builder InitBody(const OperationForm& form, wire::Operation::Builder operation);

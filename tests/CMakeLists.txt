@@ -42,7 +42,9 @@ epochal_add_tests(replay
 epochal_add_tests(schema encode_test.cc)
 epochal_add_tests(journal journal_test.cc)
 epochal_add_tests(tools
-  commands_test.cc crash_test.cc input_test.cc limits_test.cc too_new_test.cc)
+  commands_test.cc crash_test.cc diff_test.cc import_doris_test.cc import_rows_test.cc input_test.cc
+  inspect_test.cc limits_test.cc report_test.cc too_new_test.cc)
+target_link_libraries(epochal-tools-tests PRIVATE nlohmann_json::nlohmann_json)
 epochal_add_tests(golden golden_test.cc schema_test.cc)
 target_link_libraries(epochal-golden-tests PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(epochal-golden-tests PRIVATE EPOCHAL_CAPNP="${EPOCHAL_CAPNP}")

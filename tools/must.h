@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string_view>
 #include <utility>
 
 #include <absl/status/statusor.h>
@@ -18,8 +19,8 @@ T Must(absl::StatusOr<T> value) {
   return *std::move(value);
 }
 
-inline void Require(bool condition, const char* complaint) {
-  if (!condition) throw std::runtime_error(complaint);
+inline void Require(bool condition, std::string_view complaint) {
+  if (!condition) throw std::runtime_error(std::string(complaint));
 }
 
 }  // namespace epochal

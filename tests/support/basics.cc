@@ -1,12 +1,14 @@
 #include "tests/support/basics.h"
 
+#include <iconv.h>
+
 #include <filesystem>
 #include <fstream>
 
 #include "journal/status_macros.h"
 #include "state/apply.h"
 #include "state/state_hash.h"
-#include "tools/json/line_reader.h"
+#include "tools/input/item_reader.h"
 #include "tools/json/operation_reader.h"
 #include "tools/json/operation_writer.h"
 #include "tools/json/state_writer.h"
@@ -30,7 +32,7 @@ std::vector<uint64_t> Seeds(uint64_t usual) {
 
 absl::StatusOr<schema::Encoded> EncodeLine(std::string line) {
   const size_t size = line.size();
-  line.append(json::kLinePadding, '\n');
+  line.append(input::kItemPadding, '\n');
   return json::OperationReader().Read({line.data(), size});
 }
 
@@ -82,6 +84,19 @@ std::string JoinLines(const std::vector<std::string>& lines) {
   std::string text;
   for (const std::string& line : lines) text.append(line).push_back('\n');
   return text;
+}
+
+std::string Encoded(std::string text, const char* encoding) {
+  std::string bytes(4 * text.size() + 4, '\0');
+  char* from = text.data();
+  char* to = bytes.data();
+  size_t left = text.size();
+  size_t room = bytes.size();
+  iconv_t converter = iconv_open(encoding, "UTF-8");
+  iconv(converter, &from, &left, &to, &room);
+  iconv_close(converter);
+  Require(left == 0, "the encoding lacks a character");
+  return bytes.substr(0, bytes.size() - room);
 }
 
 std::string ReadFile(const std::string& path) {

@@ -56,6 +56,9 @@ std::vector<std::string> DumpsAlong(const std::vector<std::string>& lines);
 std::vector<std::string> SplitLines(std::string_view text);
 std::string JoinLines(const std::vector<std::string>& lines);
 
+// From UTF-8, by iconv's name for the encoding.
+std::string Encoded(std::string text, const char* encoding);
+
 std::string ReadFile(const std::string& path);
 void WriteFile(const std::string& path, std::string_view bytes);
 void CopyTree(const std::string& from, const std::string& to);

@@ -9,6 +9,10 @@ namespace epochal::test {
 
 std::string EpochalPath() { return EPOCHAL_BINARY; }
 
+bool OnPath(const std::string& program) {
+  return RunProgram({"sh", "-c", "command -v \"$0\"", program}).exit == 0;
+}
+
 Ran RunProgram(const std::vector<std::string>& command, const std::string& input) {
   const tools::Scratch scratch;
   const auto process = Must(tools::Process::Start(command, {.error_file = scratch / "err"}));
@@ -34,6 +38,18 @@ std::string Succeed(const std::vector<std::string>& arguments, const std::string
   if (ran.exit == 0) return ran.out;
   throw std::runtime_error(arguments[0] + " exited with " + std::to_string(ran.exit) + ": " +
                            ran.err);
+}
+
+std::string Fill(const std::string& store, const std::vector<std::string>& lines) {
+  Succeed({"apply", store, "--create"}, JoinLines(lines));
+  return store;
+}
+
+std::string Refusal(const std::vector<std::string>& arguments, const std::string& input, int exit) {
+  const Ran ran = Epochal(arguments, input);
+  if (ran.exit == exit && ran.out.empty()) return ran.err;
+  throw std::runtime_error(arguments[0] + " exited with " + std::to_string(ran.exit) + ": " +
+                           ran.err + ran.out);
 }
 
 std::string DumpOf(const std::string& path) { return Succeed({"dump", path, "--json", "--keys"}); }

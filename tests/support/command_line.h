@@ -17,6 +17,8 @@ struct Ran {
 
 std::string EpochalPath();
 
+bool OnPath(const std::string& program);
+
 // Any program.
 Ran RunProgram(const std::vector<std::string>& command, const std::string& input = "");
 
@@ -24,6 +26,13 @@ Ran Epochal(std::vector<std::string> arguments, const std::string& input = "");
 
 // The output of a run that must succeed.
 std::string Succeed(const std::vector<std::string>& arguments, const std::string& input = "");
+
+// Applies the lines to a store, which it creates if need be, and returns its path.
+std::string Fill(const std::string& store, const std::vector<std::string>& lines);
+
+// The message of a run that must end with this exit code and print nothing else.
+std::string Refusal(const std::vector<std::string>& arguments, const std::string& input = "",
+                    int exit = 2);
 
 std::string DumpOf(const std::string& path);
 

@@ -6,7 +6,7 @@
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
 #include "tests/support/generator.h"
-#include "tools/json/line_reader.h"
+#include "tools/input/item_reader.h"
 #include "tools/scratch.h"
 
 namespace epochal::test {
@@ -122,7 +122,7 @@ TEST_F(Limits, AnOperationOfManyKeys) {
 
 TEST_F(Limits, ALine) {
   std::string line = R"({"op":"createMv","mv":"padded"})";
-  line.resize(json::kMaxLineBytes, ' ');
+  line.resize(input::kMaxItemBytes, ' ');
   ExpectRefused(line + " \n");
   ExpectCommitsReplaysAndCheckpoints(line + "\r\n");
 }
@@ -131,9 +131,9 @@ TEST_F(Limits, AnEndlessLine) { ExpectRefused("", R"(tr '\0' x </dev/zero 2>/dev
 
 TEST_F(Limits, LinesThatAreCostlyToParse) {
   ExpectRefused(R"({"op":"createMv","mv":)" + std::string(64, '[') + std::string(64, ']') + "}");
-  ExpectRefused(R"({"op":"createMv","mv":)" + std::string(json::kMaxLineBytes - 100, '['));
+  ExpectRefused(R"({"op":"createMv","mv":)" + std::string(input::kMaxItemBytes - 100, '['));
   std::string line = R"({"op":"alterPartitionStates","mv":"v0","partitionStates":{)";
-  while (line.size() < json::kMaxLineBytes - 100) line += R"("":{},)";
+  while (line.size() < input::kMaxItemBytes - 100) line += R"("":{},)";
   ExpectRefused(line + R"("":{}}})");
 }
 

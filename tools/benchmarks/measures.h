@@ -41,6 +41,9 @@ void MeasureCheckpoint(Bench& bench);
 void MeasureViews(Bench& bench);
 void MeasureRefreshes(Bench& bench);
 
+// operator_measures.cc
+void MeasureDiff(Bench& bench);
+
 // shape_measures.cc
 void MeasureSmallParts(Bench& bench);
 void MeasurePasses(Bench& bench);

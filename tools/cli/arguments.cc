@@ -1,6 +1,7 @@
 // The only file that includes CLI11, which is slow to compile.
 #include "tools/cli/arguments.h"
 
+#include <array>
 #include <charconv>
 
 #include <CLI/CLI.hpp>
@@ -11,6 +12,17 @@
 
 namespace epochal::cli {
 namespace {
+
+struct Group {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view example;
+};
+
+constexpr std::array kGroups = {
+    Group{"import", "Turn other systems' files into operations for `apply`",
+          "epochal import rows orders.csv --table orders --key id --value updated"},
+};
 
 // CLI11 would also take -1, and 010 for 8.
 uint64_t ParseNumber(const std::string& option, const std::string& text) {
@@ -28,6 +40,12 @@ void Add(const Argument& argument, CLI::App& app) {
     app.add_flag(argument.name, **flag, argument.help);
     return;
   }
+  if (auto* const* list = std::get_if<std::vector<std::string>*>(&argument.target)) {
+    app.add_option(argument.name, **list, argument.help)
+        ->type_name(argument.value_name)
+        ->allow_extra_args(!argument.name.starts_with('-'));
+    return;
+  }
   const auto set = [argument](const std::string& text) {
     if (auto* const* number = std::get_if<std::optional<uint64_t>*>(&argument.target)) {
       **number = ParseNumber(argument.name, text);
@@ -42,16 +60,31 @@ void Add(const Argument& argument, CLI::App& app) {
       ->required(std::holds_alternative<std::string*>(argument.target));
 }
 
-absl::Status UsageError(const CLI::App& app, const CLI::ParseError& error,
-                        std::span<const std::string_view> names) {
-  if (!app.get_subcommands().empty()) {
-    return Fail(Error::kInvalid, "{}. See `epochal {} --help`", error.what(),
-                app.get_subcommands().front()->get_name());
+// The group that a command of two words belongs to, which is added when it is first needed.
+CLI::App& GroupOf(const std::string& word, CLI::App& app) {
+  for (CLI::App* known : app.get_subcommands({})) {
+    if (known->get_name() == word) return *known;
   }
+  const Group& group =
+      *std::find_if(kGroups.begin(), kGroups.end(), [&](auto& g) { return g.name == word; });
+  return *app.add_subcommand(word, std::string(group.summary))
+              ->require_subcommand(1)
+              ->footer(fmt::format("Example:\n  {}", group.example));
+}
+
+absl::Status UsageError(const CLI::App& app, const CLI::ParseError& error,
+                        const std::string& words) {
+  if (!app.get_subcommands().empty()) {
+    const CLI::App& chosen = *app.get_subcommands().front();
+    return UsageError(chosen, error, words + " " + chosen.get_name());
+  }
+  std::vector<std::string_view> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  if (names.empty()) return Fail(Error::kInvalid, "{}. See `{} --help`", error.what(), words);
   const std::vector<std::string> extra = app.remaining();
-  if (extra.empty()) return Fail(Error::kInvalid, "name a command. See `epochal --help`");
-  return Fail(Error::kInvalid, "no command {}{}. See `epochal --help`", Quote(extra.front()),
-              Suggest(extra.front(), names));
+  if (extra.empty()) return Fail(Error::kInvalid, "name a command. See `{} --help`", words);
+  return Fail(Error::kInvalid, "no command {}{}. See `{} --help`", Quote(extra.front()),
+              Suggest(extra.front(), names), words);
 }
 
 }  // namespace
@@ -65,17 +98,17 @@ absl::StatusOr<Command*> ParseArguments(std::span<const std::unique_ptr<Command>
   app.require_subcommand(1);
   app.footer(
       "Example:\n  epochal demo\n\n"
-      "Exit codes: 0 done, 2 wrong usage or refused input, 3 damaged, 4 written by a newer\n"
-      "release, 5 I/O failed or another writer holds the store.");
+      "Exit codes: 0 done, 1 different, 2 wrong usage or refused input, 3 damaged, 4 written by a\n"
+      "newer release, 5 I/O failed or another writer holds the store, 6 cannot be compared.");
   Command* chosen = nullptr;
-  std::vector<std::string_view> names;
   for (const std::unique_ptr<Command>& command : commands) {
     const Usage usage = command->Describe();
-    CLI::App* sub = app.add_subcommand(usage.name, usage.summary);
+    const size_t space = usage.name.find(' ');
+    CLI::App& parent = space == std::string::npos ? app : GroupOf(usage.name.substr(0, space), app);
+    CLI::App* sub = parent.add_subcommand(usage.name.substr(space + 1), usage.summary);
     sub->footer("Example:\n  " + usage.example);
     sub->callback([&chosen, &command] { chosen = command.get(); });
     for (const Argument& argument : usage.arguments) Add(argument, *sub);
-    names.push_back(sub->get_name());
   }
   try {
     app.parse(argc, argv);
@@ -86,7 +119,7 @@ absl::StatusOr<Command*> ParseArguments(std::span<const std::unique_ptr<Command>
     out.Print("{}", app.help());
     return nullptr;
   } catch (const CLI::ParseError& error) {
-    return UsageError(app, error, names);
+    return UsageError(app, error, "epochal");
   }
   return chosen;
 }

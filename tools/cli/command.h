@@ -14,20 +14,30 @@
 
 namespace epochal::cli {
 
-enum class Exit { kDone = 0, kRefused = 2, kDamaged = 3, kTooNew = 4, kIo = 5 };
+enum class Exit {
+  kDone = 0,
+  kDiffers = 1,
+  kRefused = 2,
+  kDamaged = 3,
+  kTooNew = 4,
+  kIo = 5,
+  kIncomparable = 6,
+};
 
 Exit ExitFor(const absl::Status& status);
 
-// A flag or an option if its name starts with "--". A plain string must be given.
+// A flag or an option if its name starts with "-". A plain string must be given.
 struct Argument {
   std::string name;
-  std::variant<bool*, std::string*, std::optional<std::string>*, std::optional<uint64_t>*> target;
+  std::variant<bool*, std::string*, std::optional<std::string>*, std::optional<uint64_t>*,
+               std::vector<std::string>*>
+      target;
   std::string help;
   std::string value_name{};
 };
 
 struct Usage {
-  std::string name;
+  std::string name;  // One word, or a group's and its own.
   std::string summary;
   std::string example;
   std::vector<Argument> arguments;
@@ -62,6 +72,14 @@ std::unique_ptr<Command> MakeReplay();
 std::unique_ptr<Command> MakeCheckpoint();
 std::unique_ptr<Command> MakeDump();
 std::unique_ptr<Command> MakeLog();
+std::unique_ptr<Command> MakeInfo();
+std::unique_ptr<Command> MakeDiff();
+std::unique_ptr<Command> MakeSnapshots();
+std::unique_ptr<Command> MakeExplain();
+std::unique_ptr<Command> MakeReport();
+std::unique_ptr<Command> MakeBitmap();
+std::unique_ptr<Command> MakeImportRows();
+std::unique_ptr<Command> MakeImportDoris();
 std::unique_ptr<Command> MakeVerify();
 std::unique_ptr<Command> MakeRepair();
 std::unique_ptr<Command> MakeUpgrade();

@@ -17,10 +17,10 @@ Committer::Committer(replay::Engine& engine, uint64_t index, json::Output& out, 
   if (settings_.show_progress) activity_.emplace("applying", /*printing=*/settings_.json);
 }
 
-bool Committer::Add(uint64_t line, replay::Pending operation) {
+bool Committer::Add(input::Place place, replay::Pending operation) {
   const bool last = !operation.answer.ok() && !settings_.keep_going;
   filling_.bytes += sizeof(operation) + operation.encoded.size() * sizeof(uint64_t);
-  filling_.lines.push_back(line);
+  filling_.places.push_back(place);
   filling_.operations.push_back(std::move(operation));
   if (last) return Finish();
   if (filling_.bytes >= kGroupBytes && WaitForGroup()) {
@@ -55,19 +55,19 @@ bool Committer::Commit(Group group) {
   const std::span<replay::Pending> answered =
       engine_.Submit(group.operations, {.keep_going = settings_.keep_going});
   engine_.Await(answered);
-  for (size_t i = 0; i < answered.size(); ++i) Answer(group.lines[i], answered[i].answer);
+  for (size_t i = 0; i < answered.size(); ++i) Answer(group.places[i], answered[i].answer);
   if (activity_) activity_->Reached(index_, 0);
   const bool heard = out_.Flush().ok();
   return heard && (exit_ == Exit::kDone || (exit_ == Exit::kRefused && settings_.keep_going));
 }
 
-void Committer::Answer(uint64_t line, const absl::StatusOr<Result>& answer) {
+void Committer::Answer(input::Place place, const absl::StatusOr<Result>& answer) {
   const absl::Status& status = answer.status();
   if (answer.ok()) {
     ++applied_;
     index_ = IndexOf(*answer);
   } else if (exit_ <= Exit::kRefused) {  // A failure of the store is said once.
-    Complain(fmt::format("{}:{}: {} [{}]", settings_.input, line, MessageOf(status),
+    Complain(fmt::format("{}: {} [{}]", place.In(settings_.input), MessageOf(status),
                          ErrorName(ErrorOf(status))));
     exit_ = ExitFor(status);
     if (exit_ == Exit::kRefused) ++refused_;
@@ -75,7 +75,7 @@ void Committer::Answer(uint64_t line, const absl::StatusOr<Result>& answer) {
   if (!settings_.json) return;
   json::Writer writer(out_);
   writer.Line([&] {
-    writer.Name("line").Number(line);
+    writer.Name("line").Number(place.line);
     json::WriteAnswer(answer, writer);
   });
 }

@@ -9,6 +9,7 @@
 #include "replay/engine.h"
 #include "tools/cli/command.h"
 #include "tools/cli/terminal.h"
+#include "tools/input/item_reader.h"
 
 namespace epochal::cli {
 
@@ -27,7 +28,7 @@ class Committer {
   Committer(replay::Engine& engine, uint64_t index, json::Output& out, Settings settings);
 
   // Both return false once no more lines are wanted. Finish answers all lines so far.
-  bool Add(uint64_t line, replay::Pending operation);
+  bool Add(input::Place place, replay::Pending operation);
   bool Finish();
 
   // Finishes, and sums up.
@@ -35,14 +36,14 @@ class Committer {
 
  private:
   struct Group {
-    std::vector<uint64_t> lines;
+    std::vector<input::Place> places;
     std::vector<replay::Pending> operations;
     size_t bytes = 0;
   };
 
   bool WaitForGroup();
   bool Commit(Group group);
-  void Answer(uint64_t line, const absl::StatusOr<Result>& answer);
+  void Answer(input::Place place, const absl::StatusOr<Result>& answer);
 
   replay::Engine& engine_;
   json::Output& out_;

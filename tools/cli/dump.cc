@@ -1,8 +1,8 @@
 #include "journal/status_macros.h"
 #include "state/state_hash.h"
 #include "tools/cli/command.h"
+#include "tools/cli/sources.h"
 #include "tools/cli/state_text.h"
-#include "tools/cli/stores.h"
 #include "tools/cli/terminal.h"
 #include "tools/json/state_writer.h"
 
@@ -27,7 +27,8 @@ class Dump : public Command {
   }
 
   absl::StatusOr<Exit> Run(json::Output& out) override {
-    ASSIGN_OR_RETURN(const State state, Load());
+    ASSIGN_OR_RETURN(const replay::Loaded loaded, Load(path(), {at_, from_start_}));
+    const State& state = loaded.state;
     ASSIGN_OR_RETURN(const State shown, Select(state));
     const Activity activity("dumping", /*printing=*/true);
     const uint64_t hash = state::StateHash(state);  // Meets any damaged page before the output.
@@ -37,22 +38,6 @@ class Dump : public Command {
   }
 
  private:
-  absl::StatusOr<State> Load() const {
-    ASSIGN_OR_RETURN(const std::optional<std::string> file, AsImageFile(path()));
-    if (!file) {
-      ASSIGN_OR_RETURN(replay::Recovery recovery, RecoverToRead(path(), from_start_, at_));
-      return std::move(recovery.state);
-    }
-    const Activity activity("checking the image");
-    ASSIGN_OR_RETURN(const auto image, replay::Image::Open(journal::FileSystem::Posix(), *file));
-    const uint64_t index = image.position().index;
-    if (from_start_ || at_.value_or(index) != index) {
-      return Fail(Error::kInvalid,
-                  "{} holds only index {}; for history, name the store's directory", path(), index);
-    }
-    return image.Load();
-  }
-
   absl::StatusOr<State> Select(const State& state) const {
     if (!mv_ && !table_) return state;
     State selection = state;

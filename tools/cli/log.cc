@@ -1,103 +1,95 @@
-#include "journal/status_macros.h"
+#include <chrono>
+#include <set>
+
+#include <absl/strings/str_split.h>
+
 #include "replay/history.h"
 #include "schema/fail.h"
 #include "schema/text.h"
 #include "tools/cli/command.h"
+#include "tools/cli/operation_text.h"
 #include "tools/cli/table.h"
 #include "tools/json/operation_writer.h"
 
 namespace epochal::cli {
 namespace {
 
-using schema::Kind;
-using schema::Member;
-using Struct = capnp::AnyStruct::Reader;
-
-std::string Summarize(const schema::Form& form, Struct from, size_t records);
-
-// A long collection is shown as its size.
-std::string Summarize(const Member& member, Struct from, size_t records) {
-  constexpr size_t kNamesShown = 3;
-  switch (member.kind) {
-    case Kind::kBool:
-      return member.Scalar(from) != 0 ? "true" : "false";
-    case Kind::kNumber:
-      return std::to_string(member.Scalar(from));
-    case Kind::kEnum:
-      return std::string(member.choices[member.Scalar(from)]);
-    case Kind::kOptional:
-      return Summarize(member.form->members[0], member.Nested(from), records);
-    case Kind::kName:
-    case Kind::kFreeText:
-      return Quote(member.Text(from));
-    case Kind::kNames: {
-      const auto names = member.Names(from);
-      if (names.size() > kNamesShown) return fmt::format("[{}]", names.size());
-      std::string list;
-      for (const auto name : names) list += (list.empty() ? "" : ",") + Quote(schema::ViewOf(name));
-      return fmt::format("[{}]", list);
-    }
-    case Kind::kNumeric:
-      return json::Format(schema::ValueOf(member.Nested(from).as<wire::Numeric>()));
-    case Kind::kStruct:
-      return fmt::format("({})", Summarize(*member.form, member.Nested(from), records));
-    case Kind::kMap:
-      return fmt::format("[{}]", member.Entries(from).size());
-    case Kind::kRecords:
-      break;
-  }
-  return fmt::format("[{}]", records);
-}
-
-std::string Summarize(const schema::Form& form, Struct from, size_t records) {
-  std::string line;
-  for (const Member& member : form.members) {
-    if (!member.required && member.IsDefault(from)) continue;
-    if (!line.empty()) line += ' ';
-    line += fmt::format("{}={}", member.name, Summarize(member, from, records));
-  }
-  return line;
-}
+constexpr std::chrono::milliseconds kPollPeriod{100};
 
 class Log : public Command {
  public:
   Usage Describe() override {
     return {"log",
             "Show the operations in the journal; with --json, as `apply` reads them",
-            "epochal log meta --from 100 --to 120",
+            "epochal log meta --from 100 --table orders --op addSegment,removeSegment",
             {StoreArgument(),
              {"--from", &from_, "The first index; by default the earliest that is kept", "N"},
              {"--to", &to_, "The last index", "N"},
+             {"--op", &op_names_, "Only operations of these kinds", "NAME[,NAME...]"},
+             {"--mv", &mv_, "Only those that name this view", "NAME"},
+             {"--table", &table_, "Only those that name this table or base table", "NAME"},
+             {"--follow", &follow_, "Go on to show operations as they become durable"},
              JsonFlag()}};
   }
 
   absl::StatusOr<Exit> Run(json::Output& out) override {
     if (from_ && to_ && *from_ > *to_) return Fail(Error::kInvalid, "--from is after --to");
+    RETURN_IF_ERROR(ChooseKinds());
     ASSIGN_OR_RETURN(const std::string directory, replay::CleanPath(path()));
-    Activity activity("reading", /*printing=*/true);
+    std::optional<Activity> activity(std::in_place, "reading", /*printing=*/true);
     Table table(out, {">index", "time (UTC)", "operation", "members"});
     json::Writer writer(out);
     const auto show = [&](const journal::Record& record, const schema::Checked& operation) {
-      activity.Reached(record.index, to_.value_or(0));
-      if (json()) {
-        return writer.Line([&] {
-          writer.Name("index").Number(record.index);
-          writer.Name("time").Number(record.time);
-          json::WriteMembers(operation, writer);
-        });
-      }
-      const std::string members = Summarize(
-          *operation.form->form, schema::BodyOf(operation.operation), operation.records.size());
+      if (activity) activity->Reached(record.index, to_.value_or(0));
+      if (!Wanted(operation)) return;
+      if (json()) return writer.Line([&] { json::WriteMembers(record, operation, writer); });
       table.Add({std::to_string(record.index), Time(record.time), std::string(operation.form->name),
-                 members});
+                 MembersText(operation)});
     };
-    RETURN_IF_ERROR(replay::ReadHistory(journal::FileSystem::Posix(), directory, from_, to_, show));
-    return Exit::kDone;
+    replay::History history(journal::FileSystem::Posix(), directory, from_, to_);
+    while (true) {
+      RETURN_IF_ERROR(history.Read(show));
+      if (!follow_ || history.done()) return Exit::kDone;
+      activity.reset();
+      table.PrintRows();
+      RETURN_IF_ERROR(out.Flush());
+      if (out.WaitForHangUp(kPollPeriod)) return Exit::kDone;
+    }
   }
 
  private:
+  absl::Status ChooseKinds() {
+    std::vector<std::string_view> known;
+    for (const schema::OperationForm& form : schema::OperationForms()) known.push_back(form.name);
+    for (const std::string& names : op_names_) {
+      for (const std::string& name : std::vector<std::string>(absl::StrSplit(names, ','))) {
+        if (std::count(known.begin(), known.end(), name) == 0) {
+          return Fail(Error::kInvalid, "--op: no operation {} (the nearest is {})", Quote(name),
+                      Quote(Nearest(name, known)));
+        }
+        kinds_.insert(name);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  bool Wanted(const schema::Checked& operation) const {
+    if (!kinds_.empty() && !kinds_.contains(operation.form->name)) return false;
+    const auto names = [&operation](std::string_view member,
+                                    const std::optional<std::string>& name) {
+      return name && !name->empty() && operation.Name(member) == *name;
+    };
+    return (!mv_ && !table_) || names("mv", mv_) || names("table", table_) ||
+           names("from", table_) || names("to", table_);
+  }
+
   std::optional<uint64_t> from_;
   std::optional<uint64_t> to_;
+  std::vector<std::string> op_names_;
+  std::set<std::string, std::less<>> kinds_;
+  std::optional<std::string> mv_;
+  std::optional<std::string> table_;
+  bool follow_ = false;
 };
 
 }  // namespace

@@ -12,9 +12,11 @@ namespace epochal::cli {
 namespace {
 
 absl::StatusOr<Exit> Run(int argc, const char* const* argv, json::Output& out) {
-  const std::array commands = {MakeInit(),    MakeApply(), MakeReplay(), MakeCheckpoint(),
-                               MakeDump(),    MakeLog(),   MakeVerify(), MakeRepair(),
-                               MakeUpgrade(), MakeDemo()};
+  const std::array commands = {MakeInit(),       MakeApply(),       MakeReplay(), MakeCheckpoint(),
+                               MakeDump(),       MakeLog(),         MakeInfo(),   MakeDiff(),
+                               MakeSnapshots(),  MakeExplain(),     MakeReport(), MakeBitmap(),
+                               MakeImportRows(), MakeImportDoris(), MakeVerify(), MakeRepair(),
+                               MakeUpgrade(),    MakeDemo()};
   ASSIGN_OR_RETURN(Command* const command, ParseArguments(commands, argc, argv, out));
   return command == nullptr ? Exit::kDone : command->Run(out);
 }

@@ -1,9 +1,8 @@
 #include "tools/cli/state_text.h"
 
-#include <absl/strings/escaping.h>
-
 #include "schema/text.h"
 #include "state/upsert/key_order.h"
+#include "tools/cli/phrases.h"
 #include "tools/cli/table.h"
 #include "tools/json/names.h"
 #include "tools/json/writer.h"
@@ -112,41 +111,17 @@ void PrintSegments(const Partition& partition, json::Output& out) {
   });
 }
 
-void PrintReports(const Partition& partition, json::Output& out) {
-  Table table(out, {">snapshot", "digest", ">entries", "consuming"}, 2 * kIndent);
-  for (const auto& report : partition.reports) {
-    const auto& stream = report->consuming;
-    table.Add({to_string(report->index),
-               report->stable ? fmt::format("{:016x}", report->digest.total()) : "unstable",
-               Count(report->digest.entries),
-               stream ? fmt::format("{} at {}", stream->segment, stream->offset) : ""});
-  }
-}
-
-// In quotes, so that an empty key and spaces show. Bytes that are no text go without.
-std::string KeyText(std::string_view key) {
-  return IsUtf8(key) ? json::Format(key) : "0x" + absl::BytesToHexString({key.data(), key.size()});
-}
-
 void PrintKeys(const Partition& partition, json::Output& out) {
-  const auto segment_of = [&partition](const state::Location& at) {
-    const state::Segment& segment = partition.segments[at.segment];
-    return segment.outgoing ? segment.name + " (outgoing)" : segment.name;
-  };
-  const auto value_of = [&partition](const state::Location& at) {
-    return json::Format(schema::ValueOf(partition.type, at.value));
-  };
   Table table(out, {"key", "segment", ">doc", ">value", ""}, 2 * kIndent);
   state::ForEachInOrder(partition.keys, [&](state::Entry entry) {
-    const state::Location at = entry.location();
+    const KeyLocation at = Describe(partition, entry.location());
     std::string remark = at.deleted ? "deleted" : "";
     if (const state::Entry previous = state::FindPrevious(partition, entry.key())) {
-      const state::Location before = previous.location();
-      remark += fmt::format("{}was {} in doc {} of {}", at.deleted ? "; " : "",
-                            before.deleted ? "deleted at " + value_of(before) : value_of(before),
-                            before.doc, segment_of(before));
+      remark +=
+          (at.deleted ? "; was " : "was ") + LocationText(Describe(partition, previous.location()));
     }
-    table.Add({KeyText(entry.key()), segment_of(at), to_string(at.doc), value_of(at), remark});
+    table.Add({KeyText(entry.key()), at.outgoing ? at.segment + " (outgoing)" : at.segment,
+               to_string(at.doc), json::Format(json::ViewOf(at.value)), remark});
   });
 }
 
@@ -165,7 +140,7 @@ void PrintPartition(uint32_t number, const Partition& partition, bool with_keys,
   if (partition.keeps_digest) out.Print(", digest {:016x}", partition.digest->total());
   out.Print("\n");
   PrintSegments(partition, out);
-  PrintReports(partition, out);
+  PrintReports(partition, 2 * kIndent, out);
   if (with_keys) PrintKeys(partition, out);
 }
 
@@ -203,6 +178,17 @@ void PrintTable(const std::string& name, const state::Table& table, bool with_ke
 }
 
 }  // namespace
+
+void PrintReports(const Partition& partition, size_t indent, json::Output& out) {
+  Table table(out, {">snapshot", "digest", ">entries", "consuming"}, indent);
+  for (const auto& report : partition.reports) {
+    const auto& stream = report->consuming;
+    table.Add({to_string(report->index),
+               report->stable ? fmt::format("{:016x}", report->digest.total()) : "unstable",
+               Count(report->digest.entries),
+               stream ? fmt::format("{} at {}", stream->segment, stream->offset) : ""});
+  }
+}
 
 void PrintState(const state::State& state, uint64_t state_hash, bool with_keys, json::Output& out) {
   out.Print("index {}, level {}, stateHash {:016x}\n", state.index, state.level, state_hash);

@@ -1,4 +1,4 @@
-// How commands get at stores and images.
+// How commands get at stores.
 #pragma once
 
 #include <memory>
@@ -17,10 +17,6 @@ absl::StatusOr<std::unique_ptr<replay::Engine>> OpenToWrite(
     replay::Engine::Mode mode = replay::Engine::Mode::kOpen);
 absl::StatusOr<replay::Recovery> RecoverToRead(const std::string& directory, bool from_start,
                                                std::optional<uint64_t> at = {});
-
-// The path of the image that `path` names, or nothing if it names a directory or no file.
-// "-" is stdin, which is copied because an image must be mapped.
-absl::StatusOr<std::optional<std::string>> AsImageFile(const std::string& path);
 
 // A level from the command line. One beyond an int is still beyond every level.
 int LevelOr(std::optional<uint64_t> level, int otherwise);

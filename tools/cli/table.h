@@ -24,6 +24,9 @@ class Table {
   // Cells may hold users' text.
   void Add(std::vector<std::string> cells, Style style = Style::kPlain);
 
+  // Those that are held, without waiting for more.
+  void PrintRows();
+
  private:
   struct Column {
     bool right = false;
@@ -36,7 +39,6 @@ class Table {
   };
 
   void Hold(std::vector<std::string> cells, Style style);
-  void PrintRows();
 
   json::Output& out_;
   const size_t indent_;

@@ -1,8 +1,8 @@
 #include "replay/verify.h"
 
-#include "journal/status_macros.h"
+#include "schema/fail.h"
 #include "tools/cli/command.h"
-#include "tools/cli/stores.h"
+#include "tools/cli/sources.h"
 #include "tools/cli/terminal.h"
 #include "tools/json/writer.h"
 
@@ -11,11 +11,11 @@ namespace {
 
 absl::StatusOr<replay::Verification> Check(const std::string& path) {
   journal::FileSystem& fs = journal::FileSystem::Posix();
-  ASSIGN_OR_RETURN(const std::string clean, replay::CleanPath(path));
-  ASSIGN_OR_RETURN(const std::optional<std::string> image, AsImageFile(clean));
+  ASSIGN_OR_RETURN(const Source source, Identify(path));
   Activity activity("verifying");
-  return image ? replay::VerifyImage(fs, *image)
-               : replay::VerifyStore(fs, clean, activity.progress());
+  return source.kind == Source::Kind::kStore
+             ? replay::VerifyStore(fs, source.path, activity.progress())
+             : replay::VerifyImage(fs, source.path);
 }
 
 class Verify : public Command {

@@ -39,10 +39,10 @@ Outline OutlineOf(std::string_view line) {
       last = '"';
       continue;
     }
-    const char before = c == ' ' ? last : std::exchange(last, c);
+    if (c == ' ' || c == '\n' || c == '\r' || c == '\t') continue;
+    const char before = std::exchange(last, c);
     if (before == ',' && (c == '}' || c == ']')) outline.trailing_comma = true;
-    if (before == ':' && c != ' ' && outline.stray_word.empty())
-      outline.stray_word = StrayWord(line.substr(i));
+    if (before == ':' && outline.stray_word.empty()) outline.stray_word = StrayWord(line.substr(i));
     if (c == '{' || c == '[') {
       outline.deepest = std::max(outline.deepest, ++depth);
     } else if ((c == '}' || c == ']') && --depth == 0) {
@@ -55,25 +55,20 @@ Outline OutlineOf(std::string_view line) {
 }
 
 std::string_view EncodingCause(std::string_view line) {
-  if (line.starts_with("\x1f\x8b") || line.starts_with("PK\x03\x04") ||
-      line.starts_with("\x28\xb5\x2f\xfd")) {
-    return "the input is compressed; unpack it first";
-  }
-  if (line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff") ||
-      line.substr(0, 2).find('\0') != std::string_view::npos) {
-    return "the input is UTF-16 or UTF-32, or not text; save it as UTF-8";
+  if (line.find('\0') != std::string_view::npos) {
+    return "the line holds zero bytes: it is not text, or UTF-16 that was appended to UTF-8";
   }
   return IsUtf8(line) ? "" : "the line is not UTF-8; save the file as UTF-8";
 }
 
 std::string_view LayoutCause(std::string_view line, const Outline& outline) {
   const char first = line[std::min(line.find_first_not_of(" \t\r"), line.size() - 1)];
-  if (first == '[') return "this is a JSON array; give one object per line, as `jq -c '.[]'` does";
+  if (first == '[') return "expected a JSON object; an array of them must be the whole input";
   if (first == '#' || first == '/') return "JSON has no comments; remove this line";
   if (first != '{') return "expected a JSON object, one to a line";
   if (outline.unclosed) {
-    return "the object does not end on this line: it is cut short, or pretty-printed and needs "
-           "`jq -c .`";
+    return "the object does not end: it is cut short, or pretty-printed in input that starts with "
+           "one to a line and needs `jq -c .`";
   }
   if (outline.trailing_comma) return "not valid JSON: a comma stands before a closing bracket";
   const size_t next = outline.after.find_first_not_of(" \t");

@@ -10,7 +10,7 @@ namespace epochal::json {
 inline constexpr int kMaxDepth = 64;
 
 // The fault of a line that could not be read: a cause that the line as a whole shows, such as
-// UTF-16 or pretty-printing, or else `fault`.
+// another encoding or a trailing comma, or else `fault`.
 absl::Status Diagnose(std::string_view line, const absl::Status& fault);
 
 }  // namespace epochal::json

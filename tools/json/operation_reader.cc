@@ -11,8 +11,9 @@
 #include "schema/encode.h"
 #include "schema/fail.h"
 #include "schema/text.h"
+#include "tools/input/item_reader.h"
+#include "tools/input/spelling.h"
 #include "tools/json/diagnosis.h"
-#include "tools/json/line_reader.h"
 #include "tools/json/records_reader.h"
 
 namespace epochal::json {
@@ -25,28 +26,13 @@ using schema::Member;
 using simdjson::ondemand::field;
 using Struct = capnp::AnyStruct::Builder;
 
-static_assert(kLinePadding >= simdjson::SIMDJSON_PADDING);
+static_assert(input::kItemPadding >= simdjson::SIMDJSON_PADDING);
 
 // Members of the line that are not the operation's. `epochal log` adds the last two.
 constexpr std::array<std::string_view, 3> kEnvelope = {"op", "index", "time"};
 
 // Two pointers and a name.
 constexpr size_t kLeastEntryBytes = 24;
-
-std::string_view ComplaintFor(simdjson::error_code code) {
-  switch (code) {
-    case simdjson::STRING_ERROR:
-      return "a string has a bad escape; write a backslash as two";
-    case simdjson::UNESCAPED_CHARS:
-      return "a string holds a tab or another control character; escape it";
-    case simdjson::UNCLOSED_STRING:
-      return "a quote is missing";
-    case simdjson::NUMBER_ERROR:
-      return "a number is malformed, or starts with a zero";
-    default:
-      return "a comma, colon, quote or bracket is missing or stray";
-  }
-}
 
 template <typename Items>
 absl::Status UnknownAmong(std::string_view kind, std::string_view name, const Items& items) {
@@ -79,9 +65,7 @@ absl::StatusOr<uint64_t> ReadScalar(const Member& member, JsonValue& value) {
   if (member.kind == Kind::kBool) return ReadBool(value);
   if (member.kind == Kind::kEnum) {
     ASSIGN_OR_RETURN(const std::string_view name, ReadText(value));
-    const auto choice = std::find(member.choices.begin(), member.choices.end(), name);
-    if (choice != member.choices.end()) return choice - member.choices.begin();
-    return Fail(Error::kInvalid, "{} is none of {}", Quote(name), fmt::join(member.choices, ", "));
+    return input::FindChoice(name, member.choices);
   }
   ASSIGN_OR_RETURN(const uint64_t number, ReadNumber(value));
   RETURN_IF_ERROR(schema::CheckRange(member, number));
@@ -124,16 +108,14 @@ class OperationReader::Parser {
  public:
   absl::StatusOr<schema::Encoded> Read(std::string_view line) {
     simdjson::ondemand::document document =
-        parser_.iterate(line.data(), line.size(), line.size() + kLinePadding);
+        parser_.iterate(line.data(), line.size(), line.size() + input::kItemPadding);
     ASSIGN_OR_RETURN(const schema::OperationForm* form, FindForm(document.get_object()));
     document.rewind();
     schema::Draft draft;
     const absl::Status read = ReadMembers(*form->form, kEnvelope, document.get_object(),
                                           schema::InitBody(*form, draft.root()));
     if (!read.ok()) return At(form->name, read);
-    if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) {
-      throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
-    }
+    CheckEnded(document);
     return draft.Finish();
   }
 
@@ -247,8 +229,7 @@ absl::StatusOr<schema::Encoded> OperationReader::Read(std::string_view line) {
   try {
     encoded = parser_->Read(line);
   } catch (const simdjson::simdjson_error& error) {
-    if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
-    encoded = Fail(Error::kInvalid, "not valid JSON: {}", ComplaintFor(error.error()));
+    encoded = Malformed(error.error());
   }
   return encoded.ok() ? std::move(encoded) : Diagnose(line, encoded.status());
 }

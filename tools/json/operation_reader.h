@@ -15,8 +15,8 @@ class OperationReader {
   OperationReader();
   ~OperationReader();
 
-  // Accepts any bytes, if kLinePadding more can be read after them. Fails with kInvalid or kLimit,
-  // and names the member.
+  // Accepts any bytes, if input::kItemPadding more can be read after them. Fails with kInvalid or
+  // kLimit, and names the member.
   absl::StatusOr<schema::Encoded> Read(std::string_view line);
 
  private:

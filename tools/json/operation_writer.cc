@@ -124,6 +124,12 @@ void WriteMembers(const schema::Checked& operation, Writer& out) {
       .Members(*operation.form->form, schema::BodyOf(operation.operation));
 }
 
+void WriteMembers(const journal::Record& record, const schema::Checked& operation, Writer& out) {
+  out.Name("index").Number(record.index);
+  out.Name("time").Number(record.time);
+  WriteMembers(operation, out);
+}
+
 void WriteMembers(const Result& result, Writer& out) {
   out.Name("index").Number(IndexOf(result));
   std::visit([&out](const auto& typed) { WriteResult(typed, out); }, result);

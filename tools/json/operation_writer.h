@@ -2,6 +2,7 @@
 #pragma once
 
 #include "epochal/results.h"
+#include "journal/format.h"
 #include "schema/check.h"
 #include "tools/json/writer.h"
 
@@ -10,6 +11,9 @@ namespace epochal::json {
 // "op" and the members that are not at their default: what OperationReader turns into the same
 // bytes again.
 void WriteMembers(const schema::Checked& operation, Writer& out);
+
+// The same after "index" and "time".
+void WriteMembers(const journal::Record& record, const schema::Checked& operation, Writer& out);
 
 // "index" and whatever else the operation answers.
 void WriteMembers(const Result& result, Writer& out);

@@ -28,4 +28,9 @@ absl::Status Output::Flush() {
   return Fail(Error::kIo, "cannot write the output: {}", std::generic_category().message(error_));
 }
 
+bool Output::WaitForHangUp(std::chrono::milliseconds time) const {
+  pollfd output{fd_, 0, 0};
+  return poll(&output, 1, static_cast<int>(time.count())) > 0;
+}
+
 }  // namespace epochal::json

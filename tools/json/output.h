@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <iterator>
 #include <string>
 
@@ -28,6 +29,9 @@ class Output {
 
   // Reports any failure so far.
   absl::Status Flush();
+
+  // Sleeps, unless whoever reads the output goes away. Returns whether they have.
+  bool WaitForHangUp(std::chrono::milliseconds time) const;
 
  private:
   static constexpr size_t kFullBytes = size_t{64} << 10;

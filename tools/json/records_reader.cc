@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/escaping.h>
-
 #include "journal/status_macros.h"
 #include "schema/check.h"
 #include "schema/fail.h"
+#include "tools/input/spelling.h"
 
 namespace epochal::json {
 namespace {
@@ -23,15 +21,6 @@ absl::Status ReadKey(JsonValue& value, std::string_view& key) {
   }
   key = IntegerText(value);
   return key.empty() ? Expected("a string or an integer", value) : absl::OkStatus();
-}
-
-absl::Status ReadHex(JsonValue& value, std::string& bytes) {
-  ASSIGN_OR_RETURN(const std::string_view hex, ReadText(value));
-  if (hex.size() % 2 != 0 || !std::all_of(hex.begin(), hex.end(), absl::ascii_isxdigit)) {
-    return Fail(Error::kInvalid, "expected pairs of hex digits");
-  }
-  bytes = absl::HexStringToBytes({hex.data(), hex.size()});
-  return absl::OkStatus();
 }
 
 absl::Status ReadComparison(JsonValue& value, ValueView& out) {
@@ -57,7 +46,8 @@ absl::Status ReadMember(size_t member, JsonValue& value, Record& record, std::st
     ASSIGN_OR_RETURN(const uint64_t doc, ReadNumber(value));
     record.doc = std::min<uint64_t>(doc, UINT32_MAX);
   } else {
-    RETURN_IF_ERROR(ReadHex(value, hex_key));
+    ASSIGN_OR_RETURN(const std::string_view hex, ReadText(value));
+    ASSIGN_OR_RETURN(hex_key, input::ParseHex(hex));
     record.key = hex_key;
   }
   return absl::OkStatus();

@@ -11,16 +11,6 @@ namespace {
 
 using state::Partition;
 
-// An object with a member for each entry of a CowMap.
-template <typename Map, typename Fill>
-void WriteMap(const Map& map, Writer& out, const Fill& fill) {
-  out.Object([&] {
-    for (const auto& entry : map) {
-      out.Name(fmt::format("{}", entry.first)).Object([&] { fill(entry.second); });
-    }
-  });
-}
-
 void WriteSegment(const state::Segment& segment, bool with_docs, Writer& out) {
   const SegmentInfo info = Describe(segment);
   out.Name("state").Text(NameOf(info.state));
@@ -39,25 +29,18 @@ void WriteSegment(const state::Segment& segment, bool with_docs, Writer& out) {
   });
 }
 
-void WriteLocation(const Partition& partition, const state::Location& location, Writer& out) {
-  const state::Segment& segment = partition.segments[location.segment];
-  out.Name("segment").Text(segment.name);
-  out.Name("doc").Number(location.doc);
-  out.Name("value").Comparison(schema::ValueOf(partition.type, location.value));
-  out.Name("deleted").Bool(location.deleted);
-  if (segment.outgoing) out.Name("outgoing").Bool(true);
-}
-
 void WriteKey(const Partition& partition, state::Entry entry, Writer& out) {
   out.KeyMember(entry.key());
-  WriteLocation(partition, entry.location(), out);
+  WriteLocation(Describe(partition, entry.location()), out);
   if (const state::Entry previous = state::FindPrevious(partition, entry.key())) {
-    out.Name("previous").Object([&] { WriteLocation(partition, previous.location(), out); });
+    out.Name("previous").Object([&] {
+      WriteLocation(Describe(partition, previous.location()), out);
+    });
   }
 }
 
 void WriteSegments(const state::Segments& segments, bool with_docs, Writer& out) {
-  WriteMap(segments.by_name(), out, [&](state::SegmentId id) {
+  out.Map(segments.by_name(), [&](state::SegmentId id) {
     WriteSegment(segments[id], with_docs, out);
     const std::optional<state::SegmentId> outgoing = segments.outgoing();
     if (!outgoing || id != segments.loading()) return;
@@ -105,8 +88,9 @@ void WriteTable(const state::Table& table, bool with_keys, Writer& out) {
   out.Name("failedSegment");
   table.failed_segment.empty() ? out.Null() : out.Text(table.failed_segment);
   out.Name("config").Object([&] { WriteConfig(table.config, out); });
-  WriteMap(table.partitions, out.Name("partitions"),
-           [&](const auto& partition) { WritePartition(*partition, with_keys, out); });
+  out.Name("partitions").Map(table.partitions, [&](const auto& partition) {
+    WritePartition(*partition, with_keys, out);
+  });
 }
 
 void WriteDigest(const KeyDigest& digest, bool stable, Writer& out) {
@@ -114,7 +98,7 @@ void WriteDigest(const KeyDigest& digest, bool stable, Writer& out) {
   for (const uint64_t bucket : digest.buckets) {
     for (int shift = 56; shift >= 0; shift -= 8) bytes += static_cast<char>(bucket >> shift);
   }
-  out.Name("algorithm").Text("xor-xxh64-256-v1");
+  out.Name("algorithm").Text(kDigestAlgorithm);
   out.Name("stable").Bool(stable);
   stable ? out.Name("total").Hash(digest.total()) : out.Name("total").Null();
   stable ? out.Name("buckets").Text(absl::Base64Escape(bytes)) : out.Name("buckets").Null();
@@ -128,15 +112,23 @@ void WriteState(const state::State& state, uint64_t state_hash, bool with_keys, 
     out.Name("index").Number(state.index);
     out.Name("level").Number(state.level);
     out.Name("stateHash").Hash(state_hash);
-    WriteMap(state.views, out.Name("mvs"), [&](const auto& view) { WriteView(*view, out); });
-    WriteMap(state.tables, out.Name("tables"),
-             [&](const auto& table) { WriteTable(*table, with_keys, out); });
+    out.Name("mvs").Map(state.views, [&](const auto& view) { WriteView(*view, out); });
+    out.Name("tables").Map(state.tables,
+                           [&](const auto& table) { WriteTable(*table, with_keys, out); });
   });
+}
+
+void WriteLocation(const KeyLocation& location, Writer& out) {
+  out.Name("segment").Text(location.segment);
+  out.Name("doc").Number(location.doc);
+  out.Name("value").Comparison(ViewOf(location.value));
+  out.Name("deleted").Bool(location.deleted);
+  if (location.outgoing) out.Name("outgoing").Bool(true);
 }
 
 void WriteReport(const Report& report, Writer& out) {
   out.Object([&] {
-    out.Name("version").Number(1);
+    out.Name("version").Number(kReportVersion);
     out.Name("index").Number(report.index);
     if (report.consuming) {
       out.Name("consumingSegment").Text(report.consuming->segment);

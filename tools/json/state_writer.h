@@ -13,6 +13,12 @@ namespace epochal::json {
 // May throw state::DamagedPage.
 void WriteState(const state::State& state, uint64_t state_hash, bool with_keys, Writer& out);
 
+// Its members, without the braces.
+void WriteLocation(const KeyLocation& location, Writer& out);
+
+inline constexpr uint64_t kReportVersion = 1;
+inline constexpr std::string_view kDigestAlgorithm = "xor-xxh64-256-v1";
+
 void WriteReport(const Report& report, Writer& out);
 
 }  // namespace epochal::json

@@ -1,19 +1,33 @@
 #include "tools/json/values.h"
 
-#include <charconv>
-
 #include "schema/fail.h"
 #include "schema/text.h"
+#include "tools/input/spelling.h"
 
 namespace epochal::json {
 namespace {
+
+std::string_view ComplaintFor(simdjson::error_code code) {
+  switch (code) {
+    case simdjson::STRING_ERROR:
+      return "a string has a bad escape; write a backslash as two";
+    case simdjson::UNESCAPED_CHARS:
+      return "a string holds a tab or another control character; escape it";
+    case simdjson::UNCLOSED_STRING:
+      return "a quote is missing";
+    case simdjson::NUMBER_ERROR:
+      return "a number is malformed, or starts with a zero";
+    default:
+      return "a comma, colon, quote or bracket is missing or stray";
+  }
+}
+
+}  // namespace
 
 std::string_view TokenOf(JsonValue& value) {
   const std::string_view token = value.raw_json_token();
   return token.substr(0, token.find_last_not_of(" \t\r\n") + 1);
 }
-
-}  // namespace
 
 bool IsNull(JsonValue& value) {
   if (value.type() != JsonType::null) return false;
@@ -60,11 +74,23 @@ absl::StatusOr<std::string_view> ReadText(JsonValue& value) {
 }
 
 absl::StatusOr<uint64_t> ReadNumber(JsonValue& value) {
-  const std::string_view digits = IntegerText(value);
-  if (digits.empty() || digits[0] == '-') return Expected("a whole number from 0", value);
-  uint64_t number = UINT64_MAX;
-  std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  return number;
+  std::string_view digits = TokenOf(value);
+  // In quotes, as programs write 64-bit numbers for JavaScript's sake.
+  digits = digits.size() > 2 && digits[0] == '"' ? digits.substr(1, digits.size() - 2)
+                                                 : IntegerText(value);
+  if (const auto number = input::ParseDigits(digits)) return *number;
+  return Expected("a whole number from 0", value);
+}
+
+void CheckEnded(simdjson::ondemand::document& document) {
+  if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) {
+    throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
+  }
+}
+
+absl::Status Malformed(simdjson::error_code code) {
+  if (code == simdjson::MEMALLOC) throw std::bad_alloc();
+  return Fail(Error::kInvalid, "not valid JSON: {}", ComplaintFor(code));
 }
 
 absl::Status Unknown(std::string_view kind, std::string_view name,

@@ -16,6 +16,9 @@ namespace epochal::json {
 using JsonValue = simdjson::ondemand::value;
 using JsonType = simdjson::ondemand::json_type;
 
+// A scalar as it was written.
+std::string_view TokenOf(JsonValue& value);
+
 bool IsNull(JsonValue& value);
 
 // The digits of an integer of any size, with its sign, or nothing for any other value.
@@ -27,6 +30,12 @@ absl::StatusOr<std::string_view> ReadText(JsonValue& value);
 
 // Not negative. One too large for 64 bits reads as the largest, which is past every limit.
 absl::StatusOr<uint64_t> ReadNumber(JsonValue& value);
+
+// Throws if more follows the value that has been read.
+void CheckEnded(simdjson::ondemand::document& document);
+
+// The error for what the parser threw.
+absl::Status Malformed(simdjson::error_code code);
 
 absl::Status Unknown(std::string_view kind, std::string_view name,
                      std::span<const std::string_view> known);

@@ -6,17 +6,11 @@ namespace epochal::json {
 namespace {
 
 void WritePartition(const ViewPartition& partition, Writer& out) {
-  out.Name("refreshEpoch").Number(partition.epochs.refresh_epoch);
-  out.Name("latestEpoch").Number(partition.epochs.latest_epoch);
-  out.Name("dirty").Bool(partition.epochs.dirty());
+  WriteEpochs(partition.epochs, out);
   out.Name("sources").Object([&] {
     for (const auto& [table, names] : partition.sources) out.Name(table).Texts(names);
   });
-  if (!partition.cause) return out.Name("cause").Null();
-  out.Name("cause").Object([&] {
-    out.Name("index").Number(partition.cause->index);
-    out.Name("reason").Text(partition.cause->reason);
-  });
+  WriteCause(partition.cause, out);
 }
 
 void WriteTask(const TaskInfo& task, Writer& out) {
@@ -49,6 +43,19 @@ void WriteRefresh(const state::Refresh& refresh, Writer& out) {
 }
 
 }  // namespace
+
+void WriteEpochs(Epochs epochs, Writer& out) {
+  out.Name("refreshEpoch").Number(epochs.refresh_epoch);
+  out.Name("latestEpoch").Number(epochs.latest_epoch);
+  out.Name("dirty").Bool(epochs.dirty());
+}
+
+void WriteCause(const std::optional<Cause>& cause, Writer& out) {
+  out.Name("cause").Maybe(cause, [&out](const Cause& known) {
+    out.Name("index").Number(known.index);
+    out.Name("reason").Text(known.reason);
+  });
+}
 
 void WriteView(const state::View& view, Writer& out) {
   out.Name("ivm").Bool(view.ivm);

@@ -8,4 +8,7 @@ namespace epochal::json {
 // The members of a view in a dump.
 void WriteView(const state::View& view, Writer& out);
 
+void WriteEpochs(Epochs epochs, Writer& out);
+void WriteCause(const std::optional<Cause>& cause, Writer& out);
+
 }  // namespace epochal::json

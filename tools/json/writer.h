@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -46,6 +47,22 @@ class Writer {
   void Number(uint64_t number);
   void Comparison(const ValueView& value);
 
+  // An object with a member for each entry of a map. `fill` writes the members of its value.
+  template <typename Entries, typename Fill>
+  void Map(const Entries& entries, const Fill& fill) {
+    Object([&] {
+      for (const auto& entry : entries) {
+        Name(fmt::format("{}", entry.first)).Object([&] { fill(entry.second); });
+      }
+    });
+  }
+
+  // An object, or null. `fill` writes the members.
+  template <typename T, typename Fill>
+  void Maybe(const std::optional<T>& value, const Fill& fill) {
+    value ? Object([&] { fill(*value); }) : Null();
+  }
+
   template <typename Range>
   void Texts(const Range& texts) {
     Array([&] {
@@ -64,6 +81,10 @@ class Writer {
   Output& output_;
   bool first_ = true;  // No comma is due.
 };
+
+inline ValueView ViewOf(const Value& value) {
+  return std::visit([](const auto& held) { return ValueView(held); }, value);
+}
 
 // As JSON has it. A double keeps its point, so that it reads back as one.
 std::string Format(const ValueView& value);

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include <absl/status/status.h>
+
+#include "state/state.h"
+
+namespace epochal::replay {
+
+// A state to be read, wherever it came from.
+struct Loaded {
+  using Pages = std::vector<const state::Page*>;
+
+  state::State state;
+  std::optional<uint64_t> state_hash{};  // If it is known without reading every key.
+
+  // To be called before keys are read: a bundle's pages come only on demand, and until then read as
+  // damaged.
+  std::function<absl::Status(const Pages&)> fetch = [](const Pages&) { return absl::OkStatus(); };
+};
+
+}  // namespace epochal::replay

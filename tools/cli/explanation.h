@@ -1,0 +1,21 @@
+// What `epochal explain` prints. Both replay all the history that is kept.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include <absl/status/status.h>
+
+#include "tools/json/output.h"
+
+namespace epochal::cli {
+
+absl::Status ExplainPartition(const std::string& directory, const std::string& mv,
+                              const std::string& partition, bool as_json, json::Output& out);
+
+absl::Status ExplainKey(const std::string& directory, const std::string& table,
+                        const std::string& key, std::optional<uint32_t> partition, bool as_json,
+                        json::Output& out);
+
+}  // namespace epochal::cli

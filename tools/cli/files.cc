@@ -1,0 +1,67 @@
+#include "tools/cli/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "journal/file.h"
+#include "schema/fail.h"
+
+namespace epochal::cli {
+namespace {
+
+// For what a rename would destroy: a device, a pipe or a link.
+absl::Status WriteInPlace(const std::string& path, std::string_view bytes) {
+  const int fd = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (fd < 0) return journal::IoError("write", path, errno);
+  json::Output out(fd);
+  out.text() = bytes;
+  const absl::Status written = out.Flush();
+  close(fd);
+  return written.ok() ? written : At(path, written);
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ReadWholeFile(const std::string& path) {
+  constexpr size_t kStep = size_t{1} << 20;
+  const int fd = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (fd < 0) return journal::IoError("open", path, errno);
+  std::string bytes;
+  ssize_t got = 0;
+  do {
+    const size_t held = bytes.size();
+    bytes.resize(held + kStep);
+    got = read(fd, &bytes[held], kStep);
+    bytes.resize(held + std::max<ssize_t>(got, 0));
+  } while (got > 0);
+  const int error = errno;
+  close(fd);
+  if (got < 0) return journal::IoError("read", path, error);
+  return bytes;
+}
+
+absl::Status WriteWholeFile(const std::string& path, std::string_view bytes, json::Output& out) {
+  if (path == "-") {
+    out.text() += bytes;
+    return out.Flush();
+  }
+  if (struct stat info{}; lstat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
+    return WriteInPlace(path, bytes);
+  }
+  journal::FileSystem& fs = journal::FileSystem::Posix();
+  const std::string scratch = fmt::format("{}.{}.tmp", path, getpid());
+  ASSIGN_OR_RETURN(const auto file,
+                   journal::File::Open(fs, scratch, journal::File::Mode::kReplace));
+  absl::Status written = file.Write(0, bytes);
+  const mode_t mask = umask(0);
+  umask(mask);
+  chmod(scratch.c_str(), 0666 & ~mask);  // It is the user's, and not private like a store's files.
+  if (written.ok()) written = journal::Publish(fs, file, path);
+  if (!written.ok()) journal::Remove(fs, scratch).IgnoreError();
+  return written;
+}
+
+}  // namespace epochal::cli

@@ -1,0 +1,18 @@
+// Whole files that a user names. "-" is stdin or stdout.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <absl/status/statusor.h>
+
+#include "tools/json/output.h"
+
+namespace epochal::cli {
+
+absl::StatusOr<std::string> ReadWholeFile(const std::string& path);
+
+// A file that was there stays as it is unless the new one is complete.
+absl::Status WriteWholeFile(const std::string& path, std::string_view bytes, json::Output& out);
+
+}  // namespace epochal::cli

@@ -1,0 +1,30 @@
+// The parts that the report's page is made of. It has no script and loads nothing.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tools/json/output.h"
+
+namespace epochal::cli::page {
+
+// Users' text, safe between tags and within double quotes.
+std::string Escaped(std::string_view text);
+
+// Everything up to the page's first heading.
+void WriteHead(std::string_view title, json::Output& out);
+
+// A heading that starts with ">" aligns its column to the right. Cells are markup. A table without
+// rows is left out, and `omitted` says how many rows the caller has held back.
+using Cells = std::vector<std::string>;
+void WriteTable(const std::vector<std::string_view>& headings, const std::vector<Cells>& rows,
+                size_t omitted, json::Output& out);
+
+// `tone` is a class: good, warn or bad.
+std::string Badge(std::string_view text, std::string_view tone);
+
+// So many rows of a list are shown. The commands have the rest.
+inline constexpr size_t kRowsShown = 200;
+
+}  // namespace epochal::cli::page

@@ -1,0 +1,23 @@
+// A view or a table on the report's page. `difference` is null if there is none.
+#pragma once
+
+#include <string>
+
+#include "state/state.h"
+#include "tools/inspect/difference.h"
+#include "tools/json/output.h"
+
+namespace epochal::cli::page {
+
+// Beyond so many cells, a heat map's shrink.
+inline constexpr size_t kFewCells = 500;
+
+// These write a summary and what it unfolds to.
+void WriteView(const state::View& view, const inspect::ViewDifference* difference,
+               json::Output& out);
+
+// `budget` is how many more partitions the page can show in detail, at 256 cells each.
+void WriteTable(const std::string& name, const state::Table& table,
+                const inspect::TableDifference* difference, size_t& budget, json::Output& out);
+
+}  // namespace epochal::cli::page

@@ -1,0 +1,21 @@
+// How the state's values read in tables and on pages.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "epochal/values.h"
+
+namespace epochal::cli {
+
+// In quotes, so that an empty key and spaces show. Bytes that are no text go without.
+std::string KeyText(std::string_view key);
+
+// 120 in doc 3 of s2
+std::string LocationText(const std::optional<KeyLocation>& location);
+
+// refresh 1, latest 2 (dirty)
+std::string EpochsText(const std::optional<Epochs>& epochs);
+
+}  // namespace epochal::cli

@@ -1,0 +1,85 @@
+#include "tools/cli/sources.h"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "schema/fail.h"
+#include "tools/cli/files.h"
+#include "tools/cli/stores.h"
+#include "tools/cli/terminal.h"
+#include "tools/json/output.h"
+
+namespace epochal::cli {
+namespace {
+
+using namespace std::string_view_literals;
+
+// An image must be mapped, and any file is read twice.
+absl::StatusOr<std::string> CopyPipe(const std::string& path) {
+  const int fd = memfd_create("input", MFD_CLOEXEC);
+  if (fd < 0) return journal::IoError("copy", path, errno);
+  json::Output copy(fd);
+  ASSIGN_OR_RETURN(copy.text(), ReadWholeFile(path));
+  RETURN_IF_ERROR(copy.Flush());
+  // In stdin's place, messages have a name for it that the user knows.
+  if (path == "-" && dup2(fd, STDIN_FILENO) >= 0) return "/dev/stdin";
+  return fmt::format("/dev/fd/{}", fd);
+}
+
+absl::StatusOr<Source::Kind> KindOfFile(const std::string& path) {
+  ASSIGN_OR_RETURN(const auto file, journal::File::Open(journal::FileSystem::Posix(), path,
+                                                        journal::File::Mode::kRead));
+  std::string start(64, '\0');
+  RETURN_IF_ERROR(file.Read(0, start).status());
+  // Spaces, and the marks and zeros of any Unicode encoding.
+  const size_t first = start.find_first_not_of(" \t\r\n\0\xef\xbb\xbf\xfe\xff"sv);
+  return first < start.size() && start[first] == '{' ? Source::Kind::kJson : Source::Kind::kImage;
+}
+
+absl::StatusOr<replay::Loaded> LoadImage(const std::string& path) {
+  const Activity activity("checking the image");
+  ASSIGN_OR_RETURN(const auto image, replay::Image::Open(journal::FileSystem::Posix(), path));
+  ASSIGN_OR_RETURN(state::State state, image.Load());
+  return replay::Loaded{std::move(state)};
+}
+
+}  // namespace
+
+absl::StatusOr<Source> Identify(const std::string& path) {
+  Source source;
+  ASSIGN_OR_RETURN(source.path, replay::CleanPath(path));
+  struct stat info {};
+  if (path != "-" && (stat(path.c_str(), &info) != 0 || S_ISDIR(info.st_mode))) return source;
+  if (path == "-" || S_ISFIFO(info.st_mode)) {
+    ASSIGN_OR_RETURN(source.path, CopyPipe(path));
+  } else if (!S_ISREG(info.st_mode)) {
+    return Fail(Error::kInvalid, "{} is neither a directory nor a file", path);
+  }
+  ASSIGN_OR_RETURN(source.kind, KindOfFile(source.path));
+  return source;
+}
+
+absl::StatusOr<replay::Loaded> Load(const Source& source, Moment moment) {
+  if (source.kind == Source::Kind::kStore) {
+    ASSIGN_OR_RETURN(replay::Recovery recovery,
+                     RecoverToRead(source.path, moment.from_start, moment.at));
+    return replay::Loaded{std::move(recovery.state)};
+  }
+  ASSIGN_OR_RETURN(replay::Loaded loaded, LoadImage(source.path));
+  const uint64_t index = loaded.state.index;
+  if (moment.from_start || moment.at.value_or(index) != index) {
+    return Fail(Error::kInvalid, "{} holds only index {}; for history, name the store's directory",
+                source.path, index);
+  }
+  return loaded;
+}
+
+absl::StatusOr<replay::Loaded> Load(const std::string& path, Moment moment) {
+  ASSIGN_OR_RETURN(const Source source, Identify(path));
+  return Load(source, moment);
+}
+
+}  // namespace epochal::cli

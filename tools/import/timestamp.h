@@ -1,0 +1,21 @@
+// Dates and times as exports spell them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace epochal::import {
+
+enum class DateOrder { kDayFirst, kMonthFirst, kYearFirst };
+
+struct Timestamp {
+  int64_t seconds = 0;  // Since 1970, in UTC, which a time without a zone is taken to be in.
+  int64_t nanoseconds = 0;
+};
+
+// A date with an optional time and zone. `order` matters only where the text leaves it open: in
+// 03/04/2026, and not in 2026-04-03, 3 Apr 2026 or 03.04.2026.
+std::optional<Timestamp> ParseTimestamp(std::string_view text, DateOrder order);
+
+}  // namespace epochal::import

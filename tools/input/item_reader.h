@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <absl/status/statusor.h>
+
+#include "tools/input/text_source.h"
+
+namespace epochal::input {
+
+inline constexpr size_t kMaxItemBytes = size_t{64} << 20;
+
+// How much readable memory follows each item, as the JSON parser needs.
+inline constexpr size_t kItemPadding = 64;
+
+inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+struct Place {
+  uint64_t line = 0;
+  uint64_t item = 0;  // From 1 in a JSON array, whose items may share a line. Otherwise 0.
+
+  std::string In(std::string_view file) const;
+};
+
+// Splits text into items, in bounded memory. They are its lines, unless it starts as a JSON array
+// of objects or as an object over several lines: then they are those objects. Blank lines and
+// byte-order marks are dropped.
+class ItemReader {
+ public:
+  enum class Event {
+    kItem,
+    kTooLong,  // Said as soon as it is known. The rest of that item is then skipped.
+    kPause,    // Nothing more has arrived. The next call waits.
+    kEnd,
+  };
+
+  // `start` is what has been read from the source already.
+  explicit ItemReader(TextSource& source, std::string_view start = {});
+
+  absl::StatusOr<Event> Next();
+
+  // For a reader who does not mind waiting, and stops at an item that is too long. False at the
+  // end.
+  absl::StatusOr<bool> NextItem();
+
+  // Of the last kItem or kTooLong. Valid until the next call.
+  std::string_view item() const { return item_; }
+  Place place() const { return place_; }
+
+ private:
+  enum class Layout { kUndecided, kLines, kObjects };
+
+  // These return kPause if they need more text.
+  Event NextLine();
+  Event NextObject();
+
+  void Decide();
+  bool FindObjectStart();
+  bool FindObjectEnd();
+  void Append(std::string_view text);
+
+  TextSource& source_;
+  Layout layout_ = Layout::kUndecided;
+  std::string buffer_;
+  // begin_ <= scanned_ <= end_. No item ends between the first two.
+  size_t begin_ = 0;
+  size_t scanned_ = 0;
+  size_t end_ = 0;
+  uint64_t lines_ = 0;  // That have ended before `scanned_`.
+  std::string_view item_;
+  Place place_;
+  bool skipping_ = false;
+  bool paused_ = false;
+
+  // Among objects.
+  bool in_array_ = false;
+  bool in_item_ = false;
+  bool in_string_ = false;
+  bool escaped_ = false;
+  uint64_t depth_ = 0;
+};
+
+// The fault of an item of more than kMaxItemBytes.
+absl::Status TooLong();
+
+}  // namespace epochal::input

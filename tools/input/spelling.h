@@ -1,0 +1,27 @@
+// Names and choices as people and other programs spell them.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <absl/status/statusor.h>
+
+namespace epochal::input {
+
+// Without the spaces around it, no-break spaces included.
+std::string_view Trimmed(std::string_view text);
+
+// In lower case and without spaces, hyphens and underscores, so that ALLOW_ALWAYS is allowAlways.
+std::string Folded(std::string_view text);
+
+// The position of the choice that `text` spells.
+absl::StatusOr<size_t> FindChoice(std::string_view text, std::span<const std::string_view> choices);
+
+absl::StatusOr<std::string> ParseHex(std::string_view hex);
+
+// Decimal digits and nothing else. A number too large for 64 bits reads as the largest.
+std::optional<uint64_t> ParseDigits(std::string_view text);
+
+}  // namespace epochal::input

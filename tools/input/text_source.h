@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <absl/status/statusor.h>
+
+namespace epochal::input {
+
+// A file or a pipe as UTF-8. UTF-16 and UTF-32 are known by their first bytes, and converted.
+// Anything else passes unchecked, unless an encoding is named.
+class TextSource {
+ public:
+  // "-" is stdin. `encoding` is a name that iconv knows.
+  static absl::StatusOr<std::unique_ptr<TextSource>> Open(const std::string& path,
+                                                          const std::string& encoding = "");
+  TextSource(const TextSource&) = delete;
+  TextSource& operator=(const TextSource&) = delete;
+  ~TextSource();
+
+  // Waits for bytes once, and returns the text that they complete, which may be none. It is valid
+  // until the next call. The text before a fault is returned before the error.
+  absl::StatusOr<std::string_view> Read();
+
+  bool at_end() const { return at_end_; }
+  bool WouldWait() const { return fault_.ok() && !Poll(0); }
+
+  const std::string& name() const { return name_; }  // For messages.
+  bool is_terminal() const;
+  bool can_reopen() const { return can_reopen_; }
+
+ private:
+  TextSource() = default;
+
+  bool Poll(int timeout_ms) const;
+  absl::Status ReadBytes();
+  absl::Status ChooseEncoding();
+  std::string_view Convert();
+
+  int fd_ = -1;
+  std::string name_;
+  std::string encoding_;
+  bool can_reopen_ = false;
+  bool chosen_ = false;
+  bool at_end_ = false;
+  void* converter_ = nullptr;  // An iconv_t.
+  std::string bytes_;
+  size_t held_ = 0;      // Of those, not yet returned.
+  uint64_t offset_ = 0;  // Of the first of them.
+  std::string text_;
+  absl::Status fault_;
+};
+
+}  // namespace epochal::input

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "tools/inspect/difference.h"
+#include "tools/inspect/report_set.h"
+
+namespace epochal::inspect {
+
+Buckets DifferingBuckets(const KeyDigest& a, const KeyDigest& b);
+
+// By the newest comparable pair. Without one, the reason says why the newest of each are not.
+PartitionDifference CompareReports(const Both<Reports>& reports, bool placement);
+
+Difference CompareReportSets(const ReportSet& a, const ReportSet& b, bool placement);
+
+}  // namespace epochal::inspect

@@ -1,0 +1,217 @@
+#include "tools/inspect/compare_states.h"
+
+#include <algorithm>
+
+#include "schema/fail.h"
+#include "tools/inspect/compare_reports.h"
+#include "tools/json/names.h"
+
+namespace epochal::inspect {
+namespace {
+
+using json::NameOf;
+using replay::Loaded;
+using state::Entry;
+using state::Partition;
+
+// Visits each key of either map once, with both values. One is null where its map lacks the key.
+template <typename Map, typename Visit>
+void ForEachInEither(const Map& a, const Map& b, const Visit& visit) {
+  for (const auto& entry : a) visit(entry.first, &entry.second, b.Find(entry.first));
+  for (const auto& entry : b) {
+    if (a.Find(entry.first) == nullptr) visit(entry.first, a.Find(entry.first), &entry.second);
+  }
+}
+
+std::string OnlyIn(bool a) { return a ? "only A has it" : "only B has it"; }
+
+ViewDifference CompareViews(const state::View& a, const state::View& b) {
+  ViewDifference difference;
+  if (a.state() != b.state()) {
+    difference.reason =
+        fmt::format("its state is {} in A and {} in B", NameOf(a.state()), NameOf(b.state()));
+  }
+  const auto epochs_of = [](const state::PartitionState* partition) {
+    return partition == nullptr ? std::nullopt : std::optional(partition->epochs);
+  };
+  ForEachInEither(a.partitions, b.partitions, [&](std::string_view name, auto* in_a, auto* in_b) {
+    const Both<std::optional<Epochs>> epochs = {epochs_of(in_a), epochs_of(in_b)};
+    if (epochs[0] != epochs[1]) difference.partitions.emplace(name, epochs);
+  });
+  return difference;
+}
+
+// Where its stream stands: at its consuming segment, or else at the last that was stopped.
+std::optional<uint64_t> OffsetOf(const Partition& partition) {
+  std::optional<uint64_t> offset;
+  for (const state::SegmentId id : partition.segments.mutable_ids()) {
+    const state::Segment& segment = partition.segments[id];
+    if (segment.state == SegmentState::kConsuming) return segment.offset;
+    offset = std::max(offset.value_or(0), segment.offset);
+  }
+  return offset;
+}
+
+std::string Standing(const Partition& partition) {
+  if (partition.segments.loading()) return "is loading a segment";
+  const std::optional<uint64_t> offset = OffsetOf(partition);
+  return offset ? fmt::format("stands at offset {}", *offset) : "is not consuming";
+}
+
+// A page's prefix starts with its bucket, and a short prefix spans several.
+Loaded::Pages PagesOf(const Partition& partition, const Buckets& buckets) {
+  Loaded::Pages pages = partition.keys.pages();
+  std::erase_if(pages, [&buckets](const state::Page* page) {
+    const size_t span = buckets.size() >> std::min<int>(page->shape().depth, 8);
+    return (buckets >> (page->shape().prefix >> 24) << (buckets.size() - span)).none();
+  });
+  return pages;
+}
+
+class Comparer {
+ public:
+  Comparer(const Loaded& a, const Loaded& b, const Scope& scope) : sides_{&a, &b}, scope_(scope) {}
+
+  absl::StatusOr<TableDifference> Tables(const state::Table& a, const state::Table& b) {
+    TableDifference difference;
+    if (a.config.comparison_type != b.config.comparison_type) {
+      difference.verdict = Verdict::kDifferent;
+      difference.reason =
+          fmt::format("its values are of type {} in A and {} in B",
+                      NameOf(a.config.comparison_type), NameOf(b.config.comparison_type));
+      return difference;
+    }
+    if (a.health != b.health) {
+      difference.reason =
+          fmt::format("it is {} in A and {} in B", NameOf(a.health), NameOf(b.health));
+    }
+    absl::Status status;
+    ForEachInEither(a.partitions, b.partitions, [&](uint32_t number, auto* in_a, auto* in_b) {
+      PartitionDifference& partition = difference.partitions[number];
+      if (in_a == nullptr || in_b == nullptr) {
+        partition = {Verdict::kDifferent, OnlyIn(in_a != nullptr)};
+      } else if (status.ok()) {
+        status = Partitions({&**in_a, &**in_b}, partition);
+      }
+    });
+    RETURN_IF_ERROR(status);
+    return difference;
+  }
+
+ private:
+  using Pair = Both<const Partition*>;
+
+  absl::Status Partitions(Pair pair, PartitionDifference& difference) {
+    const Partition& a = *pair[0];
+    const Partition& b = *pair[1];
+    const bool digests = a.keeps_digest && b.keeps_digest && !scope_.placement;
+    const bool apart = OffsetOf(a) && OffsetOf(b) && OffsetOf(a) != OffsetOf(b);
+    // A side that does not consume may be anywhere, so only an agreement means something.
+    const bool unsure = OffsetOf(a) != OffsetOf(b) || a.segments.loading() || b.segments.loading();
+    if (!apart && digests && *a.digest == *b.digest) return absl::OkStatus();
+    if (!apart && !(unsure && digests)) {
+      Buckets buckets = digests ? DifferingBuckets(*a.digest, *b.digest) : Buckets();
+      RETURN_IF_ERROR(Keys(pair, buckets.any() ? buckets : buckets.set(), difference));
+      if (difference.key_count == 0 && !digests) return absl::OkStatus();
+      difference.verdict = Verdict::kDifferent;
+      if (difference.key_count == 0)
+        difference.reason = "a digest does not match its keys; verify both";
+      if (!unsure) return absl::OkStatus();
+    }
+    difference = CompareReports({Known(a.reports), Known(b.reports)}, /*placement=*/false);
+    difference = {.verdict = Verdict::kIncomparable,
+                  .reason = fmt::format("A {} and B {}", Standing(a), Standing(b)),
+                  .reports = difference.reports,
+                  .reports_agree = difference.reports_agree};
+    return absl::OkStatus();
+  }
+
+  absl::Status Keys(Pair pair, const Buckets& buckets, PartitionDifference& difference) {
+    const Both<Loaded::Pages> pages = {PagesOf(*pair[0], buckets), PagesOf(*pair[1], buckets)};
+    for (const size_t side : {0, 1}) RETURN_IF_ERROR(sides_[side]->fetch(pages[side]));
+    std::vector<Both<Entry>> found;
+    for (const size_t side : {0, 1}) {
+      const state::KeyMap& other = pair[1 - side]->keys;
+      const auto compare = [&](Entry entry) {
+        const state::KeyHash hash = other.Hash(entry.key());
+        if (!buckets[hash.bucket()]) return;
+        const Entry twin = other.Find(entry.key(), hash).entry;
+        if (side == 1 && twin) return;  // They have met already.
+        const Both<Entry> entries = side == 0 ? Both<Entry>{entry, twin} : Both<Entry>{twin, entry};
+        if (Same(pair, entries)) return;
+        difference.buckets.set(hash.bucket());
+        found.push_back(entries);
+      };
+      for (const state::Page* page : pages[side]) page->ForEach(compare);
+    }
+    List(pair, found, difference);
+    return absl::OkStatus();
+  }
+
+  bool Same(Pair pair, Both<Entry> entries) const {
+    // As in the digest, a tombstone is no row.
+    const auto counts = [this](Entry entry) {
+      return entry && (scope_.placement || !entry.location().deleted);
+    };
+    if (!counts(entries[0]) || !counts(entries[1])) return counts(entries[0]) == counts(entries[1]);
+    const state::Location a = entries[0].location();
+    const state::Location b = entries[1].location();
+    if (a.value.bits != b.value.bits || a.value.text != b.value.text) return false;
+    return !scope_.placement ||
+           (a.deleted == b.deleted && a.doc == b.doc &&
+            pair[0]->segments[a.segment].name == pair[1]->segments[b.segment].name);
+  }
+
+  void List(Pair pair, std::vector<Both<Entry>>& found, PartitionDifference& difference) const {
+    const auto key_of = [](Both<Entry> entries) { return entries[entries[0] ? 0 : 1].key(); };
+    difference.key_count = found.size();
+    const auto listed = found.begin() + std::min<uint64_t>(found.size(), scope_.key_limit);
+    std::partial_sort(found.begin(), listed, found.end(),
+                      [&](Both<Entry> x, Both<Entry> y) { return key_of(x) < key_of(y); });
+    for (const Both<Entry> entries : std::span(found.begin(), listed)) {
+      KeyDifference& key = difference.keys.emplace_back();
+      key.key = key_of(entries);
+      for (const size_t side : {0, 1}) {
+        if (entries[side]) key.locations[side] = Describe(*pair[side], entries[side].location());
+      }
+    }
+  }
+
+  const Both<const Loaded*> sides_;
+  const Scope& scope_;
+};
+
+}  // namespace
+
+absl::StatusOr<Difference> CompareStates(const Loaded& a, const Loaded& b, const Scope& scope) {
+  if (scope.mv && b.state.views.Find(*scope.mv) == nullptr) {
+    RETURN_IF_ERROR(state::FindView(a.state, *scope.mv).status());
+  }
+  if (scope.table && b.state.tables.Find(*scope.table) == nullptr) {
+    RETURN_IF_ERROR(state::FindTable(a.state, *scope.table).status());
+  }
+  const bool all = !scope.mv && !scope.table;
+  Difference difference;
+  ForEachInEither(a.state.views, b.state.views,
+                  [&](const std::string& name, auto* in_a, auto* in_b) {
+                    if (!all && name != scope.mv) return;
+                    difference.Add(name, in_a != nullptr && in_b != nullptr
+                                             ? CompareViews(**in_a, **in_b)
+                                             : ViewDifference{OnlyIn(in_a != nullptr), {}});
+                  });
+  absl::Status status;
+  ForEachInEither(a.state.tables, b.state.tables,
+                  [&](const std::string& name, auto* in_a, auto* in_b) {
+                    if (!status.ok() || (!all && name != scope.table)) return;
+                    absl::StatusOr<TableDifference> table =
+                        TableDifference{Verdict::kDifferent, OnlyIn(in_a != nullptr), {}};
+                    if (in_a != nullptr && in_b != nullptr)
+                      table = Comparer(a, b, scope).Tables(**in_a, **in_b);
+                    status = table.status();
+                    if (table.ok()) difference.Add(name, *std::move(table));
+                  });
+  RETURN_IF_ERROR(status);
+  return difference;
+}
+
+}  // namespace epochal::inspect

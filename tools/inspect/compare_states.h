@@ -1,0 +1,15 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include "replay/loaded.h"
+#include "tools/inspect/difference.h"
+
+namespace epochal::inspect {
+
+// Reads only the pages of the buckets that differ, where both sides keep a digest. May throw
+// state::DamagedPage.
+absl::StatusOr<Difference> CompareStates(const replay::Loaded& a, const replay::Loaded& b,
+                                         const Scope& scope);
+
+}  // namespace epochal::inspect

@@ -1,0 +1,54 @@
+// A store in figures.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "replay/recover.h"
+
+namespace epochal::inspect {
+
+struct ViewFigures {
+  uint64_t partitions = 0;
+  std::vector<std::string> dirty;
+  ViewState state = ViewState::kNormal;
+  bool refreshing = false;
+};
+
+struct TableFigures {
+  Health health = Health::kHealthy;
+  std::string failed_segment;
+  // Summed over its partitions.
+  uint64_t partitions = 0;
+  uint64_t segments = 0;
+  uint64_t keys = 0;
+  uint64_t out_of_order = 0;
+  uint64_t reverted = 0;
+  uint64_t inconsistent = 0;
+};
+
+struct StoredFile {
+  std::string path;  // Within the store.
+  std::string_view kind;
+  uint64_t bytes = 0;
+};
+
+struct Overview {
+  int level = 0;
+  uint64_t index = 0;
+  uint64_t earliest_index = 0;
+  uint64_t image_index = 0;  // Where a restart's replay starts.
+  std::vector<StoredFile> files{};
+  std::map<std::string, ViewFigures> views{};
+  std::map<std::string, TableFigures> tables{};
+};
+
+ViewFigures FiguresOf(const state::View& view);
+TableFigures FiguresOf(const state::Table& table);
+absl::StatusOr<Overview> OverviewOf(const replay::Recovery& recovery);
+
+}  // namespace epochal::inspect

@@ -1,0 +1,38 @@
+// A table's stored reports, as they travel between machines.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "state/upsert/table.h"
+#include "tools/input/text_source.h"
+#include "tools/json/writer.h"
+
+namespace epochal::inspect {
+
+struct Reports {
+  std::vector<std::shared_ptr<const Report>> known;  // Oldest first.
+  size_t unknown = 0;  // Of a version or an algorithm that this build lacks.
+};
+
+inline Reports Known(std::vector<std::shared_ptr<const Report>> reports) {
+  return {std::move(reports)};
+}
+
+struct ReportSet {
+  std::string table;
+  uint64_t index = 0;  // Of the store that they were taken from.
+  std::map<uint32_t, Reports> partitions{};
+};
+
+ReportSet ReportsOf(const std::string& name, const state::Table& table, uint64_t index);
+
+void WriteReportSet(const ReportSet& reports, json::Writer& out);
+absl::StatusOr<ReportSet> ReadReportSet(input::TextSource& source);
+
+}  // namespace epochal::inspect

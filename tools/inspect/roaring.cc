@@ -1,0 +1,92 @@
+#include "tools/inspect/roaring.h"
+
+#include <roaring/roaring.h>
+
+#include <memory>
+
+#include "epochal/limits.h"
+#include "schema/fail.h"
+
+namespace epochal::inspect {
+namespace {
+
+struct Free {
+  void operator()(roaring_bitmap_t* bitmap) const { roaring_bitmap_free(bitmap); }
+};
+using Bitmap = std::unique_ptr<roaring_bitmap_t, Free>;
+
+void Add(uint32_t doc, DocRanges& to) {
+  if (to.count++ == 0 || to.ranges.back().last + 1 != doc) to.ranges.push_back({doc, doc});
+  to.ranges.back().last = doc;
+}
+
+// CRoaring's "safe" reader checks only sizes, and its set operations trust the rest. So this walks
+// the values once, and checks them as it merges them with ours.
+struct Merge {
+  static bool Step(uint32_t doc, void* self) {
+    Merge& merge = *static_cast<Merge*>(self);
+    if (doc < merge.least || doc > kMaxCount || !roaring_bitmap_contains(merge.bitmap, doc))
+      return false;
+    merge.least = doc + 1;
+    ++merge.result.file_count;
+    merge.PassOurs(doc);
+    if (!merge.ours.empty() && merge.ours[0] == doc) {
+      merge.ours = merge.ours.subspan(1);
+    } else {
+      Add(doc, merge.result.only_file);
+    }
+    return true;
+  }
+
+  void PassOurs(uint32_t bound) {
+    for (; !ours.empty() && ours[0] < bound; ours = ours.subspan(1)) Add(ours[0], result.only_ours);
+  }
+
+  const roaring_bitmap_t* bitmap;
+  std::span<const uint32_t> ours;
+  uint32_t least = 0;
+  DocsCompared result{};
+};
+
+}  // namespace
+
+DocRanges RangesOf(std::span<const uint32_t> docs) {
+  DocRanges ranges;
+  for (const uint32_t doc : docs) Add(doc, ranges);
+  return ranges;
+}
+
+std::string ToRoaring(std::span<const uint32_t> docs) {
+  const Bitmap bitmap(roaring_bitmap_of_ptr(docs.size(), docs.data()));
+  roaring_bitmap_run_optimize(bitmap.get());
+  std::string bytes(roaring_bitmap_portable_size_in_bytes(bitmap.get()), '\0');
+  roaring_bitmap_portable_serialize(bitmap.get(), bytes.data());
+  return bytes;
+}
+
+absl::StatusOr<DocsCompared> CompareWithRoaring(std::span<const uint32_t> docs,
+                                                std::string_view bytes) {
+  // The library takes the count of containers for signed.
+  constexpr std::string_view kWithoutRuns("\x3a\x30\0\0", 4);
+  const bool negative = bytes.starts_with(kWithoutRuns) && bytes.size() >= 8 && bytes[7] != 0;
+  const size_t size =
+      negative ? 0 : roaring_bitmap_portable_deserialize_size(bytes.data(), bytes.size());
+  const Bitmap bitmap(size == 0 ? nullptr
+                                : roaring_bitmap_portable_deserialize_safe(bytes.data(), size));
+  if (bitmap == nullptr) {
+    return Fail(Error::kDamaged, "it is cut short, or no bitmap in Roaring's portable format");
+  }
+  if (size != bytes.size()) {
+    return Fail(Error::kDamaged, "other bytes follow the bitmap, from offset {}", size);
+  }
+  Merge merge{bitmap.get(), docs};
+  if (!roaring_iterate(bitmap.get(), Merge::Step, &merge) ||
+      merge.result.file_count != roaring_bitmap_get_cardinality(bitmap.get())) {
+    return Fail(Error::kDamaged,
+                "its values are out of order, miscounted, or too large to be docs");
+  }
+  merge.PassOurs(UINT32_MAX);
+  return std::move(merge.result);
+}
+
+}  // namespace epochal::inspect
