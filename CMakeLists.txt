@@ -3,6 +3,7 @@ project(epochal VERSION 0.1.0 LANGUAGES CXX)
 
 option(EPOCHAL_TOOLS "Build the command-line tool" ${PROJECT_IS_TOP_LEVEL})
 option(EPOCHAL_TESTS "Build the tests, the examples and epochal-bench" ${PROJECT_IS_TOP_LEVEL})
+option(EPOCHAL_REMOTE "Build epochal::archive and epochal::etcd, which need libcurl" ${PROJECT_IS_TOP_LEVEL})
 option(EPOCHAL_PEERS "Build the benchmark beside RocksDB, SQLite and LMDB" OFF)
 option(EPOCHAL_WERROR "Treat warnings as errors" OFF)
 set(EPOCHAL_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
@@ -34,6 +35,14 @@ find_program(EPOCHAL_CAPNP capnp REQUIRED)
 pkg_check_modules(capnp REQUIRED IMPORTED_TARGET capnp)
 pkg_check_modules(lmdb REQUIRED IMPORTED_TARGET lmdb)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+if(EPOCHAL_TOOLS OR EPOCHAL_TESTS)
+  set(EPOCHAL_REMOTE ON)
+endif()
+if(EPOCHAL_REMOTE)
+  find_package(simdjson REQUIRED)
+  pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl>=7.87)
+  pkg_check_modules(codecs REQUIRED IMPORTED_TARGET liblz4 libzstd)
+endif()
 
 # Makes the current folder, and no other, includable as "<folder>/file.h" by whatever links
 # `target`. An include against the direction of the dependencies then fails to compile.

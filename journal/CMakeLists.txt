@@ -13,3 +13,8 @@ check_cxx_symbol_exists(XXH3_64bits_withSeed_dispatch xxh_x86dispatch.h EPOCHAL_
 if(EPOCHAL_XXH_DISPATCH)
   target_compile_definitions(epochal_journal PRIVATE EPOCHAL_XXH_DISPATCH)
 endif()
+
+if(EPOCHAL_REMOTE)
+  add_library(epochal_http STATIC http/client.cc http/url.cc)
+  target_link_libraries(epochal_http PUBLIC epochal_journal PRIVATE absl::strings PkgConfig::curl)
+endif()

@@ -60,12 +60,16 @@ absl::StatusOr<File> File::Open(FileSystem& fs, const std::string& path, Mode mo
 }
 
 absl::StatusOr<File> File::Lock(FileSystem& fs, const std::string& directory) {
+  ASSIGN_OR_RETURN(File file, TryLock(fs, directory));
+  if (file.is_open()) return file;
+  return absl::UnavailableError(
+      fmt::format("another writer holds {}; stop it, or wait until it has finished", directory));
+}
+
+absl::StatusOr<File> File::TryLock(FileSystem& fs, const std::string& directory) {
   ASSIGN_OR_RETURN(File file, OpenWith(fs, directory, O_RDONLY | O_DIRECTORY));
   const int64_t result = Uninterrupted([&] { return fs.Lock(file.fd_); });
-  if (result == -EWOULDBLOCK) {
-    return absl::UnavailableError(
-        fmt::format("another writer holds {}; stop it, or wait until it has finished", directory));
-  }
+  if (result == -EWOULDBLOCK) return File();
   RETURN_IF_ERROR(StatusOf(result, "lock", directory));
   return file;
 }
@@ -120,6 +124,13 @@ absl::Status File::Truncate(uint64_t size) const {
   return StatusOf(Uninterrupted([&] { return fs_->Truncate(fd_, size); }), "truncate", path_);
 }
 
+absl::StatusOr<std::shared_ptr<const char>> File::Map(size_t size) const {
+  const char* address = nullptr;
+  RETURN_IF_ERROR(StatusOf(fs_->Map(fd_, size, address), "map", path_));
+  return std::shared_ptr<const char>(address,
+                                     [fs = fs_, size](const char* at) { fs->Unmap(at, size); });
+}
+
 absl::Status File::Sync() const {
   const int64_t result = Uninterrupted([&] { return fs_->Sync(fd_); });
   // A read-only medium has nothing to sync, and may say so.
@@ -136,6 +147,32 @@ absl::Status MakeDirectory(FileSystem& fs, const std::string& path) {
 absl::Status Remove(FileSystem& fs, const std::string& path) {
   const int64_t result = Uninterrupted([&] { return fs.Remove(path); });
   return result == -ENOENT ? absl::OkStatus() : StatusOf(result, "remove", path);
+}
+
+absl::Status MakeDirectories(FileSystem& fs, const std::string& path) {
+  absl::Status made = MakeDirectory(fs, path);
+  const size_t slash = path.rfind('/');
+  if (absl::IsNotFound(made) && slash != std::string::npos && slash > 0) {
+    const std::string parent = path.substr(0, slash);
+    RETURN_IF_ERROR(MakeDirectories(fs, parent));
+    RETURN_IF_ERROR(SyncDirectory(fs, parent + "/.."));
+    made = MakeDirectory(fs, path);
+  }
+  return made;
+}
+
+absl::StatusOr<std::string> ReadFile(FileSystem& fs, const std::string& path) {
+  ASSIGN_OR_RETURN(const File file, File::Open(fs, path, File::Mode::kRead));
+  ASSIGN_OR_RETURN(const uint64_t size, file.Size());
+  std::string bytes(size, '\0');
+  RETURN_IF_ERROR(file.Read(0, bytes).status());
+  return bytes;
+}
+
+absl::Status ReplaceFile(FileSystem& fs, const std::string& path, std::string_view bytes) {
+  ASSIGN_OR_RETURN(const File file, File::Open(fs, path + ".scratch", File::Mode::kReplace));
+  RETURN_IF_ERROR(file.Write(0, bytes));
+  return Publish(fs, file, path);
 }
 
 absl::Status SyncDirectory(FileSystem& fs, const std::string& path) {

@@ -59,6 +59,9 @@ class File {
   // Takes the writer's lock on a directory, for as long as the result lives.
   static absl::StatusOr<File> Lock(FileSystem& fs, const std::string& directory);
 
+  // The same, but the result is not open if another holds the lock.
+  static absl::StatusOr<File> TryLock(FileSystem& fs, const std::string& directory);
+
   File() = default;
   File(File&& other) noexcept { *this = std::move(other); }
   File& operator=(File&& other) noexcept;
@@ -72,6 +75,9 @@ class File {
   absl::Status Write(uint64_t offset, std::string_view bytes) const;
   absl::StatusOr<uint64_t> Size() const;
   absl::Status Truncate(uint64_t size) const;
+
+  // The first `size` bytes, which must not be none. See FileSystem::Map.
+  absl::StatusOr<std::shared_ptr<const char>> Map(size_t size) const;
 
   // After a failure, what was written since the last sync may stay readable and never reach the
   // disk, and a second sync will not say so. Write it again or give it up.
@@ -91,6 +97,13 @@ class File {
 // Each succeeds if its work is done already. None is durable before a SyncDirectory.
 absl::Status MakeDirectory(FileSystem& fs, const std::string& path);
 absl::Status Remove(FileSystem& fs, const std::string& path);
+
+// With its parents, which are durable.
+absl::Status MakeDirectories(FileSystem& fs, const std::string& path);
+
+// For small files. The new one is there whole or not at all, and durable.
+absl::StatusOr<std::string> ReadFile(FileSystem& fs, const std::string& path);
+absl::Status ReplaceFile(FileSystem& fs, const std::string& path, std::string_view bytes);
 
 absl::Status SyncDirectory(FileSystem& fs, const std::string& path);
 absl::StatusOr<uint64_t> FileSize(FileSystem& fs, const std::string& path);

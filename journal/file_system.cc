@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -61,6 +62,16 @@ int64_t FileSystem::SyncDirectory(int fd) { return OrErrno(fsync(fd)); }
 
 int64_t FileSystem::Lock(int fd) { return OrErrno(flock(fd, LOCK_EX | LOCK_NB)); }
 
+int64_t FileSystem::Map(int fd, size_t size, const char*& address) {
+  void* mapped = mmap(nullptr, size, PROT_READ, MAP_SHARED, fd, 0);
+  address = static_cast<const char*>(mapped);
+  return mapped == MAP_FAILED ? -errno : 0;
+}
+
+void FileSystem::Unmap(const char* address, size_t size) {
+  munmap(const_cast<char*>(address), size);
+}
+
 int64_t FileSystem::MakeDirectory(const std::string& path) {
   return OrErrno(mkdir(path.c_str(), kDirectoryMode));
 }
@@ -82,6 +93,6 @@ int64_t FileSystem::Rename(const std::string& from, const std::string& to) {
   return OrErrno(rename(from.c_str(), to.c_str()));
 }
 
-int64_t FileSystem::Remove(const std::string& path) { return OrErrno(unlink(path.c_str())); }
+int64_t FileSystem::Remove(const std::string& path) { return OrErrno(remove(path.c_str())); }
 
 }  // namespace epochal::journal

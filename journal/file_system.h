@@ -28,10 +28,14 @@ class FileSystem {
   virtual int64_t SyncDirectory(int fd);  // A directory's entries.
   virtual int64_t Lock(int fd);           // Exclusive, until the close. Does not wait.
 
+  // Shared and read-only. It shows later writes, and outlives the descriptor and the name.
+  virtual int64_t Map(int fd, size_t size, const char*& address);
+  virtual void Unmap(const char* address, size_t size);
+
   virtual int64_t MakeDirectory(const std::string& path);
   virtual int64_t List(const std::string& path, std::vector<std::string>& names);
   virtual int64_t Rename(const std::string& from, const std::string& to);
-  virtual int64_t Remove(const std::string& path);
+  virtual int64_t Remove(const std::string& path);  // A file or an empty directory.
 };
 
 }  // namespace epochal::journal

@@ -11,18 +11,6 @@
 namespace epochal::replay {
 namespace {
 
-absl::Status MakeDirectories(FileSystem& fs, const std::string& path) {
-  absl::Status made = journal::MakeDirectory(fs, path);
-  const size_t slash = path.rfind('/');
-  if (absl::IsNotFound(made) && slash != std::string::npos && slash > 0) {
-    const std::string parent = path.substr(0, slash);
-    RETURN_IF_ERROR(MakeDirectories(fs, parent));
-    RETURN_IF_ERROR(journal::SyncDirectory(fs, parent + "/.."));
-    made = journal::MakeDirectory(fs, path);
-  }
-  return made;
-}
-
 absl::Status CheckVacant(FileSystem& fs, const std::string& directory) {
   const auto occupied = [&directory](const std::string& path) {
     return Fail(Error::kExists,
@@ -60,7 +48,7 @@ uint64_t RandomWord() {
 }
 
 absl::StatusOr<journal::File> MakeAndLock(FileSystem& fs, const std::string& directory) {
-  RETURN_IF_ERROR(MakeDirectories(fs, directory));
+  RETURN_IF_ERROR(journal::MakeDirectories(fs, directory));
   return journal::File::Lock(fs, directory);
 }
 
@@ -72,7 +60,7 @@ absl::Status CreateStore(FileSystem& fs, const std::string& directory, const sta
                                    static_cast<uint64_t>(state.level)};
   const journal::Position start{state.index, 0};
   if (state.index > 0)
-    RETURN_IF_ERROR(WriteImage(fs, directory, state, identity.id, start).status());
+    RETURN_IF_ERROR(WriteImage(fs, directory, state, HeaderOf(state, identity.id, start)).status());
   return journal::Writer::Create(fs, directory, identity, start);
 }
 

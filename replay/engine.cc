@@ -243,7 +243,9 @@ absl::StatusOr<uint64_t> Engine::Checkpoint() {
   state::State snapshot = state_;
   lock.unlock();
 
-  const absl::StatusOr<uint64_t> bytes = WriteImage(fs_, directory_, snapshot, id_, *position);
+  const absl::StatusOr<uint64_t> bytes = Catching(Error::kDamaged, [&] {
+    return WriteImage(fs_, directory_, snapshot, HeaderOf(snapshot, id_, *position));
+  });
   RETURN_IF_ERROR(AsIo(bytes.status()));
   snapshot = {};
   image_bytes_ = *bytes;

@@ -8,16 +8,20 @@
 #include <absl/status/statusor.h>
 
 #include "journal/format.h"
+#include "replay/image_header.h"
 #include "replay/layout.h"
 #include "state/state.h"
 
 namespace epochal::replay {
 
+// For a state whose journal stands at `position`. Takes a pass over all keys, and may throw
+// state::DamagedPage.
+ImageHeader HeaderOf(const state::State& state, journal::StoreId store, journal::Position position);
+
 // Writes images/<index>.image durably, and returns its size. A failure leaves no trace, unless
-// that of a complete image. `position` is where the journal stands at the state's index.
+// that of a complete image.
 absl::StatusOr<uint64_t> WriteImage(FileSystem& fs, const std::string& directory,
-                                    const state::State& state, journal::StoreId store,
-                                    journal::Position position);
+                                    const state::State& state, const ImageHeader& header);
 
 class Image {
  public:
@@ -35,9 +39,7 @@ class Image {
 
   const std::string& path() const { return path_; }
   uint64_t bytes() const { return bytes_; }
-  journal::StoreId store() const { return store_; }
-  journal::Position position() const { return position_; }
-  uint64_t state_hash() const { return state_hash_; }
+  const ImageHeader& header() const { return header_; }
 
  private:
   struct Database;
@@ -47,10 +49,7 @@ class Image {
   std::shared_ptr<Database> database_;
   std::string path_;
   uint64_t bytes_ = 0;
-  journal::StoreId store_{};
-  journal::Position position_;
-  int level_ = 0;
-  uint64_t state_hash_ = 0;
+  ImageHeader header_;
 };
 
 }  // namespace epochal::replay

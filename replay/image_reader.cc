@@ -1,11 +1,8 @@
-#include "journal/status_macros.h"
 #include "replay/image.h"
 #include "replay/image_trailer.h"
 #include "replay/lmdb_handles.h"
 #include "schema/fail.h"
-#include "schema/image.capnp.h"
 #include "state/image_values.h"
-#include "state/stored_message.h"
 
 namespace epochal::replay {
 
@@ -15,15 +12,6 @@ struct Image::Database {
   lmdb::Txn txn;
   MDB_dbi dbi = 0;
 };
-
-namespace {
-
-// Damage behind a good trailer has no better offset than the start of the database.
-absl::Status InFile(const std::string& path, const absl::Status& status) {
-  return absl::IsDataLoss(status) ? journal::Damaged(path, 0, MessageOf(status)) : status;
-}
-
-}  // namespace
 
 absl::StatusOr<Image> Image::Open(FileSystem& fs, const std::string& path) {
   Image image;
@@ -35,34 +23,25 @@ absl::StatusOr<Image> Image::Open(FileSystem& fs, const std::string& path) {
   Database& database = *image.database_;
   ASSIGN_OR_RETURN(database.env, lmdb::OpenEnv(path, MDB_RDONLY, image.bytes_));
   ASSIGN_OR_RETURN(database.txn, lmdb::Begin(database.env, MDB_RDONLY, database.dbi, path));
-  RETURN_IF_ERROR(InFile(path, Catching(Error::kDamaged, [&image] { return image.ReadHeader(); })));
+  RETURN_IF_ERROR(image.ReadHeader());
   return image;
 }
 
 absl::StatusOr<Image> Image::Open(FileSystem& fs, const std::string& directory, uint64_t index) {
   ASSIGN_OR_RETURN(Image image, Open(fs, ImagePath(directory, index)));
-  if (image.position_.index == index) return image;
+  if (image.header_.position.index == index) return image;
   return journal::Damaged(
-      image.path_, 0, fmt::format("it was renamed, for it is at index {}", image.position_.index));
+      image.path_, 0,
+      fmt::format("it was renamed, for it is at index {}", image.header_.position.index));
 }
 
 absl::Status Image::ReadHeader() {
-  MDB_val key{lmdb::kHeaderKey.size(), const_cast<char*>(lmdb::kHeaderKey.data())};
+  MDB_val key{ImageHeader::kKey.size(), const_cast<char*>(ImageHeader::kKey.data())};
   MDB_val value{};
   if (mdb_get(database_->txn.get(), database_->dbi, &key, &value) != MDB_SUCCESS) {
-    return Fail(Error::kDamaged, "it has no header");
+    return journal::Damaged(path_, 0, "it has no header");
   }
-  state::StoredMessage message(lmdb::ViewOf(value));
-  const auto header = message.Get<wire::ImageHeader>();
-  if (header.getLevel() > kNewestLevel) {
-    return journal::TooNew(path_, fmt::format("it is at level {}", header.getLevel()));
-  }
-  const std::string_view store = schema::ViewOf(header.getStoreId());
-  if (store.size() != sizeof(store_)) return Fail(Error::kDamaged, "it names no store");
-  store_ = journal::Load<journal::StoreId>(store.data());
-  position_ = {header.getIndex(), header.getFrameChecksum()};
-  level_ = static_cast<int>(header.getLevel());
-  state_hash_ = header.getStateHash();
+  ASSIGN_OR_RETURN(header_, ImageHeader::Parse(lmdb::ViewOf(value), path_));
   return absl::OkStatus();
 }
 
@@ -83,13 +62,13 @@ absl::StatusOr<state::State> Image::Load() const {
       next, std::make_shared<state::PageSource>(state::PageSource{path_, database_}));
   if (result != MDB_NOTFOUND) RETURN_IF_ERROR(lmdb::Check(result, "read", path_));
   RETURN_IF_ERROR(InFile(path_, state.status()));
-  state->index = position_.index;
-  state->level = level_;
+  state->index = header_.position.index;
+  state->level = header_.level;
   return state;
 }
 
 absl::Status Image::CheckBelongsTo(journal::StoreId store) const {
-  if (store == store_) return absl::OkStatus();
+  if (store == header_.store) return absl::OkStatus();
   return journal::Damaged(path_, 0, "it and the mark belong to different stores");
 }
 

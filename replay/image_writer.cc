@@ -4,7 +4,6 @@
 #include "replay/image_trailer.h"
 #include "replay/lmdb_handles.h"
 #include "schema/fail.h"
-#include "schema/image.capnp.h"
 #include "state/image_values.h"
 #include "state/state_hash.h"
 
@@ -73,33 +72,27 @@ class DatabaseWriter {
   size_t batch_bytes_ = 0;
 };
 
-absl::Status WriteDatabase(const File& file, const state::State& state, journal::StoreId store,
-                           journal::Position position) {
-  capnp::MallocMessageBuilder message;
-  auto header = message.initRoot<wire::ImageHeader>();
-  header.setStoreId(schema::DataOf(journal::BytesOf(store)));
-  header.setIndex(state.index);
-  header.setLevel(state.level);
-  header.setStateHash(state::StateHash(state));
-  header.setFrameChecksum(position.checksum);
-  const kj::Array<capnp::word> words = capnp::canonicalize(header.asReader());
-  const std::string_view body = schema::ViewOf(capnp::Data::Reader(words.asBytes()));
-
+absl::Status WriteDatabase(const File& file, const state::State& state, const ImageHeader& header) {
+  const std::string body = header.Body();
   DatabaseWriter writer(file);
-  RETURN_IF_ERROR(writer.Put(lmdb::kHeaderKey, {journal::Checksum(body), body}));
+  RETURN_IF_ERROR(writer.Put(ImageHeader::kKey, {journal::Checksum(body), body}));
   RETURN_IF_ERROR(state::SaveState(state, std::bind_front(&DatabaseWriter::Put, &writer)));
   return writer.Commit();
 }
 
 }  // namespace
 
+ImageHeader HeaderOf(const state::State& state, journal::StoreId store,
+                     journal::Position position) {
+  return {store, position, state.level, state::StateHash(state)};
+}
+
 absl::StatusOr<uint64_t> WriteImage(FileSystem& fs, const std::string& directory,
-                                    const state::State& state, journal::StoreId store,
-                                    journal::Position position) {
+                                    const state::State& state, const ImageHeader& header) {
   const std::string scratch = ImageScratchPath(directory);
   absl::StatusOr<uint64_t> written = Catching(Error::kDamaged, [&]() -> absl::StatusOr<uint64_t> {
     ASSIGN_OR_RETURN(const File file, File::Open(fs, scratch, File::Mode::kReplace));
-    RETURN_IF_ERROR(WriteDatabase(file, state, store, position));
+    RETURN_IF_ERROR(WriteDatabase(file, state, header));
     ASSIGN_OR_RETURN(const uint64_t bytes, AppendTrailer(file));
     RETURN_IF_ERROR(journal::Publish(fs, file, ImagePath(directory, state.index)));
     return bytes;

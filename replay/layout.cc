@@ -46,7 +46,7 @@ uint64_t Acknowledged(const journal::Listing& journal, const std::vector<uint64_
     if (index <= acknowledged) continue;
     // Only a file that was renamed can say otherwise than its name.
     const auto image = Image::Open(*journal.fs, ImagePath(journal.directory, index));
-    acknowledged = std::max(acknowledged, image.ok() ? image->position().index : index);
+    acknowledged = std::max(acknowledged, image.ok() ? image->header().position.index : index);
   }
   return acknowledged;
 }

@@ -12,8 +12,6 @@
 
 namespace epochal::replay::lmdb {
 
-inline constexpr std::string_view kHeaderKey = "header";  // Sorts before the state's keys.
-
 struct Closer {
   void operator()(MDB_env* env) const { mdb_env_close(env); }
   void operator()(MDB_txn* txn) const { mdb_txn_abort(txn); }

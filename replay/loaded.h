@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <absl/status/status.h>
@@ -10,6 +11,14 @@
 #include "state/state.h"
 
 namespace epochal::replay {
+
+// The part of a state that a reader is after: everything, unless a name is given.
+struct Selection {
+  std::optional<std::string> mv{};
+  std::optional<std::string> table{};
+
+  bool all() const { return !mv && !table; }
+};
 
 // A state to be read, wherever it came from.
 struct Loaded {

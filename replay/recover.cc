@@ -25,7 +25,7 @@ absl::StatusOr<bool> TryImage(uint64_t index, Recovery& recovery) {
   recovery.image = index;
   recovery.image_bytes = image->bytes();
   recovery.tail.after = index;
-  recovery.tail.after_checksum = image->position().checksum;
+  recovery.tail.after_checksum = image->header().position.checksum;
   return true;
 }
 

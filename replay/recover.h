@@ -36,6 +36,11 @@ struct Recovery {
   ReplayCounts counts;
   journal::End end;                 // Unless the replay stopped at an index.
   std::vector<absl::Status> flaws;  // Damage that was worked round.
+
+  // For a replay that went to the end. See HeaderOf.
+  ImageHeader Header() const {
+    return HeaderOf(state, survey.journal.mark.identity.id, end.position);
+  }
 };
 
 // Loads the state that a replay starts from, and replays nothing.

@@ -29,7 +29,8 @@ absl::StatusOr<Identity> ElectIdentity(const Listing& listing, std::vector<Ident
   ASSIGN_OR_RETURN(const std::vector<uint64_t> images, ListImages(fs, listing.directory));
   for (const uint64_t index : images) {
     const auto image = Image::Open(fs, listing.directory, index);
-    if (image.ok()) votes.push_back({image->store(), 1});  // The level matters to segments only.
+    if (image.ok())
+      votes.push_back({image->header().store, 1});  // The level matters to segments only.
   }
   if (candidates.empty()) candidates = votes;
   Identity winner;
@@ -84,7 +85,7 @@ absl::StatusOr<Start> StartAt(const Listing& listing, uint64_t index) {
   ASSIGN_OR_RETURN(const Image image, Image::Open(*listing.fs, listing.directory, index));
   RETURN_IF_ERROR(image.CheckBelongsTo(listing.mark.identity.id));
   ASSIGN_OR_RETURN(start.state, LoadAudited(image));
-  start.tail = {index, image.position().checksum};
+  start.tail = {index, image.header().position.checksum};
   return start;
 }
 

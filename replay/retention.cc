@@ -52,7 +52,8 @@ class Trimmer {
                                           journal::File::Mode::kRead);
     const auto next = file.ok() ? journal::ReadSegmentHeader(*file) : file.status();
     if (absl::IsUnavailable(next.status())) return next.status();
-    return next.ok() && next->identity.id == image->store() && next->start == image->position();
+    return next.ok() && next->identity.id == image->header().store &&
+           next->start == image->header().position;
   }
 
   // The lowest index from which the files up to the image at `fallback` fit in `budget`.

@@ -19,11 +19,12 @@ absl::Status Note(const absl::Status& status, Verification& result) {
   return absl::OkStatus();
 }
 
-absl::Status CheckState(const state::State& state, const Image& image, std::string_view otherwise) {
+absl::Status CheckState(const state::State& state, const std::string& path, uint64_t state_hash,
+                        std::string_view otherwise) {
   const absl::Status audit = state::Audit(state);  // First, because it checks every page.
-  if (!audit.ok()) return journal::Damaged(image.path(), 0, MessageOf(audit));
-  if (state::StateHash(state) == image.state_hash()) return absl::OkStatus();
-  return journal::Damaged(image.path(), 0, otherwise);
+  if (!audit.ok()) return journal::Damaged(path, 0, MessageOf(audit));
+  if (state::StateHash(state) == state_hash) return absl::OkStatus();
+  return journal::Damaged(path, 0, otherwise);
 }
 
 class HistoryCheck {
@@ -69,7 +70,8 @@ class HistoryCheck {
     ASSIGN_OR_RETURN(const Image image, Image::Open(*journal.fs, journal.directory, index));
     RETURN_IF_ERROR(image.CheckBelongsTo(journal.mark.identity.id));
     ASSIGN_OR_RETURN(state::State stored, LoadAudited(image));
-    const journal::Reader::Range tail{index, image.position().checksum, survey_.acknowledged};
+    const journal::Reader::Range tail{index, image.header().position.checksum,
+                                      survey_.acknowledged};
     if (!replayer_) {  // The journal is damaged before here. The rest of it can still be checked.
       state_ = std::move(stored);
       replayer_.emplace(journal, tail, state_, progress_);
@@ -77,7 +79,7 @@ class HistoryCheck {
     }
     constexpr std::string_view kDiffers = "it differs from a replay of the journal";
     if (stored.level != state_.level) return journal::Damaged(image.path(), 0, kDiffers);
-    RETURN_IF_ERROR(CheckState(state_, image, kDiffers));
+    RETURN_IF_ERROR(CheckState(state_, image.path(), image.header().state_hash, kDiffers));
     return journal::Reader(journal, tail).Open();
   }
 
@@ -105,15 +107,21 @@ absl::StatusOr<Verification> VerifyImage(FileSystem& fs, const std::string& path
   Verification result;
   result.images = 1;
   const absl::StatusOr<Image> image = Image::Open(fs, path);
-  if (image.ok()) result.index = image->position().index;
+  if (image.ok()) result.index = image->header().position.index;
   RETURN_IF_ERROR(Note(image.ok() ? LoadAudited(*image).status() : image.status(), result));
   return result;
 }
 
 absl::StatusOr<state::State> LoadAudited(const Image& image) {
   ASSIGN_OR_RETURN(state::State state, image.Load());
-  RETURN_IF_ERROR(CheckState(state, image, "its content does not have the hash that it names"));
+  RETURN_IF_ERROR(AuditStored(state, image.header(), image.path()));
   return state;
+}
+
+absl::Status AuditStored(const state::State& state, const ImageHeader& header,
+                         const std::string& path) {
+  return CheckState(state, path, header.state_hash,
+                    "its content does not have the hash that it names");
 }
 
 }  // namespace epochal::replay

@@ -30,5 +30,7 @@ absl::StatusOr<Verification> VerifyImage(FileSystem& fs, const std::string& path
 
 // The image's state, if every key agrees with the rest and the whole has the hash that it names.
 absl::StatusOr<state::State> LoadAudited(const Image& image);
+absl::Status AuditStored(const state::State& state, const ImageHeader& header,
+                         const std::string& path);
 
 }  // namespace epochal::replay

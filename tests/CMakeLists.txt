@@ -8,10 +8,10 @@ add_compile_options(-O0)
 
 add_library(epochal_test_support STATIC
   support/basics.cc support/command_line.cc support/disk_state.cc support/generator.cc
-  support/scheduler.cc support/simulated_disk.cc support/table_generator.cc
+  support/mock_server.cc support/scheduler.cc support/simulated_disk.cc support/table_generator.cc
   support/view_generator.cc)
 epochal_expose_folder(epochal_test_support)
-target_link_libraries(epochal_test_support PUBLIC epochal_tools)
+target_link_libraries(epochal_test_support PUBLIC epochal_servers)
 target_compile_definitions(epochal_test_support
   PUBLIC EPOCHAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   PRIVATE EPOCHAL_BINARY="$<TARGET_FILE:epochal_cli>")
@@ -39,11 +39,13 @@ epochal_add_tests(replay
   admission_test.cc concurrency_test.cc damage_test.cc fault_test.cc power_cut_test.cc
   refresh_test.cc replica.cc replica_test.cc retention_test.cc split_test.cc store_test.cc
   view_host.cc view_host_test.cc)
+epochal_add_tests(archive bundle_test.cc cache_test.cc http_test.cc servers_test.cc v10_test.cc)
+target_link_libraries(epochal-archive-tests PRIVATE nlohmann_json::nlohmann_json)
 epochal_add_tests(schema encode_test.cc)
 epochal_add_tests(journal journal_test.cc)
 epochal_add_tests(tools
   commands_test.cc crash_test.cc diff_test.cc import_doris_test.cc import_rows_test.cc input_test.cc
-  inspect_test.cc limits_test.cc report_test.cc too_new_test.cc)
+  inspect_test.cc limits_test.cc manual_test.cc report_test.cc too_new_test.cc)
 target_link_libraries(epochal-tools-tests PRIVATE nlohmann_json::nlohmann_json)
 epochal_add_tests(golden golden_test.cc schema_test.cc)
 target_link_libraries(epochal-golden-tests PRIVATE nlohmann_json::nlohmann_json)
@@ -65,7 +67,7 @@ foreach(page IN ITEMS library upserts views)
 endforeach()
 
 # Without libFuzzer the targets are only compiled, which keeps them from going stale.
-foreach(name IN ITEMS frames image json operations)
+foreach(name IN ITEMS frames image json operations rows v10)
   if(EPOCHAL_SANITIZE MATCHES fuzzer)
     add_executable(fuzz-${name} fuzz/${name}_fuzzer.cc)
     target_compile_options(fuzz-${name} PRIVATE -O1)

@@ -97,8 +97,8 @@ std::string Process::ReadAll() {
   return std::exchange(unread_, {});
 }
 
-void Process::Kill() const {
-  if (pid_ != 0) kill(pid_, SIGKILL);
+void Process::Kill(int signal) const {
+  if (pid_ != 0) kill(pid_, signal);
 }
 
 int Process::Wait() {

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <memory>
 #include <optional>
 #include <string>
@@ -33,7 +34,7 @@ class Process {
   std::optional<std::string> ReadLine();  // Only whole lines, without their newline.
   std::string ReadAll();
 
-  void Kill() const;  // With SIGKILL.
+  void Kill(int signal = SIGKILL) const;
 
   // The exit code, or 128 plus the signal.
   int Wait();

@@ -81,6 +81,15 @@ TEST_P(Golden, BothStoresGoOnAlike) {
   EXPECT_TRUE(dumps[0] == dumps[1]);
 }
 
+TEST_P(Golden, TheBundleVerifiesAndRestores) {
+  const std::string bundle =
+      EPOCHAL_SOURCE_DIR "/tests/golden/bundles/level-" + std::to_string(GetParam()) + ".bundle";
+  Succeed({"verify", bundle});
+  Succeed({"restore", bundle, scratch_ / "store"});
+  ExpectSameDump(dump_, DumpOf(bundle));
+  ExpectSameDump(dump_, DumpOf(scratch_ / "store"));
+}
+
 // So the release of that level can still open what this one checkpoints.
 TEST_P(Golden, AnImageHoldsTheSameValues) {
   for (const auto& entry : std::filesystem::directory_iterator(folder_ + "/imaged/images")) {

@@ -9,10 +9,6 @@ namespace epochal::test {
 
 std::string EpochalPath() { return EPOCHAL_BINARY; }
 
-bool OnPath(const std::string& program) {
-  return RunProgram({"sh", "-c", "command -v \"$0\"", program}).exit == 0;
-}
-
 Ran RunProgram(const std::vector<std::string>& command, const std::string& input) {
   const tools::Scratch scratch;
   const auto process = Must(tools::Process::Start(command, {.error_file = scratch / "err"}));

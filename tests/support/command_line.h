@@ -17,8 +17,6 @@ struct Ran {
 
 std::string EpochalPath();
 
-bool OnPath(const std::string& program);
-
 // Any program.
 Ran RunProgram(const std::vector<std::string>& command, const std::string& input = "");
 

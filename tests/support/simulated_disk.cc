@@ -105,6 +105,9 @@ int64_t SimulatedDisk::Write(int fd, uint64_t offset, std::string_view bytes) {
   return Take({"Write", handle.path, true, grows}, [&](int fate) {
     if (fate == kShort) bytes.remove_suffix(random_.Below(bytes.size()));
     state_.Write(handle.node, offset, bytes);
+    for (auto [at, end] = mappings_.equal_range(handle.node); at != end; ++at) {
+      bytes.copy(&at->second.at(offset), at->second.size() - offset);
+    }
     return std::ssize(bytes);
   });
 }
@@ -153,6 +156,21 @@ int64_t SimulatedDisk::Lock(int fd) {
     handles_.at(fd).locked = true;
     return 0;
   });
+}
+
+int64_t SimulatedDisk::Map(int fd, size_t size, const char*& address) {
+  const Handle handle = Use(fd);
+  return Take({"Map", handle.path}, [&](int /*fate*/) {
+    const std::string& bytes = state_.Cached(handle.node);
+    if (size == 0 || size > bytes.size()) return -EINVAL;
+    address = mappings_.emplace(handle.node, std::vector(&bytes[0], &bytes[size]))->second.data();
+    return 0;
+  });
+}
+
+void SimulatedDisk::Unmap(const char* address, size_t /*size*/) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(mappings_, [address](const auto& entry) { return entry.second.data() == address; });
 }
 
 int64_t SimulatedDisk::MakeDirectory(const std::string& path) {

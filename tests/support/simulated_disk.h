@@ -59,6 +59,8 @@ class SimulatedDisk : public journal::FileSystem {
   int64_t Sync(int fd) override;
   int64_t SyncDirectory(int fd) override;
   int64_t Lock(int fd) override;
+  int64_t Map(int fd, size_t size, const char*& address) override;
+  void Unmap(const char* address, size_t size) override;
   int64_t MakeDirectory(const std::string& path) override;
   int64_t List(const std::string& path, std::vector<std::string>& names) override;
   int64_t Rename(const std::string& from, const std::string& to) override;
@@ -88,6 +90,7 @@ class SimulatedDisk : public journal::FileSystem {
   Random random_;
   std::map<int, Handle> handles_;
   std::map<std::string, std::string> exported_;
+  std::multimap<DiskState::NodeId, std::vector<char>> mappings_;
   int next_fd_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/support/json.h"
+#include "tests/support/needs.h"
 #include "tools/scratch.h"
 
 namespace epochal::test {
@@ -56,7 +57,7 @@ Json Measure(const tools::Scratch& scratch) {
 }
 
 TEST(Report, TenThousandPartitionsFitAScreenAndHostileNamesStayText) {
-  if (!OnPath("chromium")) GTEST_SKIP() << "needs chromium; tools/setup --tests installs it";
+  NEEDS_PROGRAM("chromium");
   const std::string hostile =
       R"("'></title><img src=x onmouseover=alert(1)><script>&amp;)" + std::string(400, 'w');
   const tools::Scratch scratch;

@@ -98,8 +98,7 @@ TEST_F(TooNew, AnImageOfAHigherLevel) {
   Succeed({"checkpoint", store_.path()});
   replay::Recovery recovery = Must(replay::Recover(fs_, store_.path()));
   recovery.state.level = kNewestLevel + 1;
-  Must(replay::WriteImage(fs_, store_.path(), recovery.state,
-                          recovery.survey.journal.mark.identity.id, recovery.end.position));
+  Must(replay::WriteImage(fs_, store_.path(), recovery.state, recovery.Header()));
   ExpectExit4AndNoChange({"replay", "apply", "checkpoint", "dump", "verify", "repair"});
 }
 

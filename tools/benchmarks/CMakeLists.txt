@@ -14,5 +14,5 @@ if(EPOCHAL_PEERS)
   set_source_files_properties(peers_bench.cc PROPERTIES COMPILE_OPTIONS -O0)
   add_dependencies(epochal-peers epochal_cli)
   target_link_libraries(epochal-peers
-    PRIVATE epochal_benchmarks CLI11::CLI11 PkgConfig::lmdb PkgConfig::peers)
+    PRIVATE epochal_benchmarks epochal_servers CLI11::CLI11 PkgConfig::lmdb PkgConfig::peers)
 endif()

@@ -43,6 +43,7 @@ void MeasureRefreshes(Bench& bench);
 
 // operator_measures.cc
 void MeasureDiff(Bench& bench);
+void MeasureFetch(Bench& bench);
 
 // shape_measures.cc
 void MeasureSmallParts(Bench& bench);

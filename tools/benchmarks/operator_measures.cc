@@ -2,6 +2,7 @@
 #include <array>
 #include <filesystem>
 
+#include "epochal/segment_file.h"
 #include "replay/layout.h"
 #include "tools/benchmarks/measures.h"
 #include "tools/benchmarks/meters.h"
@@ -9,7 +10,7 @@
 #include "tools/benchmarks/replayers.h"
 #include "tools/must.h"
 #include "tools/process.h"
-#include "tools/scratch.h"
+#include "tools/servers/servers.h"
 
 namespace epochal::bench {
 namespace {
@@ -52,6 +53,44 @@ void MeasureDiff(Bench& bench) {
   }
   bench.sheet.AtMost("`epochal diff` time / replay time",
                      time["`epochal diff`"] / time["one replay"], 0.1);
+
+  tools::Nginx nginx("", bench.directory);
+  OutputOf({"export", scratch / "b", "-o", nginx.root() + "/bundle"}, 0);
+  Require(OutputOf({"diff", scratch / "a", nginx.Url("bundle")}, 1).find(key) != std::string::npos,
+          "`epochal diff` did not name the key in the bundle");
+  const auto size = static_cast<double>(std::filesystem::file_size(nginx.root() + "/bundle"));
+  bench.sheet.AtMost("Share of a remote bundle that this diff fetches, %",
+                     {{100 * static_cast<double>(nginx.TakeTraffic().bytes) / size}}, 2);
+}
+
+void MeasureFetch(Bench& bench) {
+  tools::Nginx nginx("", bench.directory);
+  std::vector<archive::NewFile> files(bench.load.records / 20'000);
+  for (size_t i = 0; i < files.size(); ++i) {
+    files[i] = {"__base/column" + std::to_string(i),
+                {std::string_view(bench.column).substr(i * 1000, 1'000'000)}};
+  }
+  Must(archive::WriteSegmentFile(nginx.root() + "/segment", files));
+  auto& time = bench.sheet.Add("Fetching all of a segment from nginx on this machine, ms");
+  for (int round = 0; round < bench.rounds; ++round) {
+    const auto measure = [&](const char* name, const char* script) {
+      const tools::Scratch target(bench.directory);
+      Settle(bench.directory);
+      const Stopwatch watch;
+      Require(
+          Must(tools::Process::Start(
+                   {"sh", "-c", script, EpochalBinary(), nginx.Url("segment"), target.path()}, {}))
+                  ->Wait() == 0,
+          "a download failed");
+      time[name].Add(1e3 * watch.seconds());
+      Require(nginx.TakeTraffic().bytes >= files.size() * 1'000'000, "a download was incomplete");
+    };
+    measure("`curl`, then `sync`",
+            R"(curl -fsS --noproxy '*' "$1" -o "$2/copy" && sync "$2/copy")");
+    measure("`epochal segment fetch`", R"("$0" segment fetch "$1" --cache "$2")");
+  }
+  bench.sheet.AtMost("`epochal segment fetch` time / that of `curl` and `sync`",
+                     time["`epochal segment fetch`"] / time["`curl`, then `sync`"], 1.3);
 }
 
 }  // namespace epochal::bench

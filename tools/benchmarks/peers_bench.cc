@@ -22,7 +22,8 @@ int Main(int argc, char** argv) {
       {"small", MeasureSmallParts}, {"loads", MeasureOtherLoads},
       {"passes", MeasurePasses},    {"refreshes", MeasureRefreshes},
       {"partial", MeasurePartial},  {"queries", MeasureQueries},
-      {"diff", MeasureDiff},        {"baseline", MeasureBaseline}};
+      {"diff", MeasureDiff},        {"fetch", MeasureFetch},
+      {"baseline", MeasureBaseline}};
   std::vector<std::string> names;
   names.reserve(parts.size());
   for (const auto& part : parts) names.push_back(part.first);

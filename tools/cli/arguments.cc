@@ -22,6 +22,8 @@ struct Group {
 constexpr std::array kGroups = {
     Group{"import", "Turn other systems' files into operations for `apply`",
           "epochal import rows orders.csv --table orders --key id --value updated"},
+    Group{"segment", "Read parts of a Druid V10 file, local or remote",
+          "epochal segment cat s3://deep/druid.segment __base/__time"},
 };
 
 // CLI11 would also take -1, and 010 for 8.
@@ -35,18 +37,31 @@ uint64_t ParseNumber(const std::string& option, const std::string& text) {
   return number;
 }
 
+// CLI11 takes a glob such as [ab] for a list, and drops its brackets. So a word like that gets a
+// first character that no argument can have.
+std::string Guarded(const std::string& word) {
+  return word.starts_with('[') && word.ends_with(']') ? '\0' + word : word;
+}
+std::string Unguarded(const std::string& word) {
+  return word.substr(word.starts_with('\0') ? 1 : 0);
+}
+
 void Add(const Argument& argument, CLI::App& app) {
   if (bool* const* flag = std::get_if<bool*>(&argument.target)) {
     app.add_flag(argument.name, **flag, argument.help);
     return;
   }
   if (auto* const* list = std::get_if<std::vector<std::string>*>(&argument.target)) {
-    app.add_option(argument.name, **list, argument.help)
+    const auto set_all = [list = *list](const std::vector<std::string>& texts) {
+      for (const std::string& text : texts) list->push_back(Unguarded(text));
+    };
+    app.add_option_function<std::vector<std::string>>(argument.name, set_all, argument.help)
         ->type_name(argument.value_name)
         ->allow_extra_args(!argument.name.starts_with('-'));
     return;
   }
-  const auto set = [argument](const std::string& text) {
+  const auto set = [argument](const std::string& guarded) {
+    const std::string text = Unguarded(guarded);
     if (auto* const* number = std::get_if<std::optional<uint64_t>*>(&argument.target)) {
       **number = ParseNumber(argument.name, text);
     } else if (auto* const* optional = std::get_if<std::optional<std::string>*>(&argument.target)) {
@@ -80,7 +95,13 @@ absl::Status UsageError(const CLI::App& app, const CLI::ParseError& error,
   }
   std::vector<std::string_view> names;
   for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
-  if (names.empty()) return Fail(Error::kInvalid, "{}. See `{} --help`", error.what(), words);
+  if (names.empty()) {
+    // A URL that is out of place may hold a secret.
+    const std::string_view what = error.what();
+    const size_t url = what.find("://");
+    return Fail(Error::kInvalid, "{}{}. See `{} --help`", what.substr(0, url),
+                url == what.npos ? "" : "://…", words);
+  }
   const std::vector<std::string> extra = app.remaining();
   if (extra.empty()) return Fail(Error::kInvalid, "name a command. See `{} --help`", words);
   return Fail(Error::kInvalid, "no command {}{}. See `{} --help`", Quote(extra.front()),
@@ -110,8 +131,10 @@ absl::StatusOr<Command*> ParseArguments(std::span<const std::unique_ptr<Command>
     sub->callback([&chosen, &command] { chosen = command.get(); });
     for (const Argument& argument : usage.arguments) Add(argument, *sub);
   }
+  std::vector<std::string> words;  // Last first, as CLI11 wants them.
+  for (int i = argc - 1; i > 0; --i) words.push_back(Guarded(argv[i]));
   try {
-    app.parse(argc, argv);
+    app.parse(words);
   } catch (const CLI::CallForVersion& version) {
     out.Print("{}\n", version.what());
     return nullptr;

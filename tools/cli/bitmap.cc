@@ -76,7 +76,7 @@ class Bitmap : public Command {
 
  private:
   absl::StatusOr<std::vector<uint32_t>> ValidDocs() const {
-    ASSIGN_OR_RETURN(const replay::Loaded loaded, Load(path()));
+    ASSIGN_OR_RETURN(const replay::Loaded loaded, Load(path(), {.only = {.table = table_}}));
     ASSIGN_OR_RETURN(const state::Table* table, state::FindTable(loaded.state, table_));
     ASSIGN_OR_RETURN(
         const state::Partition* partition,

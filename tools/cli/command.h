@@ -55,7 +55,9 @@ class Command {
 
  protected:
   Argument StoreArgument() { return {"DIR", &path_, "The store's directory"}; }
-  Argument StoreOrImageArgument() { return {"PATH", &path_, "A store, or an image (- for stdin)"}; }
+  Argument StoreOrImageArgument() {
+    return {"PATH", &path_, "A store, an image, a bundle or its URL (- for stdin)"};
+  }
   Argument JsonFlag() { return {"--json", &json_, "Print JSON"}; }
 
   const std::string& path() const { return path_; }
@@ -82,6 +84,12 @@ std::unique_ptr<Command> MakeImportRows();
 std::unique_ptr<Command> MakeImportDoris();
 std::unique_ptr<Command> MakeVerify();
 std::unique_ptr<Command> MakeRepair();
+std::unique_ptr<Command> MakeExport();
+std::unique_ptr<Command> MakeRestore();
+std::unique_ptr<Command> MakeSegmentLs();
+std::unique_ptr<Command> MakeSegmentCat();
+std::unique_ptr<Command> MakeSegmentFetch();
+std::unique_ptr<Command> MakeSegmentEvict();
 std::unique_ptr<Command> MakeUpgrade();
 std::unique_ptr<Command> MakeDemo();
 

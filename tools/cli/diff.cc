@@ -21,14 +21,17 @@ class Diff : public Command {
     return {"diff",
             "Compare two replicas: views by their epochs, tables by their keys' values",
             "epochal diff meta replica --table orders",
-            {{"A", &paths_[0], "A store, an image, or what `snapshots --json` printed"},
+            {{"A", &paths_[0],
+              "A store, an image, a bundle or its URL, or what `snapshots --json` printed"},
              {"B", &paths_[1], "Another"},
-             {"--mv", &scope_.mv, "Only this view", "NAME"},
-             {"--table", &scope_.table, "Only this table", "NAME"},
+             {"--mv", &scope_.only.mv, "Only this view", "NAME"},
+             {"--table", &scope_.only.table, "Only this table", "NAME"},
              {"--at-a", &at_[0], "A as it was at this index", "N"},
              {"--at-b", &at_[1], "B as it was at this index", "N"},
              {"--placement", &scope_.placement, "Also compare segments, docs and tombstones"},
              {"--limit", &limit_, "List so many keys of a partition (100, or all in JSON)", "N"},
+             remote_.CacheOption(),
+             remote_.WholeFlag(),
              JsonFlag()}};
   }
 
@@ -40,7 +43,7 @@ class Diff : public Command {
     ASSIGN_OR_RETURN(const inspect::Difference difference, Compare());
     Both<SideName> names;
     for (const size_t side : {0, 1}) {
-      names[side] = {paths_[side],
+      names[side] = {ShownName(paths_[side]),
                      reports_[side] ? reports_[side]->index : states_[side].state.index};
     }
     json() ? WriteDifference(names, difference, out) : PrintDifference(names, difference, out);
@@ -52,16 +55,17 @@ class Diff : public Command {
   absl::Status Open(size_t side) {
     ASSIGN_OR_RETURN(const Source source, Identify(paths_[side]));
     if (source.kind != Source::Kind::kJson) {
-      ASSIGN_OR_RETURN(states_[side], Load(source, {.at = at_[side]}));
+      ASSIGN_OR_RETURN(states_[side],
+                       Load(source, {.at = at_[side], .only = scope_.only, .remote = remote_}));
       return absl::OkStatus();
     }
-    if (at_[side] || scope_.mv) {
+    if (at_[side] || scope_.only.mv) {
       return Fail(Error::kInvalid, "{} holds only reports; for {}, name the store", paths_[side],
                   at_[side] ? "history" : "views");
     }
     ASSIGN_OR_RETURN(const auto text, input::TextSource::Open(source.path));
     ASSIGN_OR_RETURN(reports_[side], inspect::ReadReportSet(*text));
-    if (scope_.table.value_or(reports_[side]->table) == reports_[side]->table)
+    if (scope_.only.table.value_or(reports_[side]->table) == reports_[side]->table)
       return absl::OkStatus();
     return Fail(Error::kNotFound, "{} holds the reports of table {}", paths_[side],
                 Quote(reports_[side]->table));
@@ -83,6 +87,7 @@ class Diff : public Command {
   Both<std::optional<uint64_t>> at_;
   std::optional<uint64_t> limit_;
   inspect::Scope scope_;
+  RemoteFlags remote_;
   Both<replay::Loaded> states_;
   Both<std::optional<inspect::ReportSet>> reports_;
 };

@@ -11,11 +11,25 @@ namespace {
 
 using state::State;
 
+absl::Status FetchKeys(const replay::Loaded& loaded, const State& shown) {
+  replay::Loaded::Pages pages;
+  for (const auto& table : shown.tables) {
+    for (const auto& entry : table.second->partitions) {
+      for (const state::KeyMap* map : {&entry.second->keys, &entry.second->previous}) {
+        for (const state::Page* page : map->pages()) pages.push_back(page);
+      }
+    }
+  }
+  RETURN_IF_ERROR(loaded.fetch(pages));
+  for (const state::Page* page : pages) page->Checksum();
+  return absl::OkStatus();
+}
+
 class Dump : public Command {
  public:
   Usage Describe() override {
     return {"dump",
-            "Show the state of a store or an image",
+            "Show the state of a store, an image or a bundle",
             "epochal dump meta --table orders --keys --at 120",
             {StoreOrImageArgument(),
              {"--at", &at_, "As it was at this index", "N"},
@@ -23,15 +37,20 @@ class Dump : public Command {
              {"--mv", &mv_, "Only this view", "NAME"},
              {"--table", &table_, "Only this table", "NAME"},
              {"--keys", &keys_, "With every key and its location"},
+             remote_.CacheOption(),
+             remote_.WholeFlag(),
              JsonFlag()}};
   }
 
   absl::StatusOr<Exit> Run(json::Output& out) override {
-    ASSIGN_OR_RETURN(const replay::Loaded loaded, Load(path(), {at_, from_start_}));
+    ASSIGN_OR_RETURN(const replay::Loaded loaded,
+                     Load(path(), {at_, from_start_, {mv_, table_}, remote_}));
     const State& state = loaded.state;
     ASSIGN_OR_RETURN(const State shown, Select(state));
     const Activity activity("dumping", /*printing=*/true);
-    const uint64_t hash = state::StateHash(state);  // Meets any damaged page before the output.
+    // Either meets any damaged page before the output.
+    if (loaded.state_hash && keys_) RETURN_IF_ERROR(FetchKeys(loaded, shown));
+    const uint64_t hash = loaded.state_hash ? *loaded.state_hash : state::StateHash(state);
     json::Writer writer(out);
     json() ? json::WriteState(shown, hash, keys_, writer) : PrintState(shown, hash, keys_, out);
     return Exit::kDone;
@@ -59,6 +78,7 @@ class Dump : public Command {
   std::optional<std::string> table_;
   bool from_start_ = false;
   bool keys_ = false;
+  RemoteFlags remote_;
 };
 
 }  // namespace

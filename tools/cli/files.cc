@@ -25,6 +25,11 @@ absl::Status WriteInPlace(const std::string& path, std::string_view bytes) {
 
 }  // namespace
 
+bool IsDirectory(const std::string& path) {
+  struct stat info {};
+  return stat(path.c_str(), &info) == 0 && S_ISDIR(info.st_mode);
+}
+
 absl::StatusOr<std::string> ReadWholeFile(const std::string& path) {
   constexpr size_t kStep = size_t{1} << 20;
   const int fd = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);

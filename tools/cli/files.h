@@ -10,6 +10,8 @@
 
 namespace epochal::cli {
 
+bool IsDirectory(const std::string& path);
+
 absl::StatusOr<std::string> ReadWholeFile(const std::string& path);
 
 // A file that was there stays as it is unless the new one is complete.

@@ -66,6 +66,8 @@ class ImportRows : public Command {
     const Activity activity("importing", /*printing=*/true);
     ASSIGN_OR_RETURN(const import::RowsImported imported, import::ImportRows(request_, out));
     RETURN_IF_ERROR(out.Flush());
+    if (imported.empty_keys > 0)
+      Complain("warning: the key is empty in " + Count(imported.empty_keys, "row"));
     Complain(fmt::format("converted {} in {}, with {}", Count(imported.rows, "row"),
                          Count(imported.partitions, "partition"), ValuesText(imported)));
     return Exit::kDone;

@@ -1,24 +1,33 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 
-#include "journal/status_macros.h"
+#include "epochal/range_reader.h"
 #include "schema/fail.h"
 #include "tools/cli/arguments.h"
+#include "tools/cli/files.h"
 #include "tools/cli/terminal.h"
 
 namespace epochal::cli {
 namespace {
 
 absl::StatusOr<Exit> Run(int argc, const char* const* argv, json::Output& out) {
-  const std::array commands = {MakeInit(),       MakeApply(),       MakeReplay(), MakeCheckpoint(),
-                               MakeDump(),       MakeLog(),         MakeInfo(),   MakeDiff(),
-                               MakeSnapshots(),  MakeExplain(),     MakeReport(), MakeBitmap(),
-                               MakeImportRows(), MakeImportDoris(), MakeVerify(), MakeRepair(),
-                               MakeUpgrade(),    MakeDemo()};
+  const std::array commands = {
+      MakeInit(),         MakeApply(),        MakeReplay(),     MakeCheckpoint(),  MakeDump(),
+      MakeLog(),          MakeInfo(),         MakeDiff(),       MakeSnapshots(),   MakeExplain(),
+      MakeReport(),       MakeBitmap(),       MakeImportRows(), MakeImportDoris(), MakeVerify(),
+      MakeRepair(),       MakeExport(),       MakeRestore(),    MakeSegmentLs(),   MakeSegmentCat(),
+      MakeSegmentFetch(), MakeSegmentEvict(), MakeUpgrade(),    MakeDemo()};
   ASSIGN_OR_RETURN(Command* const command, ParseArguments(commands, argc, argv, out));
   return command == nullptr ? Exit::kDone : command->Run(out);
+}
+
+// Only a store can be repaired.
+bool NamesStore(int argc, const char* const* argv) {
+  return argc > 1 && std::string_view(argv[1]) != "segment" &&
+         std::string_view(argv[1]) != "restore" && std::any_of(argv + 2, argv + argc, IsDirectory);
 }
 
 Exit Main(int argc, const char* const* argv) {
@@ -29,7 +38,9 @@ Exit Main(int argc, const char* const* argv) {
   if (const absl::Status flushed = out.Flush(); exit.ok() && !flushed.ok()) exit = flushed;
   if (exit.ok()) return *exit;
   Complain(MessageOf(exit.status()));
-  if (absl::IsDataLoss(exit.status())) Complain(kDamageAdvice);
+  if (absl::IsDataLoss(exit.status()) && NamesStore(argc, argv)) Complain(kDamageAdvice);
+  if (archive::FaultOf(exit.status()) == archive::Fault::kNoRanges)
+    Complain("give --whole to download all of it");
   return ExitFor(exit.status());
 }
 

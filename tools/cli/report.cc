@@ -99,7 +99,7 @@ class Report : public Command {
   absl::StatusOr<Exit> Run(json::Output& out) override {
     ASSIGN_OR_RETURN(const replay::Loaded loaded, Load(path()));
     json::Output html;
-    page::WriteHead(path(), html);
+    page::WriteHead(ShownName(path()), html);
     WriteSummary(loaded.state, html);
     Difference difference;
     if (against_) {
@@ -109,7 +109,7 @@ class Report : public Command {
       const std::array badges = {page::Badge("equal", "good"),
                                  page::Badge("not all can be compared", "warn"),
                                  page::Badge("different", "bad")};
-      html.Print("<p>This is A. B is {} at index {}.{}</p>\n", page::Escaped(*against_),
+      html.Print("<p>This is A. B is {} at index {}.{}</p>\n", page::Escaped(ShownName(*against_)),
                  other.state.index, badges[static_cast<size_t>(difference.verdict)]);
     }
     WriteState(loaded.state, difference, html);

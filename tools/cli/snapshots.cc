@@ -19,7 +19,7 @@ class Snapshots : public Command {
   }
 
   absl::StatusOr<Exit> Run(json::Output& out) override {
-    ASSIGN_OR_RETURN(const replay::Loaded loaded, Load(path()));
+    ASSIGN_OR_RETURN(const replay::Loaded loaded, Load(path(), {.only = {.table = table_}}));
     ASSIGN_OR_RETURN(const state::Table* table, state::FindTable(loaded.state, table_));
     if (json()) {
       json::Writer writer(out);

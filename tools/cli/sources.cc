@@ -6,6 +6,10 @@
 
 #include <cerrno>
 
+#include <absl/strings/ascii.h>
+
+#include "replay/archive/bundle_reader.h"
+#include "replay/archive/object.h"
 #include "schema/fail.h"
 #include "tools/cli/files.h"
 #include "tools/cli/stores.h"
@@ -36,6 +40,8 @@ absl::StatusOr<Source::Kind> KindOfFile(const std::string& path) {
   RETURN_IF_ERROR(file.Read(0, start).status());
   // Spaces, and the marks and zeros of any Unicode encoding.
   const size_t first = start.find_first_not_of(" \t\r\n\0\xef\xbb\xbf\xfe\xff"sv);
+  if (start[0] == archive::kV10 && !absl::ascii_isspace(start[1]) && start[1] != '{')
+    return Source::Kind::kBundle;
   return first < start.size() && start[first] == '{' ? Source::Kind::kJson : Source::Kind::kImage;
 }
 
@@ -46,9 +52,23 @@ absl::StatusOr<replay::Loaded> LoadImage(const std::string& path) {
   return replay::Loaded{std::move(state)};
 }
 
+absl::StatusOr<replay::Loaded> LoadBundle(const std::string& url, const LoadRequest& request) {
+  const Activity activity("reading the bundle");
+  ASSIGN_OR_RETURN(const auto bundle,
+                   archive::Bundle::Open(
+                       url, {.cache = request.remote.cache, .allow_whole = request.remote.whole}));
+  return bundle->Load(request.only);
+}
+
 }  // namespace
 
+std::string ShownName(const std::string& path) {
+  const auto source = archive::RangeReader::Open(path);
+  return source.ok() ? (*source)->name() : "the URL";
+}
+
 absl::StatusOr<Source> Identify(const std::string& path) {
+  if (archive::LocalPathOf(path) != path) return Source{Source::Kind::kBundle, path};
   Source source;
   ASSIGN_OR_RETURN(source.path, replay::CleanPath(path));
   struct stat info {};
@@ -62,24 +82,26 @@ absl::StatusOr<Source> Identify(const std::string& path) {
   return source;
 }
 
-absl::StatusOr<replay::Loaded> Load(const Source& source, Moment moment) {
+absl::StatusOr<replay::Loaded> Load(const Source& source, const LoadRequest& request) {
   if (source.kind == Source::Kind::kStore) {
     ASSIGN_OR_RETURN(replay::Recovery recovery,
-                     RecoverToRead(source.path, moment.from_start, moment.at));
+                     RecoverToRead(source.path, request.from_start, request.at));
     return replay::Loaded{std::move(recovery.state)};
   }
-  ASSIGN_OR_RETURN(replay::Loaded loaded, LoadImage(source.path));
+  ASSIGN_OR_RETURN(replay::Loaded loaded, source.kind == Source::Kind::kBundle
+                                              ? LoadBundle(source.path, request)
+                                              : LoadImage(source.path));
   const uint64_t index = loaded.state.index;
-  if (moment.from_start || moment.at.value_or(index) != index) {
+  if (request.from_start || request.at.value_or(index) != index) {
     return Fail(Error::kInvalid, "{} holds only index {}; for history, name the store's directory",
-                source.path, index);
+                ShownName(source.path), index);
   }
   return loaded;
 }
 
-absl::StatusOr<replay::Loaded> Load(const std::string& path, Moment moment) {
+absl::StatusOr<replay::Loaded> Load(const std::string& path, const LoadRequest& request) {
   ASSIGN_OR_RETURN(const Source source, Identify(path));
-  return Load(source, moment);
+  return Load(source, request);
 }
 
 }  // namespace epochal::cli

@@ -8,26 +8,45 @@
 #include <absl/status/statusor.h>
 
 #include "replay/loaded.h"
+#include "tools/cli/command.h"
 
 namespace epochal::cli {
 
 struct Source {
-  enum class Kind { kStore, kImage, kJson };
+  enum class Kind { kStore, kImage, kBundle, kJson };
 
   Kind kind = Kind::kStore;  // Also of a path that does not exist.
   std::string path;          // For a pipe, that of a copy which lasts as long as the process.
 };
 
+// Without any secrets that a URL holds.
+std::string ShownName(const std::string& path);
+
 // "-" is stdin.
 absl::StatusOr<Source> Identify(const std::string& path);
 
-struct Moment {
+// How a command reads a remote object.
+struct RemoteFlags {
+  Argument CacheOption() {
+    return {"--cache", &cache, "Keep what is fetched of a remote bundle here", "DIR"};
+  }
+  Argument WholeFlag() {
+    return {"--whole", &whole, "Download it all if the server cannot serve ranges"};
+  }
+
+  std::optional<std::string> cache{};
+  bool whole = false;
+};
+
+struct LoadRequest {
   std::optional<uint64_t> at{};
   bool from_start = false;
+  replay::Selection only{};  // The rest may be left out.
+  RemoteFlags remote{};
 };
 
 // These show progress, and warn of any damage that they worked round.
-absl::StatusOr<replay::Loaded> Load(const Source& source, Moment moment = {});
-absl::StatusOr<replay::Loaded> Load(const std::string& path, Moment moment = {});
+absl::StatusOr<replay::Loaded> Load(const Source& source, const LoadRequest& request = {});
+absl::StatusOr<replay::Loaded> Load(const std::string& path, const LoadRequest& request = {});
 
 }  // namespace epochal::cli

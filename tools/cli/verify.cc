@@ -1,7 +1,9 @@
 #include "replay/verify.h"
 
+#include "replay/archive/bundle_reader.h"
 #include "schema/fail.h"
 #include "tools/cli/command.h"
+#include "tools/cli/files.h"
 #include "tools/cli/sources.h"
 #include "tools/cli/terminal.h"
 #include "tools/json/writer.h"
@@ -9,10 +11,24 @@
 namespace epochal::cli {
 namespace {
 
-absl::StatusOr<replay::Verification> Check(const std::string& path) {
+absl::StatusOr<replay::Verification> CheckBundle(const std::string& url,
+                                                 const RemoteFlags& remote) {
+  const auto bundle =
+      archive::Bundle::Open(url, {.cache = remote.cache, .allow_whole = remote.whole});
+  const absl::Status audit = bundle.ok() ? (*bundle)->LoadAudited().status() : bundle.status();
+  replay::Verification result;
+  result.images = 1;
+  if (bundle.ok()) result.index = (*bundle)->info().index;
+  if (!absl::IsDataLoss(audit)) RETURN_IF_ERROR(audit);
+  if (!audit.ok()) result.damage.push_back(audit);
+  return result;
+}
+
+absl::StatusOr<replay::Verification> Check(const std::string& path, const RemoteFlags& remote) {
   journal::FileSystem& fs = journal::FileSystem::Posix();
   ASSIGN_OR_RETURN(const Source source, Identify(path));
   Activity activity("verifying");
+  if (source.kind == Source::Kind::kBundle) return CheckBundle(source.path, remote);
   return source.kind == Source::Kind::kStore
              ? replay::VerifyStore(fs, source.path, activity.progress())
              : replay::VerifyImage(fs, source.path);
@@ -24,14 +40,14 @@ class Verify : public Command {
     return {"verify",
             "Check every checksum, digest and key, and each image against the journal",
             "epochal verify meta",
-            {StoreOrImageArgument(), JsonFlag()}};
+            {StoreOrImageArgument(), remote_.CacheOption(), remote_.WholeFlag(), JsonFlag()}};
   }
 
   absl::StatusOr<Exit> Run(json::Output& out) override {
-    ASSIGN_OR_RETURN(const replay::Verification result, Check(path()));
+    ASSIGN_OR_RETURN(const replay::Verification result, Check(path(), remote_));
     const bool sound = result.damage.empty();
     for (const absl::Status& damage : result.damage) Complain(MessageOf(damage));
-    if (!sound) Complain(kDamageAdvice);
+    if (!sound && IsDirectory(path())) Complain(kDamageAdvice);
     if (json()) {
       json::Writer writer(out);
       writer.Line([&] {
@@ -54,6 +70,9 @@ class Verify : public Command {
     }
     return sound ? Exit::kDone : Exit::kDamaged;
   }
+
+ private:
+  RemoteFlags remote_;
 };
 
 }  // namespace

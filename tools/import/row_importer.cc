@@ -90,7 +90,8 @@ class Importer {
       RETURN_IF_ERROR(ReadRows(*source, rows));
     }
     RETURN_IF_ERROR(writer_->Finish());
-    return RowsImported{rows_, writer_->partitions(), values_.type(), values_.ticks_per_second()};
+    return RowsImported{rows_, empty_keys_, writer_->partitions(), values_.type(),
+                        values_.ticks_per_second()};
   }
 
  private:
@@ -143,6 +144,7 @@ class Importer {
     const absl::StatusOr<ValueView> value = values_.Read(upsert.value);
     RETURN_IF_ERROR(InColumn(request_.value_column, value.status()));
     ++rows_;
+    if (upsert.key.empty()) ++empty_keys_;
     return writer_->Add(upsert.partition, {upsert.key, *value, upsert.deleted});
   }
 
@@ -157,6 +159,7 @@ class Importer {
   absl::Status start_;  // Its error concerns an earlier row than the one that is being read.
   std::optional<StreamWriter> writer_;
   uint64_t rows_ = 0;
+  uint64_t empty_keys_ = 0;
 };
 
 }  // namespace

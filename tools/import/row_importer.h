@@ -28,6 +28,7 @@ struct RowImport {
 
 struct RowsImported {
   uint64_t rows = 0;
+  uint64_t empty_keys = 0;  // Legal, but more often a sign of a missing field.
   size_t partitions = 0;
   ComparisonType type = ComparisonType::kLong;
   std::optional<int64_t> ticks_per_second;

@@ -184,17 +184,16 @@ class Comparer {
 }  // namespace
 
 absl::StatusOr<Difference> CompareStates(const Loaded& a, const Loaded& b, const Scope& scope) {
-  if (scope.mv && b.state.views.Find(*scope.mv) == nullptr) {
-    RETURN_IF_ERROR(state::FindView(a.state, *scope.mv).status());
+  if (scope.only.mv && b.state.views.Find(*scope.only.mv) == nullptr) {
+    RETURN_IF_ERROR(state::FindView(a.state, *scope.only.mv).status());
   }
-  if (scope.table && b.state.tables.Find(*scope.table) == nullptr) {
-    RETURN_IF_ERROR(state::FindTable(a.state, *scope.table).status());
+  if (scope.only.table && b.state.tables.Find(*scope.only.table) == nullptr) {
+    RETURN_IF_ERROR(state::FindTable(a.state, *scope.only.table).status());
   }
-  const bool all = !scope.mv && !scope.table;
   Difference difference;
   ForEachInEither(a.state.views, b.state.views,
                   [&](const std::string& name, auto* in_a, auto* in_b) {
-                    if (!all && name != scope.mv) return;
+                    if (!scope.only.all() && name != scope.only.mv) return;
                     difference.Add(name, in_a != nullptr && in_b != nullptr
                                              ? CompareViews(**in_a, **in_b)
                                              : ViewDifference{OnlyIn(in_a != nullptr), {}});
@@ -202,7 +201,7 @@ absl::StatusOr<Difference> CompareStates(const Loaded& a, const Loaded& b, const
   absl::Status status;
   ForEachInEither(a.state.tables, b.state.tables,
                   [&](const std::string& name, auto* in_a, auto* in_b) {
-                    if (!status.ok() || (!all && name != scope.table)) return;
+                    if (!status.ok() || (!scope.only.all() && name != scope.only.table)) return;
                     absl::StatusOr<TableDifference> table =
                         TableDifference{Verdict::kDifferent, OnlyIn(in_a != nullptr), {}};
                     if (in_a != nullptr && in_b != nullptr)

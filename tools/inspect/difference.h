@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "epochal/values.h"
+#include "replay/loaded.h"
 
 namespace epochal::inspect {
 
@@ -79,9 +80,7 @@ struct Difference {
 };
 
 struct Scope {
-  // If either is given, nothing else is compared.
-  std::optional<std::string> mv{};
-  std::optional<std::string> table{};
+  replay::Selection only{};
   bool placement = false;           // Whether a row's segment and doc count, and tombstones do.
   uint64_t key_limit = UINT64_MAX;  // For each partition.
 };

@@ -25,7 +25,7 @@ details { border-top: 1px solid var(--line); padding: 8px 0; } summary { cursor:
 .scroll { max-height: 240px; overflow: auto; margin: 6px 0; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th { position: sticky; top: 0; background: var(--paper); color: var(--faint); font-weight: 500; }
-th, td { text-align: left; padding: 2px 16px 2px 0; vertical-align: top; max-width: 420px; }
+th, td { text-align: left; padding: 2px 16px 2px 0; vertical-align: top; max-width: 640px; }
 th, .r, time { white-space: nowrap; } .r { text-align: right; }
 .map { display: flex; flex-wrap: wrap; gap: 1px; margin: 6px 0; --cell: 22px; }
 .map.many { --cell: 8px; } .map i { width: var(--cell); height: var(--cell); }
@@ -36,7 +36,7 @@ i:hover { outline: 2px solid var(--ink); }
 .d { border-radius: 50%; } .d.c0 { background: #ffb347; } .d.c1 { background: #fb8c2b; }
 .d.c2 { background: #ee6a14; } .d.c3 { background: #d1480c; } .d.c4 { background: #a82a08; }
 .x { background: var(--bad); border-radius: 50%; } .u { background: #ffb347; }
-.o { box-shadow: inset 0 0 0 2px var(--ink); }
+.o { outline: 2px solid #ff2fd0; z-index: 1; }
 .split { display: flex; flex-wrap: wrap; gap: 8px 28px; align-items: flex-start; }
 .split > div { flex: 1 1 420px; min-width: 0; } figure { margin: 6px 0; width: 207px; }
 .digest { display: grid; grid-template-columns: repeat(16, 12px); gap: 1px; }

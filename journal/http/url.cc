@@ -1,0 +1,57 @@
+#include "journal/http/url.h"
+
+#include <curl/curl.h>
+
+#include <memory>
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+namespace epochal::http {
+
+std::optional<Url> Url::Parse(const std::string& text, const std::string& base) {
+  const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(curl_url(), curl_url_cleanup);
+  for (const std::string* each : {&base, &text}) {
+    if (each->empty()) continue;
+    if (curl_url_set(parsed.get(), CURLUPART_URL, each->c_str(), CURLU_ALLOW_SPACE) != CURLUE_OK)
+      return {};
+  }
+  const auto part = [&parsed](CURLUPart which, unsigned flags = 0) {
+    char* value = nullptr;
+    curl_url_get(parsed.get(), which, &value, flags);
+    std::string copy = value == nullptr ? "" : value;
+    curl_free(value);
+    return copy;
+  };
+  const std::string scheme = part(CURLUPART_SCHEME);
+  if (scheme != "http" && scheme != "https") return {};
+  const std::string port = part(CURLUPART_PORT, CURLU_NO_DEFAULT_PORT);
+  Url url{"",
+          fmt::format("{}://{}{}{}", scheme, part(CURLUPART_HOST), port.empty() ? "" : ":", port),
+          part(CURLUPART_PATH), part(CURLUPART_QUERY), !part(CURLUPART_USER).empty()};
+  // As a browser does with what is typed.
+  for (const char c : part(CURLUPART_URL)) {
+    url.whole += c == ' ' || (c & 0x80) != 0 ? EncodePath({&c, 1}) : std::string(1, c);
+  }
+  return url;
+}
+
+std::string EncodePath(std::string_view path) {
+  std::string encoded;
+  for (const char c : path) {
+    const bool plain =
+        absl::ascii_isalnum(c) || std::string_view("-._~/").find(c) != std::string_view::npos;
+    encoded += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<uint8_t>(c));
+  }
+  return encoded;
+}
+
+bool IsLoopback(std::string_view url) {
+  url.remove_prefix(std::min(url.find("://") + 3, url.size()));
+  for (const std::string_view host : {"127.0.0.1", "localhost", "[::1]"}) {
+    if (url.starts_with(host) && url.find_first_of(":/", host.size()) == host.size()) return true;
+  }
+  return false;
+}
+
+}  // namespace epochal::http

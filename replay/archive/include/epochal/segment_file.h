@@ -1,0 +1,109 @@
+// Druid's V10 container of internal files: writing one, and reading only parts of a remote one.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "epochal/range_reader.h"
+
+namespace epochal::archive {
+
+// Druid cannot map a larger container, and a file never spans two.
+inline constexpr uint64_t kMaxContainerBytes = 0x7fffffff;
+
+struct InternalFile {
+  std::string name;
+  uint64_t size = 0;
+  uint32_t container = 0;
+  uint64_t offset = 0;  // From the start of the object.
+};
+
+// A file's bytes, mapped from the cache. They stay valid while any copy of the view lives, whatever
+// becomes of the cache, the SegmentFile or the object.
+struct View {
+  std::string_view bytes;
+  std::shared_ptr<const void> owner;
+};
+
+struct FetchOptions {
+  // One request takes in files that lie so close, and those between them,
+  uint64_t merge_gap = uint64_t{1} << 20;
+  // up to this size. A larger file is still one request.
+  uint64_t request_bytes = uint64_t{16} << 20;
+  int parallel = 4;
+
+  // Asks the source whether a cache is still good, and starts afresh if it is not. Otherwise a warm
+  // cache needs no server, and a change shows as Fault::kChanged at the next fetch.
+  bool revalidate = false;
+
+  // Downloads the whole object from a source that cannot serve ranges.
+  bool allow_whole = false;
+};
+
+class Mapper;
+
+// Its methods may be called from many threads at once. A malformed object is Error::kDamaged, and
+// an unknown name Error::kNotFound.
+class SegmentFile {
+ public:
+  // The cache's files are in `directory`, which is created, and start with `name`. Only one
+  // SegmentFile at a time may have them open, in all processes.
+  static absl::StatusOr<std::unique_ptr<SegmentFile>> Open(std::shared_ptr<RangeReader> source,
+                                                           const std::string& directory,
+                                                           const std::string& name,
+                                                           const FetchOptions& options = {});
+
+  // Deletes all of a cache that is not open, and returns how many bytes of internal files it held.
+  static absl::StatusOr<uint64_t> Discard(const std::string& directory, const std::string& name);
+
+  SegmentFile(const SegmentFile&) = delete;
+  SegmentFile& operator=(const SegmentFile&) = delete;
+  ~SegmentFile();
+
+  uint64_t size() const;  // Of the object.
+  const std::vector<InternalFile>& files() const;
+  bool IsCached(std::string_view name) const;
+
+  // Returns once they are in the cache. Callers who want the same file share its download.
+  absl::Status Fetch(std::span<const std::string> names);
+
+  // Fetches it if need be.
+  absl::StatusOr<View> Map(std::string_view name);
+
+  // Deletes a container from the cache. Its room is free once its last view has gone.
+  absl::Status Evict(uint32_t container);
+
+ private:
+  explicit SegmentFile(std::unique_ptr<Mapper> mapper);
+
+  const std::unique_ptr<Mapper> mapper_;
+};
+
+// How the metadata is stored. Compression that saves nothing is left out, as Druid does.
+enum class Codec : uint8_t { kLz4 = 0x01, kZstd = 0x02, kNone = 0xfe, kUncompressed = 0xff };
+
+struct NewFile {
+  std::string name;                      // UTF-8, without a comma.
+  std::vector<std::string_view> pieces;  // Of its bytes.
+  std::string bundle{};                  // Files of different bundles share no container.
+};
+
+struct WriteOptions {
+  Codec codec = Codec::kZstd;
+  uint64_t container_bytes = kMaxContainerBytes;
+  uint64_t part_bytes = uint64_t{256} << 20;  // A larger object goes to S3 in parts of this size.
+  SourceOptions source{};
+};
+
+// Writes the files, in their order, to a path or a URL, and returns the object's size. It appears
+// whole or not at all.
+absl::StatusOr<uint64_t> WriteSegmentFile(const std::string& url, std::span<const NewFile> files,
+                                          const WriteOptions& options = {});
+
+}  // namespace epochal::archive

@@ -1,0 +1,64 @@
+// Where a path or a URL leads, and how to ask for what is there.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "epochal/range_reader.h"
+#include "journal/http/client.h"
+#include "journal/http/url.h"
+
+namespace epochal::archive {
+
+// The path that `url` names, or nothing if it is remote.
+std::optional<std::string> LocalPathOf(const std::string& url);
+
+// An object behind HTTP or S3.
+class Object {
+ public:
+  static absl::StatusOr<std::unique_ptr<Object>> Locate(const std::string& url,
+                                                        const SourceOptions& options);
+
+  const std::string& name() const { return name_; }
+  std::string identity() const;
+  bool is_s3() const { return s3_; }
+
+  // Signs and sends, following redirects. `request.url` is a query to add, if any. The callbacks
+  // see only a reply of 2xx, 412 or 416; any other is an error.
+  absl::Status Send(http::Request request);
+
+  // Calls `attempt` until it succeeds, fails for good or has been tried often enough.
+  absl::Status Retry(const std::function<absl::Status()>& attempt) const;
+
+  uint64_t requests() const { return requests_; }
+
+ private:
+  Object(const SourceOptions& options, http::Tls tls)
+      : options_(options), client_(std::move(tls)) {}
+
+  absl::Status LocateInS3(const std::string& url);
+  void Sign(http::Request& request) const;
+  absl::Status SendOnce(http::Request request, http::Head& head, std::string& complaint);
+  absl::Status Refused(const http::Head& head, std::string_view body) const;
+
+  const SourceOptions options_;
+  http::Client client_;
+  std::string name_;
+  http::Url url_;
+  bool s3_ = false;
+  std::string region_;
+  std::string key_id_;
+  std::string secret_;
+  std::string token_;
+  std::atomic<uint64_t> requests_ = 0;
+};
+
+// The text of the first such element. S3's replies need no more of XML.
+std::string XmlText(std::string_view xml, std::string_view element);
+
+std::unique_ptr<RangeReader> MakeFileReader(const std::string& path);
+std::unique_ptr<RangeReader> MakeHttpReader(std::unique_ptr<Object> object);
+
+}  // namespace epochal::archive

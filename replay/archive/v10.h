@@ -1,0 +1,45 @@
+// The header of a V10 file, as docs/archive.md describes it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "epochal/segment_file.h"
+
+namespace epochal::archive {
+
+inline constexpr uint8_t kV10 = 0x0a;
+
+// So many bytes always give the header's size.
+inline constexpr size_t kPreambleBytes = 10;
+
+// Enough for two million files. It bounds what a stranger's header can make a reader allocate.
+inline constexpr uint32_t kMaxMetadataBytes = uint32_t{256} << 20;
+
+struct Container {
+  uint64_t offset = 0;  // From the start of the object.
+  uint64_t size = 0;
+};
+
+struct Layout {
+  uint64_t header_bytes = 0;
+  std::vector<Container> containers;
+  // By their names' UTF-16 code units, as Java sorts them. A file's place is its bit in the cache.
+  std::vector<InternalFile> files;
+  std::vector<size_t> by_offset;  // The files that are not empty.
+
+  std::optional<size_t> Find(std::string_view name) const;
+};
+
+// Both accept any bytes, and fail with kDamaged. `source` is for the message.
+absl::StatusOr<uint64_t> HeaderSize(std::string_view start, uint64_t object_bytes,
+                                    std::string_view source);
+absl::StatusOr<Layout> ParseHeader(std::string_view header, uint64_t object_bytes,
+                                   std::string_view source);
+
+absl::StatusOr<std::string> MakeHeader(std::span<const NewFile> files, const WriteOptions& options);
+
+}  // namespace epochal::archive

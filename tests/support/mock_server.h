@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace epochal::test {
+
+// An HTTP server on 127.0.0.1 for the faults that real ones cannot be made to have. It sends what
+// its handler returns, byte for byte, and closes the connection.
+class MockServer {
+ public:
+  struct Request {
+    std::string method;
+    std::string target;
+    std::map<std::string, std::string> headers;  // By their names in lower case.
+    std::string body;
+  };
+  using Handler = std::function<std::string(Request&)>;
+
+  explicit MockServer(Handler handler);
+  MockServer(const MockServer&) = delete;
+  MockServer& operator=(const MockServer&) = delete;
+  ~MockServer();
+
+  std::string Url(const std::string& path = "") const;
+  std::vector<Request> requests();
+
+  // A well-formed reply. Each of `headers` ends in CRLF.
+  static std::string Reply(int status, const std::string& headers = "",
+                           const std::string& body = "");
+
+ private:
+  void Serve(int connection);
+
+  const Handler handler_;
+  int listener_ = -1;
+  int port_ = 0;
+  std::mutex mutex_;
+  std::vector<Request> requests_;
+  std::thread acceptor_;
+};
+
+}  // namespace epochal::test

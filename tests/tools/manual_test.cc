@@ -1,0 +1,106 @@
+// Runs the manual's shell examples. On each page, the commands of all `console` blocks run in one
+// shell in an empty directory, and must print what follows them, times aside.
+//
+// With EPOCHAL_UPDATE_MANUAL set, it writes what they print into the pages instead.
+#include <filesystem>
+#include <regex>
+
+#include <fmt/core.h>
+
+#include "tests/support/basics.h"
+#include "tests/support/command_line.h"
+#include "tests/support/needs.h"
+
+namespace epochal::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kSeparator = "\1\n";
+
+// A page is these, and some last text.
+struct Example {
+  std::string before;  // The page's text up to the output, with the command.
+  std::string command;
+  std::string output;
+};
+
+bool Continues(const std::string& command) {
+  const bool in_document =
+      command.find("<<'EOF'") != std::string::npos && !command.ends_with("\nEOF\n");
+  const bool in_loop = command.starts_with("for ") && !command.ends_with("done\n");
+  return in_document || in_loop || command.ends_with("\\\n") || command.ends_with("|\n");
+}
+
+std::vector<Example> Split(const std::string& page, std::string& text) {
+  std::vector<Example> examples;
+  bool in_block = false;
+  for (const std::string& bare : SplitLines(page)) {
+    const std::string line = bare + "\n";
+    if (bare.starts_with("```")) in_block = bare == "```console";
+    if (!in_block || bare == "```console") {
+      text += line;
+    } else if (bare.starts_with("$ ")) {
+      examples.push_back({std::exchange(text, "") + line, line.substr(2), ""});
+    } else if (Continues(examples.back().command)) {
+      examples.back().before += line;
+      examples.back().command += line;
+    } else {
+      examples.back().output += line;
+    }
+  }
+  return examples;
+}
+
+std::string WithoutTimes(const std::string& text) {
+  static const std::regex times(R"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3}|\b[\d.]+ m?s\b)");
+  return std::regex_replace(text, times, "TIME");
+}
+
+class Manual : public testing::TestWithParam<std::string> {};
+
+TEST_P(Manual, TheShellExamplesPrintWhatIsShown) {
+  const std::string path = EPOCHAL_SOURCE_DIR "/" + GetParam();
+  const std::string page = ReadFile(path);
+  if (page.find("etcd --name") != std::string::npos) {
+    NEEDS_PROGRAM("etcd");
+  }
+  std::string last_text;
+  const std::vector<Example> examples = Split(page, last_text);
+  const tools::Scratch scratch;
+  const std::string servers =
+      fs::path(tools::FindProgram("etcd").value_or("/bin/etcd")).parent_path();
+  std::string script = fmt::format(
+      "cd '{0}'; export HOME='{0}' XDG_CACHE_HOME= PATH='{1}:{2}':$PATH; exec 2>&1\n"
+      "trap 'kill $(jobs -p) 2>/dev/null; wait' EXIT\n",
+      scratch.path(), fs::path(EpochalPath()).parent_path().string(), servers);
+  for (const Example& example : examples) script += example.command + "printf '\\1\\n'\n";
+  std::string printed = RunProgram({"bash", "-c", script}).out;
+  const bool update = std::getenv("EPOCHAL_UPDATE_MANUAL") != nullptr;
+  std::string updated;
+  for (const Example& example : examples) {
+    const std::string output = printed.substr(0, printed.find(kSeparator));
+    printed.erase(0, output.size() + kSeparator.size());
+    const bool same = WithoutTimes(output) == WithoutTimes(example.output);
+    EXPECT_TRUE(same || update) << "$ " << example.command << output << "is not\n"
+                                << example.output;
+    updated += example.before + (same ? example.output : output);
+  }
+  if (update) WriteFile(path, updated + last_text);
+}
+
+std::vector<std::string> PagesWithExamples() {
+  std::vector<std::string> pages = {"README.md"};
+  for (const auto& entry : fs::directory_iterator(EPOCHAL_SOURCE_DIR "/docs")) {
+    const fs::path& file = entry.path();
+    if (ReadFile(file).find("```console") != std::string::npos)
+      pages.push_back("docs" / file.filename());
+  }
+  return pages;
+}
+
+INSTANTIATE_TEST_SUITE_P(Page, Manual, testing::ValuesIn(PagesWithExamples()),
+                         [](const auto& page) { return fs::path(page.param).stem().string(); });
+
+}  // namespace
+}  // namespace epochal::test
