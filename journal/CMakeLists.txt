@@ -17,4 +17,9 @@ endif()
 if(EPOCHAL_REMOTE)
   add_library(epochal_http STATIC http/client.cc http/url.cc)
   target_link_libraries(epochal_http PUBLIC epochal_journal PRIVATE absl::strings PkgConfig::curl)
+
+  add_library(epochal_etcd_journal STATIC
+    etcd/client.cc etcd/keyspace.cc etcd/reader.cc etcd/term.cc etcd/writer.cc)
+  target_link_libraries(epochal_etcd_journal
+    PUBLIC epochal_http PRIVATE absl::strings simdjson::simdjson)
 endif()

@@ -1,5 +1,7 @@
 #include "journal/format.h"
 
+#include <chrono>
+
 #include <fmt/core.h>
 
 #include "journal/checksum.h"
@@ -81,6 +83,11 @@ bool ParseFrameBody(const FrameHeader& header, std::string_view frame,
     body.remove_prefix(kWord + RoundUp(size, kWord));
   }
   return true;
+}
+
+int64_t Now() {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
 }
 
 uint64_t FrameBuilder::SpaceFor(size_t record_bytes) {

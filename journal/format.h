@@ -100,6 +100,9 @@ std::optional<FrameHeader> ParseFrameHeader(std::string_view bytes, const FrameP
 bool ParseFrameBody(const FrameHeader& header, std::string_view frame,
                     std::vector<Record>& records);
 
+// As a frame's time.
+int64_t Now();
+
 // Collects records into one frame.
 class FrameBuilder {
  public:

@@ -24,7 +24,7 @@ uint64_t GroupCommit::Append(std::string_view record) {
 absl::Status GroupCommit::WaitDurable(uint64_t index) {
   std::unique_lock lock(mutex_);
   if (Wait(lock, index, /*committer=*/true)) return absl::OkStatus();
-  if (index > attempted_) return Stopped();
+  if (index > attempted_ || absl::IsAborted(failure_)) return Stopped();
   return absl::UnknownError(fmt::format(
       "{}. The operation may or may not be stored: reopen the store and see whether its index has "
       "reached {}",

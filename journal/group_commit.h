@@ -24,6 +24,7 @@ namespace epochal::journal {
 class GroupCommit {
  public:
   // Makes a frame durable. Called by one thread at a time, and never again after a failure.
+  // That is kAborted if the frame is known not to have been written.
   using WriteFrame = std::function<absl::Status(FrameBuilder&)>;
 
   GroupCommit(uint64_t last_index, WriteFrame write, std::chrono::microseconds max_linger);

@@ -69,7 +69,11 @@ std::string ScratchPath(const std::string& directory) { return directory + "/jou
 absl::StatusOr<Listing> List(FileSystem& fs, const std::string& directory) {
   ASSIGN_OR_RETURN(MarkReading before, ReadMark(fs, directory));
   while (true) {
-    Listing listing{&fs, directory, before.mark, before.flaw, {}};
+    Listing listing;
+    listing.fs = &fs;
+    listing.directory = directory;
+    listing.mark = before.mark;
+    listing.mark_flaw = before.flaw;
     RETURN_IF_ERROR(AddSegments(listing));
     // A writer moves `oldest_segment` before it deletes anything.
     ASSIGN_OR_RETURN(before, ReadMark(fs, directory));

@@ -9,6 +9,7 @@
 #include <absl/status/statusor.h>
 
 #include "journal/file.h"
+#include "journal/journal.h"
 #include "journal/mark.h"
 
 namespace epochal::journal {
@@ -28,12 +29,19 @@ absl::StatusOr<std::vector<uint64_t>> ListSegments(FileSystem& fs, const std::st
 // Where the journal prepares a file before it gives it its name.
 std::string ScratchPath(const std::string& directory);
 
-// The journal at one moment. It stays readable while a writer appends, rotates and trims.
-struct Listing {
+struct Listing : Journal {
   struct Segment {
     uint64_t first_index = 0;
     File pinned;  // Open already, unless the journal has very many segments.
   };
+
+  Identity identity() const override { return mark.identity; }
+  uint64_t earliest_index() const override { return mark.oldest_segment - 1; }
+  uint64_t acknowledged() const override { return mark.acknowledged.index; }
+  absl::Status flaw() const override { return mark_flaw; }
+  std::unique_ptr<Cursor> Read(const Range& range) const override;
+  absl::StatusOr<std::unique_ptr<Appender>> Continue(const End& end,
+                                                     Appender::Settings settings) const override;
 
   FileSystem* fs = nullptr;
   std::string directory;

@@ -14,6 +14,10 @@ constexpr size_t kChunkBytes = size_t{256} << 10;
 
 }  // namespace
 
+std::unique_ptr<Cursor> Listing::Read(const Range& range) const {
+  return std::make_unique<Reader>(*this, range);
+}
+
 Reader::Reader(const Listing& listing, Range range) : listing_(listing), range_(range) {
   range_.acknowledged = std::max(range.acknowledged, listing.mark.acknowledged.index);
 }

@@ -1,4 +1,5 @@
-// Reads a journal, and decides whether the place where its frames stop is its end or damage.
+// Reads a journal's files, and decides whether the place where its frames stop is its end or
+// damage.
 #pragma once
 
 #include <cstdint>
@@ -13,57 +14,13 @@
 
 namespace epochal::journal {
 
-// The records of some consecutive frames, and the memory that they point into.
-struct Chunk {
-  std::vector<Record> records;
-  Buffer buffer;
-  std::string path;     // Of their segment,
-  uint64_t offset = 0;  // and where in it the buffer starts.
-
-  uint64_t OffsetOf(const Record& record) const {
-    return offset + (record.bytes.data() - buffer.data());
-  }
-};
-
-// Where a journal ends.
-struct End {
-  Position position;
-  uint64_t segment = 0;
-  uint64_t offset = 0;      // Of the next frame.
-  uint64_t torn_bytes = 0;  // What a write that was never acknowledged left there.
-};
-
-// Changes nothing, and works beside a writer. Every record that it returns is durable.
-class Reader {
+class Reader : public Cursor {
  public:
-  struct Range {
-    uint64_t after = 0;  // Read the records after this index.
-    // If set, a segment must start there and follow the frame with this checksum.
-    std::optional<uint64_t> after_checksum{};
-    uint64_t acknowledged = 0;  // Known from elsewhere to have been reached.
-    // Where an earlier reader ended, for one who polls: then little else than the new frames is
-    // read.
-    std::optional<End> resume{};
-  };
-
   // `listing` must outlive the reader.
   Reader(const Listing& listing, Range range);
 
-  // Checks that the journal has the range's start. Read does this if the caller has not.
-  absl::Status Open();
-
-  // Refills `chunk`, or returns false at the end. All records before a damaged place are returned
-  // before the error.
-  absl::StatusOr<bool> Read(Chunk& chunk);
-
-  // Once Read has returned false.
-  const End& end() const { return end_; }
-
-  // After an error for lost frames: the highest index that the journal is known to have had.
-  uint64_t lost_up_to() const { return lost_up_to_; }
-
-  // Damage that hid no record.
-  const std::vector<absl::Status>& flaws() const { return flaws_; }
+  absl::Status Open() override;
+  absl::StatusOr<bool> Read(Chunk& chunk) override;
 
  private:
   // What follows the last good frame of a segment.
@@ -93,11 +50,8 @@ class Reader {
   const File* file_ = nullptr;
   File unpinned_;
   File uncached_;
-  End end_;  // So far.
-  uint64_t lost_up_to_ = 0;
   bool read_again_ = false;
   bool done_ = false;
-  std::vector<absl::Status> flaws_;
 };
 
 }  // namespace epochal::journal

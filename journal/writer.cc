@@ -29,11 +29,6 @@ absl::Status SaveTornBytes(FileSystem& fs, const std::string& directory, const E
   return Publish(fs, copy, Writer::TornPath(directory, end));
 }
 
-int64_t Now() {
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
-}
-
 }  // namespace
 
 absl::Status Writer::Create(FileSystem& fs, const std::string& directory, Identity identity,
@@ -80,6 +75,11 @@ absl::StatusOr<std::unique_ptr<Writer>> Writer::Open(const Listing& listing, con
   RETURN_IF_ERROR(writer->segment_.Sync());
   RETURN_IF_ERROR(writer->UpdateMark([&end](Mark& mark) { mark.active_segment = end.segment; }));
   return writer;
+}
+
+absl::StatusOr<std::unique_ptr<Appender>> Listing::Continue(const End& end,
+                                                            Appender::Settings settings) const {
+  return Writer::Open(*this, end, settings);
 }
 
 std::string Writer::TornPath(const std::string& directory, const End& end) {
@@ -169,11 +169,6 @@ absl::Status Writer::Trim(uint64_t first_index) {
     if (segment < first_index) RETURN_IF_ERROR(Remove(fs_, SegmentPath(directory_, segment)));
   }
   return absl::OkStatus();
-}
-
-uint64_t Writer::oldest_segment() {
-  const std::lock_guard lock(mark_mutex_);
-  return mark_.oldest_segment;
 }
 
 absl::Status Writer::Close() {

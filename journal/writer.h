@@ -1,4 +1,4 @@
-// Appends to a journal.
+// Appends to a journal's files.
 #pragma once
 
 #include <cstdint>
@@ -16,17 +16,9 @@
 
 namespace epochal::journal {
 
-// The caller holds the store's lock (File::Lock). It calls Reserve, Append, Rotate and Close from
-// one thread at a time, and the rest from any.
-//
-// A failure to write a frame stops the writer for good. After any other it carries on.
-class Writer {
+// The caller holds the store's lock (File::Lock).
+class Writer : public Appender {
  public:
-  struct Settings {
-    uint64_t segment_bytes = 0;  // A new segment starts when one would grow past this.
-    std::chrono::microseconds max_linger{1000};  // See GroupCommit.
-  };
-
   // Lays out an empty journal that starts after `start`. The store's directory must exist.
   static absl::Status Create(FileSystem& fs, const std::string& directory, Identity identity,
                              Position start);
@@ -38,29 +30,15 @@ class Writer {
   // Where Open saves a torn write.
   static std::string TornPath(const std::string& directory, const End& end);
 
-  // Makes room on the disk for one record, so that a full disk refuses it before it is applied.
-  absl::Status Reserve(size_t record_bytes);
-
-  // Queues the record that room was just made for, and returns its index.
-  uint64_t Append(std::string_view record) { return group_.Append(record); }
-
-  // See GroupCommit.
-  absl::Status WaitDurable(uint64_t index) { return group_.WaitDurable(index); }
-  absl::Status Drain(uint64_t index) { return group_.Drain(index); }
-
-  // Makes every record durable and starts a segment after the last, which it returns.
-  absl::StatusOr<Position> Rotate();
-
-  // Brings the mark up to date.
-  absl::Status RecordProgress();
-
-  // Deletes the segments before the one that starts at `first_index`.
-  absl::Status Trim(uint64_t first_index);
-
-  // Where the last Trim left the journal's start.
-  uint64_t oldest_segment();
-
-  absl::Status Close();
+  // Makes the room on the disk.
+  absl::Status Reserve(size_t record_bytes) override;
+  uint64_t Append(std::string_view record) override { return group_.Append(record); }
+  absl::Status WaitDurable(uint64_t index) override { return group_.WaitDurable(index); }
+  absl::Status Drain(uint64_t index) override { return group_.Drain(index); }
+  absl::StatusOr<Position> Rotate() override;  // Starts a segment.
+  absl::Status RecordProgress() override;      // Brings the mark up to date.
+  absl::Status Trim(uint64_t first_index) override;
+  absl::Status Close() override;
 
  private:
   Writer(const Listing& listing, const End& end, Settings settings);

@@ -1,6 +1,7 @@
 add_library(epochal_replay STATIC
-  admission.cc create.cc engine.cc history.cc image_header.cc image_reader.cc image_trailer.cc
-  image_writer.cc layout.cc leases.cc log.cc name_locks.cc recover.cc refresh_driver.cc repair.cc
+  admission.cc create.cc engine.cc engine_follow.cc history.cc image_header.cc image_reader.cc
+  image_trailer.cc image_writer.cc
+  layout.cc leases.cc log.cc name_locks.cc recover.cc refresh_driver.cc repair.cc
   replayer.cc retention.cc store.cc table_watch.cc verify.cc worker.cc)
 epochal_expose_folder(epochal_replay)
 target_include_directories(epochal_replay PUBLIC include)
@@ -17,4 +18,5 @@ target_link_libraries(epochal INTERFACE absl::status absl::statusor $<LINK_ONLY:
 
 if(EPOCHAL_REMOTE)
   add_subdirectory(archive)
+  add_subdirectory(etcd)
 endif()

@@ -2,14 +2,13 @@
 
 #include <random>
 
-#include "journal/status_macros.h"
+#include "epochal/limits.h"
 #include "journal/writer.h"
 #include "replay/image.h"
 #include "schema/fail.h"
 #include "schema/text.h"
 
 namespace epochal::replay {
-namespace {
 
 absl::Status CheckVacant(FileSystem& fs, const std::string& directory) {
   const auto occupied = [&directory](const std::string& path) {
@@ -21,7 +20,7 @@ absl::Status CheckVacant(FileSystem& fs, const std::string& directory) {
   ASSIGN_OR_RETURN(const auto names, journal::ListDirectory(fs, directory));
   for (const std::string& name : names) {
     const std::string path = fmt::format("{}/{}", directory, name);
-    if (holds_data || path == journal::MarkPath(directory)) {
+    if (holds_data || path == journal::MarkPath(directory) || path == EtcdSettingsPath(directory)) {
       return Fail(Error::kExists, "{} is a store already", directory);
     }
     if (path == journal::SegmentFolder(directory) || path == ImageFolder(directory)) {
@@ -33,14 +32,20 @@ absl::Status CheckVacant(FileSystem& fs, const std::string& directory) {
         if (file != journal::SegmentPath(directory, 1)) return occupied(file);
       }
     } else if (path != journal::ScratchPath(directory) && path != ImageScratchPath(directory) &&
-               name != "lost+found") {
+               name != "lost+found" && path != EtcdSettingsPath(directory) + ".scratch") {
       return occupied(path);
     }
   }
   return absl::OkStatus();
 }
 
-}  // namespace
+absl::Status CheckLevel(int level) {
+  if (level >= 1 && level <= kNewestLevel) return absl::OkStatus();
+  return Fail(
+      level < 1 ? Error::kInvalid : Error::kLevel,
+      "cannot create a store at level {}: levels start at 1, and this release's highest is {}",
+      level, kNewestLevel);
+}
 
 uint64_t RandomWord() {
   std::random_device device;

@@ -1,6 +1,6 @@
 #include "replay/engine.h"
 
-#include "journal/status_macros.h"
+#include "journal/writer.h"
 #include "replay/create.h"
 #include "replay/log.h"
 #include "replay/retention.h"
@@ -13,14 +13,6 @@ constexpr std::chrono::milliseconds kMarkPeriod{1000};
 
 // Writing a byte of an image takes about as long as replaying this many of operations.
 constexpr uint64_t kWorkPerImageByte = 3;
-
-absl::Status CheckLevel(int level) {
-  if (level >= 1 && level <= kNewestLevel) return absl::OkStatus();
-  return Fail(
-      level < 1 ? Error::kInvalid : Error::kLevel,
-      "cannot create a store at level {}: levels start at 1, and this release's highest is {}",
-      level, kNewestLevel);
-}
 
 // Within an open store, a path that has vanished is an I/O failure and not an unknown name.
 absl::Status AsIo(const absl::Status& status) {
@@ -72,11 +64,17 @@ absl::Status Engine::Resume(const Environment& environment) {
   // A copy of a store may have dropped the folder while it was empty.
   RETURN_IF_ERROR(journal::MakeDirectory(fs_, ImageFolder(directory_)));
   RETURN_IF_ERROR(journal::Remove(fs_, ImageScratchPath(directory_)));
-  journal::Writer::Settings settings{options_.segment_bytes};
+  journal::Appender::Settings settings{options_.segment_bytes};
   if (!environment.timers) settings.max_linger = {};
-  ASSIGN_OR_RETURN(journal_,
-                   journal::Writer::Open(recovery.survey.journal, recovery.end, settings));
+  ASSIGN_OR_RETURN(journal_, recovery.survey.journal->Continue(recovery.end, settings));
 
+  Adopt(std::move(recovery));
+  leading_ = true;
+  StartWorkers(environment);
+  return absl::OkStatus();
+}
+
+void Engine::Adopt(Recovery recovery) {
   for (const absl::Status& flaw : recovery.flaws) {
     Log(options_.logger, Severity::kWarning,
         fmt::format("{}. The store was recovered without it", MessageOf(flaw)));
@@ -90,19 +88,17 @@ absl::Status Engine::Resume(const Environment& environment) {
       fmt::format("opened {} at index {}, after replaying {} operations", directory_,
                   recovery.state.index, recovery.counts.operations));
 
-  id_ = recovery.survey.journal.mark.identity.id;
+  id_ = recovery.survey.journal->identity().id;
   state_ = std::move(recovery.state);
   key_seed_ = state_.key_seed;
   work_since_image_ = recovery.counts.work;
   image_bytes_ = recovery.image_bytes;
-  StartWorkers(environment);
-  return absl::OkStatus();
 }
 
 void Engine::StartWorkers(const Environment& environment) {
   const auto mark = [this] {
     records_last_second_ = records_this_second_.exchange(0);
-    InBackground("updating the mark", [this] { return RecordProgress(); });
+    InBackground("recording the journal's progress", [this] { return RecordProgress(); });
   };
   const auto checkpoint = [this] {
     InBackground("an automatic checkpoint", [this] {
@@ -120,6 +116,8 @@ void Engine::StartWorkers(const Environment& environment) {
 Pending Engine::Prepare(absl::StatusOr<schema::Encoded> encoded) const {
   Pending pending;
   absl::Status status = encoded.status();
+  if (!leading_)
+    status = Fail(Error::kIo, "{} is a follower; promote it, or commit to the writer", directory_);
   if (status.ok()) {
     pending.encoded = *std::move(encoded);
     status = Catching(Error::kIo,
@@ -234,26 +232,39 @@ absl::StatusOr<uint64_t> Engine::Checkpoint() {
   const std::lock_guard one_at_a_time(checkpoint_mutex_);
   // While the snapshot lives, each record may copy a page.
   const state::PageReserve reserve(records_last_second_ + records_this_second_);
-  std::unique_lock lock(commit_mutex_);
+  ASSIGN_OR_RETURN(Snapshot snapshot, TakeSnapshot());
+  const uint64_t index = snapshot.position.index;
+  RETURN_IF_ERROR(SaveHeld(std::move(snapshot)));
+  return index;
+}
+
+absl::StatusOr<Snapshot> Engine::TakeSnapshot() {
+  const std::lock_guard lock(commit_mutex_);
   if (stop_) return Stopped();
   work_since_image_ = 0;  // Even if it fails: the next attempt should not come at once.
   // Every image starts a segment, so that a restart reads, and a trim keeps, nothing before it.
-  const absl::StatusOr<journal::Position> position = journal_->Rotate();
+  const absl::StatusOr<journal::Position> position = leading_ ? journal_->Rotate() : followed_;
   RETURN_IF_ERROR(AsIo(position.status()));
-  state::State snapshot = state_;
-  lock.unlock();
+  return Snapshot{state_, *position, leading_};
+}
 
-  const absl::StatusOr<uint64_t> bytes = Catching(Error::kDamaged, [&] {
-    return WriteImage(fs_, directory_, snapshot, HeaderOf(snapshot, id_, *position));
-  });
-  RETURN_IF_ERROR(AsIo(bytes.status()));
-  snapshot = {};
-  image_bytes_ = *bytes;
-  Log(options_.logger, Severity::kInfo,
-      fmt::format("wrote {} ({} bytes)", ImagePath(directory_, position->index), *bytes));
-  RETURN_IF_ERROR(
-      AsIo(TrimHistory(fs_, directory_, *journal_, position->index, options_.history_bytes)));
-  return position->index;
+absl::Status Engine::Save(Snapshot snapshot) {
+  const std::lock_guard one_at_a_time(checkpoint_mutex_);
+  RETURN_IF_ERROR(health());
+  return SaveHeld(std::move(snapshot));
+}
+
+absl::Status Engine::SaveHeld(Snapshot snapshot) {
+  return AsIo(Catching(Error::kDamaged, [&]() -> absl::Status {
+    const uint64_t index = snapshot.position.index;
+    const ImageHeader header = HeaderOf(snapshot.state, id_, snapshot.position);
+    ASSIGN_OR_RETURN(image_bytes_, WriteImage(fs_, directory_, snapshot.state, header));
+    Log(options_.logger, Severity::kInfo,
+        fmt::format("wrote {} ({} bytes)", ImagePath(directory_, index), image_bytes_.load()));
+    if (after_image_) return after_image_(snapshot, header);
+    snapshot = {};
+    return TrimHistory(fs_, directory_, *journal_, index, options_.history_bytes);
+  }));
 }
 
 bool Engine::CheckpointIsDue() const {
@@ -277,7 +288,7 @@ absl::Status Engine::Close() {
     stop_ = {Error::kRefused, fmt::format("{} is closed", directory_)};
   }
   const journal::File lock = std::move(lock_);
-  status.Update(journal_->Close());
+  if (leading_) status.Update(journal_->Close());
   return status;
 }
 

@@ -12,7 +12,7 @@
 #include <absl/status/statusor.h>
 
 #include "epochal/options.h"
-#include "journal/writer.h"
+#include "journal/journal.h"
 #include "replay/recover.h"
 #include "replay/table_watch.h"
 #include "replay/worker.h"
@@ -47,6 +47,14 @@ class Engine {
   static absl::StatusOr<std::unique_ptr<Engine>> Open(const std::string& directory, Mode mode,
                                                       const Options& options,
                                                       const Environment& environment = {});
+
+  // What is to be done with each image of a store whose journal is remote, in place of trimming.
+  using AfterImage = std::function<absl::Status(const Snapshot&, const ImageHeader&)>;
+
+  // For such a store. It serves reads, and refuses commits until Lead.
+  static std::unique_ptr<Engine> Follow(journal::File lock, Recovery start, const Options& options,
+                                        AfterImage after_image);
+
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine();
@@ -78,6 +86,7 @@ class Engine {
     auto value = Catching(Error::kDamaged, [&] { return copy(std::as_const(state_)); });
     const uint64_t index = state_.index;
     lock.unlock();
+    if (!leading_) return value;
     if (absl::Status durable = journal_->Drain(index); !durable.ok()) return durable;
     return value;
   }
@@ -89,6 +98,21 @@ class Engine {
 
   // Returns the image's index.
   absl::StatusOr<uint64_t> Checkpoint();
+
+  // Its two halves, for a follower, who must not wait for the second.
+  absl::StatusOr<Snapshot> TakeSnapshot();
+  absl::Status Save(Snapshot snapshot);
+
+  // While it follows: applies whole frames, which end at `end`. A failure stops the engine.
+  absl::Status ApplyDurable(const journal::Chunk& chunk, journal::Position end);
+  // Goes on from a later state instead.
+  void Rebase(Snapshot snapshot);
+  // Starts to commit. The journal ends where the engine is.
+  absl::Status Lead(std::unique_ptr<journal::Appender> journal);
+
+  // Answers every later call with this error.
+  void Halt(const absl::Status& why);
+  absl::Status health();
 
   // What the timer does once a second.
   absl::Status RecordProgress() { return journal_->RecordProgress(); }
@@ -110,6 +134,8 @@ class Engine {
 
   absl::Status Start(Mode mode, const Environment& environment);
   absl::Status Resume(const Environment& environment);
+  void Adopt(Recovery recovery);
+  absl::Status SaveHeld(Snapshot snapshot);
   void StartWorkers(const Environment& environment);
   absl::StatusOr<Result> Admit(const state::Prepared& prepared);
 
@@ -123,7 +149,10 @@ class Engine {
   journal::File lock_;
   journal::StoreId id_{};
   uint64_t key_seed_ = 0;
-  std::unique_ptr<journal::Writer> journal_;
+  AfterImage after_image_;
+  // Once it is set, neither the seed nor the journal changes.
+  std::atomic<bool> leading_ = false;
+  std::unique_ptr<journal::Appender> journal_;
 
   // The locks, in the order in which they are taken.
   std::mutex close_mutex_;
@@ -135,7 +164,10 @@ class Engine {
   state::State state_;
   std::optional<Stop> stop_;  // Why no more calls are served.
 
-  uint64_t work_since_image_ = 0;  // Under commit_mutex_.
+  // Under commit_mutex_.
+  journal::Position followed_;
+  uint64_t work_since_image_ = 0;
+
   std::atomic<uint64_t> image_bytes_ = 0;
   std::atomic<uint64_t> records_this_second_ = 0;
   std::atomic<uint64_t> records_last_second_ = 0;

@@ -5,26 +5,26 @@
 namespace epochal::replay {
 
 History::History(FileSystem& fs, std::string directory, std::optional<uint64_t> from,
-                 std::optional<uint64_t> to)
-    : fs_(fs), directory_(std::move(directory)), last_(to.value_or(UINT64_MAX)) {
+                 std::optional<uint64_t> to, Remote* remote)
+    : fs_(fs), directory_(std::move(directory)), remote_(remote), last_(to.value_or(UINT64_MAX)) {
   if (from) after_ = std::max<uint64_t>(*from, 1) - 1;
 }
 
 absl::Status History::Read(const Visitor& visit) {
-  ASSIGN_OR_RETURN(const Survey survey, SurveyStore(fs_, directory_));
+  ASSIGN_OR_RETURN(const Survey survey, SurveyStore(fs_, directory_, remote_));
   const uint64_t earliest = survey.earliest_index();
   after_ = after_.value_or(earliest);
   if (*after_ < earliest || (earliest > 0 && last_ <= earliest)) return Trimmed(survey);
 
-  journal::Reader reader(survey.journal,
-                         {.after = *after_, .acknowledged = survey.acknowledged, .resume = end_});
+  const auto reader =
+      survey.journal->Read({.after = *after_, .acknowledged = survey.acknowledged, .resume = end_});
   journal::Chunk chunk;
   while (!done()) {
-    ASSIGN_OR_RETURN(const bool more, reader.Read(chunk));
+    ASSIGN_OR_RETURN(const bool more, reader->Read(chunk));
     if (!more) break;
     RETURN_IF_ERROR(Visit(chunk, visit));
   }
-  end_ = reader.end();
+  end_ = reader->end();
   return absl::OkStatus();
 }
 

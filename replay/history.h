@@ -16,7 +16,7 @@ class History {
  public:
   // From one index to another, by default all that are kept.
   History(FileSystem& fs, std::string directory, std::optional<uint64_t> from,
-          std::optional<uint64_t> to);
+          std::optional<uint64_t> to, Remote* remote = nullptr);
 
   // Visits the operations that there are by now and that no earlier call has. Those before any
   // damage, or before the work of a newer release, are visited before the error.
@@ -29,6 +29,7 @@ class History {
 
   FileSystem& fs_;
   const std::string directory_;
+  Remote* const remote_;
   std::optional<uint64_t> after_;
   const uint64_t last_;
   std::optional<journal::End> end_;

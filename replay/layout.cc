@@ -3,12 +3,33 @@
 #include "epochal/limits.h"
 #include "journal/status_macros.h"
 #include "replay/image.h"
+#include "replay/remote.h"
 #include "schema/fail.h"
 
 namespace epochal::replay {
 namespace {
 
 constexpr std::string_view kImageSuffix = ".image";
+
+absl::StatusOr<std::shared_ptr<const journal::Journal>> ListFiles(FileSystem& fs,
+                                                                  const std::string& directory) {
+  absl::StatusOr<journal::Listing> listing = journal::List(fs, directory);
+  if (absl::IsNotFound(listing.status())) {
+    if (journal::ReadFile(fs, EtcdSettingsPath(directory)).ok()) {
+      return Fail(Error::kInvalid, "{} has its journal on etcd; open it with etcd::Replica",
+                  directory);
+    }
+    ASSIGN_OR_RETURN(const bool holds_data, HoldsData(fs, directory));
+    if (!holds_data) return NotAStore(directory);
+    listing = journal::List(fs, directory);  // A writer may have created all of it just now.
+  }
+  if (absl::IsNotFound(listing.status())) {
+    return journal::Damaged(journal::MarkPath(directory), 0,
+                            "the file is missing, so the journal's true length is unknown");
+  }
+  RETURN_IF_ERROR(listing.status());
+  return std::make_shared<journal::Listing>(*std::move(listing));
+}
 
 }  // namespace
 
@@ -40,36 +61,29 @@ absl::StatusOr<bool> HoldsData(FileSystem& fs, const std::string& directory) {
   return size > journal::kBlockBytes;
 }
 
-uint64_t Acknowledged(const journal::Listing& journal, const std::vector<uint64_t>& images) {
-  uint64_t acknowledged = journal.mark.acknowledged.index;
+std::string EtcdSettingsPath(const std::string& directory) { return directory + "/etcd"; }
+
+uint64_t Acknowledged(FileSystem& fs, const std::string& directory, const journal::Journal& journal,
+                      const std::vector<uint64_t>& images) {
+  uint64_t acknowledged = journal.acknowledged();
   for (const uint64_t index : images) {
     if (index <= acknowledged) continue;
     // Only a file that was renamed can say otherwise than its name.
-    const auto image = Image::Open(*journal.fs, ImagePath(journal.directory, index));
+    const auto image = Image::Open(fs, ImagePath(directory, index));
     acknowledged = std::max(acknowledged, image.ok() ? image->header().position.index : index);
   }
   return acknowledged;
 }
 
-absl::StatusOr<Survey> SurveyStore(FileSystem& fs, const std::string& directory) {
+absl::StatusOr<Survey> SurveyStore(FileSystem& fs, const std::string& directory, Remote* remote) {
   // Images first, so that the journal as it is listed reaches all of them.
   ASSIGN_OR_RETURN(auto images, ListImages(fs, directory));
-  absl::StatusOr<journal::Listing> listing = journal::List(fs, directory);
-  if (absl::IsNotFound(listing.status())) {
-    ASSIGN_OR_RETURN(const bool holds_data, HoldsData(fs, directory));
-    if (!holds_data) return NotAStore(directory);
-    listing = journal::List(fs, directory);  // A writer may have created all of it just now.
-  }
-  if (absl::IsNotFound(listing.status())) {
-    return journal::Damaged(journal::MarkPath(directory), 0,
-                            "the file is missing, so the journal's true length is unknown");
-  }
-  RETURN_IF_ERROR(listing.status());
-  if (const uint64_t level = listing->mark.identity.level; level > kNewestLevel) {
+  ASSIGN_OR_RETURN(auto journal, remote == nullptr ? ListFiles(fs, directory) : remote->List());
+  if (const uint64_t level = journal->identity().level; level > kNewestLevel) {
     return journal::TooNew(directory, fmt::format("it was created at level {}", level));
   }
-  const uint64_t acknowledged = Acknowledged(*listing, images);
-  return Survey{std::move(images), *std::move(listing), acknowledged};
+  const uint64_t acknowledged = Acknowledged(fs, directory, *journal, images);
+  return Survey{&fs, directory, std::move(images), std::move(journal), acknowledged};
 }
 
 absl::Status NotAStore(const std::string& directory) {
@@ -81,7 +95,7 @@ absl::Status Trimmed(const Survey& survey) {
   return Fail(Error::kInvalid,
               "that history of {} was trimmed: the earliest index is {}, and its operations start "
               "at {}",
-              survey.journal.directory, survey.earliest_index(), survey.earliest_index() + 1);
+              survey.directory, survey.earliest_index(), survey.earliest_index() + 1);
 }
 
 }  // namespace epochal::replay

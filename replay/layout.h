@@ -13,6 +13,8 @@ namespace epochal::replay {
 
 using journal::FileSystem;
 
+class Remote;
+
 std::string ImageFolder(const std::string& directory);
 std::string ImagePath(const std::string& directory, uint64_t index);
 std::string ImageScratchPath(const std::string& directory);
@@ -25,23 +27,30 @@ absl::StatusOr<std::string> CleanPath(std::string path);
 // whatever else it lacks.
 absl::StatusOr<bool> HoldsData(FileSystem& fs, const std::string& directory);
 
+// The file that makes a directory a replica of a store on etcd.
+std::string EtcdSettingsPath(const std::string& directory);
+
 // What a store held at one moment.
 struct Survey {
+  FileSystem* fs = nullptr;
+  std::string directory;
   std::vector<uint64_t> images;  // Ascending. A writer may have trimmed some since.
-  journal::Listing journal;
+  std::shared_ptr<const journal::Journal> journal;
 
   uint64_t acknowledged = 0;  // See Acknowledged.
 
   // The lowest index at which the state can still be had.
-  uint64_t earliest_index() const { return journal.mark.oldest_segment - 1; }
+  uint64_t earliest_index() const { return journal->earliest_index(); }
 };
 
 // How far the journal must reach: to its mark, and to the images, which are written only once their
 // index is durable.
-uint64_t Acknowledged(const journal::Listing& journal, const std::vector<uint64_t>& images);
+uint64_t Acknowledged(FileSystem& fs, const std::string& directory, const journal::Journal& journal,
+                      const std::vector<uint64_t>& images);
 
 // Fails with kNotFound if the directory is not a store.
-absl::StatusOr<Survey> SurveyStore(FileSystem& fs, const std::string& directory);
+absl::StatusOr<Survey> SurveyStore(FileSystem& fs, const std::string& directory,
+                                   Remote* remote = nullptr);
 
 absl::Status NotAStore(const std::string& directory);
 

@@ -11,11 +11,11 @@ using From = RecoveryRequest::From;
 
 // Returns false if the image is bad and an older one may be tried.
 absl::StatusOr<bool> TryImage(uint64_t index, Recovery& recovery) {
-  const journal::Listing& journal = recovery.survey.journal;
-  const absl::StatusOr<Image> image = Image::Open(*journal.fs, journal.directory, index);
+  const Survey& survey = recovery.survey;
+  const absl::StatusOr<Image> image = Image::Open(*survey.fs, survey.directory, index);
   if (absl::IsUnimplemented(image.status())) return image.status();
   // Which of the two is the stranger cannot be known, so neither is served.
-  if (image.ok()) RETURN_IF_ERROR(image->CheckBelongsTo(journal.mark.identity.id));
+  if (image.ok()) RETURN_IF_ERROR(image->CheckBelongsTo(survey.journal->identity().id));
   absl::StatusOr<state::State> state = image.ok() ? image->Load() : image.status();
   if (!state.ok()) {
     if (!absl::IsNotFound(state.status())) recovery.flaws.push_back(state.status());
@@ -24,6 +24,7 @@ absl::StatusOr<bool> TryImage(uint64_t index, Recovery& recovery) {
   recovery.state = *std::move(state);
   recovery.image = index;
   recovery.image_bytes = image->bytes();
+  recovery.image_hash = image->header().state_hash;
   recovery.tail.after = index;
   recovery.tail.after_checksum = image->header().position.checksum;
   return true;
@@ -43,12 +44,19 @@ absl::Status LoadStart(const RecoveryRequest& request, Recovery& recovery) {
     ASSIGN_OR_RETURN(const bool loaded, TryImage(survey.images[i], recovery));
     if (loaded) return absl::OkStatus();
   }
+  if (earliest > 0 && request.remote != nullptr) {
+    ASSIGN_OR_RETURN(Snapshot bundled, request.remote->LoadBundle(latest));
+    recovery.state = std::move(bundled.state);
+    recovery.tail.after = bundled.position.index;
+    recovery.tail.after_checksum = bundled.position.checksum;
+    return absl::OkStatus();
+  }
   if (earliest > 0) {
     if (!recovery.flaws.empty()) return recovery.flaws.front();
-    return journal::Damaged(ImagePath(survey.journal.directory, earliest), 0,
+    return journal::Damaged(ImagePath(survey.directory, earliest), 0,
                             "the file is missing, and the journal starts after it");
   }
-  recovery.state.level = static_cast<int>(survey.journal.mark.identity.level);
+  recovery.state.level = static_cast<int>(survey.journal->identity().level);
   recovery.state.key_seed = request.key_seed ? *request.key_seed : RandomWord();
   return absl::OkStatus();
 }
@@ -59,11 +67,11 @@ absl::StatusOr<Recovery> FindStart(FileSystem& fs, const std::string& directory,
                                    const RecoveryRequest& request) {
   while (true) {
     Recovery recovery;
-    ASSIGN_OR_RETURN(recovery.survey, SurveyStore(fs, directory));
+    ASSIGN_OR_RETURN(recovery.survey, SurveyStore(fs, directory, request.remote));
     const absl::Status loaded = LoadStart(request, recovery);
     if (loaded.ok()) {
-      const absl::Status& mark_flaw = recovery.survey.journal.mark_flaw;
-      if (!mark_flaw.ok()) recovery.flaws.push_back(mark_flaw);
+      if (absl::Status flaw = recovery.survey.journal->flaw(); !flaw.ok())
+        recovery.flaws.push_back(flaw);
       return recovery;
     }
     // A writer may have trimmed the images that were listed. Then there are others by now.
@@ -76,11 +84,11 @@ absl::StatusOr<Recovery> Recover(FileSystem& fs, const std::string& directory,
                                  const RecoveryRequest& request) {
   ASSIGN_OR_RETURN(Recovery recovery, FindStart(fs, directory, request));
   {
-    Replayer replayer(recovery.survey.journal, recovery.tail, recovery.state, request.progress);
+    Replayer replayer(*recovery.survey.journal, recovery.tail, recovery.state, request.progress);
     RETURN_IF_ERROR(replayer.RunTo(request.at.value_or(Replayer::kToTheEnd)));
     recovery.counts = replayer.counts();
     if (!request.at) {
-      const journal::Reader& reader = replayer.Finish();
+      const journal::Cursor& reader = replayer.Finish();
       recovery.end = reader.end();
       for (const absl::Status& flaw : reader.flaws()) recovery.flaws.push_back(flaw);
     }

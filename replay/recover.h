@@ -10,6 +10,7 @@
 
 #include "replay/image.h"
 #include "replay/layout.h"
+#include "replay/remote.h"
 #include "replay/replayer.h"
 
 namespace epochal::replay {
@@ -25,6 +26,7 @@ struct RecoveryRequest {
   std::optional<uint64_t> at{};        // Stop at this index.
   std::optional<uint64_t> key_seed{};  // For a state that starts empty. Random by default.
   Progress progress{};
+  Remote* remote = nullptr;
 };
 
 struct Recovery {
@@ -32,14 +34,15 @@ struct Recovery {
   state::State state;
   std::optional<uint64_t> image;  // The index of the one that was used.
   uint64_t image_bytes = 0;
-  journal::Reader::Range tail;  // What follows that image.
+  uint64_t image_hash = 0;
+  journal::Range tail;  // What follows that image.
   ReplayCounts counts;
   journal::End end;                 // Unless the replay stopped at an index.
   std::vector<absl::Status> flaws;  // Damage that was worked round.
 
   // For a replay that went to the end. See HeaderOf.
   ImageHeader Header() const {
-    return HeaderOf(state, survey.journal.mark.identity.id, end.position);
+    return HeaderOf(state, survey.journal->identity().id, end.position);
   }
 };
 

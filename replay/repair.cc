@@ -4,6 +4,7 @@
 
 #include "journal/status_macros.h"
 #include "replay/create.h"
+#include "replay/recover.h"
 #include "replay/verify.h"
 #include "schema/fail.h"
 #include "state/audit.h"
@@ -47,27 +48,28 @@ absl::StatusOr<Identity> ElectIdentity(const Listing& listing, std::vector<Ident
 // files instead.
 absl::StatusOr<std::optional<absl::Status>> ListAnyway(FileSystem& fs, const std::string& directory,
                                                        Listing& listing) {
-  listing = {&fs, directory, {}, {}, {}};
+  listing.fs = &fs;
+  listing.directory = directory;
   ASSIGN_OR_RETURN(const std::vector<uint64_t> segments, journal::ListSegments(fs, directory));
   for (const uint64_t first_index : segments) listing.segments.push_back({first_index, {}});
 
   absl::StatusOr<Survey> survey = SurveyStore(fs, directory);
   if (absl::IsNotFound(survey.status())) return survey.status();
   std::vector<Identity> votes;
-  if (survey.ok()) votes.push_back(survey->journal.mark.identity);
+  if (survey.ok()) votes.push_back(survey->journal->identity());
   ASSIGN_OR_RETURN(listing.mark.identity, ElectIdentity(listing, votes));
   if (!survey.ok()) return std::optional(survey.status());
-  if (survey->journal.mark.identity != listing.mark.identity) {
+  if (survey->journal->identity() != listing.mark.identity) {
     return std::optional(journal::Damaged(journal::MarkPath(directory), 0,
                                           "it belongs to another store than most of the files"));
   }
-  listing = std::move(survey->journal);
+  ASSIGN_OR_RETURN(listing, journal::List(fs, directory));
   return std::optional<absl::Status>();
 }
 
 struct Start {
   state::State state;
-  journal::Reader::Range tail;
+  journal::Range tail;
 };
 
 absl::StatusOr<Start> StartAt(const Listing& listing, uint64_t index) {
@@ -79,7 +81,7 @@ absl::StatusOr<Start> StartAt(const Listing& listing, uint64_t index) {
     }
     start.state.level = static_cast<int>(level);
     start.state.key_seed = RandomWord();
-    RETURN_IF_ERROR(journal::Reader(listing, {}).Open());
+    RETURN_IF_ERROR(listing.Read({})->Open());
     return start;
   }
   ASSIGN_OR_RETURN(const Image image, Image::Open(*listing.fs, listing.directory, index));
@@ -112,7 +114,7 @@ void Follow(uint64_t index, bool marked, const Progress& progress, Diagnosis& di
   if (diagnosis.savable.empty() || stretch.last > diagnosis.savable.back().last) {
     diagnosis.savable.push_back(stretch);
   }
-  const journal::Reader& reader = replayer.Finish();
+  const journal::Cursor& reader = replayer.Finish();
   const journal::End& end = reader.end();
   diagnosis.reached = std::max({diagnosis.reached, end.position.index, reader.lost_up_to()});
   if (marked || end.torn_bytes == 0) return;
@@ -122,10 +124,44 @@ void Follow(uint64_t index, bool marked, const Progress& progress, Diagnosis& di
        diagnosis);
 }
 
+// etcd keeps its keys whole, so there is one stretch: as far as a check of the history gets.
+absl::StatusOr<Diagnosis> DiagnoseRemote(FileSystem& fs, const std::string& directory,
+                                         const Progress& progress, Remote& remote) {
+  Diagnosis diagnosis;
+  diagnosis.journal.fs = &fs;
+  diagnosis.journal.directory = directory;
+  diagnosis.remote = &remote;
+  ASSIGN_OR_RETURN(const Survey survey, SurveyStore(fs, directory, &remote));
+  ASSIGN_OR_RETURN(const Verification verified, VerifyStore(fs, directory, progress, &remote));
+  diagnosis.damage = verified.damage;
+  diagnosis.reached = survey.acknowledged;
+  if (verified.index >= survey.earliest_index())
+    diagnosis.savable = {{survey.earliest_index(), verified.index}};
+  return diagnosis;
+}
+
+absl::StatusOr<state::State> StateAt(const Diagnosis& diagnosis, Stretch stretch,
+                                     const Progress& progress) {
+  const Listing& listing = diagnosis.journal;
+  if (diagnosis.remote != nullptr) {
+    ASSIGN_OR_RETURN(Recovery recovery, Recover(*listing.fs, listing.directory,
+                                                {.from = RecoveryRequest::From::kEarliest,
+                                                 .at = stretch.last,
+                                                 .progress = progress,
+                                                 .remote = diagnosis.remote}));
+    return std::move(recovery.state);
+  }
+  ASSIGN_OR_RETURN(Start start, StartAt(listing, stretch.first));
+  RETURN_IF_ERROR(Replayer(listing, start.tail, start.state, progress).RunTo(stretch.last));
+  if (start.state.index == stretch.last) return std::move(start.state);
+  return Fail(Error::kIo, "{} changed while it was read; try again", listing.directory);
+}
+
 }  // namespace
 
 absl::StatusOr<Diagnosis> Diagnose(FileSystem& fs, const std::string& directory,
-                                   const Progress& progress) {
+                                   const Progress& progress, Remote* remote) {
+  if (remote != nullptr) return DiagnoseRemote(fs, directory, progress, *remote);
   Diagnosis diagnosis;
   const Listing& listing = diagnosis.journal;
   ASSIGN_OR_RETURN(std::vector<uint64_t> starts, ListImages(fs, directory));
@@ -138,7 +174,7 @@ absl::StatusOr<Diagnosis> Diagnose(FileSystem& fs, const std::string& directory,
     for (const absl::Status& damage : verified->damage) Note(damage, diagnosis);
   }
 
-  diagnosis.reached = Acknowledged(listing, starts);
+  diagnosis.reached = Acknowledged(fs, directory, listing, starts);
   if (!listing.segments.empty()) {
     diagnosis.reached = std::max(diagnosis.reached, listing.segments.back().first_index - 1);
     if (listing.segments.front().first_index == 1) starts.insert(starts.begin(), 0);
@@ -159,14 +195,10 @@ absl::Status Salvage(const Diagnosis& diagnosis, uint64_t index, const std::stri
     return Fail(Error::kInvalid, "index {} of {} cannot be saved; choose one that can", index,
                 listing.directory);
   }
-  ASSIGN_OR_RETURN(Start start, StartAt(listing, stretch->first));
-  RETURN_IF_ERROR(Replayer(listing, start.tail, start.state, progress).RunTo(index));
-  if (start.state.index != index) {
-    return Fail(Error::kIo, "{} changed while it was read; try again", listing.directory);
-  }
-  RETURN_IF_ERROR(state::Audit(start.state));
+  ASSIGN_OR_RETURN(const state::State state, StateAt(diagnosis, {stretch->first, index}, progress));
+  RETURN_IF_ERROR(state::Audit(state));
   ASSIGN_OR_RETURN(const File lock, MakeAndLock(*listing.fs, new_directory));
-  return CreateStore(*listing.fs, new_directory, start.state);
+  return CreateStore(*listing.fs, new_directory, state);
 }
 
 }  // namespace epochal::replay

@@ -23,6 +23,7 @@ struct Stretch {
 
 struct Diagnosis {
   journal::Listing journal;          // As far as it could be made out.
+  Remote* remote = nullptr;          // Where the journal is instead, if it is not in files.
   std::vector<absl::Status> damage;  // With what could not be read.
   absl::Status too_new;              // Where a newer release's work begins, if it does.
   std::vector<Stretch> savable;      // Ascending. One may start where the one before ends.
@@ -30,7 +31,7 @@ struct Diagnosis {
 };
 
 absl::StatusOr<Diagnosis> Diagnose(FileSystem& fs, const std::string& directory,
-                                   const Progress& progress = {});
+                                   const Progress& progress = {}, Remote* remote = nullptr);
 
 // Writes the state at a savable index as a store with a new id, and no history before it.
 absl::Status Salvage(const Diagnosis& diagnosis, uint64_t index, const std::string& new_directory,

@@ -15,25 +15,25 @@ absl::Status Unreplayable(const journal::Chunk& chunk, const journal::Record& re
   return journal::Damaged(chunk.path, chunk.OffsetOf(record), what);
 }
 
-Replayer::Replayer(const journal::Listing& listing, journal::Reader::Range range,
-                   state::State& state, Progress progress)
-    : reader_(listing, range),
+Replayer::Replayer(const journal::Journal& journal, journal::Range range, state::State& state,
+                   Progress progress)
+    : reader_(journal.Read(range)),
       state_(state),
       key_seed_(state.key_seed),
-      goal_(listing.mark.acknowledged.index),
+      goal_(journal.acknowledged()),
       progress_(std::move(progress)),
       thread_([this] { ReadAhead(); }) {}
 
 Replayer::~Replayer() { Finish(); }
 
-const journal::Reader& Replayer::Finish() {
+const journal::Cursor& Replayer::Finish() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
   }
   changed_.notify_all();
   if (thread_.joinable()) thread_.join();
-  return reader_;
+  return *reader_;
 }
 
 absl::Status Replayer::RunTo(uint64_t index, const Visitor& visit) {
@@ -88,7 +88,7 @@ void Replayer::ReadAhead() {
 
 absl::Status Replayer::Fill(Batch& batch) {
   batch.size = 0;
-  ASSIGN_OR_RETURN(const bool more, reader_.Read(batch.chunk));
+  ASSIGN_OR_RETURN(const bool more, reader_->Read(batch.chunk));
   if (!more) return absl::OkStatus();
   state::KeepPageMemoryAhead();
   if (batch.prepared.size() < batch.chunk.records.size()) {

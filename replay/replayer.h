@@ -11,7 +11,7 @@
 
 #include <absl/status/status.h>
 
-#include "journal/reader.h"
+#include "journal/journal.h"
 #include "state/apply.h"
 
 namespace epochal::replay {
@@ -37,8 +37,8 @@ class Replayer {
  public:
   static constexpr uint64_t kToTheEnd = UINT64_MAX;
 
-  // `state` is at the index where `range` starts. It and `listing` must outlive the replayer.
-  Replayer(const journal::Listing& listing, journal::Reader::Range range, state::State& state,
+  // `state` is at the index where `range` starts. It and `journal` must outlive the replayer.
+  Replayer(const journal::Journal& journal, journal::Range range, state::State& state,
            Progress progress = {});
   Replayer(const Replayer&) = delete;
   Replayer& operator=(const Replayer&) = delete;
@@ -51,7 +51,7 @@ class Replayer {
   const ReplayCounts& counts() const { return counts_; }
 
   // Ends the replay. The reader may be ahead of the state, unless RunTo has met the journal's end.
-  const journal::Reader& Finish();
+  const journal::Cursor& Finish();
 
  private:
   struct Batch {
@@ -67,7 +67,7 @@ class Replayer {
   const Batch& CurrentBatch();
   void ReleaseBatch();
 
-  journal::Reader reader_;
+  const std::unique_ptr<journal::Cursor> reader_;
   state::State& state_;
   const uint64_t key_seed_;
   const uint64_t goal_;

@@ -14,10 +14,11 @@ class Trimmer {
  public:
   Trimmer(FileSystem& fs, const std::string& directory) : fs_(fs), directory_(directory) {}
 
-  absl::Status Run(journal::Writer& journal, uint64_t newest, uint64_t history_bytes) {
+  absl::Status Run(journal::Appender& journal, uint64_t newest, uint64_t history_bytes) {
     ASSIGN_OR_RETURN(images_, ListImages(fs_, directory_));
     ASSIGN_OR_RETURN(segments_, journal::ListSegments(fs_, directory_));
-    const uint64_t earliest = journal.oldest_segment() - 1;
+    ASSIGN_OR_RETURN(const journal::MarkReading reading, journal::ReadMark(fs_, directory_));
+    const uint64_t earliest = reading.mark.oldest_segment - 1;
 
     // With no second image, the whole history is the fallback.
     uint64_t start = earliest;
@@ -99,7 +100,7 @@ class Trimmer {
 
 }  // namespace
 
-absl::Status TrimHistory(FileSystem& fs, const std::string& directory, journal::Writer& journal,
+absl::Status TrimHistory(FileSystem& fs, const std::string& directory, journal::Appender& journal,
                          uint64_t newest, uint64_t history_bytes) {
   return Trimmer(fs, directory).Run(journal, newest, history_bytes);
 }

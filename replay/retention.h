@@ -6,7 +6,7 @@
 
 #include <absl/status/status.h>
 
-#include "journal/writer.h"
+#include "journal/journal.h"
 #include "replay/layout.h"
 
 namespace epochal::replay {
@@ -14,7 +14,7 @@ namespace epochal::replay {
 // Keeps the two newest images that verify, the journal since the older, and up to `history_bytes`
 // of the files before that, from an image on. Deletes the rest, and the damaged images that it
 // meets. `newest` is an image known to be sound and durable.
-absl::Status TrimHistory(FileSystem& fs, const std::string& directory, journal::Writer& journal,
+absl::Status TrimHistory(FileSystem& fs, const std::string& directory, journal::Appender& journal,
                          uint64_t newest, uint64_t history_bytes);
 
 }  // namespace epochal::replay

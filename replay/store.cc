@@ -76,7 +76,7 @@ absl::StatusOr<std::vector<uint32_t>> ReadDocs(Engine& engine, std::string_view 
 
 }  // namespace
 
-Store::Store(std::unique_ptr<Engine> engine)
+Store::Store(std::shared_ptr<Engine> engine)
     : engine_(std::move(engine)),
       refresh_gates_(std::make_unique<replay::RefreshGates>()),
       admission_(std::make_unique<replay::Admission>(*engine_)) {}

@@ -34,7 +34,7 @@ class HistoryCheck {
         state_(std::move(start.state)),
         progress_(std::move(progress)),
         result_(result) {
-    replayer_.emplace(survey_.journal, start.tail, state_, progress_);
+    replayer_.emplace(*survey_.journal, start.tail, state_, progress_);
   }
 
   absl::Status Run() {
@@ -48,7 +48,7 @@ class HistoryCheck {
     }
     RETURN_IF_ERROR(ReplayTo(Replayer::kToTheEnd));
     if (!replayer_) return absl::OkStatus();
-    const journal::Reader& reader = replayer_->Finish();
+    const journal::Cursor& reader = replayer_->Finish();
     result_.torn_bytes = reader.end().torn_bytes;
     for (const absl::Status& flaw : reader.flaws()) result_.damage.push_back(flaw);
     return Note(state::Audit(state_), result_);
@@ -66,12 +66,11 @@ class HistoryCheck {
   }
 
   absl::Status CheckImage(uint64_t index) {
-    const journal::Listing& journal = survey_.journal;
-    ASSIGN_OR_RETURN(const Image image, Image::Open(*journal.fs, journal.directory, index));
-    RETURN_IF_ERROR(image.CheckBelongsTo(journal.mark.identity.id));
+    const journal::Journal& journal = *survey_.journal;
+    ASSIGN_OR_RETURN(const Image image, Image::Open(*survey_.fs, survey_.directory, index));
+    RETURN_IF_ERROR(image.CheckBelongsTo(journal.identity().id));
     ASSIGN_OR_RETURN(state::State stored, LoadAudited(image));
-    const journal::Reader::Range tail{index, image.header().position.checksum,
-                                      survey_.acknowledged};
+    const journal::Range tail{index, image.header().position.checksum, survey_.acknowledged};
     if (!replayer_) {  // The journal is damaged before here. The rest of it can still be checked.
       state_ = std::move(stored);
       replayer_.emplace(journal, tail, state_, progress_);
@@ -80,7 +79,7 @@ class HistoryCheck {
     constexpr std::string_view kDiffers = "it differs from a replay of the journal";
     if (stored.level != state_.level) return journal::Damaged(image.path(), 0, kDiffers);
     RETURN_IF_ERROR(CheckState(state_, image.path(), image.header().state_hash, kDiffers));
-    return journal::Reader(journal, tail).Open();
+    return journal.Read(tail)->Open();
   }
 
   const Survey survey_;
@@ -93,9 +92,10 @@ class HistoryCheck {
 }  // namespace
 
 absl::StatusOr<Verification> VerifyStore(FileSystem& fs, const std::string& directory,
-                                         const Progress& progress) {
+                                         const Progress& progress, Remote* remote) {
   Verification result;
-  auto start = FindStart(fs, directory, {.from = RecoveryRequest::From::kEarliest});
+  auto start =
+      FindStart(fs, directory, {.from = RecoveryRequest::From::kEarliest, .remote = remote});
   RETURN_IF_ERROR(Note(start.status(), result));
   if (!start.ok()) return result;
   result.damage = start->flaws;

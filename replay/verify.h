@@ -24,7 +24,7 @@ struct Verification {
 // Replays all the history that the store has, and holds each image against it. An error means
 // that the check could not be made; damage is in the result.
 absl::StatusOr<Verification> VerifyStore(FileSystem& fs, const std::string& directory,
-                                         const Progress& progress = {});
+                                         const Progress& progress = {}, Remote* remote = nullptr);
 
 absl::StatusOr<Verification> VerifyImage(FileSystem& fs, const std::string& path);
 

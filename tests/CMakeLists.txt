@@ -42,7 +42,9 @@ epochal_add_tests(replay
 epochal_add_tests(archive bundle_test.cc cache_test.cc http_test.cc servers_test.cc v10_test.cc)
 target_link_libraries(epochal-archive-tests PRIVATE nlohmann_json::nlohmann_json)
 epochal_add_tests(schema encode_test.cc)
-epochal_add_tests(journal journal_test.cc)
+epochal_add_tests(journal contract_test.cc journal_test.cc)
+epochal_add_tests(etcd commands_test.cc faults_test.cc replica_test.cc)
+target_link_libraries(epochal-etcd-tests PRIVATE nlohmann_json::nlohmann_json)
 epochal_add_tests(tools
   commands_test.cc crash_test.cc diff_test.cc import_doris_test.cc import_rows_test.cc input_test.cc
   inspect_test.cc limits_test.cc manual_test.cc report_test.cc too_new_test.cc)
@@ -52,7 +54,7 @@ target_link_libraries(epochal-golden-tests PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(epochal-golden-tests PRIVATE EPOCHAL_CAPNP="${EPOCHAL_CAPNP}")
 
 # The manual's examples, built as a host would build them.
-foreach(page IN ITEMS library upserts views)
+foreach(page IN ITEMS archive library upserts views)
   set(manual ${PROJECT_SOURCE_DIR}/docs/${page}.md)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
   file(READ ${manual} text)
@@ -65,6 +67,7 @@ foreach(page IN ITEMS library upserts views)
     COMMAND sh -c "rm -rf $1.store && \"$0\" $1.store >$1.out && diff $1.txt $1.out"
             $<TARGET_FILE:example-${page}> ${page})
 endforeach()
+target_link_libraries(example-archive PRIVATE epochal::archive)
 
 # Without libFuzzer the targets are only compiled, which keeps them from going stale.
 foreach(name IN ITEMS frames image json operations rows v10)

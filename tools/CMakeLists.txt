@@ -15,12 +15,12 @@ add_library(epochal_tools STATIC
   process.cc)
 epochal_expose_folder(epochal_tools)
 target_link_libraries(epochal_tools
-  PUBLIC epochal_archive absl::strings
+  PUBLIC epochal_etcd absl::strings
   PRIVATE absl::hash absl::time simdjson::simdjson ${EPOCHAL_CSV} ${EPOCHAL_ROARING})
 
 add_executable(epochal_cli
   cli/apply.cc cli/arguments.cc cli/backup.cc cli/segment.cc cli/bitmap.cc cli/checkpoint.cc cli/committer.cc cli/demo.cc
-  cli/diff.cc cli/difference_text.cc cli/dump.cc cli/explain.cc cli/explanation.cc cli/files.cc
+  cli/diff.cc cli/difference_text.cc cli/dump.cc cli/explain.cc cli/explanation.cc cli/files.cc cli/follow.cc
   cli/import_doris.cc cli/import_rows.cc cli/info.cc cli/init.cc cli/log.cc cli/main.cc
   cli/operation_text.cc cli/page/html.cc cli/page/table_section.cc cli/page/view_section.cc
   cli/phrases.cc cli/repair.cc cli/replay.cc cli/report.cc cli/snapshots.cc cli/sources.cc
@@ -32,7 +32,7 @@ set_source_files_properties(cli/arguments.cc PROPERTIES
 target_link_libraries(epochal_cli PRIVATE epochal_tools CLI11::CLI11)
 
 if(EPOCHAL_TESTS OR EPOCHAL_PEERS)
-  add_library(epochal_servers STATIC servers/servers.cc)
+  add_library(epochal_servers STATIC servers/etcd.cc servers/servers.cc)
   target_link_libraries(epochal_servers PUBLIC epochal_tools)
   target_compile_definitions(epochal_servers
     PRIVATE EPOCHAL_SERVERS="${PROJECT_SOURCE_DIR}/build/servers")

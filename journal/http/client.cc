@@ -7,6 +7,7 @@
 #include <exception>
 #include <random>
 #include <thread>
+#include <utility>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/cord.h>
@@ -98,9 +99,9 @@ class Exchange {
     SetIfGiven(CURLOPT_PASSWORD, request_.password);
     Set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(request_.patience.count()));
     Set(CURLOPT_TIMEOUT_MS, static_cast<long>(request_.time_limit.count()));
-    Set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-    Set(CURLOPT_LOW_SPEED_TIME,
-        static_cast<long>(std::chrono::ceil<std::chrono::seconds>(request_.patience).count()));
+    Set(CURLOPT_NOPROGRESS, 0L);
+    Set(CURLOPT_XFERINFOFUNCTION, &Exchange::OnProgress);
+    Set(CURLOPT_XFERINFODATA, this);
     Set(CURLOPT_HEADERFUNCTION, &Exchange::Call<&Exchange::OnHeader>);
     Set(CURLOPT_HEADERDATA, this);
     Set(CURLOPT_WRITEFUNCTION, &Exchange::Call<&Exchange::OnBody>);
@@ -146,6 +147,18 @@ class Exchange {
     return request_.on_body ? request_.on_body(bytes) : absl::OkStatus();
   }
 
+  // The library's own limit is on an average over several seconds, which is slow to see a silence.
+  static int OnProgress(void* self, curl_off_t /*expected*/, curl_off_t received,
+                        curl_off_t /*to_send*/, curl_off_t sent) {
+    Exchange& exchange = *static_cast<Exchange*>(self);
+    const auto now = std::chrono::steady_clock::now();
+    if (std::exchange(exchange.moved_, received + sent) != received + sent)
+      exchange.moved_at_ = now;
+    if (now - exchange.moved_at_ < exchange.request_.patience) return 0;
+    exchange.stopped_ = Transient("the server has gone silent");
+    return 1;
+  }
+
   static size_t OnUpload(char* into, size_t /*one*/, size_t room, void* self) {
     Exchange& exchange = *static_cast<Exchange*>(self);
     size_t filled = 0;
@@ -165,6 +178,8 @@ class Exchange {
   Head head_;
   std::string_view piece_;
   size_t next_piece_ = 0;
+  curl_off_t moved_ = -1;
+  std::chrono::steady_clock::time_point moved_at_;
   absl::Status stopped_;
   std::exception_ptr thrown_;
 };

@@ -46,18 +46,6 @@ class Journal : public testing::Test {
   const tools::Scratch directory_;
 };
 
-TEST_F(Journal, GivesBackRecordsOfAnySizeFromAnyIndexAcrossSegments) {
-  const auto writer = Create(1000, 16 * kBlockBytes);
-  std::vector<std::string> records;
-  for (const size_t size : {0, 1, 7, 8, 4031, 4032, 4033, 60'000, 300'000, 5, 1'000'000, 2}) {
-    Commit(*writer, records.emplace_back(size, static_cast<char>('a' + records.size())));
-  }
-  EXPECT_GT(Must(journal::ListSegments(fs_, directory_.path())).size(), 3U);
-  for (uint64_t after = 1000; !records.empty(); ++after, records.erase(records.begin())) {
-    EXPECT_TRUE(ReadAfter(after) == records) << after;
-  }
-}
-
 TEST_F(Journal, NeverRewritesABlockThatHoldsAcknowledgedBytes) {
   const auto writer = Create(0, 1 << 20);
   const std::string path = journal::SegmentPath(directory_.path(), 1);

@@ -21,8 +21,7 @@ class TooNew : public testing::Test {
   // Unless the writer is closed, the record lies beyond the mark, where a torn write would.
   void Append(const schema::Encoded& operation) {
     const replay::Recovery recovery = Must(replay::Recover(fs_, store_.path()));
-    const auto writer =
-        Must(journal::Writer::Open(recovery.survey.journal, recovery.end, {1 << 20}));
+    const auto writer = Must(recovery.survey.journal->Continue(recovery.end, {1 << 20}));
     Must(writer->Reserve(schema::BytesOf(operation).size()));
     Must(writer->WaitDurable(writer->Append(schema::BytesOf(operation))));
   }

@@ -45,6 +45,9 @@ void MeasureRefreshes(Bench& bench);
 void MeasureDiff(Bench& bench);
 void MeasureFetch(Bench& bench);
 
+// etcd_measures.cc
+void MeasureEtcd(Bench& bench);
+
 // shape_measures.cc
 void MeasureSmallParts(Bench& bench);
 void MeasurePasses(Bench& bench);

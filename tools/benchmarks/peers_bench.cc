@@ -23,7 +23,7 @@ int Main(int argc, char** argv) {
       {"passes", MeasurePasses},    {"refreshes", MeasureRefreshes},
       {"partial", MeasurePartial},  {"queries", MeasureQueries},
       {"diff", MeasureDiff},        {"fetch", MeasureFetch},
-      {"baseline", MeasureBaseline}};
+      {"etcd", MeasureEtcd},        {"baseline", MeasureBaseline}};
   std::vector<std::string> names;
   names.reserve(parts.size());
   for (const auto& part : parts) names.push_back(part.first);

@@ -3,28 +3,9 @@
 #include "tools/cli/committer.h"
 #include "tools/cli/stores.h"
 #include "tools/input/item_reader.h"
-#include "tools/json/operation_reader.h"
 
 namespace epochal::cli {
 namespace {
-
-using Event = input::ItemReader::Event;
-
-absl::Status Feed(input::TextSource& source, const replay::Engine& engine, Committer& committer) {
-  input::ItemReader items(source);
-  json::OperationReader reader;
-  for (bool go_on = true; go_on;) {
-    ASSIGN_OR_RETURN(const Event event, items.Next());
-    if (event == Event::kEnd) break;
-    if (event == Event::kItem) {
-      go_on = committer.Add(items.place(), engine.Prepare(reader.Read(items.item())));
-      continue;
-    }
-    if (event == Event::kTooLong) committer.Add(items.place(), engine.Prepare(input::TooLong()));
-    go_on = committer.Finish();  // There may be no more input for a long time.
-  }
-  return absl::OkStatus();
-}
 
 class Apply : public Command {
  public:
@@ -37,13 +18,15 @@ class Apply : public Command {
              {"--create", &create_, "Create the store if it is missing"},
              {"--keep-going", &keep_going_, "Go on after an operation is refused"},
              {"--if-index", &if_index_, "Apply nothing unless the store is at this index", "N"},
+             TakeOverFlag(),
              JsonFlag()}};
   }
 
   absl::StatusOr<Exit> Run(json::Output& out) override {
     ASSIGN_OR_RETURN(const auto source, input::TextSource::Open(file_.value_or("-")));
     const bool create = create_ && if_index_.value_or(0) == 0;  // A new store is at index 0.
-    ASSIGN_OR_RETURN(const auto engine, OpenToWrite(path(), {.create_if_missing = create}));
+    ASSIGN_OR_RETURN(const auto engine,
+                     OpenToWrite(path(), {.create_if_missing = create}, take_over()));
     ASSIGN_OR_RETURN(const uint64_t index, engine->Get(&state::State::index));
 
     Committer committer(*engine, index, out,
@@ -53,7 +36,7 @@ class Apply : public Command {
                          .show_progress = !source->is_terminal()});
     absl::Status read;
     if (if_index_.value_or(index) == index) {  // The writer's lock keeps it there.
-      read = Feed(*source, *engine, committer);
+      read = committer.Feed(*source);
     } else {
       committer.Add({.line = 1}, engine->Prepare(replay::NotAt(*if_index_, index)));
     }

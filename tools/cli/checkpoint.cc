@@ -16,6 +16,7 @@ class Checkpoint : public Command {
             "epochal checkpoint meta --trim",
             {StoreArgument(),
              {"--trim", &trim_, "Keep only the two newest images and the journal since the older"},
+             TakeOverFlag(),
              JsonFlag()}};
   }
 
@@ -23,14 +24,20 @@ class Checkpoint : public Command {
     // Nothing is deleted unless asked: the host may keep more history than the default.
     const Options options{.auto_checkpoint = false, .history_bytes = trim_ ? 0 : UINT64_MAX};
     ASSIGN_OR_RETURN(const std::string directory, replay::CleanPath(path()));
-    ASSIGN_OR_RETURN(const auto engine, OpenToWrite(directory, options));
+    ASSIGN_OR_RETURN(const auto engine, OpenToWrite(directory, options, take_over()));
     std::optional<Activity> activity("writing the image");
     ASSIGN_OR_RETURN(const uint64_t index, engine->Checkpoint());
     activity.reset();
     const std::string image = replay::ImagePath(directory, index);
     ASSIGN_OR_RETURN(const uint64_t bytes, journal::FileSize(journal::FileSystem::Posix(), image));
+    ASSIGN_OR_RETURN(const auto remote, RemoteOf(directory));
     ASSIGN_OR_RETURN(const auto survey,
-                     replay::SurveyStore(journal::FileSystem::Posix(), directory));
+                     replay::SurveyStore(journal::FileSystem::Posix(), directory, remote.get()));
+    if (trim_ && remote != nullptr && survey.earliest_index() < index) {
+      Complain(
+          "warning: the journal in etcd is trimmed only up to a bundle, and this replica has no "
+          "archive");
+    }
     if (json()) {
       json::Writer writer(out);
       writer.Line([&] {

@@ -58,18 +58,24 @@ class Command {
   Argument StoreOrImageArgument() {
     return {"PATH", &path_, "A store, an image, a bundle or its URL (- for stdin)"};
   }
+  Argument TakeOverFlag() {
+    return {"--take-over", &take_over_, "On etcd, replace a writer whose lease lasts"};
+  }
   Argument JsonFlag() { return {"--json", &json_, "Print JSON"}; }
 
   const std::string& path() const { return path_; }
+  bool take_over() const { return take_over_; }
   bool json() const { return json_; }
 
  private:
   std::string path_;
+  bool take_over_ = false;
   bool json_ = false;
 };
 
 std::unique_ptr<Command> MakeInit();
 std::unique_ptr<Command> MakeApply();
+std::unique_ptr<Command> MakeFollow();
 std::unique_ptr<Command> MakeReplay();
 std::unique_ptr<Command> MakeCheckpoint();
 std::unique_ptr<Command> MakeDump();

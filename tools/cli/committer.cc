@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tools/json/operation_reader.h"
 #include "tools/json/operation_writer.h"
 
 namespace epochal::cli {
@@ -15,6 +16,23 @@ constexpr size_t kGroupBytes = size_t{1} << 20;
 Committer::Committer(replay::Engine& engine, uint64_t index, json::Output& out, Settings settings)
     : engine_(engine), out_(out), settings_(std::move(settings)), index_(index) {
   if (settings_.show_progress) activity_.emplace("applying", /*printing=*/settings_.json);
+}
+
+absl::Status Committer::Feed(input::TextSource& source) {
+  using Event = input::ItemReader::Event;
+  input::ItemReader items(source);
+  json::OperationReader reader;
+  for (bool go_on = true; go_on;) {
+    ASSIGN_OR_RETURN(const Event event, items.Next());
+    if (event == Event::kEnd) break;
+    if (event == Event::kItem) {
+      go_on = Add(items.place(), engine_.Prepare(reader.Read(items.item())));
+      continue;
+    }
+    if (event == Event::kTooLong) Add(items.place(), engine_.Prepare(input::TooLong()));
+    go_on = Finish();  // There may be no more input for a long time.
+  }
+  return absl::OkStatus();
 }
 
 bool Committer::Add(input::Place place, replay::Pending operation) {

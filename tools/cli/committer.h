@@ -27,6 +27,9 @@ class Committer {
   // `index` is where the store stands.
   Committer(replay::Engine& engine, uint64_t index, json::Output& out, Settings settings);
 
+  // Adds all of the input, or as much as is wanted. An error is one of reading it.
+  absl::Status Feed(input::TextSource& source);
+
   // Both return false once no more lines are wanted. Finish answers all lines so far.
   bool Add(input::Place place, replay::Pending operation);
   bool Finish();

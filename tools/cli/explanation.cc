@@ -5,6 +5,7 @@
 #include "schema/text.h"
 #include "tools/cli/operation_text.h"
 #include "tools/cli/phrases.h"
+#include "tools/cli/stores.h"
 #include "tools/cli/table.h"
 #include "tools/inspect/trace.h"
 #include "tools/json/state_writer.h"
@@ -37,14 +38,16 @@ absl::StatusOr<Replayed> Replay(
     const std::function<void(const journal::Record&, const schema::Checked&, const state::State&)>&
         step) {
   ASSIGN_OR_RETURN(const std::string path, replay::CleanPath(directory));
+  ASSIGN_OR_RETURN(const auto remote, RemoteOf(path));
   Activity activity("replaying");
   ASSIGN_OR_RETURN(replay::Recovery recovery,
-                   replay::FindStart(journal::FileSystem::Posix(), path,
-                                     {.from = replay::RecoveryRequest::From::kEarliest}));
+                   replay::FindStart(
+                       journal::FileSystem::Posix(), path,
+                       {.from = replay::RecoveryRequest::From::kEarliest, .remote = remote.get()}));
   Replayed replayed{recovery.state.index, std::move(recovery.state)};
   start(replayed.state);
   RETURN_IF_ERROR(
-      replay::Replayer(recovery.survey.journal, recovery.tail, replayed.state, activity.progress())
+      replay::Replayer(*recovery.survey.journal, recovery.tail, replayed.state, activity.progress())
           .RunTo(replay::Replayer::kToTheEnd, [&](const auto& record, const auto& operation) {
             step(record, operation, replayed.state);
           }));

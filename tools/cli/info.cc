@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "schema/fail.h"
+#include "schema/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"
 #include "tools/cli/table.h"
@@ -58,6 +59,10 @@ void Print(const Overview& overview, json::Output& out) {
   out.Print("level {}, index {}; the history starts at index {}, and a restart replays {}\n\n",
             overview.level, overview.index, overview.earliest_index,
             Count(overview.index - overview.image_index, "operation"));
+  if (overview.etcd) {
+    out.Print("the journal is on etcd under {}, and its writer is {}\n\n",
+              Printable(overview.etcd->prefix), Printable(overview.etcd->writer.value_or("none")));
+  }
   PrintFiles(overview, out);
   if (!overview.views.empty()) out.Print("\n");
   PrintViews(overview, out);
@@ -70,6 +75,10 @@ void Write(const Overview& overview, json::Writer& out) {
   out.Name("index").Number(overview.index);
   out.Name("earliestIndex").Number(overview.earliest_index);
   out.Name("imageIndex").Number(overview.image_index);
+  out.Name("etcd").Maybe(overview.etcd, [&out](const inspect::EtcdFigures& etcd) {
+    out.Name("prefix").Text(etcd.prefix);
+    etcd.writer ? out.Name("writer").Text(*etcd.writer) : out.Name("writer").Null();
+  });
   out.Name("files").Array([&] {
     for (const inspect::StoredFile& file : overview.files) {
       out.Object([&] {

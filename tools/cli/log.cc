@@ -8,6 +8,7 @@
 #include "schema/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/operation_text.h"
+#include "tools/cli/stores.h"
 #include "tools/cli/table.h"
 #include "tools/json/operation_writer.h"
 
@@ -46,7 +47,8 @@ class Log : public Command {
       table.Add({std::to_string(record.index), Time(record.time), std::string(operation.form->name),
                  MembersText(operation)});
     };
-    replay::History history(journal::FileSystem::Posix(), directory, from_, to_);
+    ASSIGN_OR_RETURN(const auto remote, RemoteOf(directory));
+    replay::History history(journal::FileSystem::Posix(), directory, from_, to_, remote.get());
     while (true) {
       RETURN_IF_ERROR(history.Read(show));
       if (!follow_ || history.done()) return Exit::kDone;

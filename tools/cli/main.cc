@@ -15,11 +15,11 @@ namespace {
 
 absl::StatusOr<Exit> Run(int argc, const char* const* argv, json::Output& out) {
   const std::array commands = {
-      MakeInit(),         MakeApply(),        MakeReplay(),     MakeCheckpoint(),  MakeDump(),
-      MakeLog(),          MakeInfo(),         MakeDiff(),       MakeSnapshots(),   MakeExplain(),
-      MakeReport(),       MakeBitmap(),       MakeImportRows(), MakeImportDoris(), MakeVerify(),
-      MakeRepair(),       MakeExport(),       MakeRestore(),    MakeSegmentLs(),   MakeSegmentCat(),
-      MakeSegmentFetch(), MakeSegmentEvict(), MakeUpgrade(),    MakeDemo()};
+      MakeInit(),       MakeApply(),        MakeFollow(),       MakeReplay(),     MakeCheckpoint(),
+      MakeDump(),       MakeLog(),          MakeInfo(),         MakeDiff(),       MakeSnapshots(),
+      MakeExplain(),    MakeReport(),       MakeBitmap(),       MakeImportRows(), MakeImportDoris(),
+      MakeVerify(),     MakeRepair(),       MakeExport(),       MakeRestore(),    MakeSegmentLs(),
+      MakeSegmentCat(), MakeSegmentFetch(), MakeSegmentEvict(), MakeUpgrade(),    MakeDemo()};
   ASSIGN_OR_RETURN(Command* const command, ParseArguments(commands, argc, argv, out));
   return command == nullptr ? Exit::kDone : command->Run(out);
 }

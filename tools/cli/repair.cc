@@ -6,6 +6,7 @@
 #include "journal/status_macros.h"
 #include "schema/fail.h"
 #include "tools/cli/command.h"
+#include "tools/cli/stores.h"
 #include "tools/cli/table.h"
 #include "tools/json/writer.h"
 
@@ -61,9 +62,11 @@ class Repair : public Command {
       ASSIGN_OR_RETURN(to_, replay::CleanPath(*to_));
       RETURN_IF_ERROR(CheckOutside(*to_, directory));
     }
+    ASSIGN_OR_RETURN(const auto remote, RemoteOf(directory));
     std::optional<Activity> activity("examining");
-    ASSIGN_OR_RETURN(const Diagnosis diagnosis, replay::Diagnose(journal::FileSystem::Posix(),
-                                                                 directory, activity->progress()));
+    ASSIGN_OR_RETURN(const Diagnosis diagnosis,
+                     replay::Diagnose(journal::FileSystem::Posix(), directory, activity->progress(),
+                                      remote.get()));
     absl::Status outcome = at_ ? absl::OkStatus() : diagnosis.too_new;
     if (to_ && outcome.ok() && (at_ || !diagnosis.savable.empty())) {
       const uint64_t index = at_ ? *at_ : diagnosis.savable.back().last;

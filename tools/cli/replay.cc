@@ -1,3 +1,4 @@
+#include "journal/listing.h"
 #include "journal/status_macros.h"
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"
@@ -8,7 +9,7 @@ namespace epochal::cli {
 namespace {
 
 std::string ImageOf(const replay::Recovery& recovery) {
-  return replay::ImagePath(recovery.survey.journal.directory, *recovery.image);
+  return replay::ImagePath(recovery.survey.directory, *recovery.image);
 }
 
 void WriteJson(const replay::Recovery& recovery, double seconds, json::Output& out) {
@@ -39,11 +40,10 @@ void WriteText(const replay::Recovery& recovery, double seconds, json::Output& o
                          Count(recovery.counts.records, "record"), seconds)});
   table.Add({"index", std::to_string(recovery.state.index)});
   if (end.torn_bytes == 0) return table.Add({"torn tail", "none"});
-  table.Add(
-      {"torn tail",
-       fmt::format("{} at offset {} of {}, never acknowledged", Bytes(end.torn_bytes), end.offset,
-                   journal::SegmentPath(recovery.survey.journal.directory, end.segment))},
-      Style::kNotable);
+  table.Add({"torn tail",
+             fmt::format("{} at offset {} of {}, never acknowledged", Bytes(end.torn_bytes),
+                         end.offset, journal::SegmentPath(recovery.survey.directory, end.segment))},
+            Style::kNotable);
 }
 
 class Replay : public Command {

@@ -11,10 +11,17 @@
 
 namespace epochal::cli {
 
-// These show progress, and warn of any damage that they worked round.
-absl::StatusOr<std::unique_ptr<replay::Engine>> OpenToWrite(
-    const std::string& directory, Options options,
-    replay::Engine::Mode mode = replay::Engine::Mode::kOpen);
+// Null unless the store's journal is on etcd.
+absl::StatusOr<std::shared_ptr<replay::Remote>> RemoteOf(const std::string& directory);
+
+// Shows all but what is merely informative.
+void LogToTerminal(Severity severity, std::string_view message);
+
+// These show progress, and warn of any damage that they worked round. `take_over` is from a writer
+// on etcd whose lease lasts.
+absl::StatusOr<std::shared_ptr<replay::Engine>> OpenToWrite(const std::string& directory,
+                                                            Options options,
+                                                            bool take_over = false);
 absl::StatusOr<replay::Recovery> RecoverToRead(const std::string& directory, bool from_start,
                                                std::optional<uint64_t> at = {});
 

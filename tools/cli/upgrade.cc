@@ -15,11 +15,12 @@ class UpgradeCommand : public Command {
             "epochal upgrade meta",
             {StoreArgument(),
              {"--level", &level_, "The level to go to; by default the newest", "N"},
+             TakeOverFlag(),
              JsonFlag()}};
   }
 
   absl::StatusOr<Exit> Run(json::Output& out) override {
-    ASSIGN_OR_RETURN(const auto engine, OpenToWrite(path(), {}));
+    ASSIGN_OR_RETURN(const auto engine, OpenToWrite(path(), {}, take_over()));
     const absl::StatusOr<Result> answer =
         engine->Commit(schema::Encode(Upgrade{LevelOr(level_, kNewestLevel)}), {});
     const absl::StatusOr<int> level =

@@ -5,6 +5,7 @@
 #include "tools/cli/command.h"
 #include "tools/cli/files.h"
 #include "tools/cli/sources.h"
+#include "tools/cli/stores.h"
 #include "tools/cli/terminal.h"
 #include "tools/json/writer.h"
 
@@ -29,8 +30,9 @@ absl::StatusOr<replay::Verification> Check(const std::string& path, const Remote
   ASSIGN_OR_RETURN(const Source source, Identify(path));
   Activity activity("verifying");
   if (source.kind == Source::Kind::kBundle) return CheckBundle(source.path, remote);
+  ASSIGN_OR_RETURN(const auto etcd, RemoteOf(source.path));
   return source.kind == Source::Kind::kStore
-             ? replay::VerifyStore(fs, source.path, activity.progress())
+             ? replay::VerifyStore(fs, source.path, activity.progress(), etcd.get())
              : replay::VerifyImage(fs, source.path);
 }
 

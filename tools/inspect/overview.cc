@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "journal/etcd/view.h"
 #include "schema/fail.h"
 
 namespace epochal::inspect {
@@ -59,7 +60,11 @@ absl::StatusOr<Overview> OverviewOf(const replay::Recovery& recovery) {
   const state::State& state = recovery.state;
   Overview overview{state.level, state.index, recovery.survey.earliest_index(),
                     recovery.image.value_or(0)};
-  ASSIGN_OR_RETURN(overview.files, FilesIn(recovery.survey.journal.directory));
+  ASSIGN_OR_RETURN(overview.files, FilesIn(recovery.survey.directory));
+  if (const auto* on_etcd =
+          dynamic_cast<const journal::etcd::View*>(recovery.survey.journal.get())) {
+    overview.etcd = {on_etcd->keys().prefix(), on_etcd->meta().writer};
+  }
   for (const auto& [name, view] : state.views) overview.views[name] = FiguresOf(*view);
   for (const auto& [name, table] : state.tables) overview.tables[name] = FiguresOf(*table);
   return overview;

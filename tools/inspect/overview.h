@@ -37,11 +37,17 @@ struct StoredFile {
   uint64_t bytes = 0;
 };
 
+struct EtcdFigures {
+  std::string prefix;
+  std::optional<std::string> writer;
+};
+
 struct Overview {
   int level = 0;
   uint64_t index = 0;
   uint64_t earliest_index = 0;
   uint64_t image_index = 0;  // Where a restart's replay starts.
+  std::optional<EtcdFigures> etcd{};
   std::vector<StoredFile> files{};
   std::map<std::string, ViewFigures> views{};
   std::map<std::string, TableFigures> tables{};

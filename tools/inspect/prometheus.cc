@@ -49,6 +49,10 @@ void WriteMetrics(const Overview& overview, bool to_terminal, json::Output& out)
   metrics.Single("earliest_index", "Where the history starts.", overview.earliest_index);
   metrics.Single("image_index", "Where a restart's replay starts.", overview.image_index);
 
+  if (overview.etcd)
+    metrics.Single("has_writer", "1 while a writer holds its lease on etcd.",
+                   overview.etcd->writer ? 1 : 0);
+
   using Sizes = std::pair<uint64_t, uint64_t>;
   std::map<std::string, Sizes> kinds = {{"image", {}}, {"journal", {}}, {"other", {}}};
   for (const StoredFile& file : overview.files) {

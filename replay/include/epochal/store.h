@@ -21,6 +21,9 @@
 
 namespace epochal {
 
+namespace etcd {
+class Replica;
+}
 namespace replay {
 class Engine;
 class RefreshGates;
@@ -153,14 +156,16 @@ class Store {
   absl::Status Close();
 
  private:
-  explicit Store(std::unique_ptr<replay::Engine> engine);
+  friend class etcd::Replica;
+
+  explicit Store(std::shared_ptr<replay::Engine> engine);
 
   absl::StatusOr<Result> CommitAlternative(size_t alternative, const void* operation,
                                            CommitOptions options);
 
   std::shared_ptr<void> HoldBack(const std::string& table);
 
-  const std::unique_ptr<replay::Engine> engine_;
+  const std::shared_ptr<replay::Engine> engine_;
   const std::unique_ptr<replay::RefreshGates> refresh_gates_;
   const std::unique_ptr<replay::Admission> admission_;
 };

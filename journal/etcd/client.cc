@@ -1,0 +1,322 @@
+#include "journal/etcd/client.h"
+
+#include <absl/strings/escaping.h>
+#include <absl/strings/numbers.h>
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include "journal/status_macros.h"
+
+namespace epochal::journal::etcd {
+namespace {
+
+using namespace std::chrono_literals;
+using simdjson::dom::element;
+
+// A node that is paused or cut off is left after this.
+constexpr std::chrono::milliseconds kSilence = 2s;
+constexpr std::chrono::milliseconds kAttemptLimit = 60s;
+
+// gRPC's codes.
+enum Code : int64_t {
+  kNone = 0,
+  kCancelled = 1,
+  kUnknown = 2,
+  kDeadline = 4,
+  kInternal = 13,
+  kUnavailable = 14,
+  kUnauthenticated = 16
+};
+
+std::string Base64(std::string_view bytes) {
+  return absl::Base64Escape({bytes.data(), bytes.size()});
+}
+
+std::string MembersOf(const Keys& keys) {
+  return fmt::format(R"("key":"{}","range_end":"{}")", Base64(keys.begin), Base64(keys.end));
+}
+
+std::string Quoted(std::string_view text) {
+  std::string quoted = "\"";
+  for (const uint8_t c : text)
+    quoted += c < ' ' || c == '"' || c == '\\' ? fmt::format("\\u{:04x}", c) : std::string(1, c);
+  return quoted + '"';
+}
+
+// The gateway leaves out whatever is empty, false or 0, and writes 64-bit numbers as strings.
+template <typename T>
+T At(element from, std::string_view pointer) {
+  T value{};
+  return from.at_pointer(pointer).get(value) == simdjson::SUCCESS ? value : T{};
+}
+
+int64_t NumberAt(element from, std::string_view pointer) {
+  int64_t number = 0;
+  return absl::SimpleAtoi(std::string(At<std::string_view>(from, pointer)), &number) ? number : 0;
+}
+
+std::string BytesAt(element from, std::string_view pointer) {
+  const auto text = At<std::string_view>(from, pointer);
+  std::string bytes;
+  absl::Base64Unescape({text.data(), text.size()}, &bytes);
+  return bytes;
+}
+
+template <typename Visit>
+void ForEachAt(element from, std::string_view pointer, const Visit& visit) {
+  if (simdjson::dom::array list; from.at_pointer(pointer).get(list) == simdjson::SUCCESS) {
+    for (const element each : list) visit(each);
+  }
+}
+
+// Every true answer has a header.
+template <typename Read>
+auto Parse(const std::string& text, std::string_view header, const Read& read)
+    -> absl::StatusOr<decltype(read(element()))> {
+  simdjson::dom::parser parser;
+  element root;
+  if (parser.parse(text).get(root) != simdjson::SUCCESS ||
+      root.at_pointer(header).error() != simdjson::SUCCESS) {
+    return absl::UnavailableError("the endpoint does not answer as etcd's JSON gateway does");
+  }
+  return read(root);
+}
+
+Reply ReplyOf(element root) {
+  Reply reply{At<bool>(root, "/succeeded"), NumberAt(root, "/header/revision"), {}};
+  ForEachAt(root, "/responses", [&reply](element response) {
+    element range;
+    if (response["response_range"].get(range) != simdjson::SUCCESS) return;
+    Reply::Found& found = reply.found.emplace_back();
+    found.more = At<bool>(range, "/more");
+    ForEachAt(range, "/kvs", [&found](element pair) {
+      found.pairs.emplace_back(BytesAt(pair, "/key"), BytesAt(pair, "/value"));
+    });
+  });
+  return reply;
+}
+
+struct Complaint {
+  int64_t code = 0;
+  std::string message;
+
+  bool Says(std::string_view words) const { return message.find(words) != std::string::npos; }
+};
+
+Complaint ComplaintOf(int status, const std::string& body) {
+  const auto parsed = Parse(body, "/error", [](element root) {
+    const bool streamed = root["error"].is_object();
+    return Complaint{
+        At<int64_t>(root, streamed ? "/error/grpc_code" : "/code"),
+        std::string(At<std::string_view>(root, streamed ? "/error/message" : "/error"))};
+  });
+  if (parsed.ok()) return *parsed;
+  return {
+      status >= 500 ? kUnavailable : kNone,
+      fmt::format("HTTP {} {}", status, body.substr(0, std::min<size_t>(body.find('\n'), 200)))};
+}
+
+std::string_view AdviceOn(const Complaint& complaint) {
+  if (complaint.Says("database space exceeded")) {
+    return "; etcd's quota is full (NOSPACE). Its owner must compact and defragment it, or raise "
+           "the quota, and disarm the alarm";
+  }
+  if (complaint.Says("compacted")) return "; etcd was compacted during the read, so try again";
+  if (complaint.Says("user name is empty")) return "; it needs a user, and EPOCHAL_ETCD_PASSWORD";
+  if (complaint.Says("authentication failed")) return "; check the user, and EPOCHAL_ETCD_PASSWORD";
+  if (complaint.Says("permission denied")) return "; the user needs to read and write the prefix";
+  return "";
+}
+
+}  // namespace
+
+Keys Keys::Under(const std::string& prefix) {
+  std::string end = prefix;
+  ++end.back();
+  return {prefix, end};
+}
+
+Transaction& Transaction::If(std::string_view key, std::optional<std::string_view> value) {
+  conditions_ += fmt::format(R"({}{{"key":"{}","result":"EQUAL",{}}})",
+                             conditions_.empty() ? "" : ",", Base64(key),
+                             value ? fmt::format(R"("target":"VALUE","value":"{}")", Base64(*value))
+                                   : R"("target":"VERSION","version":"0")");
+  return *this;
+}
+
+Transaction& Transaction::Put(std::string_view key, std::string_view value, int64_t lease) {
+  NextStep() += fmt::format(R"({{"request_put":{{"key":"{}","value":"{}","lease":"{}"}}}})",
+                            Base64(key), Base64(value), lease);
+  return *this;
+}
+
+Transaction& Transaction::Delete(const Keys& keys) {
+  NextStep() += fmt::format(R"({{"request_delete_range":{{{}}}}})", MembersOf(keys));
+  return *this;
+}
+
+Transaction& Transaction::Get(const Keys& keys, uint64_t limit, int64_t revision) {
+  NextStep() += fmt::format(R"({{"request_range":{{{},"limit":"{}","revision":"{}"}}}})",
+                            MembersOf(keys), limit, revision);
+  return *this;
+}
+
+Transaction& Transaction::Else() {
+  failure_.emplace();
+  return *this;
+}
+
+std::string& Transaction::NextStep() {
+  std::string& steps = failure_ ? *failure_ : success_;
+  if (!steps.empty()) steps += ',';
+  return steps;
+}
+
+std::string Transaction::Json() const {
+  return fmt::format(R"({{"compare":[{}],"success":[{}],"failure":[{}]}})", conditions_, success_,
+                     failure_.value_or(""));
+}
+
+Client::Client(Connection connection)
+    : connection_(std::move(connection)), http_(connection_.tls) {}
+
+absl::StatusOr<Reply> Client::Run(const Transaction& transaction, bool* doubt) {
+  ASSIGN_OR_RETURN(const std::string text, Call("kv/txn", transaction.Json(), doubt));
+  return Parse(text, "/header/revision", ReplyOf);
+}
+
+absl::StatusOr<int64_t> Client::GrantLease(std::chrono::seconds time) {
+  ASSIGN_OR_RETURN(const std::string text,
+                   Call("lease/grant", fmt::format(R"({{"TTL":"{}"}})", time.count())));
+  return Parse(text, "/ID", [](element root) { return NumberAt(root, "/ID"); });
+}
+
+absl::StatusOr<bool> Client::RenewLease(int64_t lease) {
+  ASSIGN_OR_RETURN(const std::string text,
+                   Call("lease/keepalive", fmt::format(R"({{"ID":"{}"}})", lease)));
+  return Parse(text, "/result", [](element root) { return NumberAt(root, "/result/TTL") > 0; });
+}
+
+absl::Status Client::RevokeLease(int64_t lease) {
+  bool doubt = false;
+  return Attempt(endpoint_, "kv/lease/revoke", fmt::format(R"({{"ID":"{}"}})", lease), doubt)
+      .status();
+}
+
+void Client::AwaitChange(const Keys& keys, int64_t revision) {
+  const std::string body = fmt::format(R"({{"create_request":{{{},"start_revision":"{}"}}}})",
+                                       MembersOf(keys), revision + 1);
+  http::Request request = RequestFor(endpoint_, "watch", body, Token(endpoint_).value_or(""));
+  request.time_limit = 1s;
+  // The first line says that the watch has begun.
+  request.on_body = [begun = false](std::string_view bytes) mutable {
+    const bool more = begun || bytes.find('\n') < bytes.size() - 1;
+    begun = bytes.find('\n') != std::string_view::npos;
+    return more ? absl::CancelledError() : absl::OkStatus();
+  };
+  http_.Send(request).IgnoreError();
+}
+
+absl::StatusOr<std::string> Client::Call(const std::string& path, const std::string& body,
+                                         bool* doubt) {
+  bool ignored = false;
+  const auto deadline = std::chrono::steady_clock::now() + connection_.patience;
+  const size_t count = connection_.endpoints.size();
+  for (int round = 1;; ++round) {
+    std::string failures;
+    for (size_t i = 0, first = endpoint_; i < count; ++i) {
+      const size_t endpoint = (first + i) % count;
+      absl::StatusOr<std::string> answer =
+          Attempt(endpoint, path, body, doubt == nullptr ? ignored : *doubt);
+      if (answer.ok()) {
+        endpoint_ = endpoint;
+        return answer;
+      }
+      const std::string failure = fmt::format("etcd at {}: {}", connection_.endpoints[endpoint],
+                                              std::string(answer.status().message()));
+      if (!http::IsTransient(answer.status())) return absl::UnavailableError(failure);
+      failures += failure + "; ";
+    }
+    if (hurried_ || std::chrono::steady_clock::now() >= deadline) {
+      return absl::UnavailableError(failures + "is a majority of its nodes up?");
+    }
+    http::BackOff(round, 20ms, 500ms);
+  }
+}
+
+absl::StatusOr<std::string> Client::Attempt(size_t endpoint, const std::string& path,
+                                            const std::string& body, bool& doubt) {
+  ASSIGN_OR_RETURN(const std::string token, Token(endpoint));
+  absl::StatusOr<std::string> answer = Post(endpoint, path, body, token, doubt);
+  if (!absl::IsUnauthenticated(answer.status())) return answer;
+  // Tokens expire, and a restart forgets them.
+  std::unique_lock lock(mutex_);
+  token_.clear();
+  lock.unlock();
+  ASSIGN_OR_RETURN(const std::string fresh, Token(endpoint));
+  return Post(endpoint, path, body, fresh, doubt);
+}
+
+absl::StatusOr<std::string> Client::Post(size_t endpoint, const std::string& path,
+                                         const std::string& body, const std::string& token,
+                                         bool& doubt) {
+  int status = 0;
+  std::string text;
+  http::Request request = RequestFor(endpoint, path, body, token);
+  request.on_head = [&status](const http::Head& head) {
+    status = head.status;
+    return absl::OkStatus();
+  };
+  request.on_body = [&text](std::string_view bytes) {
+    text += bytes;
+    return absl::OkStatus();
+  };
+  if (absl::Status sent = http_.Send(request); !sent.ok()) {
+    doubt |= !http::WasNeverSent(sent);
+    return sent;
+  }
+  if (status == 200 && !text.starts_with(R"({"error")")) return text;
+  const Complaint complaint = ComplaintOf(status, text);
+  const std::string message = complaint.message + std::string(AdviceOn(complaint));
+  if (complaint.code == kUnauthenticated || complaint.Says("auth token") ||
+      complaint.Says("auth store is old")) {
+    return absl::UnauthenticatedError(message);
+  }
+  for (const Code passing : {kCancelled, kUnknown, kDeadline, kInternal, kUnavailable}) {
+    if (complaint.code != passing) continue;
+    doubt = true;
+    return http::Transient(message);
+  }
+  return complaint.Says("too many requests") ? http::Transient(message)
+                                             : absl::UnavailableError(message);
+}
+
+http::Request Client::RequestFor(size_t endpoint, const std::string& path, const std::string& body,
+                                 const std::string& token) const {
+  // With that header, a node without a leader says so at once.
+  http::Request request{.method = "POST",
+                        .url = connection_.endpoints[endpoint] + "/v3/" + path,
+                        .headers = {"Grpc-Metadata-Hasleader: true"},
+                        .body = {body},
+                        .patience = kSilence,
+                        .time_limit = kAttemptLimit};
+  if (!token.empty()) request.headers.push_back("Authorization: " + token);
+  return request;
+}
+
+absl::StatusOr<std::string> Client::Token(size_t endpoint) {
+  const std::lock_guard lock(mutex_);
+  if (connection_.user.empty() || !token_.empty()) return token_;
+  bool doubt = false;
+  ASSIGN_OR_RETURN(const std::string text,
+                   Post(endpoint, "auth/authenticate",
+                        fmt::format(R"({{"name":{},"password":{}}})", Quoted(connection_.user),
+                                    Quoted(connection_.password)),
+                        "", doubt));
+  ASSIGN_OR_RETURN(token_, Parse(text, "/token", [](element root) {
+                     return std::string(At<std::string_view>(root, "/token"));
+                   }));
+  return token_;
+}
+
+}  // namespace epochal::journal::etcd

@@ -1,0 +1,108 @@
+// etcd's JSON gateway: transactions, leases and watches, on whichever endpoint answers.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "journal/http/client.h"
+
+namespace epochal::journal::etcd {
+
+struct Connection {
+  std::vector<std::string> endpoints;
+  http::Tls tls{};
+  std::string user{};
+  std::string password{};
+  std::chrono::milliseconds patience{15'000};  // How long a call goes on trying.
+};
+
+// From `begin` up to `end`, or with no end, that key alone.
+struct Keys {
+  static Keys Under(const std::string& prefix);
+
+  std::string begin;
+  std::string end{};
+};
+
+// Does one list of steps if all its conditions hold, and otherwise the other.
+class Transaction {
+ public:
+  // A key without a value is one that is absent.
+  Transaction& If(std::string_view key, std::optional<std::string_view> value);
+  Transaction& Put(std::string_view key, std::string_view value, int64_t lease = 0);
+  Transaction& Delete(const Keys& keys);
+  Transaction& Get(const Keys& keys, uint64_t limit = 0, int64_t revision = 0);
+  Transaction& Else();
+
+  std::string Json() const;
+
+ private:
+  std::string& NextStep();
+
+  std::string conditions_;
+  std::string success_;
+  std::optional<std::string> failure_;
+};
+
+struct Reply {
+  struct Found {
+    std::vector<std::pair<std::string, std::string>> pairs;  // Keys and values.
+    bool more = false;
+
+    std::optional<std::string> value() const {
+      return pairs.empty() ? std::nullopt : std::optional(pairs[0].second);
+    }
+  };
+
+  bool succeeded = false;
+  int64_t revision = 0;
+  std::vector<Found> found;  // For each Get of the steps that were taken.
+};
+
+// May be used by many threads at once. Errors are kUnavailable, and hold no secret.
+class Client {
+ public:
+  explicit Client(Connection connection);
+
+  // It may be sent many times and take effect after an error, so it must be safe to repeat and to
+  // come late. `doubt` is set if an attempt went unanswered.
+  absl::StatusOr<Reply> Run(const Transaction& transaction, bool* doubt = nullptr);
+
+  absl::StatusOr<int64_t> GrantLease(std::chrono::seconds time);
+  absl::StatusOr<bool> RenewLease(int64_t lease);  // False if it has ended.
+  absl::Status RevokeLease(int64_t lease);
+
+  // Returns when one of the keys may have changed since `revision`, and at the latest in a second.
+  void AwaitChange(const Keys& keys, int64_t revision);
+
+  // From now on, calls give up after one round of the endpoints.
+  void Hurry() { hurried_ = true; }
+
+ private:
+  absl::StatusOr<std::string> Call(const std::string& path, const std::string& body,
+                                   bool* doubt = nullptr);
+  absl::StatusOr<std::string> Attempt(size_t endpoint, const std::string& path,
+                                      const std::string& body, bool& doubt);
+  absl::StatusOr<std::string> Post(size_t endpoint, const std::string& path,
+                                   const std::string& body, const std::string& token, bool& doubt);
+  http::Request RequestFor(size_t endpoint, const std::string& path, const std::string& body,
+                           const std::string& token) const;
+  absl::StatusOr<std::string> Token(size_t endpoint);
+
+  const Connection connection_;
+  http::Client http_;
+  std::atomic<size_t> endpoint_ = 0;  // The last that answered.
+  std::atomic<bool> hurried_ = false;
+  std::mutex mutex_;
+  std::string token_;
+};
+
+}  // namespace epochal::journal::etcd

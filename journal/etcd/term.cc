@@ -1,0 +1,110 @@
+#include "journal/etcd/term.h"
+
+#include <random>
+
+#include <fmt/core.h>
+
+#include "journal/status_macros.h"
+
+namespace epochal::journal::etcd {
+namespace {
+
+// A count for people, and a random part by which one who got no answer knows their own.
+std::string NextTerm(const std::optional<std::string>& last) {
+  std::random_device random;
+  return fmt::format("{} {:08x}{:08x}", std::strtoull(last.value_or("0").c_str(), nullptr, 10) + 1,
+                     random(), random());
+}
+
+}  // namespace
+
+Term::Term(std::shared_ptr<Keyspace> keys, Claim claim, const std::optional<std::string>& last)
+    : keys_(std::move(keys)), claim_(std::move(claim)), value_(NextTerm(last)) {}
+
+absl::StatusOr<std::shared_ptr<Term>> Term::Take(std::shared_ptr<Keyspace> keys,
+                                                 const Claim& claim) {
+  ASSIGN_OR_RETURN(Meta meta, keys->Look(UINT64_MAX));
+  if (meta.writer && meta.writer != claim.writer && !claim.force)
+    return HeldBy(*keys, *meta.writer);
+  std::shared_ptr<Term> term(new Term(keys, claim, meta.term));
+  ASSIGN_OR_RETURN(term->lease_, keys->client().GrantLease(claim.lease));
+  Transaction takeover;
+  takeover.If(keys->MetaKey("term"), meta.term)
+      .Put(keys->MetaKey("writer"), claim.writer, term->lease_);
+  if (!meta.writer && !claim.force) takeover.If(keys->MetaKey("writer"), std::nullopt);
+  ASSIGN_OR_RETURN(const bool begun, term->Begin(takeover));
+  if (!begun) return HeldBy(*keys, "one that was quicker");
+
+  // The last writer may have left pieces of a frame that it never committed.
+  ASSIGN_OR_RETURN(meta, keys->Look(UINT64_MAX));
+  RETURN_IF_ERROR(
+      term->Run(term->Fenced()
+                    .If(keys->MetaKey("head"), TextOf(meta.head))
+                    .Delete({keys->FrameKey(meta.head.index + 1), keys->FrameKey(UINT64_MAX)})));
+  return term;
+}
+
+absl::StatusOr<std::shared_ptr<Term>> Term::Found(std::shared_ptr<Keyspace> keys, Position start) {
+  ASSIGN_OR_RETURN(const Meta meta, keys->Look(UINT64_MAX));
+  std::shared_ptr<Term> term(new Term(keys, {}, meta.term));
+  Transaction founding;
+  founding.If(keys->MetaKey("store"), std::nullopt)
+      .If(keys->MetaKey("term"), meta.term)
+      .Delete({keys->FrameKey(0), keys->FrameKey(UINT64_MAX)})
+      .Delete({keys->CheckpointKey(0), keys->CheckpointKey(UINT64_MAX)})
+      .Put(keys->MetaKey("start"), TextOf(start))
+      .Put(keys->MetaKey("head"), TextOf(start));
+  ASSIGN_OR_RETURN(const bool begun, term->Begin(founding));
+  if (!begun)
+    return absl::AlreadyExistsError(keys->name() + " holds a store already, or is being given one");
+  return term;
+}
+
+absl::StatusOr<bool> Term::Begin(Transaction& transaction) const {
+  const std::string key = keys_->MetaKey("term");
+  ASSIGN_OR_RETURN(const Reply reply,
+                   keys_->client().Run(transaction.Put(key, value_).Else().Get({key})));
+  return reply.succeeded || reply.found.at(0).value() == value_;
+}
+
+absl::Status Term::Reveal(Identity identity, const std::string& archive) const {
+  return Run(Fenced().Put(keys_->MetaKey("store"), TextOf(identity, archive)));
+}
+
+Transaction Term::Fenced() const { return Transaction().If(keys_->MetaKey("term"), value_); }
+
+absl::Status Term::Run(const Transaction& fenced) const {
+  ASSIGN_OR_RETURN(const Reply reply, keys_->client().Run(fenced));
+  return reply.succeeded ? absl::OkStatus() : Lost();
+}
+
+absl::Status Term::Lost() const {
+  return absl::UnavailableError("another writer has taken over " + keys_->name());
+}
+
+absl::StatusOr<bool> Term::Renew() {
+  ASSIGN_OR_RETURN(const bool alive, keys_->client().RenewLease(lease_));
+  Transaction check = Fenced();
+  int64_t lease = lease_;
+  if (!alive) {  // Which does no harm unless somebody has taken over.
+    ASSIGN_OR_RETURN(lease, keys_->client().GrantLease(claim_.lease));
+    check.Put(keys_->MetaKey("writer"), claim_.writer, lease);
+  }
+  ASSIGN_OR_RETURN(const Reply reply, keys_->client().Run(check));
+  lease_ = lease;
+  return reply.succeeded;
+}
+
+// If this fails, the lease ends by itself.
+void Term::Resign() const {
+  if (lease_ != 0) keys_->client().RevokeLease(lease_).IgnoreError();
+}
+
+absl::Status HeldBy(const Keyspace& keys, std::string_view writer) {
+  return absl::UnavailableError(
+      fmt::format("another writer holds {} ({}); wait until its lease ends, or take over by force "
+                  "(--take-over)",
+                  keys.name(), writer));
+}
+
+}  // namespace epochal::journal::etcd

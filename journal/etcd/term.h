@@ -1,0 +1,57 @@
+// The right to write to a journal in etcd.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "journal/etcd/keyspace.h"
+
+namespace epochal::journal::etcd {
+
+struct Claim {
+  std::string writer;  // Who asks. It may replace a writer of the same name at once.
+  std::chrono::seconds lease{5};
+  bool force = false;  // Replace any writer.
+};
+
+// Safety rests on the term alone: every write is conditional on it, and a takeover changes it. The
+// lease only tells others when to take over.
+class Term {
+ public:
+  // Fails with kUnavailable if another's lease lasts, or if another is quicker.
+  static absl::StatusOr<std::shared_ptr<Term>> Take(std::shared_ptr<Keyspace> keys,
+                                                    const Claim& claim);
+
+  // For a prefix without a store: clears away an attempt that was cut short, and lays out a journal
+  // that nobody sees until Reveal. Fails with kAlreadyExists.
+  static absl::StatusOr<std::shared_ptr<Term>> Found(std::shared_ptr<Keyspace> keys,
+                                                     Position start);
+  absl::Status Reveal(Identity identity, const std::string& archive) const;
+
+  const std::shared_ptr<Keyspace>& keys() const { return keys_; }
+
+  // A transaction that does nothing once another has taken over.
+  Transaction Fenced() const;
+  // Runs one of those. Fails with Lost() if its conditions do not hold.
+  absl::Status Run(const Transaction& fenced) const;
+  absl::Status Lost() const;
+
+  // One thread at a time. Renew returns false once the term is lost.
+  absl::StatusOr<bool> Renew();
+  void Resign() const;
+
+ private:
+  Term(std::shared_ptr<Keyspace> keys, Claim claim, const std::optional<std::string>& last);
+
+  absl::StatusOr<bool> Begin(Transaction& transaction) const;
+
+  const std::shared_ptr<Keyspace> keys_;
+  const Claim claim_;
+  const std::string value_;
+  int64_t lease_ = 0;
+};
+
+absl::Status HeldBy(const Keyspace& keys, std::string_view writer);
+
+}  // namespace epochal::journal::etcd

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+
+#include "journal/etcd/keyspace.h"
+#include "journal/etcd/term.h"
+#include "journal/journal.h"
+
+namespace epochal::journal::etcd {
+
+// A journal in etcd at one revision.
+class View : public Journal {
+ public:
+  // `meta` has an identity. To be continued, the view needs the `term` that was taken before it.
+  View(std::shared_ptr<Keyspace> keys, Meta meta, std::shared_ptr<Term> term = nullptr)
+      : keys_(std::move(keys)), meta_(std::move(meta)), term_(std::move(term)) {}
+
+  Identity identity() const override { return *meta_.identity; }
+  uint64_t earliest_index() const override { return meta_.start.index; }
+  uint64_t acknowledged() const override { return meta_.head.index; }
+  absl::Status flaw() const override { return absl::OkStatus(); }
+  std::unique_ptr<Cursor> Read(const Range& range) const override {
+    return ReadTo(range, meta_.head);
+  }
+  absl::StatusOr<std::unique_ptr<Appender>> Continue(const End& end,
+                                                     Appender::Settings settings) const override;
+
+  // Stops at a checkpoint. The cursor's end() is that of each chunk in turn.
+  std::unique_ptr<Cursor> ReadTo(const Range& range, Position end) const;
+
+  const Keyspace& keys() const { return *keys_; }
+  const Meta& meta() const { return meta_; }
+
+ private:
+  const std::shared_ptr<Keyspace> keys_;
+  const Meta meta_;
+  const std::shared_ptr<Term> term_;
+};
+
+}  // namespace epochal::journal::etcd

@@ -1,0 +1,251 @@
+#include "replay/etcd/follower.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <filesystem>
+
+#include "replay/log.h"
+
+namespace epochal::etcd {
+namespace {
+
+using namespace std::chrono_literals;
+using journal::FileSystem;
+
+// Under a stream of commits, a follower that asked at once would ask for each.
+constexpr auto kPauseAfterRead = 10ms;
+constexpr auto kPauseAfterFailure = 500ms;
+
+// Whoever has the directory's lock knows that an earlier writer of this name is dead.
+std::string WriterName(const std::string& directory) {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  struct stat info {};
+  stat(directory.c_str(), &info);
+  std::error_code ignored;
+  return fmt::format("{}:{} #{:x}", host.data(),
+                     std::filesystem::canonical(directory, ignored).string(), info.st_ino);
+}
+
+}  // namespace
+
+Follower::Follower(const std::string& directory, ReplicaOptions options, std::shared_ptr<Site> site)
+    : directory_(directory),
+      options_(std::move(options)),
+      site_(std::move(site)),
+      keeper_(directory, site_, options_.store.history_bytes) {}
+
+Follower::~Follower() {
+  std::unique_lock lock(mutex_);
+  stopping_ = true;
+  if (!leading_) site_->keys()->client().Hurry();
+  lock.unlock();
+  changed_.notify_all();
+  if (tailer_.joinable()) tailer_.join();
+  saver_.reset();
+  engine_.reset();
+}
+
+absl::StatusOr<std::shared_ptr<Follower>> Follower::Open(const std::string& directory,
+                                                         const ReplicaOptions& options,
+                                                         const replay::Progress& progress) {
+  return Catching(Error::kIo, [&]() -> absl::StatusOr<std::shared_ptr<Follower>> {
+    ASSIGN_OR_RETURN(const std::string path, replay::CleanPath(directory));
+    ASSIGN_OR_RETURN(auto site, Site::Open(path, options));
+    if (site == nullptr)
+      return Fail(Error::kNotFound, "{} is no replica; make one with `epochal init DIR --etcd`",
+                  path);
+    std::shared_ptr<Follower> follower(new Follower(path, options, std::move(site)));
+    RETURN_IF_ERROR(follower->Start(progress));
+    return follower;
+  });
+}
+
+absl::Status Follower::Start(const replay::Progress& progress) {
+  FileSystem& fs = FileSystem::Posix();
+  ASSIGN_OR_RETURN(journal::File lock, journal::File::Lock(fs, directory_));
+  RETURN_IF_ERROR(journal::MakeDirectory(fs, replay::ImageFolder(directory_)));
+  ASSIGN_OR_RETURN(replay::Recovery start,
+                   replay::FindStart(fs, directory_, {.remote = site_.get()}));
+  // If etcd has lost what an image holds, nothing may be built on it.
+  RETURN_IF_ERROR(start.survey.journal->Read(start.tail)->Open());
+  position_ = {start.tail.after, start.tail.after_checksum.value_or(0)};
+  imaged_ = start.image.value_or(0);
+  if (start.image) keeper_.Note(imaged_, start.image_hash);
+  engine_ = replay::Engine::Follow(std::move(lock), std::move(start), options_.store,
+                                   std::bind_front(&Keeper::AfterImage, &keeper_));
+  saver_.emplace([this] { SaveQueued(); }, std::nullopt);
+  const std::lock_guard stepping(step_mutex_);
+  return CatchUp(progress).status();
+}
+
+void Follower::Tail() {
+  tailer_ = std::thread([this] { Run(); });
+}
+
+void Follower::Run() {
+  bool failing = false;
+  while (engine_->health().ok()) {
+    const absl::StatusOr<Meta> meta = Catching(Error::kIo, [this] { return Step(); });
+    if (!HaltUnlessPassing(meta.status()).ok()) break;
+    if (failing == meta.ok()) {
+      failing = !meta.ok();
+      replay::Log(options_.store.logger, Severity::kWarning,
+                  failing ? fmt::format("{} cannot follow just now: {}", directory_,
+                                        MessageOf(meta.status()))
+                          : directory_ + " follows again");
+    }
+    std::unique_lock lock(mutex_);
+    if (changed_.wait_for(lock, failing ? kPauseAfterFailure : kPauseAfterRead,
+                          [this] { return stopping_ || leading_; }))
+      break;
+    lock.unlock();
+    if (meta.ok() && meta->identity) site_->keys()->AwaitChange(*meta);
+  }
+  changed_.notify_all();
+}
+
+absl::StatusOr<Meta> Follower::Step() {
+  std::unique_lock stepping(step_mutex_);
+  if (const std::lock_guard lock(mutex_); leading_ || stopping_) return Meta();
+  ASSIGN_OR_RETURN(Meta meta, CatchUp());
+  stepping.unlock();
+  if (options_.auto_promote && !meta.writer) RETURN_IF_ERROR(Promote(/*force=*/false));
+  return meta;
+}
+
+// Trouble with etcd, the archive or the disk may pass. Returns any other.
+absl::Status Follower::HaltUnlessPassing(const absl::Status& status) {
+  if (status.ok() || (absl::IsUnavailable(status) && engine_->health().ok()))
+    return absl::OkStatus();
+  if (ErrorOf(status) != Error::kRefused) {  // Else the host has closed the store.
+    replay::Log(options_.store.logger, Severity::kError,
+                fmt::format("the replica has stopped: {}", MessageOf(status)));
+  }
+  engine_->Halt(status);
+  changed_.notify_all();
+  return status;
+}
+
+absl::StatusOr<Meta> Follower::CatchUp(const replay::Progress& progress) {
+  while (true) {
+    ASSIGN_OR_RETURN(Meta meta, site_->Look(keeper_.FirstWanted(position_.index)));
+    {
+      const std::lock_guard lock(mutex_);
+      head_ = meta.head.index;
+      writer_ = meta.writer;
+      heard_ = Clock::now();
+    }
+    RETURN_IF_ERROR(keeper_.Compare(meta));
+    if (position_.index < meta.start.index) {
+      ASSIGN_OR_RETURN(replay::Snapshot bundled, site_->LoadBundle(UINT64_MAX));
+      position_ = bundled.position;
+      engine_->Rebase(std::move(bundled));
+      changed_.notify_all();
+      continue;
+    }
+    const journal::etcd::View view(site_->keys(), meta);
+    for (const auto& [index, checkpoint] : meta.checkpoints) {
+      if (index < position_.index || index <= imaged_) continue;
+      RETURN_IF_ERROR(ReadTo(view, {index, checkpoint.checksum}, progress));
+      RETURN_IF_ERROR(QueueImage());
+    }
+    RETURN_IF_ERROR(ReadTo(view, meta.head, progress));
+    return meta;
+  }
+}
+
+absl::Status Follower::ReadTo(const journal::etcd::View& view, journal::Position end,
+                              const replay::Progress& progress) {
+  const auto cursor = view.ReadTo({position_.index, position_.checksum}, end);
+  for (journal::Chunk chunk;;) {
+    ASSIGN_OR_RETURN(const bool more, cursor->Read(chunk));
+    if (!more) return absl::OkStatus();
+    RETURN_IF_ERROR(engine_->ApplyDurable(chunk, cursor->end().position));
+    position_ = cursor->end().position;
+    if (progress) progress(position_.index, view.acknowledged());
+    const std::lock_guard lock(mutex_);
+    changed_.notify_all();
+    if (stopping_) return Fail(Error::kRefused, "{} is closed", directory_);
+  }
+}
+
+absl::Status Follower::QueueImage() {
+  ASSIGN_OR_RETURN(std::optional<replay::Snapshot> snapshot, engine_->TakeSnapshot());
+  imaged_ = position_.index;
+  const std::lock_guard lock(mutex_);
+  queued_.swap(snapshot);
+  saver_->Wake();
+  return absl::OkStatus();
+}
+
+void Follower::SaveQueued() {
+  std::unique_lock lock(mutex_);
+  std::optional<replay::Snapshot> snapshot = std::exchange(queued_, std::nullopt);
+  lock.unlock();
+  if (!snapshot || !engine_->health().ok()) return;
+  const absl::Status saved = engine_->Save(*std::move(snapshot));
+  if (HaltUnlessPassing(saved).ok() && !saved.ok()) {
+    replay::Log(options_.store.logger, Severity::kError,
+                fmt::format("a checkpoint failed: {}", MessageOf(saved)));
+  }
+}
+
+absl::Status Follower::FinishImages() {
+  saver_->Stop();
+  return engine_->health();
+}
+
+absl::Status Follower::Promote(bool force) {
+  const std::lock_guard stepping(step_mutex_);
+  ASSIGN_OR_RETURN(const ReplicaStatus status, GetStatus());
+  if (status.leading) return absl::OkStatus();
+  // Most of the way first: from the takeover on, nobody can write.
+  absl::StatusOr<Meta> meta = CatchUp();
+  RETURN_IF_ERROR(HaltUnlessPassing(meta.status()));
+  RETURN_IF_ERROR(meta.status());
+  const std::string name = WriterName(directory_);
+  ASSIGN_OR_RETURN(const auto term,
+                   journal::etcd::Term::Take(site_->keys(), {name, options_.lease, force}));
+  meta = CatchUp();
+  if (!meta.ok()) {
+    term->Resign();
+    return meta.status();
+  }
+  keeper_.Lead(term);
+  ASSIGN_OR_RETURN(auto writer,
+                   journal::etcd::View(site_->keys(), *meta, term).Continue({position_}, {}));
+  RETURN_IF_ERROR(engine_->Lead(std::move(writer)));
+  const std::lock_guard lock(mutex_);
+  leading_ = true;
+  writer_ = name;
+  changed_.notify_all();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<ReplicaStatus> Follower::GetStatus() {
+  ASSIGN_OR_RETURN(const uint64_t index, engine_->Get(&state::State::index));
+  const std::lock_guard lock(mutex_);
+  if (leading_) return ReplicaStatus{.leading = true, .index = index, .writer = writer_};
+  return ReplicaStatus{false, index, head_ - std::min(head_, index),
+                       std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - heard_),
+                       writer_};
+}
+
+absl::Status Follower::WaitFor(uint64_t index, Deadline deadline) {
+  while (true) {
+    ASSIGN_OR_RETURN(const uint64_t reached, engine_->Get(&state::State::index));
+    if (reached >= index) return absl::OkStatus();
+    if (Deadline::clock::now() >= deadline) {
+      return Fail(Error::kTimeout, "{} is at index {}, and has not reached {} in time", directory_,
+                  reached, index);
+    }
+    // A writer's own commits wake nobody, so this also polls.
+    std::unique_lock lock(mutex_);
+    changed_.wait_until(lock, std::min(deadline, Deadline::clock::now() + kPauseAfterRead));
+  }
+}
+
+}  // namespace epochal::etcd

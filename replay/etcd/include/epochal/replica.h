@@ -1,0 +1,100 @@
+// A store whose journal is on etcd: one writer, and any number of followers. docs/replication.md
+// has the promises.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "epochal/range_reader.h"
+#include "epochal/store.h"
+
+namespace epochal::etcd {
+
+// What a replica's directory records. None of it is secret.
+struct Settings {
+  std::vector<std::string> endpoints;  // Such as https://10.0.0.1:2379.
+  std::string prefix{};                // Of all the store's keys.
+  // A folder or URL for bundles, which every replica can read. Without one, nothing is trimmed.
+  std::string archive{};
+  // Paths of PEM files: the authority to trust, and this client's certificate and key.
+  std::string ca_file{};
+  std::string cert_file{};
+  std::string key_file{};
+  std::string user{};
+};
+
+struct ReplicaOptions {
+  // Its `history_bytes` says how far the writer trims: 0 up to the newest bundle, UINT64_MAX not
+  // at all, and anything else up to the bundle before the newest.
+  Options store{};
+
+  // The user's. By default, the variable EPOCHAL_ETCD_PASSWORD.
+  std::optional<std::string> password{};
+
+  // Whether a follower promotes itself as soon as there is no writer.
+  bool auto_promote = false;
+
+  // How long after a writer's last sign of life it counts as gone.
+  std::chrono::seconds lease{5};
+
+  // How long a request to etcd goes on trying the endpoints.
+  std::chrono::milliseconds patience{15'000};
+
+  archive::SourceOptions archive{};
+};
+
+// Makes an empty or missing directory a replica. Creates the store if the prefix holds none, and
+// then returns true.
+absl::StatusOr<bool> Init(const std::string& directory, const Settings& settings,
+                          const ReplicaOptions& options = {});
+
+struct ReplicaStatus {
+  bool leading = false;
+  uint64_t index = 0;  // That reads see.
+  uint64_t lag = 0;    // The operations that it was behind when it last heard from etcd,
+  std::chrono::milliseconds silence{0};  // and how long ago that was.
+  std::optional<std::string> writer{};   // Its host and directory, while its lease lasts.
+};
+
+class Follower;
+
+// Its methods may be called from many threads at once.
+//
+// It stops if its stateHash disagrees with the writer's (Error::kDamaged), if it meets a higher
+// level (Error::kTooNew), and as a writer if another takes over (Error::kIo). Then every call
+// fails.
+class Replica {
+ public:
+  // Returns a follower that has caught up.
+  static absl::StatusOr<std::unique_ptr<Replica>> Open(const std::string& directory,
+                                                       const ReplicaOptions& options = {});
+  Replica(const Replica&) = delete;
+  Replica& operator=(const Replica&) = delete;
+  ~Replica();
+
+  // A follower's serves reads, and answers commits with Error::kIo.
+  Store& store() { return *store_; }
+
+  absl::StatusOr<ReplicaStatus> GetStatus() const;
+
+  // Returns once reads see that index, or Error::kTimeout.
+  absl::Status WaitFor(uint64_t index, Deadline deadline = kNoDeadline) const;
+
+  // Makes it the writer. While another's lease lasts that is Error::kIo, unless `force`, which is
+  // just as safe: the other can commit nothing from then on.
+  absl::Status Promote(bool force = false);
+
+ private:
+  explicit Replica(std::shared_ptr<Follower> follower);
+
+  const std::shared_ptr<Follower> follower_;
+  const std::unique_ptr<Store> store_;
+};
+
+}  // namespace epochal::etcd

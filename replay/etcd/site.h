@@ -1,0 +1,46 @@
+// A replica's way to its journal in etcd, and to the bundles in its archive.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "journal/etcd/view.h"
+#include "replay/etcd/settings.h"
+#include "replay/image_header.h"
+#include "replay/remote.h"
+
+namespace epochal::etcd {
+
+using journal::etcd::Meta;
+
+class Site : public replay::Remote {
+ public:
+  // Null for a directory that is no replica. Asks etcd nothing yet.
+  static absl::StatusOr<std::shared_ptr<Site>> Open(const std::string& directory,
+                                                    const ReplicaOptions& options = {});
+
+  Site(Recorded recorded, const ReplicaOptions& options);
+
+  const Settings& settings() const { return recorded_.settings; }
+  const std::shared_ptr<journal::etcd::Keyspace>& keys() const { return keys_; }
+
+  // Fails with kDamaged unless the prefix holds the store that was recorded.
+  absl::StatusOr<Meta> Look(uint64_t checkpoints_from) const;
+
+  absl::StatusOr<std::shared_ptr<const journal::Journal>> List() override;
+  absl::StatusOr<replay::Snapshot> LoadBundle(uint64_t latest) override;
+
+  // Writes a bundle into the archive, reads all of it back, and returns its URL.
+  absl::StatusOr<std::string> Export(const state::State& state,
+                                     const replay::ImageHeader& header) const;
+
+ private:
+  absl::StatusOr<replay::Snapshot> Load(const std::string& url, journal::Position position,
+                                        uint64_t state_hash) const;
+
+  const Recorded recorded_;
+  const archive::SourceOptions archive_options_;
+  const std::shared_ptr<journal::etcd::Keyspace> keys_;
+};
+
+}  // namespace epochal::etcd

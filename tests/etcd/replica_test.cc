@@ -1,0 +1,145 @@
+// Followers, promotion and trimming, through the library.
+#include "journal/etcd/view.h"
+#include "replay/etcd/site.h"
+#include "replay/recover.h"
+#include "tests/etcd/cluster.h"
+#include "tests/support/mock_server.h"
+
+namespace epochal::test {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+
+class Replicas : public OnEtcd {
+ protected:
+  journal::etcd::Meta Meta() const { return Must(Must(etcd::Site::Open(scratch / "a"))->Look(0)); }
+};
+
+TEST_F(Replicas, AFollowerServesReadsKeepsImagesAndCanTakeOver) {
+  const auto a = OpenWriter("a");
+  const auto b = Open("b");
+  Must(Create(*a, "v"));
+  Must(a->store().Checkpoint());
+  Must(Create(*a, "w"));
+  ExpectAlike(*a, *b);
+  tools::WaitUntil("an image",
+                   [this] { return std::filesystem::exists(replay::ImagePath(scratch / "b", 1)); });
+  EXPECT_EQ(Must(b->store().ListViews()), (Names{"v", "w"}));
+  const etcd::ReplicaStatus status = Must(b->GetStatus());
+  EXPECT_EQ(std::tuple(status.leading, status.index, status.lag), std::tuple(false, 2, 0));
+  EXPECT_EQ(status.writer, Must(a->GetStatus()).writer);
+  EXPECT_EQ(ErrorOf(b->WaitFor(3, Deadline::clock::now())), Error::kTimeout);
+  EXPECT_THAT(std::string(MessageOf(Create(*b, "x"))), HasSubstr("is a follower"));
+  EXPECT_THAT(std::string(MessageOf(b->Promote())), HasSubstr("another writer holds"));
+  EXPECT_EQ(ErrorOf(Store::Open(scratch / "b", {.create_if_missing = true}).status()), Error::kIo);
+
+  Must(b->Promote(/*force=*/true));
+  EXPECT_EQ(ErrorOf(Create(*a, "lost")), Error::kIo);
+  EXPECT_FALSE(a->store().ListViews().ok());
+  Must(Create(*b, "x"));
+  EXPECT_EQ(Must(Open("c")->store().ListViews()), (Names{"v", "w", "x"}));
+  EXPECT_THAT(
+      std::string(MessageOf(Store::Open(scratch / "c", {.create_if_missing = true}).status())),
+      HasSubstr("on etcd"));
+}
+
+TEST_F(Replicas, AnIdleWriterKeepsItsLeaseAndOneStandbySucceedsIt) {
+  options.lease = 3s;
+  auto a = OpenWriter("a");
+  options.auto_promote = true;
+  const std::array standbys = {Open("b"), Open("c")};
+  EXPECT_EQ(ErrorOf(standbys[0]->WaitFor(1, Deadline::clock::now() + 5s)), Error::kTimeout);
+  Must(Create(*a, "v"));
+  a.reset();
+  const auto leads = [&](size_t which) { return Must(standbys[which]->GetStatus()).leading; };
+  tools::WaitUntil("a promotion", [&] { return leads(0) || leads(1); });
+  const size_t winner = leads(0) ? 0 : 1;
+  Must(Create(*standbys[winner], "w"));
+  ExpectAlike(*standbys[winner], *standbys[1 - winner]);
+  EXPECT_FALSE(leads(1 - winner));
+
+  // A writer that commits nothing learns of a takeover too.
+  Must(standbys[1 - winner]->Promote(/*force=*/true));
+  tools::WaitUntil("the old writer to stop",
+                   [&] { return !standbys[winner]->store().GetIndex().ok(); });
+}
+
+TEST_F(Replicas, OneThatDisagreesStopsLoudlyAndStaysStopped) {
+  const auto a = OpenWriter("a");
+  Must(Create(*a, "v"));
+  Open("b");
+  replay::Recovery wrong =
+      Must(replay::Recover(journal::FileSystem::Posix(), scratch / "b",
+                           {.remote = Must(etcd::Site::Open(scratch / "b")).get()}));
+  wrong.state.views["v"].Mutable().task_history = 7;
+  Must(
+      replay::WriteImage(journal::FileSystem::Posix(), scratch / "b", wrong.state, wrong.Header()));
+  auto b = Open("b");
+  Must(Create(*a, "w"));
+  Must(a->store().Checkpoint());
+  EXPECT_EQ(ErrorOf(b->WaitFor(3)), Error::kDamaged);
+  EXPECT_THAT(LoggedErrors(), HasSubstr("has diverged: at index 2"));
+  EXPECT_EQ(ErrorOf(b->Promote(/*force=*/true)), Error::kDamaged);
+  b.reset();
+  EXPECT_EQ(Epochal({"follow", scratch / "b"}).exit, 3);
+  EXPECT_EQ(Epochal({"verify", scratch / "b"}).exit, 3);
+}
+
+TEST_F(Replicas, AHigherLevelIsTooNew) {
+  const auto a = Open("a");
+  const auto keys = Must(etcd::Site::Open(scratch / "a"))->keys();
+  const auto term = Must(journal::etcd::Term::Take(keys, {"a newer release"}));
+  const auto writer = Must(journal::etcd::View(keys, Meta(), term).Continue({}, {}));
+  Must(writer->WaitDurable(
+      writer->Append(schema::BytesOf(Must(EncodeLine(R"({"op":"upgrade","level":99})"))))));
+  EXPECT_EQ(ErrorOf(a->WaitFor(1)), Error::kTooNew);
+  EXPECT_THAT(Refusal({"dump", scratch / "a"}, "", 4), HasSubstr("too new"));
+}
+
+TEST_F(Replicas, NewAndLaggingFollowersStartFromTheBundle) {
+  settings.archive = scratch / "archive";
+  const auto a = OpenWriter("a");
+  std::atomic<bool> cut_off = false;
+  const MockServer proxy([&](MockServer::Request& request) {
+    if (cut_off || request.target == "/v3/watch") return std::string();
+    return MockServer::Reply(200, "", cluster->Post(0, request.target.substr(4), request.body));
+  });
+  Open("stopped");
+  settings.endpoints = {proxy.Url()};
+  const auto lagging = Open("lagging");
+  cut_off = true;
+  for (const char* view : {"u", "v", "w"}) {
+    Must(Create(*a, view));
+    const uint64_t index = Must(a->store().Checkpoint());
+    EXPECT_EQ(Meta().start.index, index - 1);
+  }
+  Must(Create(*a, "x"));
+  EXPECT_EQ(Must(lagging->GetStatus()).index, 0);
+  cut_off = false;
+  ExpectAlike(*a, *lagging);
+  ExpectAlike(*a, *Open("stopped"));
+  // The older bundle will do if the newer is lost.
+  std::filesystem::remove(Meta().checkpoints.at(3).bundle);
+  ExpectAlike(*a, *Open("new"));
+  EXPECT_EQ(Must(replay::ListImages(journal::FileSystem::Posix(), scratch / "a")),
+            (std::vector<uint64_t>{2, 3}));
+}
+
+TEST_F(Replicas, NothingIsTrimmedUnlessItsBundleReadsBack) {
+  std::string stored;
+  const MockServer archive([&stored](MockServer::Request& request) {
+    if (request.method == "PUT") stored = request.body.substr(0, request.body.size() - 1) + "?";
+    return MockServer::Reply(200, "", stored);
+  });
+  settings.archive = archive.Url("/bundles");
+  options.store.history_bytes = 0;
+  const auto a = OpenWriter("a");
+  Must(Create(*a, "v"));
+  EXPECT_EQ(ErrorOf(a->store().Checkpoint().status()), Error::kDamaged);
+  EXPECT_EQ(Meta().start.index, 0);
+  EXPECT_TRUE(Create(*a, "w").ok());
+}
+
+}  // namespace
+}  // namespace epochal::test
