@@ -22,10 +22,10 @@ struct Fault {
 };
 
 // A host that believes what each error says, and retries. Broken promises are thrown.
-class Host {
+class FaultedHost {
  public:
-  Host(const Fault& fault, uint64_t at, const std::vector<std::string>& lines,
-       const std::vector<std::string>& dumps)
+  FaultedHost(const Fault& fault, uint64_t at, const std::vector<std::string>& lines,
+              const std::vector<std::string>& dumps)
       : fault_(fault), at_(at), lines_(lines), dumps_(dumps), random_(at), disk_({}, at) {
     disk_.SetHook([this](const Step& step) {
       if (!fault_.hits(step)) return 0;
@@ -141,7 +141,7 @@ TEST_P(Faults, AtAnyStepAreReportedTrulyAndLoseNothing) {
   uint64_t tried = 0;
   uint64_t unknown = 0;
   for (uint64_t at = 0;; at += kSanitized ? 5 : 1, ++tried) {
-    Host host(fault, at, lines, dumps);
+    FaultedHost host(fault, at, lines, dumps);
     ASSERT_NO_THROW(host.Live()) << "at step " << at << ", " << host.step();
     if (host.step().empty()) break;
     unknown += host.saw_unknown() ? 1 : 0;

@@ -7,9 +7,11 @@
 namespace epochal::test {
 namespace {
 
-using Set = std::set<std::string>;
+using NameSet = std::set<std::string>;
 
-Set SetOf(const Json& object, const std::string& member) { return object.value(member, Set()); }
+NameSet SetOf(const Json& object, const std::string& member) {
+  return object.value(member, NameSet());
+}
 
 bool Dirty(const Json& partition) { return partition["latestEpoch"] > partition["refreshEpoch"]; }
 
@@ -67,7 +69,7 @@ void Alter(Json& view, const Json& op) {
     view["baseTables"] = SetOf(op, "baseTables");
   }
   if (op.contains("excludedTables")) {
-    const Set excluded = SetOf(op, "excludedTables");
+    const NameSet excluded = SetOf(op, "excludedTables");
     for (const std::string& table : excluded)
       Demand(SetOf(view, "baseTables").contains(table), "notFound");
     for (const std::string& table : SetOf(view, "excludedTables")) {
@@ -109,7 +111,7 @@ void Sync(Json& view, const Json& op, uint64_t index) {
     partition["sources"].clear();
     for (const auto& table : entry.value().items()) {
       Demand(SetOf(view, "baseTables").contains(table.key()), "notFound");
-      partition["sources"][table.key()] = table.value().get<Set>();
+      partition["sources"][table.key()] = table.value().get<NameSet>();
     }
   }
 }
@@ -124,12 +126,12 @@ void InvalidateByHand(Json& view, const Json& op, uint64_t index) {
 }
 
 // Returns the partitions to raise, or nothing if the view is to be invalidated.
-std::optional<Set> Place(const Json& view, const Json& op) {
+std::optional<NameSet> Place(const Json& view, const Json& op) {
   const std::string table = op["table"];
   if (op["kind"] == "schema") return std::nullopt;
-  if (!view["ivm"] || SetOf(view, "excludedTables").contains(table)) return Set();
-  Set unplaced = SetOf(op, "partitions");
-  Set raised;
+  if (!view["ivm"] || SetOf(view, "excludedTables").contains(table)) return NameSet();
+  NameSet unplaced = SetOf(op, "partitions");
+  NameSet raised;
   bool mapped = false;
   for (const auto& entry : view["partitions"].items()) {
     const Json& sources = entry.value()["sources"];
@@ -146,7 +148,7 @@ std::optional<Set> Place(const Json& view, const Json& op) {
 }
 
 Json BaseChange(Json& views, const Json& op, uint64_t index) {
-  const Set named = SetOf(op, "partitions");
+  const NameSet named = SetOf(op, "partitions");
   std::string reason = op["kind"] == "schema" ? "schema change" : op["kind"];
   reason += " of " + op["table"].get<std::string>();
   if (!named.empty()) reason += fmt::format(" ({})", fmt::join(named, ", "));
@@ -154,12 +156,12 @@ Json BaseChange(Json& views, const Json& op, uint64_t index) {
   for (const auto& entry : views.items()) {
     Json& view = entry.value();
     if (!SetOf(view, "baseTables").contains(op["table"])) continue;
-    const std::optional<Set> raised = Place(view, op);
+    const std::optional<NameSet> raised = Place(view, op);
     if (!raised) {
       Invalidate(view, reason);
       result["invalidated"].push_back(entry.key());
     }
-    for (const std::string& name : raised.value_or(Set())) {
+    for (const std::string& name : raised.value_or(NameSet())) {
       Raise(view["partitions"][name], index, reason);
       result["raised"][entry.key()].push_back(name);
     }
@@ -171,7 +173,7 @@ void Rename(Json& view, const std::string& from, const std::string& to) {
   if (!SetOf(view, "baseTables").contains(from)) return;
   Demand(!SetOf(view, "baseTables").contains(to), "exists");
   for (const char* list : {"baseTables", "excludedTables"}) {
-    Set names = SetOf(view, list);
+    NameSet names = SetOf(view, list);
     if (names.erase(from) > 0) names.insert(to);
     view[list] = names;
   }
@@ -186,7 +188,7 @@ void Rename(Json& view, const std::string& from, const std::string& to) {
 Json BeginRefresh(Json& view, const Json& op, uint64_t index) {
   Demand(view["ivm"], "refused");
   DemandNewTask(view, op["task"]);
-  const Set named = SetOf(op, "partitions");
+  const NameSet named = SetOf(op, "partitions");
   for (const std::string& name : named) Demand(view["partitions"].contains(name), "notFound");
   EndRefresh(view, {{"status", "cancelled"}});
 
@@ -306,7 +308,7 @@ Json ModelViews::Dump() const {
     }
     Json& refresh = view["refresh"];
     if (refresh.is_null()) continue;
-    const Set requested = SetOf(refresh, "requested");
+    const NameSet requested = SetOf(refresh, "requested");
     refresh["pending"] = refresh["requested"] = Json::array();
     for (const auto& entry : refresh["captured"].items()) {
       refresh["pending"].push_back(entry.key());

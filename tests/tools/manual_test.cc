@@ -1,5 +1,5 @@
 // Runs the manual's shell examples. On each page, the commands of all `console` blocks run in one
-// shell in an empty directory, and must print what follows them, times aside.
+// shell in an empty directory, and must print what follows them, times and sizes aside.
 //
 // With EPOCHAL_UPDATE_MANUAL set, it writes what they print into the pages instead.
 #include <filesystem>
@@ -53,7 +53,7 @@ std::vector<Example> Split(const std::string& page, std::string& text) {
 }
 
 std::string WithoutTimes(const std::string& text) {
-  static const std::regex times(R"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3}|\b[\d.]+ m?s\b)");
+  static const std::regex times(R"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3}|\b[\d.]+ (m?s|kB)\b)");
   return std::regex_replace(text, times, "TIME");
 }
 

@@ -3,10 +3,13 @@
 
 #include <string>
 
+#include "epochal/options.h"
 #include "tools/benchmarks/load.h"
 #include "tools/benchmarks/sheet.h"
 
 namespace epochal::bench {
+
+inline const Options kNoImages{.create_if_missing = true, .auto_checkpoint = false};
 
 struct Bench {
   Load load;

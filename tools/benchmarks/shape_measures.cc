@@ -19,8 +19,6 @@ namespace {
 
 using tools::Scratch;
 
-const Options kNoImages{.create_if_missing = true, .auto_checkpoint = false};
-
 // Every `step`th of the first keys, with values above all of the load's.
 Records SomeKeys(const Bench& bench, uint64_t count, uint64_t step) {
   Records records;

@@ -17,8 +17,6 @@ namespace {
 
 using tools::Scratch;
 
-const Options kNoImages{.create_if_missing = true, .auto_checkpoint = false};
-
 std::string PartitionName(uint64_t number) { return fmt::format("p_2026_{:08}", number); }
 
 void AddView(Store& store, const std::string& name, uint64_t partitions) {

@@ -33,7 +33,7 @@ struct Replayed {
 };
 
 // `start` sees the state where the history starts, and `step` the one after each operation.
-absl::StatusOr<Replayed> Replay(
+absl::StatusOr<Replayed> ReplayAll(
     const std::string& directory, const std::function<void(const state::State&)>& start,
     const std::function<void(const journal::Record&, const schema::Checked&, const state::State&)>&
         step) {
@@ -165,7 +165,7 @@ absl::Status ExplainPartition(const std::string& directory, const std::string& m
     steps.push_back({record.index, record.time, operation.form->name, MembersText(operation),
                      tracer.standing()});
   };
-  ASSIGN_OR_RETURN(const Replayed replayed, Replay(directory, start, step));
+  ASSIGN_OR_RETURN(const Replayed replayed, ReplayAll(directory, start, step));
   if (!first && steps.empty()) {
     const absl::StatusOr<const state::View*> view = state::FindView(replayed.state, mv);
     const absl::Status unknown =
@@ -211,7 +211,7 @@ absl::Status ExplainKey(const std::string& directory, const std::string& table,
                        std::string(operation.Name("segment")), std::move(event)});
     }
   };
-  ASSIGN_OR_RETURN(const Replayed replayed, Replay(directory, start, step));
+  ASSIGN_OR_RETURN(const Replayed replayed, ReplayAll(directory, start, step));
   if (first.empty() && steps.empty())
     RETURN_IF_ERROR(state::FindTable(replayed.state, table).status());
   if (!as_json) {

@@ -8,7 +8,7 @@
 namespace epochal::import {
 namespace {
 
-constexpr size_t kHeadBytes = 6;  // The opcode and the length.
+constexpr size_t kOpcodeAndLength = 6;  // In bytes.
 
 std::string_view WithoutPrefix(std::string_view line) {
   constexpr std::string_view kPrefix = "StdoutLogger yyyy-MM-dd HH:mm:ss,SSS ";
@@ -41,7 +41,7 @@ std::string Unescape(std::string_view text) {
   while (!text.empty()) {
     const std::optional<char> byte = EscapedByte(text);
     const std::string_view plain =
-        text.substr(0, text[0] == '\\' && bytes.size() >= kHeadBytes ? 2 : 1);
+        text.substr(0, text[0] == '\\' && bytes.size() >= kOpcodeAndLength ? 2 : 1);
     bytes += byte ? std::string_view(&*byte, 1) : plain;
     text.remove_prefix(byte ? 5 : plain.size());
   }
@@ -133,16 +133,17 @@ absl::StatusOr<std::string> PayloadOf(const BdbRecord& record) {
                 "`bytes` holds {} bytes and `num bytes` says {}; is the line whole?", bytes.size(),
                 *record.size);
   }
-  if (bytes.size() < kHeadBytes || !bytes.starts_with("\x01\xcb")) {
+  if (bytes.size() < kOpcodeAndLength || !bytes.starts_with("\x01\xcb")) {
     return Fail(Error::kInvalid, "`bytes` does not start with the op code and a length");
   }
   uint64_t length = 0;
-  for (size_t i = 2; i < kHeadBytes; ++i) length = length << 8 | static_cast<uint8_t>(bytes[i]);
-  if (length != bytes.size() - kHeadBytes) {
+  for (size_t i = 2; i < kOpcodeAndLength; ++i)
+    length = length << 8 | static_cast<uint8_t>(bytes[i]);
+  if (length != bytes.size() - kOpcodeAndLength) {
     return Fail(Error::kInvalid, "the length field says {} bytes, and {} follow it", length,
-                bytes.size() - kHeadBytes);
+                bytes.size() - kOpcodeAndLength);
   }
-  return bytes.substr(kHeadBytes);
+  return bytes.substr(kOpcodeAndLength);
 }
 
 }  // namespace epochal::import

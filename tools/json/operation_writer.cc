@@ -9,7 +9,7 @@ namespace {
 
 using schema::Kind;
 using schema::Member;
-using Struct = capnp::AnyStruct::Reader;
+using StructReader = capnp::AnyStruct::Reader;
 
 void WriteRecords(const schema::RecordBatch& records, Writer& out) {
   for (size_t i = 0; i < records.size(); ++i) {
@@ -26,7 +26,7 @@ class FormWriter {
  public:
   FormWriter(const schema::RecordBatch& records, Writer& out) : records_(records), out_(out) {}
 
-  void Members(const schema::Form& form, Struct from) {
+  void Members(const schema::Form& form, StructReader from) {
     for (const Member& member : form.members) {
       if (!member.required && member.IsDefault(from)) continue;
       out_.Name(member.name);
@@ -35,7 +35,7 @@ class FormWriter {
   }
 
  private:
-  void Value(const Member& member, Struct from) {
+  void Value(const Member& member, StructReader from) {
     switch (member.kind) {
       case Kind::kBool:
         return out_.Bool(member.Scalar(from) != 0);
@@ -63,8 +63,8 @@ class FormWriter {
     }
   }
 
-  void Entries(const Member& map, Struct from) {
-    for (const Struct entry : map.Entries(from)) {
+  void Entries(const Member& map, StructReader from) {
+    for (const StructReader entry : map.Entries(from)) {
       out_.Name(map.form->members[0].Text(entry));
       Value(map.form->members[1], entry);
     }

@@ -11,7 +11,7 @@
 namespace epochal::json {
 namespace {
 
-enum Member : size_t { kKey, kValue, kDelete, kDoc, kKeyHex };
+enum RecordMember : size_t { kKey, kValue, kDelete, kDoc, kKeyHex };
 constexpr std::array<std::string_view, 5> kMembers = {"key", "value", "delete", "doc", "keyHex"};
 
 absl::Status ReadKey(JsonValue& value, std::string_view& key) {
