@@ -19,7 +19,7 @@ if(EPOCHAL_REMOTE)
   target_link_libraries(epochal_http PUBLIC epochal_journal PRIVATE absl::strings PkgConfig::curl)
 
   add_library(epochal_etcd_journal STATIC
-    etcd/client.cc etcd/keyspace.cc etcd/reader.cc etcd/term.cc etcd/writer.cc)
+    etcd/client.cc etcd/keyspace.cc etcd/packing.cc etcd/reader.cc etcd/term.cc etcd/writer.cc)
   target_link_libraries(epochal_etcd_journal
-    PUBLIC epochal_http PRIVATE absl::strings simdjson::simdjson)
+    PUBLIC epochal_http PRIVATE absl::strings simdjson::simdjson PkgConfig::codecs)
 endif()

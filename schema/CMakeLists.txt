@@ -14,6 +14,6 @@ add_library(epochal_schema STATIC
   check.cc combinations.cc encode.cc error.cc form.cc record_batch.cc records.cc table_setters.cc
   text.cc view_setters.cc wire.cc)
 epochal_expose_folder(epochal_schema)
-target_include_directories(epochal_schema PUBLIC include)
-target_include_directories(epochal_schema SYSTEM PUBLIC ${generated})
+epochal_public_headers(epochal_schema epochal)
+target_include_directories(epochal_schema SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
 target_link_libraries(epochal_schema PUBLIC PkgConfig::capnp absl::status absl::statusor fmt::fmt)

@@ -7,5 +7,5 @@ add_library(epochal_state STATIC
   upsert/partition_handlers.cc upsert/record_hashes.cc upsert/release.cc upsert/segment_handlers.cc
   upsert/segments.cc upsert/table_handlers.cc upsert/table_load.cc upsert/table_save.cc)
 epochal_expose_folder(epochal_state)
-target_include_directories(epochal_state PUBLIC include)
+epochal_public_headers(epochal_state epochal)
 target_link_libraries(epochal_state PUBLIC epochal_schema PRIVATE PkgConfig::xxhash)

@@ -46,8 +46,9 @@ epochal_add_tests(journal contract_test.cc journal_test.cc)
 epochal_add_tests(etcd commands_test.cc faults_test.cc replica_test.cc)
 target_link_libraries(epochal-etcd-tests PRIVATE nlohmann_json::nlohmann_json)
 epochal_add_tests(tools
-  commands_test.cc crash_test.cc diff_test.cc import_doris_test.cc import_rows_test.cc input_test.cc
-  inspect_test.cc limits_test.cc manual_test.cc report_test.cc too_new_test.cc)
+  commands_test.cc crash_test.cc diff_test.cc golden_commands_test.cc import_doris_test.cc
+  import_rows_test.cc input_test.cc inspect_test.cc limits_test.cc manual_test.cc report_test.cc
+  too_new_test.cc)
 target_link_libraries(epochal-tools-tests PRIVATE nlohmann_json::nlohmann_json)
 epochal_add_tests(golden golden_test.cc schema_test.cc)
 target_link_libraries(epochal-golden-tests PRIVATE nlohmann_json::nlohmann_json)
@@ -68,6 +69,12 @@ foreach(page IN ITEMS archive library upserts views)
             $<TARGET_FILE:example-${page}> ${page})
 endforeach()
 target_link_libraries(example-archive PRIVATE epochal::archive)
+
+# Compiled here for the linters. .ci/package runs them.
+foreach(name IN ITEMS host remote_host)
+  add_library(package-${name} OBJECT package/${name}.cc)
+  target_link_libraries(package-${name} PRIVATE epochal::etcd)
+endforeach()
 
 # Without libFuzzer the targets are only compiled, which keeps them from going stale.
 foreach(name IN ITEMS frames image json operations rows v10)

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "journal/etcd/packing.h"
 #include "journal/etcd/view.h"
 #include "journal/status_macros.h"
 
@@ -53,13 +54,14 @@ class FrameReader : public Cursor {
     chunk.path = keys_.name();
     chunk.records.clear();
     size_t size = 0;
-    for (const Frame& frame : frames_) size += frame.header.bytes;
+    for (auto frame = frames_.begin(); frame != frames_.end() && size < kReplyBytes; ++frame)
+      size += frame->header.bytes;
     chunk.buffer.Resize(size);
-    std::fill_n(chunk.buffer.data(), size, '\0');
-    for (char* at = chunk.buffer.data(); !frames_.empty(); frames_.pop_front()) {
+    for (char* at = chunk.buffer.data(); at < chunk.buffer.data() + size; frames_.pop_front()) {
       const FrameHeader& header = frames_.front().header;
-      frames_.front().bytes.copy(at, header.bytes);
-      if (!ParseFrameBody(header, {at, header.bytes}, chunk.records)) break;
+      if (!Unpack(frames_.front().bytes, {at, header.bytes}) ||
+          !ParseFrameBody(header, {at, header.bytes}, chunk.records))
+        break;
       at += header.bytes;
       end_.position = header.end();
     }
@@ -72,7 +74,7 @@ class FrameReader : public Cursor {
  private:
   struct Frame {
     FrameHeader header;
-    std::string bytes;  // Without the zeros at its end.
+    std::string bytes;  // Packed.
   };
 
   // Until there is a whole frame, or none is left.
@@ -103,7 +105,6 @@ class FrameReader : public Cursor {
   void Complete() {
     std::string bytes = std::exchange(pieces_, {});
     if (bytes.empty() || !stopped_.ok()) return;
-    bytes.resize(std::max(bytes.size(), sizeof(FrameHeader)));
     const std::optional<FrameHeader> header = ParseFrameHeader(bytes, {meta_.identity->id});
     const Position last = frames_.empty() ? end_.position : frames_.back().header.end();
     // Without a checksum, the range may start within a frame.

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "journal/etcd/packing.h"
 #include "journal/etcd/view.h"
 #include "journal/group_commit.h"
 #include "journal/status_macros.h"
@@ -110,9 +111,9 @@ absl::StatusOr<std::unique_ptr<Appender>> View::Continue(const End& end,
 absl::StatusOr<Position> AppendFrame(const Term& term, StoreId store, Position head,
                                      FrameBuilder& frame, int64_t time) {
   Keyspace& keys = *term.keys();
-  std::string_view bytes = frame.Seal({store}, head, time);
+  const std::string packed = Pack(frame.Seal({store}, head, time));
+  const std::string_view bytes = packed;
   const Position end = Load<FrameHeader>(bytes.data()).end();
-  bytes = bytes.substr(0, bytes.find_last_not_of('\0') + 1);
   const auto put = [&](size_t piece) {
     return term.Fenced()
         .If(keys.MetaKey("head"), TextOf(head))

@@ -3,6 +3,7 @@
 
 #include "tests/etcd/cluster.h"
 #include "tests/support/generator.h"
+#include "tools/inspect/golden.h"
 
 namespace epochal::test {
 namespace {
@@ -110,6 +111,21 @@ TEST_F(EtcdCommands, KeysThatAreLostOrForeignAreDamage) {
   EXPECT_THAT(Refusal({"apply", a, "--create"}, "", 3), HasSubstr("holds no store"));
   Attach("b");
   EXPECT_THAT(Refusal({"dump", a}, "", 3), HasSubstr("holds another store"));
+}
+
+TEST_F(EtcdCommands, TheGoldenKeysGiveTheirDump) {
+  const std::string golden = EPOCHAL_SOURCE_DIR "/tests/golden/";
+  for (const std::string& pair : SplitLines(ReadFile(golden + "etcd/keys.jsonl")))
+    cluster->Post(0, "kv/put", pair);
+  std::filesystem::create_directory(local);
+  WriteFile(local + "/etcd",
+            ReadFile(golden + "etcd/settings") + "endpoints " + settings.endpoints[0]);
+  Succeed({"follow", local, "--until", "62"});
+  Succeed({"verify", local});
+  EXPECT_THAT(Must(inspect::Departures(ReadFile(golden + "level-3/dump.json"), DumpOf(local))),
+              testing::IsEmpty());
+  Succeed({"golden", "record", local, scratch / "frozen"});
+  EXPECT_EQ(ReadFile(scratch / "frozen/dump.json"), DumpOf(local));
 }
 
 TEST(EtcdSettings, HoldNoSecret) {

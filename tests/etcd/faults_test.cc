@@ -16,12 +16,10 @@ using testing::HasSubstr;
 // Each operation creates a view of its own, so the log shows which were applied, and how often.
 class EtcdFaults : public OnEtcd {
  protected:
-  absl::Status Commit(etcd::Replica& writer, const std::string& padding = "") {
+  absl::Status Commit(etcd::Replica& writer, bool large = false) {
     const std::string name = std::to_string(++names_);
     const absl::StatusOr<Committed> answer =
-        padding.empty()
-            ? writer.store().Commit(CreateMv{.mv = name})
-            : writer.store().Commit(CreateMv{.mv = name, .base_tables = Padded(padding)});
+        writer.store().Commit(CreateMv{.mv = name, .base_tables = large ? ManyNames() : Names()});
     const std::lock_guard lock(mutex_);
     if (answer.ok()) acknowledged_[answer->index] = name;
     if (ErrorOf(answer.status()) == Error::kUnknown) unknown_.insert(name);
@@ -67,9 +65,11 @@ class EtcdFaults : public OnEtcd {
   }
 
  private:
-  static Names Padded(const std::string& padding) {
-    Names names(300);
-    for (size_t i = 0; i < names.size(); ++i) names[i] = padding + std::to_string(i);
+  // More than one piece of a frame.
+  Names ManyNames() const {
+    Random random(names_);
+    Names names(1000);
+    for (std::string& name : names) name = absl::Base64Escape(random.Bytes(750));
     return names;
   }
 
@@ -171,7 +171,7 @@ TEST_F(EtcdFaults, ADroppedReplyIsSettledByReadingBack) {
     if (++requests % 4 == 1) forward();
     return requests % 4 % 3 == 0;
   });
-  for (int i = 0; i < 8; ++i) Must(Commit(*writer, std::string(i % 2 * 1000, 'p')));
+  for (int i = 0; i < 8; ++i) Must(Commit(*writer, /*large=*/i % 2 == 1));
 
   // Also if another has taken over and gone on before the writer can look.
   requests = 0;
@@ -201,8 +201,7 @@ TEST_F(EtcdFaults, AnAppendThatComesLateIsFencedOut) {
   });
   // One frame in several pieces, of which only the first goes with the head.
   AddSegment large{.table = "t", .segment = "s"};
-  for (int i = 0; i < 30; ++i)
-    large.records.Add({std::string(60'000, static_cast<char>(i)), int64_t{1}});
+  for (int i = 0; i < 30; ++i) large.records.Add({Random(i).Bytes(60'000), int64_t{1}});
   const std::vector<Operation> operations = {CreateTable{.table = "t"}, large};
   EXPECT_EQ(ErrorOf(writer->store().CommitAll(operations).back().status()), Error::kUnknown);
   Must(successor->Promote(/*force=*/true));
@@ -239,7 +238,7 @@ class EtcdQuota : public EtcdFaults {
 TEST_F(EtcdQuota, AFullOneIsAClearErrorAndLosesNothing) {
   auto writer = OpenWriter("a");
   absl::Status status;
-  while (status.ok()) status = Commit(*writer, std::string(1000, 'p'));
+  while (status.ok()) status = Commit(*writer, /*large=*/true);
   EXPECT_EQ(ErrorOf(status), Error::kIo);
   EXPECT_THAT(std::string(MessageOf(status)), HasSubstr("quota is full"));
   writer.reset();

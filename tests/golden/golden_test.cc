@@ -1,4 +1,6 @@
 // Holds this build against what the build of each level wrote. See README.md here.
+#include "tools/inspect/golden.h"
+
 #include <filesystem>
 #include <set>
 
@@ -22,12 +24,8 @@ std::string Folder(int level) {
   return EPOCHAL_SOURCE_DIR "/tests/golden/level-" + std::to_string(level);
 }
 
-// Only added members may differ. The hash shows that no entry was added.
 void ExpectSameDump(const std::string& golden, const std::string& dump) {
-  for (const Json& change : Json::diff(Json::parse(golden), Json::parse(dump))) {
-    ASSERT_EQ(change["op"], "add") << change;
-    ASSERT_THAT(change["path"].get<std::string>(), testing::Not(testing::EndsWith("/-")));
-  }
+  EXPECT_THAT(Must(inspect::Departures(golden, dump)), testing::IsEmpty());
 }
 
 std::vector<std::string> StoredOperations(const std::string& store) {
@@ -47,10 +45,7 @@ class Golden : public testing::TestWithParam<int> {
 };
 
 TEST_P(Golden, BothStoresVerifyAndGiveTheDump) {
-  for (const char* store : {"/journal-only", "/imaged"}) {
-    ExpectSameDump(dump_, DumpOf(folder_ + store));
-    Succeed({"verify", folder_ + store});
-  }
+  EXPECT_THAT(Must(inspect::CheckGolden(folder_)), testing::IsEmpty());
   EXPECT_THAT(Succeed({"replay", folder_ + "/journal-only", "--json"}),
               testing::HasSubstr(R"("image":null)"));
   EXPECT_EQ(Epochal({"replay", folder_ + "/imaged", "--from-start"}).exit, 2)

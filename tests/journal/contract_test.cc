@@ -89,10 +89,10 @@ INSTANTIATE_TEST_SUITE_P(Journal, Contract, testing::Values("Files", "Etcd"),
 TEST_P(Contract, RecordsOfAnySizeComeBackFromAnyIndex) {
   EXPECT_EQ(List()->identity(), kIdentity);
   const auto writer = Continue();
-  Records records = {std::string(size_t{32} << 20, 'x')};
-  Commit(*writer, records[0]);
-  for (const size_t size : {0, 1, 7, 8, 4031, 4032, 4033, 60'000, 524'224, 524'225, 5}) {
-    Commit(*writer, records.emplace_back(size, static_cast<char>('a' + records.size())));
+  Random random(1);
+  Records records;
+  for (const size_t size : {32 << 20, 0, 1, 7, 8, 4031, 4032, 4033, 60'000, 524'224, 524'225, 5}) {
+    Commit(*writer, records.emplace_back(random.Bytes(size)));
   }
   // These share a frame, which ends in zeros.
   for (const size_t size : {3, 600'000, 10'000}) Queue(*writer, records.emplace_back(size, '\0'));

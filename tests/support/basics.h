@@ -31,6 +31,12 @@ class Random {
   explicit Random(uint64_t seed) : engine_(seed) {}
   uint64_t Word() { return engine_(); }
   uint64_t Below(uint64_t bound) { return engine_() % bound; }
+  // These do not compress.
+  std::string Bytes(size_t size) {
+    std::string bytes(size, '\0');
+    for (char& byte : bytes) byte = static_cast<char>(Word());
+    return bytes;
+  }
   bool OneIn(uint64_t n) { return Below(n) == 0; }
 
  private:

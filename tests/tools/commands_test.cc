@@ -79,7 +79,8 @@ TEST(Usage, OnlyInitAndCreateMakeAStore) {
 TEST(Usage, TheDemoLeavesASoundStore) {
   const tools::Scratch scratch;
   EXPECT_THAT(Succeed({"demo", scratch / "demo"}),
-              AllOf(HasSubstr("killed with SIGKILL"), HasSubstr("250,000 keys, 0 out of order")));
+              AllOf(HasSubstr("killed with SIGKILL"), HasSubstr("250,000 keys, 0 out of order"),
+                    HasSubstr("2 partitions, 1 dirty"), HasSubstr("1 key differs")));
   Succeed({"verify", scratch / "demo"});
 }
 

@@ -48,7 +48,7 @@ double DatabaseBytes(tools::Etcd& cluster) {
 std::unique_ptr<etcd::Replica> Attach(const std::string& directory,
                                       const etcd::Settings& settings) {
   Must(etcd::Init(directory, settings));
-  return Must(etcd::Replica::Open(directory));
+  return Must(etcd::Replica::Open(directory, {{.logger = [](Severity, std::string_view) {}}}));
 }
 
 // From the call to the first acknowledged commit, while the old writer is busy.

@@ -71,7 +71,7 @@ void MeasureFetch(Bench& bench) {
                 {std::string_view(bench.column).substr(i * 1000, 1'000'000)}};
   }
   Must(archive::WriteSegmentFile(nginx.root() + "/segment", files));
-  auto& time = bench.sheet.Add("Fetching all of a segment from nginx on this machine, ms");
+  auto& time = bench.sheet.Add("Fetching all of a segment from nginx over loopback, ms");
   for (int round = 0; round < bench.rounds; ++round) {
     const auto measure = [&](const char* name, const char* script) {
       const tools::Scratch target(bench.directory);

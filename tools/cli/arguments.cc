@@ -22,6 +22,7 @@ struct Group {
 constexpr std::array kGroups = {
     Group{"import", "Turn other systems' files into operations for `apply`",
           "epochal import rows orders.csv --table orders --key id --value updated"},
+    Group{"golden", "Vet a new release on your own data", "epochal golden record meta frozen"},
     Group{"segment", "Read parts of a Druid V10 file, local or remote",
           "epochal segment cat s3://deep/druid.segment __base/__time"},
 };
@@ -117,10 +118,7 @@ absl::StatusOr<Command*> ParseArguments(std::span<const std::unique_ptr<Command>
                        fmt::format("epochal {} (highest level {})", EPOCHAL_VERSION, kNewestLevel),
                        "Print the version and the highest store level");
   app.require_subcommand(1);
-  app.footer(
-      "Example:\n  epochal demo\n\n"
-      "Exit codes: 0 done, 1 different, 2 wrong usage or refused input, 3 damaged, 4 written by a\n"
-      "newer release, 5 I/O failed or another writer holds the store, 6 cannot be compared.");
+  app.footer(fmt::format("Example:\n  epochal demo\n\nExit codes: {}", kExitCodes));
   Command* chosen = nullptr;
   for (const std::unique_ptr<Command>& command : commands) {
     const Usage usage = command->Describe();

@@ -1,4 +1,4 @@
-// What a command is. Each has a file of its own, and main.cc lists them.
+// What a command is. Each has a file of its own or of its group, and main.cc lists them.
 #pragma once
 
 #include <cstdint>
@@ -23,6 +23,10 @@ enum class Exit {
   kIo = 5,
   kIncomparable = 6,
 };
+
+inline constexpr std::string_view kExitCodes =
+    "0 done, 1 different, 2 wrong usage or refused input, 3 damaged, 4 written by a\n"
+    "newer release, 5 I/O failed or another writer holds the store, 6 cannot be compared.";
 
 Exit ExitFor(const absl::Status& status);
 
@@ -73,6 +77,8 @@ class Command {
   bool json_ = false;
 };
 
+std::vector<std::unique_ptr<Command>> AllCommands();
+
 std::unique_ptr<Command> MakeInit();
 std::unique_ptr<Command> MakeApply();
 std::unique_ptr<Command> MakeFollow();
@@ -97,6 +103,9 @@ std::unique_ptr<Command> MakeSegmentCat();
 std::unique_ptr<Command> MakeSegmentFetch();
 std::unique_ptr<Command> MakeSegmentEvict();
 std::unique_ptr<Command> MakeUpgrade();
+std::unique_ptr<Command> MakeGoldenRecord();
+std::unique_ptr<Command> MakeGoldenCheck();
+std::unique_ptr<Command> MakeReference();
 std::unique_ptr<Command> MakeDemo();
 
 }  // namespace epochal::cli

@@ -23,10 +23,16 @@ constexpr uint64_t kKeys = 250'000;
 constexpr uint64_t kBatch = 100;
 constexpr uint64_t kAnswersBeforeKill = 1000;
 
-constexpr std::string_view kViewOperations = R"({"op":"createMv","mv":"sales.daily"}
-{"op":"alterPartitionStates","mv":"sales.daily","partitionStates":{"mon":{"refreshEpoch":1,"latestEpoch":1},"tue":{"refreshEpoch":1,"latestEpoch":1}}}
-{"op":"alterPartitionStates","mv":"sales.daily","merge":true,"partitionStates":{"tue":{"refreshEpoch":1,"latestEpoch":2}}}
+constexpr std::string_view kViewOperations =
+    R"({"op":"createMv","mv":"sales.daily","baseTables":["sales"]}
+{"op":"syncPartitions","mv":"sales.daily","partitions":{"mon":{"sales":["d1"]},"tue":{"sales":["d2"]}}}
+{"op":"beginRefresh","mv":"sales.daily","task":"t1"}
+{"op":"commitBatch","mv":"sales.daily","task":"t1","partitions":["mon","tue"]}
+{"op":"finishRefresh","mv":"sales.daily","task":"t1","status":"success"}
 )";
+
+constexpr std::string_view kTruncate =
+    R"({"op":"baseChange","table":"sales","kind":"truncate","partitions":["d2"]})";
 
 constexpr std::string_view kTableOperations = R"({"op":"createTable","table":"orders"}
 {"op":"startConsuming","table":"orders","segment":"s0"}
@@ -56,9 +62,11 @@ class Story {
   Story(std::string store, json::Output& out) : store_(std::move(store)), out_(out) {}
 
   absl::Status Tell() {
-    Say("A view's epochs say what to rebuild. A base table of \"tue\" was truncated.");
+    Say("A view is refreshed. Then a base partition is truncated, which dirties only what read "
+        "it.");
     RETURN_IF_ERROR(Run({"init", store_}));
-    RETURN_IF_ERROR(Run({"apply", store_}, kViewOperations, " < view.jsonl"));
+    RETURN_IF_ERROR(Run({"apply", store_}, kViewOperations, " < refresh.jsonl"));
+    RETURN_IF_ERROR(Run({"apply", store_, "--json"}, kTruncate, " < truncate.jsonl"));
 
     Say(fmt::format("{} upserts over {} keys, each batch durable before it is answered.",
                     Count(kUpserts), Count(kKeys)));
@@ -76,10 +84,29 @@ class Story {
 
     Say("An image is the whole state in one file. A restart maps it and replays nothing.");
     RETURN_IF_ERROR(Run({"checkpoint", store_}));
-    return Run({"dump", replay::ImagePath(store_, recovery.state.index)});
+    RETURN_IF_ERROR(Run({"dump", replay::ImagePath(store_, recovery.state.index)}));
+    return CompareReplicas();
   }
 
  private:
+  absl::Status CompareReplicas() {
+    Say("A replica is restored from a backup. One record reaches the two with different values.");
+    const tools::Scratch scratch;
+    const std::string replica = scratch / "replica";
+    RETURN_IF_ERROR(Run({"export", store_, "-o", scratch / "bundle"}));
+    RETURN_IF_ERROR(Run({"restore", scratch / "bundle", replica}));
+    uint64_t value = 1'000'000'000;
+    for (const std::string& store : {store_, replica}) {
+      RETURN_IF_ERROR(Run(
+          {"apply", store},
+          fmt::format(
+              R"({{"op":"addRecords","table":"orders","segment":"s0","records":[{{"key":"order-42","value":{}}}]}})",
+              value++),
+          " < record.jsonl"));
+    }
+    return Run({"diff", store_, replica}, "", "", Exit::kDiffers);
+  }
+
   void Say(std::string_view text) {
     out_.Print("{}{}\n", std::exchange(spoken_, true) ? "\n" : "", Styled(text, Style::kBold));
   }
@@ -94,12 +121,12 @@ class Story {
   }
 
   absl::Status Run(const std::vector<std::string>& words, std::string_view input = "",
-                   std::string_view shown_input = "") {
+                   std::string_view shown_input = "", Exit expected = Exit::kDone) {
     ASSIGN_OR_RETURN(const auto process, Start(words, shown_input, /*pipe_output=*/false));
     process->Write(input);
     process->CloseInput();
     const int code = process->Wait();
-    if (code == 0) return absl::OkStatus();
+    if (code == static_cast<int>(expected)) return absl::OkStatus();
     return Fail(code == static_cast<int>(Exit::kRefused) ? Error::kRefused : Error::kIo,
                 "the demo stopped, because `epochal {}` failed", words[0]);
   }

@@ -1,7 +1,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
 
 #include "epochal/range_reader.h"
@@ -14,12 +13,7 @@ namespace epochal::cli {
 namespace {
 
 absl::StatusOr<Exit> Run(int argc, const char* const* argv, json::Output& out) {
-  const std::array commands = {
-      MakeInit(),       MakeApply(),        MakeFollow(),       MakeReplay(),     MakeCheckpoint(),
-      MakeDump(),       MakeLog(),          MakeInfo(),         MakeDiff(),       MakeSnapshots(),
-      MakeExplain(),    MakeReport(),       MakeBitmap(),       MakeImportRows(), MakeImportDoris(),
-      MakeVerify(),     MakeRepair(),       MakeExport(),       MakeRestore(),    MakeSegmentLs(),
-      MakeSegmentCat(), MakeSegmentFetch(), MakeSegmentEvict(), MakeUpgrade(),    MakeDemo()};
+  const auto commands = AllCommands();
   ASSIGN_OR_RETURN(Command* const command, ParseArguments(commands, argc, argv, out));
   return command == nullptr ? Exit::kDone : command->Run(out);
 }
@@ -45,6 +39,20 @@ Exit Main(int argc, const char* const* argv) {
 }
 
 }  // namespace
+
+std::vector<std::unique_ptr<Command>> AllCommands() {
+  std::vector<std::unique_ptr<Command>> commands;
+  for (const auto make :
+       {MakeInit,        MakeApply,        MakeFollow,       MakeReplay,     MakeCheckpoint,
+        MakeDump,        MakeLog,          MakeInfo,         MakeDiff,       MakeSnapshots,
+        MakeExplain,     MakeReport,       MakeBitmap,       MakeImportRows, MakeImportDoris,
+        MakeVerify,      MakeRepair,       MakeExport,       MakeRestore,    MakeSegmentLs,
+        MakeSegmentCat,  MakeSegmentFetch, MakeSegmentEvict, MakeUpgrade,    MakeGoldenRecord,
+        MakeGoldenCheck, MakeReference,    MakeDemo}) {
+    commands.push_back(make());
+  }
+  return commands;
+}
 
 Exit ExitFor(const absl::Status& status) {
   switch (ErrorOf(status)) {

@@ -1,0 +1,16 @@
+// A frame as etcd stores it: its header, and then the rest compressed. The gateway takes longer to
+// decode a request's bytes than Raft takes to commit them, and they count against the quota.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace epochal::journal::etcd {
+
+std::string Pack(std::string_view frame);
+
+// `packed` starts with a header. Returns false unless the rest fills `frame` exactly.
+bool Unpack(std::string_view packed, std::span<char> frame);
+
+}  // namespace epochal::journal::etcd

@@ -1,0 +1,105 @@
+// The man page and bash's completion, made from what the commands say of themselves.
+#include <map>
+
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+
+#include "schema/fail.h"
+#include "tools/cli/command.h"
+
+namespace epochal::cli {
+namespace {
+
+std::string Roff(const std::string& text) {
+  return "\\&" +
+         absl::StrReplaceAll(
+             text, {{"\\", "\\e"}, {"-", "\\-"}, {"'", "\\(aq"}, {"`", "\\(ga"}, {"\n  ", "\n"}});
+}
+
+void WriteManPage(const std::vector<Usage>& usages, json::Output& out) {
+  out.Print(R"(.TH EPOCHAL 1
+.SH NAME
+epochal \- a journaled metadata state machine for analytical databases
+.SH SYNOPSIS
+.B epochal
+.I COMMAND
+.RI [ ARGUMENT ...]
+.SH DESCRIPTION
+A store keeps which partitions of materialized views must be rebuilt, and which row is current for
+each key of upsert tables. Results go to stdout, and errors and progress to stderr.
+.SH COMMANDS
+)");
+  for (const Usage& usage : usages) {
+    out.Print(".SS {}\n{}.\n", Roff(usage.name), Roff(usage.summary));
+    for (const Argument& argument : usage.arguments) {
+      out.Print(".TP\n\\fB{}\\fR {}\n{}\n", Roff(argument.name), Roff(argument.value_name),
+                Roff(argument.help));
+    }
+    out.Print(".PP\n.EX\n{}\n.EE\n", Roff(usage.example));
+  }
+  out.Print(".SH EXIT STATUS\n{}\n.SH SEE ALSO\nThe manual, in share/doc/epochal/docs.\n",
+            kExitCodes);
+}
+
+void WriteCompletion(const std::vector<Usage>& usages, json::Output& out) {
+  std::map<std::string, std::string> words = {{"", " --version"}};  // By the words before them.
+  for (const Usage& usage : usages) {
+    const std::pair<std::string, std::string> name = absl::StrSplit(usage.name, ' ');
+    if (!words.contains(name.first)) words[""] += " " + name.first;
+    if (!name.second.empty()) words[name.first] += " " + name.second;
+    for (const Argument& argument : usage.arguments) {
+      words[usage.name] += argument.name.starts_with('-')
+                               ? " " + absl::StrReplaceAll(argument.name, {{",", " "}})
+                               : "";
+    }
+  }
+  out.Print(
+      "_epochal() {{\n  local before=\"${{COMP_WORDS[*]:1:COMP_CWORD-1}} \" words\n  case "
+      "${{before# }} in\n");
+  // Longer commands first, and last none at all.
+  for (auto at = words.rbegin(); at != words.rend(); ++at) {
+    out.Print("    '{}'{}) words='--help{}' ;;\n", at->first, at->first.empty() ? "" : "\\ *",
+              at->second);
+  }
+  out.Print(R"(  esac
+  local word=${{COMP_WORDS[COMP_CWORD]}} each
+  COMPREPLY=()
+  for each in $words; do
+    # Options only after a dash, so that files are offered otherwise.
+    [[ $each == "$word"* && ($each != -* || $word == -*) ]] && COMPREPLY+=("$each")
+  done
+  return 0
+}}
+complete -o default -F _epochal epochal
+)");
+}
+
+class Reference : public Command {
+ public:
+  Usage Describe() override {
+    return {"reference",
+            "Print the man page, or the completion for bash",
+            "source <(epochal reference bash)",
+            {{"FORMAT", &format_, "man or bash"}}};
+  }
+
+  absl::StatusOr<Exit> Run(json::Output& out) override {
+    if (format_ != "man" && format_ != "bash")
+      return Fail(Error::kInvalid, "the format is man or bash");
+    const auto commands = AllCommands();
+    std::vector<Usage> usages;
+    usages.reserve(commands.size());
+    for (const auto& command : commands) usages.push_back(command->Describe());
+    (format_ == "man" ? WriteManPage : WriteCompletion)(usages, out);
+    return Exit::kDone;
+  }
+
+ private:
+  std::string format_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeReference() { return std::make_unique<Reference>(); }
+
+}  // namespace epochal::cli
