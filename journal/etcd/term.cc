@@ -21,7 +21,7 @@ std::string NextTerm(const std::optional<std::string>& last) {
 Term::Term(std::shared_ptr<Keyspace> keys, Claim claim, const std::optional<std::string>& last)
     : keys_(std::move(keys)), claim_(std::move(claim)), value_(NextTerm(last)) {}
 
-absl::StatusOr<std::shared_ptr<Term>> Term::Take(std::shared_ptr<Keyspace> keys,
+absl::StatusOr<std::shared_ptr<Term>> Term::Take(const std::shared_ptr<Keyspace>& keys,
                                                  const Claim& claim) {
   ASSIGN_OR_RETURN(Meta meta, keys->Look(UINT64_MAX));
   if (meta.writer && meta.writer != claim.writer && !claim.force)
@@ -44,7 +44,8 @@ absl::StatusOr<std::shared_ptr<Term>> Term::Take(std::shared_ptr<Keyspace> keys,
   return term;
 }
 
-absl::StatusOr<std::shared_ptr<Term>> Term::Found(std::shared_ptr<Keyspace> keys, Position start) {
+absl::StatusOr<std::shared_ptr<Term>> Term::Found(const std::shared_ptr<Keyspace>& keys,
+                                                  Position start) {
   ASSIGN_OR_RETURN(const Meta meta, keys->Look(UINT64_MAX));
   std::shared_ptr<Term> term(new Term(keys, {}, meta.term));
   Transaction founding;

@@ -20,12 +20,12 @@ struct Claim {
 class Term {
  public:
   // Fails with kUnavailable if another's lease lasts, or if another is quicker.
-  static absl::StatusOr<std::shared_ptr<Term>> Take(std::shared_ptr<Keyspace> keys,
+  static absl::StatusOr<std::shared_ptr<Term>> Take(const std::shared_ptr<Keyspace>& keys,
                                                     const Claim& claim);
 
   // For a prefix without a store: clears away an attempt that was cut short, and lays out a journal
   // that nobody sees until Reveal. Fails with kAlreadyExists.
-  static absl::StatusOr<std::shared_ptr<Term>> Found(std::shared_ptr<Keyspace> keys,
+  static absl::StatusOr<std::shared_ptr<Term>> Found(const std::shared_ptr<Keyspace>& keys,
                                                      Position start);
   absl::Status Reveal(Identity identity, const std::string& archive) const;
 

@@ -97,8 +97,8 @@ class Offer {
       if constexpr (!kPlain) {
         if (found.entry && previous) Contest(*previous, i - begin, key, {location, old, wins});
         Answer(i, {location, old, wins}, static_cast<bool>(found.entry), dropped);
-}
-if (!wins) continue;
+      }
+      if (!wins) continue;
       if (found.entry) {
         const uint64_t value = kStrings ? ContributionOf(i, old.value) : old.value.bits;
         displaced_docs_[displaced] = old.doc;

@@ -59,7 +59,7 @@ TEST(Doris, EveryFormOfTheRecordsGivesTheSameOperations) {
       Payload("alter_partition_states", R"(,"pst":{"p":{"re":"1","le":"2"}})");
   for (const std::string& text :
        {printed, Encoded(printed, "UTF-16"), ParseLines(lines).dump(2),
-        "\xef\xbb\xbf" + kInvalidation + "\r\n\r\n" + kTask + "\r\n" + quoted}) {
+        fmt::format("\xef\xbb\xbf{}\r\n\r\n{}\r\n{}", kInvalidation, kTask, quoted)}) {
     EXPECT_EQ(Succeed(kImportDoris, text), operations) << text;
   }
   EXPECT_THAT(

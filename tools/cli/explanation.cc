@@ -168,7 +168,7 @@ absl::Status ExplainPartition(const std::string& directory, const std::string& m
   ASSIGN_OR_RETURN(const Replayed replayed, ReplayAll(directory, start, step));
   if (!first && steps.empty()) {
     const absl::StatusOr<const state::View*> view = state::FindView(replayed.state, mv);
-    const absl::Status unknown =
+    absl::Status unknown =
         view.ok() ? state::NoSuch("partition", partition, (*view)->partitions) : view.status();
     if (replayed.earliest == 0) return unknown;
     return Fail(Error::kNotFound, "{}; the history up to index {} has been trimmed",
