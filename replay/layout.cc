@@ -48,6 +48,10 @@ absl::StatusOr<std::vector<uint64_t>> ListImages(FileSystem& fs, const std::stri
 absl::StatusOr<std::string> CleanPath(std::string path) {
   if (path.empty()) return Fail(Error::kInvalid, "the store's path is empty");
   if (path.find('\0') != std::string::npos) return Fail(Error::kInvalid, "the path holds a NUL");
+  // It is not repeated, since it may hold a secret.
+  if (const size_t colon = path.find("://"); colon != std::string::npos && path.find('/') > colon) {
+    return Fail(Error::kInvalid, "a local path is expected here, and not a URL");
+  }
   while (path.size() > 1 && path.back() == '/') path.pop_back();
   return path;
 }

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <map>
+#include <utility>
 
 #include <absl/strings/ascii.h>
 
@@ -60,9 +61,11 @@ absl::StatusOr<std::shared_ptr<Bundle>> Bundle::Open(const std::string& url,
   return bundle;
 }
 
-Bundle::~Bundle() {
+Bundle::~Bundle() { RemoveTemporary(); }
+
+void Bundle::RemoveTemporary() {
   std::error_code ignored;
-  if (!temporary_.empty()) std::filesystem::remove_all(temporary_, ignored);
+  if (!temporary_.empty()) std::filesystem::remove_all(std::exchange(temporary_, ""), ignored);
 }
 
 absl::Status Bundle::OpenLocal(const std::string& path) {
@@ -190,6 +193,7 @@ absl::StatusOr<replay::Loaded> Bundle::Load(const replay::Selection& selection) 
 absl::StatusOr<state::State> Bundle::LoadAudited() {
   RETURN_IF_ERROR(Fetch(entries_));
   ASSIGN_OR_RETURN(state::State state, LoadFrom(entries_));
+  RemoveTemporary();  // All is mapped by now, and the state may live until the process is killed.
   RETURN_IF_ERROR(replay::AuditStored(state, header_, name_));
   return state;
 }

@@ -49,6 +49,7 @@ class Bundle : public std::enable_shared_from_this<Bundle> {
 
   absl::Status OpenLocal(const std::string& path);
   absl::Status OpenRemote(const std::string& url, const Settings& settings);
+  void RemoveTemporary();
   absl::Status ReadHeads();
   absl::Status Fetch(const std::vector<size_t>& files);
   absl::StatusOr<std::string_view> BytesOf(size_t file);

@@ -1,6 +1,7 @@
 #include "replay/archive/mapper.h"
 
 #include <future>
+#include <utility>
 
 #include "replay/archive/faults.h"
 #include "replay/archive/whole_download.h"
@@ -12,6 +13,9 @@ namespace {
 
 // Holds most headers, and costs little beside a round trip.
 constexpr uint64_t kReadAheadBytes = uint64_t{64} << 10;
+
+// How much of a slow transfer is lost if the process is killed.
+constexpr std::chrono::milliseconds kKeepPeriod{500};
 
 RangeReader::Sink AppendTo(std::string& bytes) {
   return [&bytes](std::string_view more) {
@@ -36,7 +40,11 @@ absl::StatusOr<std::unique_ptr<Mapper>> Mapper::Open(journal::FileSystem& fs,
 
 absl::Status Mapper::Start() {
   absl::Status status;
-  if (cache_.loaded() && (options_.revalidate || options_.allow_whole)) {
+  const std::vector<size_t>& files = layout().by_offset;
+  const auto lacking = [this](size_t file) { return !cache_.Has(file); };
+  if (cache_.loaded() &&
+      (options_.revalidate ||
+       (options_.allow_whole && std::any_of(files.begin(), files.end(), lacking)))) {
     std::string first;
     status = source_->Read(0, 1, cache_.version(), AppendTo(first)).status();
   }
@@ -171,10 +179,25 @@ absl::Status Mapper::Download(const Run& run) {
   lock.unlock();
 
   uint64_t reached = first.offset;
+  auto kept = run.begin();
+  auto kept_at = std::chrono::steady_clock::now();
+  const auto keep_complete_files = [&]() -> absl::Status {
+    const auto complete =
+        std::partition_point(kept, run.end(), [&](size_t file) { return end_of(file) <= reached; });
+    if (complete == kept) return absl::OkStatus();
+    RETURN_IF_ERROR(container.Sync());
+    kept_at = std::chrono::steady_clock::now();
+    const std::lock_guard marking(mutex_);
+    return cache_.Mark({std::exchange(kept, complete), complete});
+  };
   absl::Status written;
   const auto write = [&](std::string_view bytes) {
     written = container.Write(reached - base, bytes);
     reached += bytes.size();
+    // The last of them wait for the verdict on the whole reply.
+    const bool due =
+        reached < first.offset + size && std::chrono::steady_clock::now() - kept_at > kKeepPeriod;
+    if (written.ok() && due) written = keep_complete_files();
     return written;
   };
   absl::Status read = first.offset + size <= read_ahead_.size()
@@ -182,14 +205,8 @@ absl::Status Mapper::Download(const Run& run) {
                           : source_->Read(first.offset, size, cache_.version(), write).status();
   // A transfer that merely broke off leaves its complete files.
   if (!written.ok() || FaultOf(read) != Fault::kOther) return read;
-  const auto complete = std::partition_point(run.begin(), run.end(),
-                                             [&](size_t file) { return end_of(file) <= reached; });
-  if (complete != run.begin()) {
-    RETURN_IF_ERROR(container.Sync());
-    lock.lock();
-    RETURN_IF_ERROR(cache_.Mark({run.begin(), complete}));
-  }
-  if (!read.ok() || complete == run.end()) return read;
+  RETURN_IF_ERROR(keep_complete_files());
+  if (!read.ok() || kept == run.end()) return read;
   return MakeFault(Fault::kProtocol, source_->name() + " gave fewer bytes than it has");
 }
 

@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <filesystem>
 
 #include "replay/archive/bundle_reader.h"
@@ -11,6 +13,17 @@ namespace fs = std::filesystem;
 
 absl::Status CheckEmpty(const std::string& directory) {
   std::error_code error;
+  struct stat own {};
+  struct stat parent {};
+  const bool mounted = stat(directory.c_str(), &own) == 0 &&
+                       stat((directory + "/..").c_str(), &parent) == 0 &&
+                       own.st_dev != parent.st_dev;
+  if (mounted || fs::equivalent(directory, ".", error)) {
+    return Fail(Error::kInvalid,
+                "{} is a mount point or the working directory, and cannot be replaced; name a "
+                "directory in it",
+                directory);
+  }
   if (!fs::exists(directory, error) ||
       (fs::is_directory(directory, error) && fs::is_empty(directory, error))) {
     return absl::OkStatus();

@@ -23,13 +23,17 @@ constexpr std::array<std::pair<std::string_view, std::string Settings::*>, 6> kT
      {"key", &Settings::key_file},
      {"user", &Settings::user}}};
 
+std::string WithoutEndSlashes(const std::string& text) {
+  return text.substr(0, text.find_last_not_of('/') + 1);
+}
+
 absl::StatusOr<std::string> WithoutSecrets(const std::string& text, std::string_view what) {
   const std::optional<http::Url> url = http::Url::Parse(text);
   if (!url) return Fail(Error::kInvalid, "{} must be a URL such as https://10.0.0.1:2379", what);
   if (url->has_user || !url->query.empty()) {
     return Fail(Error::kInvalid, "{} is recorded, so it can hold no user, password or query", what);
   }
-  return replay::CleanPath(url->Shown());
+  return WithoutEndSlashes(url->Shown());
 }
 
 void MakeAbsolute(std::string& path) {
@@ -48,7 +52,7 @@ absl::Status CheckArchive(std::string& archive) {
   } else {
     ASSIGN_OR_RETURN(archive, WithoutSecrets(archive, "the archive"));
   }
-  ASSIGN_OR_RETURN(archive, replay::CleanPath(archive));
+  archive = WithoutEndSlashes(archive);
   return absl::OkStatus();
 }
 
@@ -63,7 +67,7 @@ absl::StatusOr<Settings> Checked(Settings settings) {
     absl::StripAsciiWhitespace(&endpoint);
     ASSIGN_OR_RETURN(endpoint, WithoutSecrets(endpoint, "an endpoint"));
   }
-  while (settings.prefix.ends_with('/')) settings.prefix.pop_back();
+  settings.prefix = WithoutEndSlashes(settings.prefix);
   if (settings.prefix.empty() || settings.prefix.find('@') != std::string::npos) {
     return Fail(Error::kInvalid, "the prefix must be given, and cannot hold an @");
   }

@@ -135,6 +135,52 @@ TEST_F(Bundles, OfARemoteOneOnlyWhatIsNeededIsFetched) {
   EXPECT_EQ(JsonOf({"dump", nginx.Url("b"), "--cache", scratch / "cache"})["index"], 5);
 }
 
+TEST_F(Bundles, AMisplacedPathDamagesNothingAndShowsNoSecret) {
+  Succeed({"export", Fill(store, AcceptedOperations(2, 25)), "-o", bundle});
+  for (const char* command : {"export", "report"}) {
+    for (const char* file : {"/mark", "/journal/00000000000000000001.log"}) {
+      EXPECT_THAT(Refusal({command, store, "-o", store + file}), HasSubstr("files of a store"));
+    }
+  }
+  const std::string url = "http://u:hush@127.0.0.1:1/b?hush";
+  for (const auto& command : std::vector<std::vector<std::string>>{{"info", url},
+                                                                   {"restore", bundle, url},
+                                                                   {"apply", store, url},
+                                                                   {"report", store, "-o", url}}) {
+    EXPECT_THAT(Refusal(command),
+                testing::AllOf(HasSubstr("not a URL"), testing::Not(HasSubstr("hush"))));
+  }
+  fs::create_directory(restored);
+  EXPECT_THAT(RunProgram({"env", "-C", restored, EpochalPath(), "restore", bundle, "."}).err,
+              HasSubstr("working directory"));
+}
+
+TEST_F(Bundles, ARestoreThatIsKilledKeepsWhatASlowRequestHadBrought) {
+  NEEDS_PROGRAM("nginx");
+  tools::Nginx nginx("location /slow/ { alias root/; limit_rate 200k; }");
+  Wide(store, 40'000);
+  Must(archive::Export(store, nginx.root() + "/b"));
+  const auto files_marked = [this] {
+    int marked = 0;
+    std::error_code ignored;
+    for (fs::recursive_directory_iterator at(restored + ".epochal-restore", ignored), end;
+         at != end; at.increment(ignored)) {
+      if (at->path().extension() != ".header") continue;
+      const std::string bytes = ReadFile(at->path());
+      for (const uint8_t byte : bytes.substr(Must(archive::HeaderSize(bytes, bytes.size(), ""))))
+        marked += std::popcount(byte);
+    }
+    return marked;
+  };
+  const auto restore =
+      Must(tools::Process::Start({EpochalPath(), "restore", nginx.Url("slow/b"), restored}, {}));
+  tools::WaitUntil("the first pages", [&] { return fs::exists(restored) || files_marked() >= 9; });
+  restore->Kill();
+  EXPECT_EQ(restore->Wait(), 128 + SIGKILL);
+  EXPECT_THAT(files_marked(), testing::AllOf(testing::Ge(9), testing::Lt(30)));
+  EXPECT_FALSE(fs::exists(restored));
+}
+
 TEST_F(Bundles, AnInterruptedRestoreLeavesNoStoreAndResumes) {
   Wide(store, 20'000);
   Must(archive::Export(store, bundle));

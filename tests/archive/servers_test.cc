@@ -89,6 +89,8 @@ TEST_F(Served, WithoutRangesOnlyASmallObjectOrAWholeDownloadWillDo) {
   EXPECT_EQ(Succeed(Segment("cat", nginx->Url("whole/small"), {"b"})), small.contents.at("b"));
   WriteFile(nginx->root() + "/empty", "");
   EXPECT_THAT(Refusal(Segment("ls", nginx->Url("empty")), "", 3), HasSubstr("truncated"));
+  nginx->Stop();
+  Succeed(Segment("ls", nginx->Url("whole/s"), {"--whole"}));
 }
 
 TEST_F(Served, TlsIsVerifiedAndNeverLeft) {

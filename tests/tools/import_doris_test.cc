@@ -70,6 +70,8 @@ TEST(Doris, EveryFormOfTheRecordsGivesTheSameOperations) {
 
 TEST(Doris, TheMergeFlagMustBeNamed) {
   const std::string merging = Payload("ALTER_PARTITION_STATES", R"(,"mrg":true,"pst":{})");
+  EXPECT_THAT(Refusal(kImportDoris, Payload("ALTER_PARTITION_STATES", R"(,"mrg":"true","pst":{})")),
+              HasSubstr("--merge-flag"));
   EXPECT_THAT(Refusal(kImportDoris, merging), HasSubstr("--merge-flag \"mrg\""));
   EXPECT_EQ(ParseLines(Succeed({"import", "doris", "-", "--merge-flag", "mrg"}, merging))[1],
             Json::parse(R"({"op":"alterPartitionStates","mv":"db.é","merge":true})"));

@@ -92,6 +92,8 @@ TEST_F(Rows, OtherRowsOrAnOptionSettleWhatIsAmbiguous) {
   EXPECT_EQ(first("id,at\na,03/04/2026\nb,13/04/2026\n"), kApril3);
   EXPECT_EQ(first("id,at\na,03/04/2026\nb,04/13/2026\n"), kMarch4);
   EXPECT_EQ(first("id,at\na,03/04/2026\n", {"--date-order", "mdy"}), kMarch4);
+  EXPECT_EQ(first("id,at\na,03.04.2026\n", {"--date-order", "mdy"}), kMarch4);
+  EXPECT_EQ(first("id,at\na,26-Mar-04\n", {"--date-order", "ymd"}), kMarch4);
   EXPECT_EQ(first("id;at\na;1,234\nb;1,5\n"), 1.234);
   EXPECT_EQ(first("id;at\na;1,234\n", {"--decimal", "point"}), 1234);
   EXPECT_EQ(first("id,at\na,1.234\n"), 1.234);
@@ -119,6 +121,7 @@ TEST_F(Rows, ABadFilePrintsNothingAndNamesTheCause) {
            {"id,at\n\xe9,1\n", "--encoding"},
            {"{\"id\":null,\"at\":1}", "column \"id\": it is null"},
            {"{\"id\":[],\"at\":1}", "holds an object or a list"},
+           {"{\"id\":1x2,\"at\":1}", "not valid JSON"},
            {"PK\x03\x04", "workbook"},
            {"\n", "is empty"}}) {
     EXPECT_THAT(Refusal(Command(text, {})), HasSubstr(message)) << text;
@@ -129,6 +132,9 @@ TEST_F(Rows, ABadFilePrintsNothingAndNamesTheCause) {
 TEST_F(Rows, ALateSurpriseSettlesAFileAndStopsAPipe) {
   std::string text = "id,at\n";
   for (int i = 0; i < 10'001; ++i) text += "a,1\n";
+  Arguments piped = Command("", {});
+  piped[2] = "-";
+  EXPECT_THAT(Epochal(piped, text + "a,\"1,234\"\n").err, HasSubstr("is ambiguous"));
   Arguments command = Command(text += "a,1.5\n", {});
   EXPECT_THAT(Succeed(command), HasSubstr("\"double\""));
   command[2] = "-";

@@ -1,8 +1,10 @@
 // export and restore.
 #include "replay/archive/bundle_writer.h"
+#include "replay/archive/object.h"
 #include "schema/fail.h"
 #include "schema/text.h"
 #include "tools/cli/command.h"
+#include "tools/cli/files.h"
 #include "tools/cli/sources.h"
 #include "tools/cli/stores.h"
 #include "tools/cli/terminal.h"
@@ -39,6 +41,7 @@ class Export : public Command {
 
   absl::StatusOr<Exit> Run(json::Output& out) override {
     if (url_.empty() || url_ == "-") return Fail(Error::kInvalid, "-o needs a file or a URL");
+    if (const auto file = archive::LocalPathOf(url_)) RETURN_IF_ERROR(CheckNotOfAStore(*file));
     ASSIGN_OR_RETURN(const replay::Recovery recovery, RecoverToRead(path(), /*from_start=*/false));
     const Activity activity("exporting");
     ASSIGN_OR_RETURN(const archive::BundleInfo bundle,

@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <filesystem>
 
-#include "journal/file.h"
+#include "replay/layout.h"
 #include "schema/fail.h"
 
 namespace epochal::cli {
@@ -25,12 +26,30 @@ absl::Status WriteInPlace(const std::string& path, std::string_view bytes) {
 
 }  // namespace
 
+absl::Status CheckNotOfAStore(const std::string& path) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  fs::path own = fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+  const fs::path folder = own.parent_path().filename();
+  if (folder == "journal" || folder == "images") {
+    own = own.parent_path();
+  } else if (own.filename() != "mark" && own.filename() != "etcd") {
+    return absl::OkStatus();
+  }
+  const std::string store = own.parent_path();
+  if (!fs::exists(journal::MarkPath(store), ignored) &&
+      !fs::exists(replay::EtcdSettingsPath(store), ignored))
+    return absl::OkStatus();
+  return Fail(Error::kInvalid, "{} is among the files of a store; write elsewhere", path);
+}
+
 bool IsDirectory(const std::string& path) {
   struct stat info {};
   return stat(path.c_str(), &info) == 0 && S_ISDIR(info.st_mode);
 }
 
 absl::StatusOr<std::string> ReadWholeFile(const std::string& path) {
+  RETURN_IF_ERROR(replay::CleanPath(path).status());
   constexpr size_t kStep = size_t{1} << 20;
   const int fd = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (fd < 0) return journal::IoError("open", path, errno);
@@ -53,6 +72,8 @@ absl::Status WriteWholeFile(const std::string& path, std::string_view bytes, jso
     out.text() += bytes;
     return out.Flush();
   }
+  RETURN_IF_ERROR(replay::CleanPath(path).status());
+  RETURN_IF_ERROR(CheckNotOfAStore(path));
   if (struct stat info{}; lstat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
     return WriteInPlace(path, bytes);
   }

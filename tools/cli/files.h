@@ -10,6 +10,9 @@
 
 namespace epochal::cli {
 
+// Fails for a path at which an output would damage a store.
+absl::Status CheckNotOfAStore(const std::string& path);
+
 bool IsDirectory(const std::string& path);
 
 absl::StatusOr<std::string> ReadWholeFile(const std::string& path);

@@ -12,10 +12,10 @@
 namespace epochal::cli {
 namespace {
 
+// Never through a cache that lasts, which would be checked in the bundle's place.
 absl::StatusOr<replay::Verification> CheckBundle(const std::string& url,
                                                  const RemoteFlags& remote) {
-  const auto bundle =
-      archive::Bundle::Open(url, {.cache = remote.cache, .allow_whole = remote.whole});
+  const auto bundle = archive::Bundle::Open(url, {.allow_whole = remote.whole});
   const absl::Status audit = bundle.ok() ? (*bundle)->LoadAudited().status() : bundle.status();
   replay::Verification result;
   result.images = 1;
@@ -42,7 +42,7 @@ class Verify : public Command {
     return {"verify",
             "Check every checksum, digest and key, and each image against the journal",
             "epochal verify meta",
-            {StoreOrImageArgument(), remote_.CacheOption(), remote_.WholeFlag(), JsonFlag()}};
+            {StoreOrImageArgument(), remote_.WholeFlag(), JsonFlag()}};
   }
 
   absl::StatusOr<Exit> Run(json::Output& out) override {

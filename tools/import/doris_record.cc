@@ -22,7 +22,11 @@ bool Spells(const Node& node, std::string_view word) {
   return input::Folded(node.Text()) == input::Folded(word);
 }
 
-bool IsTrue(const Node* node) { return node != nullptr && node->Bool(); }
+// Also in quotes, as a tool that turns every value into text leaves it.
+bool IsTrue(const Node* node) {
+  return node != nullptr &&
+         (node->type() == Node::Type::kText ? Spells(*node, "true") : node->Bool());
+}
 
 bool HasEntries(const Node* states) { return states != nullptr && !states->Members().empty(); }
 
@@ -33,7 +37,8 @@ void CheckUnknownMembers(const Node& root, std::string_view merge_flag, bool wan
         std::count(kKnownMembers.begin(), kKnownMembers.end(), member.name()) > 0) {
       continue;
     }
-    if (member.type() == Node::Type::kBool && member.Bool()) {
+    if ((member.type() == Node::Type::kBool || member.type() == Node::Type::kText) &&
+        IsTrue(&member)) {
       root.Refuse(fmt::format(
           "the unknown member {0} is true. If it is the flag that makes partition states merge, "
           "give --merge-flag {0}",

@@ -54,8 +54,14 @@ class RowParser {
       names_.push_back(field.unescaped_key());
       json::JsonValue& value = field.value();
       const JsonType type = json::IsNull(value) ? JsonType::null : value.type().value();
-      values_.emplace_back(type, type == JsonType::string ? std::string_view(value.get_string())
-                                                          : json::TokenOf(value));
+      const std::string_view token = json::TokenOf(value);
+      const bool malformed = type == JsonType::boolean
+                                 ? !json::ReadBool(value).ok()
+                                 : type == JsonType::number && json::IntegerText(value).empty() &&
+                                       value.get_double().error() != simdjson::SUCCESS;
+      if (malformed) throw simdjson::simdjson_error(simdjson::NUMBER_ERROR);
+      values_.emplace_back(type,
+                           type == JsonType::string ? std::string_view(value.get_string()) : token);
     }
     json::CheckEnded(document);
   }

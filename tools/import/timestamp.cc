@@ -41,7 +41,7 @@ int ValueOf(std::string_view digits) {
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : rest_(text) {}
+  Parser(std::string_view text, bool insist) : rest_(text), insist_(insist) {}
 
   std::optional<Timestamp> Parse(DateOrder order) {
     while (!rest_.empty()) {
@@ -142,7 +142,9 @@ class Parser {
     if (fields_.size() != (month_ != 0 ? 2 : 3)) return false;
     if (month_ != 0) fields_.insert(fields_.begin() + 1, "");
     if (fields_[0].size() == 4) return true;
-    if (month_ != 0 || (dotted_ && fields_[2].size() == 4)) order = DateOrder::kDayFirst;
+    const bool year_last = !insist_ || order != DateOrder::kYearFirst || fields_[2].size() == 4;
+    if (month_ != 0 ? year_last : !insist_ && dotted_ && fields_[2].size() == 4)
+      order = DateOrder::kDayFirst;
     if (order == DateOrder::kYearFirst) return true;
     std::swap(fields_[0], fields_[2]);
     if (order == DateOrder::kMonthFirst) std::swap(fields_[1], fields_[2]);
@@ -150,6 +152,7 @@ class Parser {
   }
 
   std::string_view rest_;
+  const bool insist_;
   absl::InlinedVector<std::string_view, 3> fields_;  // The date's numbers.
   int month_ = 0;                                    // If it is named.
   bool dotted_ = false;
@@ -163,8 +166,8 @@ class Parser {
 
 }  // namespace
 
-std::optional<Timestamp> ParseTimestamp(std::string_view text, DateOrder order) {
-  return Parser(text).Parse(order);
+std::optional<Timestamp> ParseTimestamp(std::string_view text, DateOrder order, bool insist) {
+  return Parser(text, insist).Parse(order);
 }
 
 }  // namespace epochal::import

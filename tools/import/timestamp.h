@@ -15,7 +15,9 @@ struct Timestamp {
 };
 
 // A date with an optional time and zone. `order` matters only where the text leaves it open: in
-// 03/04/2026, and not in 2026-04-03, 3 Apr 2026 or 03.04.2026.
-std::optional<Timestamp> ParseTimestamp(std::string_view text, DateOrder order);
+// 03/04/2026, and not in 2026-04-03, 3 Apr 2026 or 03.04.2026. With `insist` it holds for
+// the last two as well.
+std::optional<Timestamp> ParseTimestamp(std::string_view text, DateOrder order,
+                                        bool insist = false);
 
 }  // namespace epochal::import

@@ -38,7 +38,7 @@ ValueColumn::ValueColumn(const Settings& settings) : settings_(settings) {
   }
 }
 
-bool ValueColumn::Note(std::string_view text, Notation& notation) {
+bool ValueColumn::Note(std::string_view text, Notation& notation) const {
   if (notation.decimal != 0) {
     const auto number = ParseNumber(text, notation.decimal);
     if (!number) return false;
@@ -47,7 +47,8 @@ bool ValueColumn::Note(std::string_view text, Notation& notation) {
     notation.fingerprint = absl::HashOf(notation.fingerprint, *number);
     return true;
   }
-  const std::optional<Timestamp> time = ParseTimestamp(text, notation.order);
+  const std::optional<Timestamp> time =
+      ParseTimestamp(text, notation.order, settings_.date_order.has_value());
   if (!time) return false;
   while (time->nanoseconds % (kNanosPerSecond / notation.ticks_per_second) != 0) {
     notation.ticks_per_second *= 1000;
@@ -105,6 +106,11 @@ absl::StatusOr<ValueView> ValueColumn::Read(std::string_view text) const {
   if (notations_[0].decimal == 0) return ReadTime(text);
   const auto number = ParseNumber(text, notations_[0].decimal);
   if (!number) return Misfit(text);
+  const bool plain_point = !points_may_group_ && text.find(',') == std::string_view::npos;
+  if (notations_.size() > 1 && !plain_point &&
+      ParseNumber(text, notations_[1].decimal).value_or(*number) != *number) {
+    return Fail(Error::kInvalid, "the number {} is ambiguous; give --decimal", Quote(text));
+  }
   if (type_ == ComparisonType::kDouble && (settings_.type || !IsHuge(*number))) {
     return std::visit([](auto value) { return ValueView(static_cast<double>(value)); }, *number);
   }
@@ -114,7 +120,8 @@ absl::StatusOr<ValueView> ValueColumn::Read(std::string_view text) const {
 }
 
 absl::StatusOr<ValueView> ValueColumn::ReadTime(std::string_view text) const {
-  const std::optional<Timestamp> time = ParseTimestamp(text, notations_[0].order);
+  const std::optional<Timestamp> time =
+      ParseTimestamp(text, notations_[0].order, settings_.date_order.has_value());
   if (!time) return Misfit(text);
   for (const Notation& other : std::span(notations_).subspan(1)) {
     if (ParseTimestamp(text, other.order).value_or(*time).seconds == time->seconds) continue;
@@ -138,8 +145,9 @@ absl::StatusOr<ValueView> ValueColumn::ReadTime(std::string_view text) const {
 absl::Status ValueColumn::Misfit(std::string_view text) const {
   if (text.empty()) return Fail(Error::kInvalid, "it is empty, and every row needs a value");
   const bool number = ParseNumber(text, '.') || ParseNumber(text, ',');
-  const bool time = std::any_of(kOrders.begin(), kOrders.end(),
-                                [text](DateOrder order) { return ParseTimestamp(text, order); });
+  const bool time = std::any_of(kOrders.begin(), kOrders.end(), [text](DateOrder order) {
+    return ParseTimestamp(text, order, /*insist=*/true);
+  });
   if (!number && !time) {
     return Fail(Error::kInvalid,
                 "{} is neither a number nor a timestamp; to compare values as text, give --type "

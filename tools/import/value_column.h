@@ -51,7 +51,7 @@ class ValueColumn {
     int64_t ticks_per_second = 1000;
   };
 
-  static bool Note(std::string_view text, Notation& notation);
+  bool Note(std::string_view text, Notation& notation) const;
   absl::Status Misfit(std::string_view text) const;
   absl::Status Ambiguous(std::string_view file) const;
   absl::StatusOr<ValueView> ReadTime(std::string_view text) const;

@@ -11,7 +11,7 @@
 #include <cstring>
 #include <utility>
 
-#include "journal/file.h"
+#include "replay/layout.h"
 #include "schema/fail.h"
 #include "schema/text.h"
 
@@ -50,6 +50,7 @@ std::string_view NoTextCause(std::string_view start) {
 
 absl::StatusOr<std::unique_ptr<TextSource>> TextSource::Open(const std::string& path,
                                                              const std::string& encoding) {
+  RETURN_IF_ERROR(replay::CleanPath(path).status());
   std::unique_ptr<TextSource> source(new TextSource);
   source->name_ = path == "-" ? "stdin" : path;
   source->encoding_ = encoding;
