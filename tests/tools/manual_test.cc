@@ -53,7 +53,7 @@ std::vector<Example> Split(const std::string& page, std::string& text) {
 }
 
 std::string WithoutTimes(const std::string& text) {
-  static const std::regex times(R"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3}|\b[\d.]+ (m?s|kB)\b)");
+  static const std::regex times(R"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3}| *\b[\d.]+ (m?s|kB)\b)");
   return std::regex_replace(text, times, "TIME");
 }
 

@@ -85,11 +85,11 @@ void ItemReader::Decide() {
   while (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
   const size_t line_end = std::min(text.find('\n'), text.size());
-  const std::string_view first = Stripped(text.substr(0, line_end));
-  const std::string_view inside = Stripped(first.substr(first.empty() ? 0 : 1));
-  if (first.starts_with('[') && !inside.empty()) {
-    layout_ = IsAny(inside[0], "{]") ? Layout::kObjects : Layout::kLines;
+  const size_t inside = text.starts_with('[') ? text.find_first_not_of(kSpace, 1) : line_end;
+  if (inside < line_end) {
+    layout_ = IsAny(text[inside], "{]") ? Layout::kObjects : Layout::kLines;
   } else if (line_end < text.size() || source_.at_end() || end_ > kMaxItemBytes) {
+    const std::string_view first = Stripped(text.substr(0, line_end));
     const std::string_view rest = text.substr(std::min(line_end + 1, text.size()));
     const bool objects =
         first == "[" || first == "{" || (first.starts_with('{') && Continues(first, rest));
