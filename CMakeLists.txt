@@ -58,6 +58,13 @@ function(epochal_public_headers)
   endif()
 endfunction()
 
+# For a target whose files spend most of their time in the same headers: compiles six at a time.
+function(epochal_compile_in_batches target)
+  if(NOT CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
+  endif()
+endfunction()
+
 # What a host links. It sees the headers under epochal/ and Abseil, and nothing else.
 add_library(epochal INTERFACE)
 add_library(epochal::epochal ALIAS epochal)

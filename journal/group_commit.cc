@@ -26,8 +26,8 @@ absl::Status GroupCommit::WaitDurable(uint64_t index) {
   if (Wait(lock, index, /*committer=*/true)) return absl::OkStatus();
   if (index > attempted_ || absl::IsAborted(failure_)) return Stopped();
   return absl::UnknownError(fmt::format(
-      "{}. The operation may or may not be stored: reopen the store and see whether its index has "
-      "reached {}",
+      "{}. The operation may or may not be stored: reopen the store, and see in `epochal log` "
+      "whether it is at index {}",
       std::string(failure_.message()), index));
 }
 

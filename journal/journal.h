@@ -97,6 +97,9 @@ class Appender {
   // To be called about once a second.
   virtual absl::Status RecordProgress() = 0;
 
+  // No more records will come. Lets another writer take over, where there can be one.
+  virtual void Resign() {}
+
   // Deletes the records before this one, which follows a Rotate.
   virtual absl::Status Trim(uint64_t first_index) = 0;
 

@@ -1,7 +1,9 @@
 add_library(epochal_replay STATIC
   admission.cc create.cc engine.cc engine_follow.cc history.cc image_header.cc image_reader.cc
   image_trailer.cc image_writer.cc layout.cc leases.cc log.cc name_locks.cc recover.cc
-  refresh_driver.cc repair.cc replayer.cc retention.cc store.cc table_watch.cc verify.cc worker.cc)
+  refresh_driver.cc repair.cc replayer.cc retention.cc store.cc stored.cc table_watch.cc verify.cc
+  worker.cc)
+epochal_compile_in_batches(epochal_replay)
 epochal_expose_folder(epochal_replay)
 epochal_public_headers(epochal_replay epochal)
 target_link_libraries(epochal_replay

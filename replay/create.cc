@@ -52,6 +52,10 @@ uint64_t RandomWord() {
   return uint64_t{device()} << 32 | device();
 }
 
+journal::Identity NewIdentity(int level) {
+  return {{RandomWord(), RandomWord()}, static_cast<uint64_t>(level)};
+}
+
 absl::StatusOr<journal::File> MakeAndLock(FileSystem& fs, const std::string& directory) {
   RETURN_IF_ERROR(journal::MakeDirectories(fs, directory));
   return journal::File::Lock(fs, directory);
@@ -61,8 +65,7 @@ absl::Status CreateStore(FileSystem& fs, const std::string& directory, const sta
   RETURN_IF_ERROR(CheckVacant(fs, directory));
   RETURN_IF_ERROR(journal::SyncDirectory(fs, directory + "/.."));
   RETURN_IF_ERROR(journal::MakeDirectory(fs, ImageFolder(directory)));
-  const journal::Identity identity{{RandomWord(), RandomWord()},
-                                   static_cast<uint64_t>(state.level)};
+  const journal::Identity identity = NewIdentity(state.level);
   const journal::Position start{state.index, 0};
   if (state.index > 0)
     RETURN_IF_ERROR(WriteImage(fs, directory, state, HeaderOf(state, identity.id, start)).status());

@@ -16,6 +16,9 @@ absl::Status CheckLevel(int level);
 // From the system's source of secure randomness.
 uint64_t RandomWord();
 
+// With a random id.
+journal::Identity NewIdentity(int level);
+
 // Makes the directory if need be, and its parents, and takes the writer's lock.
 absl::StatusOr<journal::File> MakeAndLock(FileSystem& fs, const std::string& directory);
 

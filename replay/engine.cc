@@ -113,6 +113,11 @@ void Engine::StartWorkers(const Environment& environment) {
   if (options_.auto_checkpoint) checkpointer_.emplace(checkpoint, std::nullopt);
 }
 
+absl::Status Engine::RecordProgress() {
+  if (!health().ok()) journal_->Resign();
+  return journal_->RecordProgress();
+}
+
 Pending Engine::Prepare(absl::StatusOr<schema::Encoded> encoded) const {
   Pending pending;
   absl::Status status = encoded.status();

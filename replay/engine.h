@@ -105,17 +105,19 @@ class Engine {
 
   // While it follows: applies whole frames, which end at `end`. A failure stops the engine.
   absl::Status ApplyDurable(const journal::Chunk& chunk, journal::Position end);
+  journal::Position followed();
   // Goes on from a later state instead.
   void Rebase(Snapshot snapshot);
   // Starts to commit. The journal ends where the engine is.
   absl::Status Lead(std::unique_ptr<journal::Appender> journal);
+  bool leading() const { return leading_; }
 
   // Answers every later call with this error.
   void Halt(const absl::Status& why);
   absl::Status health();
 
   // What the timer does once a second.
-  absl::Status RecordProgress() { return journal_->RecordProgress(); }
+  absl::Status RecordProgress();
 
   TableWatch& watch() { return watch_; }
 

@@ -1,5 +1,6 @@
 // The part of Engine that serves a follower.
 #include "replay/engine.h"
+#include "replay/stored.h"
 
 namespace epochal::replay {
 
@@ -18,13 +19,11 @@ absl::Status Engine::ApplyDurable(const journal::Chunk& chunk, journal::Position
   if (stop_) return Stopped();
   state::Prepared prepared;
   for (const journal::Record& record : chunk.records) {
-    absl::Status status = Catching(Error::kIo, [&] {
-      return state::Prepare(schema::WordsOf(record.bytes), key_seed_, prepared);
-    });
+    const Stored stored{chunk, record};
+    absl::Status status = Catching(Error::kIo, [&] { return stored.Prepare(key_seed_, prepared); });
     const std::lock_guard no_read(state_mutex_);
-    if (status.ok()) status = state::Apply(prepared, state_, work_since_image_).status();
+    if (status.ok()) status = stored.Apply(prepared, state_, work_since_image_);
     if (!status.ok()) {
-      if (!state::IsFatal(status)) status = Unreplayable(chunk, record, status);
       stop_ = {ErrorOf(status), std::string(MessageOf(status))};
       return status;
     }
@@ -32,6 +31,11 @@ absl::Status Engine::ApplyDurable(const journal::Chunk& chunk, journal::Position
   }
   followed_ = end;
   return absl::OkStatus();
+}
+
+journal::Position Engine::followed() {
+  const std::lock_guard lock(commit_mutex_);
+  return followed_;
 }
 
 void Engine::Rebase(Snapshot snapshot) {

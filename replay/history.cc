@@ -1,5 +1,6 @@
 #include "replay/history.h"
 
+#include "replay/stored.h"
 #include "schema/fail.h"
 
 namespace epochal::replay {
@@ -31,14 +32,14 @@ absl::Status History::Read(const Visitor& visit) {
 absl::Status History::Visit(const journal::Chunk& chunk, const Visitor& visit) {
   for (const journal::Record& record : chunk.records) {
     const absl::StatusOr<schema::Checked> checked = schema::Check(schema::WordsOf(record.bytes));
-    if (!checked.ok()) return Unreplayable(chunk, record, checked.status());
+    const Stored stored{chunk, record};
+    if (!checked.ok()) return stored.Unreplayable(checked.status());
     visit(record, *checked);
     after_ = record.index;
     if (done()) break;
     const auto operation = checked->operation;
     if (operation.isUpgrade() && operation.getUpgrade().getLevel() > kNewestLevel) {
-      return Unreplayable(
-          chunk, record,
+      return stored.Unreplayable(
           Fail(Error::kTooNew, "it goes to level {}", operation.getUpgrade().getLevel()));
     }
   }

@@ -14,10 +14,6 @@
 
 namespace epochal::replay {
 
-// For a state whose journal stands at `position`. Takes a pass over all keys, and may throw
-// state::DamagedPage.
-ImageHeader HeaderOf(const state::State& state, journal::StoreId store, journal::Position position);
-
 // Writes images/<index>.image durably, and returns its size. A failure leaves no trace, unless
 // that of a complete image.
 absl::StatusOr<uint64_t> WriteImage(FileSystem& fs, const std::string& directory,

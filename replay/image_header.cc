@@ -3,6 +3,7 @@
 #include "epochal/limits.h"
 #include "schema/fail.h"
 #include "schema/image.capnp.h"
+#include "state/state_hash.h"
 #include "state/stored_message.h"
 
 namespace epochal::replay {
@@ -38,6 +39,11 @@ std::string ImageHeader::Body() const {
   stored.setFrameChecksum(position.checksum);
   const kj::Array<capnp::word> words = capnp::canonicalize(stored.asReader());
   return std::string(schema::ViewOf(capnp::Data::Reader(words.asBytes())));
+}
+
+ImageHeader HeaderOf(const state::State& state, journal::StoreId store,
+                     journal::Position position) {
+  return {store, position, state.level, state::StateHash(state)};
 }
 
 absl::Status InFile(const std::string& path, const absl::Status& status) {

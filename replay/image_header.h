@@ -8,6 +8,7 @@
 #include <absl/status/statusor.h>
 
 #include "journal/format.h"
+#include "state/state.h"
 
 namespace epochal::replay {
 
@@ -24,6 +25,10 @@ struct ImageHeader {
   int level = 0;
   uint64_t state_hash = 0;
 };
+
+// For a state whose journal stands at `position`. Takes a pass over all keys, and may throw
+// state::DamagedPage.
+ImageHeader HeaderOf(const state::State& state, journal::StoreId store, journal::Position position);
 
 // Damage behind a good checksum has no better offset than the file's start.
 absl::Status InFile(const std::string& path, const absl::Status& status);

@@ -6,7 +6,7 @@
 
 #include "journal/checksum.h"
 #include "journal/format.h"
-#include "journal/status_macros.h"
+#include "schema/fail.h"
 
 namespace epochal::replay {
 namespace {

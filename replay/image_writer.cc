@@ -1,11 +1,9 @@
 #include "journal/checksum.h"
-#include "journal/status_macros.h"
 #include "replay/image.h"
 #include "replay/image_trailer.h"
 #include "replay/lmdb_handles.h"
 #include "schema/fail.h"
 #include "state/image_values.h"
-#include "state/state_hash.h"
 
 namespace epochal::replay {
 namespace {
@@ -81,11 +79,6 @@ absl::Status WriteDatabase(const File& file, const state::State& state, const Im
 }
 
 }  // namespace
-
-ImageHeader HeaderOf(const state::State& state, journal::StoreId store,
-                     journal::Position position) {
-  return {store, position, state.level, state::StateHash(state)};
-}
 
 absl::StatusOr<uint64_t> WriteImage(FileSystem& fs, const std::string& directory,
                                     const state::State& state, const ImageHeader& header) {

@@ -1,7 +1,6 @@
 #include "replay/layout.h"
 
 #include "epochal/limits.h"
-#include "journal/status_macros.h"
 #include "replay/image.h"
 #include "replay/remote.h"
 #include "schema/fail.h"
@@ -83,11 +82,14 @@ absl::StatusOr<Survey> SurveyStore(FileSystem& fs, const std::string& directory,
   // Images first, so that the journal as it is listed reaches all of them.
   ASSIGN_OR_RETURN(auto images, ListImages(fs, directory));
   ASSIGN_OR_RETURN(auto journal, remote == nullptr ? ListFiles(fs, directory) : remote->List());
-  if (const uint64_t level = journal->identity().level; level > kNewestLevel) {
-    return journal::TooNew(directory, fmt::format("it was created at level {}", level));
-  }
+  RETURN_IF_ERROR(CheckFirstLevel(directory, journal->identity()));
   const uint64_t acknowledged = Acknowledged(fs, directory, *journal, images);
   return Survey{&fs, directory, std::move(images), std::move(journal), acknowledged};
+}
+
+absl::Status CheckFirstLevel(const std::string& directory, journal::Identity identity) {
+  if (identity.level <= kNewestLevel) return absl::OkStatus();
+  return journal::TooNew(directory, fmt::format("it was created at level {}", identity.level));
 }
 
 absl::Status NotAStore(const std::string& directory) {

@@ -52,6 +52,9 @@ uint64_t Acknowledged(FileSystem& fs, const std::string& directory, const journa
 absl::StatusOr<Survey> SurveyStore(FileSystem& fs, const std::string& directory,
                                    Remote* remote = nullptr);
 
+// Fails with kTooNew if the store was created at a level that this build lacks.
+absl::Status CheckFirstLevel(const std::string& directory, journal::Identity identity);
+
 absl::Status NotAStore(const std::string& directory);
 
 // The error for asking about an index before the earliest.

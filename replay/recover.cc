@@ -1,6 +1,5 @@
 #include "replay/recover.h"
 
-#include "journal/status_macros.h"
 #include "replay/create.h"
 #include "schema/fail.h"
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "journal/status_macros.h"
 #include "replay/create.h"
 #include "replay/recover.h"
 #include "replay/verify.h"
@@ -75,11 +74,8 @@ struct Start {
 absl::StatusOr<Start> StartAt(const Listing& listing, uint64_t index) {
   Start start;
   if (index == 0) {
-    const uint64_t level = listing.mark.identity.level;
-    if (level > kNewestLevel) {
-      return journal::TooNew(listing.directory, fmt::format("it was created at level {}", level));
-    }
-    start.state.level = static_cast<int>(level);
+    RETURN_IF_ERROR(CheckFirstLevel(listing.directory, listing.mark.identity));
+    start.state.level = static_cast<int>(listing.mark.identity.level);
     start.state.key_seed = RandomWord();
     RETURN_IF_ERROR(listing.Read({})->Open());
     return start;

@@ -1,19 +1,9 @@
 #include "replay/replayer.h"
 
-#include "journal/status_macros.h"
+#include "replay/stored.h"
 #include "schema/fail.h"
 
 namespace epochal::replay {
-
-absl::Status Unreplayable(const journal::Chunk& chunk, const journal::Record& record,
-                          const absl::Status& status) {
-  const std::string what = fmt::format("at index {}, {}", record.index, MessageOf(status));
-  // Only an upgrade past this build's levels is journaled and then refused for its level.
-  if (ErrorOf(status) == Error::kTooNew || ErrorOf(status) == Error::kLevel) {
-    return journal::TooNew(chunk.path, what);
-  }
-  return journal::Damaged(chunk.path, chunk.OffsetOf(record), what);
-}
 
 Replayer::Replayer(const journal::Journal& journal, journal::Range range, state::State& state,
                    Progress progress)
@@ -41,14 +31,11 @@ absl::Status Replayer::RunTo(uint64_t index, const Visitor& visit) {
     const Batch& batch = CurrentBatch();
     for (; applied_in_batch_ < batch.size && state_.index < index; ++applied_in_batch_) {
       const state::Prepared& prepared = batch.prepared[applied_in_batch_];
-      const absl::StatusOr<Result> applied = state::Apply(prepared, state_, counts_.work);
-      if (!applied.ok()) {
-        if (state::IsFatal(applied.status())) return applied.status();
-        return Unreplayable(batch.chunk, batch.chunk.records[applied_in_batch_], applied.status());
-      }
+      const Stored stored{batch.chunk, batch.chunk.records[applied_in_batch_]};
+      RETURN_IF_ERROR(stored.Apply(prepared, state_, counts_.work));
       ++counts_.operations;
       counts_.records += prepared.hashes.size();
-      if (visit) visit(batch.chunk.records[applied_in_batch_], prepared.checked);
+      if (visit) visit(stored.record, prepared.checked);
     }
     if (state_.index == index) break;
     if (batch.last) return batch.status;
@@ -95,9 +82,8 @@ absl::Status Replayer::Fill(Batch& batch) {
     batch.prepared.resize(batch.chunk.records.size());
   }
   for (const journal::Record& record : batch.chunk.records) {
-    const absl::Status prepared =
-        state::Prepare(schema::WordsOf(record.bytes), key_seed_, batch.prepared[batch.size]);
-    if (!prepared.ok()) return Unreplayable(batch.chunk, record, prepared);
+    const Stored stored{batch.chunk, record};
+    RETURN_IF_ERROR(stored.Prepare(key_seed_, batch.prepared[batch.size]));
     ++batch.size;
   }
   return absl::OkStatus();

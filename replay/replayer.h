@@ -28,10 +28,6 @@ using Progress = std::function<void(uint64_t index, uint64_t goal)>;
 // Told of a stored operation.
 using Visitor = std::function<void(const journal::Record&, const schema::Checked&)>;
 
-// The error for a stored operation that this build cannot take. `status` says why.
-absl::Status Unreplayable(const journal::Chunk& chunk, const journal::Record& record,
-                          const absl::Status& status);
-
 // A second thread reads, checks and hashes ahead of the caller's, which only applies.
 class Replayer {
  public:

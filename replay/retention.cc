@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "journal/status_macros.h"
 #include "replay/image.h"
+#include "schema/fail.h"
 
 namespace epochal::replay {
 namespace {

@@ -1,10 +1,10 @@
 #include "epochal/store.h"
 
-#include "journal/status_macros.h"
 #include "replay/admission.h"
 #include "replay/engine.h"
 #include "replay/refresh_driver.h"
 #include "schema/encode.h"
+#include "schema/fail.h"
 #include "schema/text.h"
 #include "state/state_hash.h"
 

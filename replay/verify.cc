@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "journal/status_macros.h"
 #include "replay/recover.h"
 #include "schema/fail.h"
 #include "state/audit.h"

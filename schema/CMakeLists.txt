@@ -11,8 +11,8 @@ add_custom_command(
 
 add_library(epochal_schema STATIC
   ${generated_files}
-  check.cc combinations.cc encode.cc error.cc form.cc record_batch.cc records.cc table_setters.cc
-  text.cc view_setters.cc wire.cc)
+  check.cc combinations.cc encode.cc error.cc form.cc record_batch.cc records.cc suggest.cc
+  table_setters.cc text.cc view_setters.cc wire.cc)
 epochal_expose_folder(epochal_schema)
 epochal_public_headers(epochal_schema epochal)
 target_include_directories(epochal_schema SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)

@@ -198,8 +198,6 @@ const OperationForm* FormOf(wire::Operation::Which which) {
   return at < forms.size() ? &forms[at] : nullptr;
 }
 
-// All members of the union share the first pointer, and the first 16 bits say which is set.
-
 const Member* FindMember(const Form& form, std::string_view name) {
   for (const Member& member : form.members) {
     if (member.name == name) return &member;
@@ -207,6 +205,7 @@ const Member* FindMember(const Form& form, std::string_view name) {
   return nullptr;
 }
 
+// All members of the union share the first pointer, and the first 16 bits say which is set.
 capnp::AnyStruct::Reader BodyOf(wire::Operation::Reader operation) {
   const auto pointers = capnp::AnyStruct::Reader(operation).getPointerSection();
   return pointers.size() == 0 ? capnp::AnyStruct::Reader() : pointers[0].getAs<capnp::AnyStruct>();

@@ -1,5 +1,5 @@
 # The records of an image. Like operations.capnp, this file is only ever extended.
-# docs/formats.md gives the keys that they are stored under.
+# docs/image-format.md gives the keys that they are stored under.
 @0xe8f4c6a19d2b7353;
 
 using Cxx = import "/capnp/c++.capnp";
@@ -16,7 +16,7 @@ struct ImageHeader {
 }
 
 struct ImageEntry {
-  # One part of the state. Each belongs to the view, table or partition last named before it.
+  # One part of the state. Its key says which view, table or partition it belongs to.
 
   union {
     invalid @0 :Void;
@@ -121,10 +121,10 @@ struct ImagePartition {
   watermark @1 :Operations.Number;  # The value's bits.
   outOfOrder @2 :UInt64;
   digest @3 :ImageDigest;
-  pages @4 :List(ImagePage);        # Their bytes follow, as one raw value each, in this order.
+  pages @4 :List(ImagePage);        # Their bytes are values of their own.
   reverted @5 :UInt64;
   inconsistent @6 :UInt64;
-  previousPages @7 :List(ImagePage);  # Then these, if the table keeps previous locations.
+  previousPages @7 :List(ImagePage);  # If the table keeps previous locations.
 }
 
 struct ImagePage {

@@ -1,7 +1,6 @@
 // Users' text on its way into a message, a terminal or JSON.
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -18,11 +17,5 @@ std::string Quote(std::string_view text);
 
 // `text` with the escapes of AppendQuoted for controls and bad bytes, but no quotes.
 std::string Printable(std::string_view text);
-
-// ` (did you mean "x"?)` for the candidate nearest to `name`, or nothing if none is near.
-std::string Suggest(std::string_view name, std::span<const std::string_view> candidates);
-
-// The candidate that the fewest edits turn `name` into. There must be one.
-std::string_view Nearest(std::string_view name, std::span<const std::string_view> candidates);
 
 }  // namespace epochal

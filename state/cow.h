@@ -16,8 +16,14 @@ class Cow {
     if (node_ != nullptr) node_->owners.fetch_add(1, std::memory_order_relaxed);
   }
   Cow(Cow&& other) noexcept : node_(std::exchange(other.node_, nullptr)) {}
-  Cow& operator=(Cow other) noexcept {
-    std::swap(node_, other.node_);
+  // Not by value: Clang 14 never destroys the argument of `cow = {}`.
+  Cow& operator=(const Cow& other) {
+    if (this != &other) *this = Cow(other);
+    return *this;
+  }
+  Cow& operator=(Cow&& other) noexcept {
+    Cow taken(std::move(other));
+    std::swap(node_, taken.node_);
     return *this;
   }
   ~Cow() {

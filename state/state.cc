@@ -1,6 +1,7 @@
 #include "state/state.h"
 
 #include "schema/fail.h"
+#include "schema/suggest.h"
 #include "schema/text.h"
 
 namespace epochal::state {

@@ -10,6 +10,7 @@ add_library(epochal_test_support STATIC
   support/basics.cc support/command_line.cc support/disk_state.cc support/generator.cc
   support/mock_server.cc support/scheduler.cc support/simulated_disk.cc support/table_generator.cc
   support/view_generator.cc)
+epochal_compile_in_batches(epochal_test_support)
 epochal_expose_folder(epochal_test_support)
 target_link_libraries(epochal_test_support PUBLIC epochal_servers)
 target_compile_definitions(epochal_test_support
@@ -25,25 +26,28 @@ function(epochal_add_tests folder)
   set(target epochal-${folder}-tests)
   list(TRANSFORM ARGN PREPEND ${folder}/)
   add_executable(${target} ${ARGN})
+  epochal_compile_in_batches(${target})
   add_dependencies(${target} epochal_cli)
   target_link_libraries(${target} PRIVATE epochal_test_support GTest::gmock_main)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 900)
 endfunction()
 
 epochal_add_tests(state
-  containers_test.cc key_map_test.cc model.cc model_dump.cc model_tables.cc model_views.cc
-  property_test.cc)
+  audit_test.cc containers_test.cc key_map_test.cc model.cc model_dump.cc model_tables.cc
+  model_views.cc property_test.cc)
 target_link_libraries(epochal-state-tests
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash rapidcheck)
 epochal_add_tests(replay
   admission_test.cc concurrency_test.cc damage_test.cc fault_test.cc power_cut_test.cc
   refresh_test.cc replica.cc replica_test.cc retention_test.cc split_test.cc store_test.cc
   view_host.cc view_host_test.cc)
-epochal_add_tests(archive bundle_test.cc cache_test.cc http_test.cc servers_test.cc v10_test.cc)
+epochal_add_tests(archive
+  bundle_test.cc cache_test.cc connection_test.cc http_test.cc servers_test.cc source_test.cc
+  v10_test.cc)
 target_link_libraries(epochal-archive-tests PRIVATE nlohmann_json::nlohmann_json)
-epochal_add_tests(schema encode_test.cc)
+epochal_add_tests(schema check_test.cc encode_test.cc)
 epochal_add_tests(journal contract_test.cc journal_test.cc)
-epochal_add_tests(etcd commands_test.cc faults_test.cc replica_test.cc)
+epochal_add_tests(etcd commands_test.cc damage_test.cc faults_test.cc replica_test.cc settings_test.cc)
 target_link_libraries(epochal-etcd-tests PRIVATE nlohmann_json::nlohmann_json)
 epochal_add_tests(tools
   commands_test.cc crash_test.cc diff_test.cc golden_commands_test.cc import_doris_test.cc

@@ -2,7 +2,7 @@
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/numbers.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <simdjson.h>
 
 #include "journal/status_macros.h"
@@ -13,13 +13,14 @@ namespace {
 using namespace std::chrono_literals;
 using simdjson::dom::element;
 
-// A node that is paused or cut off is left after this.
+// A node that is paused or cut off is left after this. It doubles with each round of the endpoints,
+// so that a cluster which is merely slow can answer.
 constexpr std::chrono::milliseconds kSilence = 2s;
 constexpr std::chrono::milliseconds kAttemptLimit = 60s;
 
 // gRPC's codes.
 enum Code : int64_t {
-  kNone = 0,
+  kNone = 0,  // The reply is not from etcd.
   kCancelled = 1,
   kUnknown = 2,
   kDeadline = 4,
@@ -69,6 +70,10 @@ void ForEachAt(element from, std::string_view pointer, const Visit& visit) {
   }
 }
 
+absl::Status NoGateway() {
+  return absl::UnavailableError("the endpoint does not answer as etcd's JSON gateway does");
+}
+
 // Every true answer has a header.
 template <typename Read>
 auto Parse(const std::string& text, std::string_view header, const Read& read)
@@ -77,7 +82,7 @@ auto Parse(const std::string& text, std::string_view header, const Read& read)
   element root;
   if (parser.parse(text).get(root) != simdjson::SUCCESS ||
       root.at_pointer(header).error() != simdjson::SUCCESS) {
-    return absl::UnavailableError("the endpoint does not answer as etcd's JSON gateway does");
+    return NoGateway();
   }
   return read(root);
 }
@@ -199,14 +204,16 @@ absl::StatusOr<bool> Client::RenewLease(int64_t lease) {
 
 absl::Status Client::RevokeLease(int64_t lease) {
   bool doubt = false;
-  return Attempt(endpoint_, "kv/lease/revoke", fmt::format(R"({{"ID":"{}"}})", lease), doubt)
+  return Attempt({endpoint_, kSilence}, "kv/lease/revoke", fmt::format(R"({{"ID":"{}"}})", lease),
+                 doubt)
       .status();
 }
 
 void Client::AwaitChange(const Keys& keys, int64_t revision) {
   const std::string body = fmt::format(R"({{"create_request":{{{},"start_revision":"{}"}}}})",
                                        MembersOf(keys), revision + 1);
-  http::Request request = RequestFor(endpoint_, "watch", body, Token(endpoint_).value_or(""));
+  const Route route{endpoint_, kSilence};
+  http::Request request = RequestFor(route, "watch", body, Token(route).value_or(""));
   request.time_limit = 1s;
   // The first line says that the watch has begun.
   request.on_body = [begun = false](std::string_view bytes) mutable {
@@ -222,47 +229,51 @@ absl::StatusOr<std::string> Client::Call(const std::string& path, const std::str
   bool ignored = false;
   const auto deadline = std::chrono::steady_clock::now() + connection_.patience;
   const size_t count = connection_.endpoints.size();
+  std::chrono::milliseconds silence = kSilence;
   for (int round = 1;; ++round) {
-    std::string failures;
+    std::vector<std::string> failures;
+    bool may_pass = false;
     for (size_t i = 0, first = endpoint_; i < count; ++i) {
       const size_t endpoint = (first + i) % count;
       absl::StatusOr<std::string> answer =
-          Attempt(endpoint, path, body, doubt == nullptr ? ignored : *doubt);
+          Attempt({endpoint, silence}, path, body, doubt == nullptr ? ignored : *doubt);
       if (answer.ok()) {
         endpoint_ = endpoint;
         return answer;
       }
-      const std::string failure = fmt::format("etcd at {}: {}", connection_.endpoints[endpoint],
-                                              std::string(answer.status().message()));
-      if (!http::IsTransient(answer.status())) return absl::UnavailableError(failure);
-      failures += failure + "; ";
+      failures.push_back(fmt::format("etcd at {}: {}", connection_.endpoints[endpoint],
+                                     std::string(answer.status().message())));
+      if (!absl::IsUnavailable(answer.status())) return absl::UnavailableError(failures.back());
+      may_pass |= http::IsTransient(answer.status());
     }
-    if (hurried_ || std::chrono::steady_clock::now() >= deadline) {
-      return absl::UnavailableError(failures + "is a majority of its nodes up?");
+    if (!may_pass || hurried_ || std::chrono::steady_clock::now() >= deadline) {
+      if (may_pass) failures.emplace_back("is a majority of its nodes up?");
+      return absl::UnavailableError(fmt::format("{}", fmt::join(failures, "; ")));
     }
     http::BackOff(round, 20ms, 500ms);
+    silence = std::min(2 * silence, kAttemptLimit);
   }
 }
 
-absl::StatusOr<std::string> Client::Attempt(size_t endpoint, const std::string& path,
+absl::StatusOr<std::string> Client::Attempt(Route route, const std::string& path,
                                             const std::string& body, bool& doubt) {
-  ASSIGN_OR_RETURN(const std::string token, Token(endpoint));
-  absl::StatusOr<std::string> answer = Post(endpoint, path, body, token, doubt);
+  ASSIGN_OR_RETURN(const std::string token, Token(route));
+  absl::StatusOr<std::string> answer = Post(route, path, body, token, doubt);
   if (!absl::IsUnauthenticated(answer.status())) return answer;
   // Tokens expire, and a restart forgets them.
   std::unique_lock lock(mutex_);
   token_.clear();
   lock.unlock();
-  ASSIGN_OR_RETURN(const std::string fresh, Token(endpoint));
-  return Post(endpoint, path, body, fresh, doubt);
+  ASSIGN_OR_RETURN(const std::string fresh, Token(route));
+  return Post(route, path, body, fresh, doubt);
 }
 
-absl::StatusOr<std::string> Client::Post(size_t endpoint, const std::string& path,
+absl::StatusOr<std::string> Client::Post(Route route, const std::string& path,
                                          const std::string& body, const std::string& token,
                                          bool& doubt) {
   int status = 0;
   std::string text;
-  http::Request request = RequestFor(endpoint, path, body, token);
+  http::Request request = RequestFor(route, path, body, token);
   request.on_head = [&status](const http::Head& head) {
     status = head.status;
     return absl::OkStatus();
@@ -275,8 +286,12 @@ absl::StatusOr<std::string> Client::Post(size_t endpoint, const std::string& pat
     doubt |= !http::WasNeverSent(sent);
     return sent;
   }
-  if (status == 200 && !text.starts_with(R"({"error")")) return text;
+  if (status == 200 && text.starts_with('{') && !text.starts_with(R"({"error")")) return text;
   const Complaint complaint = ComplaintOf(status, text);
+  if (complaint.code == kNone) {
+    doubt = true;  // A proxy may have passed the request on.
+    return status == 200 ? NoGateway() : absl::UnavailableError(complaint.message);
+  }
   const std::string message = complaint.message + std::string(AdviceOn(complaint));
   if (complaint.code == kUnauthenticated || complaint.Says("auth token") ||
       complaint.Says("auth store is old")) {
@@ -288,28 +303,28 @@ absl::StatusOr<std::string> Client::Post(size_t endpoint, const std::string& pat
     return http::Transient(message);
   }
   return complaint.Says("too many requests") ? http::Transient(message)
-                                             : absl::UnavailableError(message);
+                                             : absl::AbortedError(message);
 }
 
-http::Request Client::RequestFor(size_t endpoint, const std::string& path, const std::string& body,
+http::Request Client::RequestFor(Route route, const std::string& path, const std::string& body,
                                  const std::string& token) const {
   // With that header, a node without a leader says so at once.
   http::Request request{.method = "POST",
-                        .url = connection_.endpoints[endpoint] + "/v3/" + path,
+                        .url = connection_.endpoints[route.endpoint] + "/v3/" + path,
                         .headers = {"Grpc-Metadata-Hasleader: true"},
                         .body = {body},
-                        .patience = kSilence,
+                        .patience = route.silence,
                         .time_limit = kAttemptLimit};
   if (!token.empty()) request.headers.push_back("Authorization: " + token);
   return request;
 }
 
-absl::StatusOr<std::string> Client::Token(size_t endpoint) {
+absl::StatusOr<std::string> Client::Token(Route route) {
   const std::lock_guard lock(mutex_);
   if (connection_.user.empty() || !token_.empty()) return token_;
   bool doubt = false;
   ASSIGN_OR_RETURN(const std::string text,
-                   Post(endpoint, "auth/authenticate",
+                   Post(route, "auth/authenticate",
                         fmt::format(R"({{"name":{},"password":{}}})", Quoted(connection_.user),
                                     Quoted(connection_.password)),
                         "", doubt));

@@ -87,15 +87,25 @@ class Client {
   void Hurry() { hurried_ = true; }
 
  private:
+  // Where a request goes, and how long that endpoint may stay silent.
+  struct Route {
+    size_t endpoint = 0;
+    std::chrono::milliseconds silence;
+  };
+
   absl::StatusOr<std::string> Call(const std::string& path, const std::string& body,
                                    bool* doubt = nullptr);
-  absl::StatusOr<std::string> Attempt(size_t endpoint, const std::string& path,
-                                      const std::string& body, bool& doubt);
-  absl::StatusOr<std::string> Post(size_t endpoint, const std::string& path,
-                                   const std::string& body, const std::string& token, bool& doubt);
-  http::Request RequestFor(size_t endpoint, const std::string& path, const std::string& body,
+
+  // These fail with kUnavailable where another endpoint may do better. Any other error is the
+  // cluster's own answer.
+  absl::StatusOr<std::string> Attempt(Route route, const std::string& path, const std::string& body,
+                                      bool& doubt);
+  absl::StatusOr<std::string> Post(Route route, const std::string& path, const std::string& body,
+                                   const std::string& token, bool& doubt);
+  absl::StatusOr<std::string> Token(Route route);
+
+  http::Request RequestFor(Route route, const std::string& path, const std::string& body,
                            const std::string& token) const;
-  absl::StatusOr<std::string> Token(size_t endpoint);
 
   const Connection connection_;
   http::Client http_;

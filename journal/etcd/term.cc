@@ -10,38 +10,59 @@ namespace epochal::journal::etcd {
 namespace {
 
 // A count for people, and a random part by which one who got no answer knows their own.
-std::string NextTerm(const std::optional<std::string>& last) {
+std::string DrawTerm(uint64_t count) {
   std::random_device random;
-  return fmt::format("{} {:08x}{:08x}", std::strtoull(last.value_or("0").c_str(), nullptr, 10) + 1,
-                     random(), random());
+  return fmt::format("{} {:08x}{:08x}", count, random(), random());
+}
+
+uint64_t CountIn(const std::optional<std::string>& term) {
+  return std::strtoull(term.value_or("0").c_str(), nullptr, 10);
+}
+
+absl::Status HeldBy(const Keyspace& keys, std::string_view writer) {
+  return absl::UnavailableError(
+      fmt::format("another writer holds {} ({}); wait until its lease ends, or take over by force "
+                  "(--take-over)",
+                  keys.name(), writer));
 }
 
 }  // namespace
 
 Term::Term(std::shared_ptr<Keyspace> keys, Claim claim, const std::optional<std::string>& last)
-    : keys_(std::move(keys)), claim_(std::move(claim)), value_(NextTerm(last)) {}
+    : keys_(std::move(keys)), claim_(std::move(claim)), value_(DrawTerm(CountIn(last) + 1)) {}
 
 absl::StatusOr<std::shared_ptr<Term>> Term::Take(const std::shared_ptr<Keyspace>& keys,
                                                  const Claim& claim) {
-  ASSIGN_OR_RETURN(Meta meta, keys->Look(UINT64_MAX));
+  ASSIGN_OR_RETURN(const Meta meta, keys->Look(UINT64_MAX));
   if (meta.writer && meta.writer != claim.writer && !claim.force)
     return HeldBy(*keys, *meta.writer);
   std::shared_ptr<Term> term(new Term(keys, claim, meta.term));
   ASSIGN_OR_RETURN(term->lease_, keys->client().GrantLease(claim.lease));
-  Transaction takeover;
-  takeover.If(keys->MetaKey("term"), meta.term)
-      .Put(keys->MetaKey("writer"), claim.writer, term->lease_);
-  if (!meta.writer && !claim.force) takeover.If(keys->MetaKey("writer"), std::nullopt);
-  ASSIGN_OR_RETURN(const bool begun, term->Begin(takeover));
-  if (!begun) return HeldBy(*keys, "one that was quicker");
+  absl::Status taken = term->Depose(meta);
+  if (taken.ok()) taken = term->ClearPieces();
+  if (taken.ok()) return term;
+  term->Resign();
+  return taken;
+}
 
-  // The last writer may have left pieces of a frame that it never committed.
-  ASSIGN_OR_RETURN(meta, keys->Look(UINT64_MAX));
-  RETURN_IF_ERROR(
-      term->Run(term->Fenced()
-                    .If(keys->MetaKey("head"), TextOf(meta.head))
-                    .Delete({keys->FrameKey(meta.head.index + 1), keys->FrameKey(UINT64_MAX)})));
-  return term;
+absl::Status Term::Depose(const Meta& seen) const {
+  Transaction takeover;
+  takeover.If(keys_->MetaKey("term"), seen.term)
+      .Put(keys_->MetaKey("writer"), claim_.writer, lease_);
+  if (!seen.writer && !claim_.force) takeover.If(keys_->MetaKey("writer"), std::nullopt);
+  ASSIGN_OR_RETURN(const bool begun, Begin(takeover));
+  return begun ? absl::OkStatus() : Lost();
+}
+
+// The last writer may have left pieces of a frame that it never committed. The term changes once
+// more with their deletion, or a copy of it that came late would delete this writer's.
+absl::Status Term::ClearPieces() {
+  ASSIGN_OR_RETURN(const Meta meta, keys_->Look(UINT64_MAX));
+  Transaction clearing = Fenced();
+  clearing.Delete({keys_->FrameKey(meta.head.index + 1), keys_->FrameKey(UINT64_MAX)});
+  value_ = DrawTerm(CountIn(value_));
+  ASSIGN_OR_RETURN(const bool begun, Begin(clearing));
+  return begun ? absl::OkStatus() : Lost();
 }
 
 absl::StatusOr<std::shared_ptr<Term>> Term::Found(const std::shared_ptr<Keyspace>& keys,
@@ -57,7 +78,8 @@ absl::StatusOr<std::shared_ptr<Term>> Term::Found(const std::shared_ptr<Keyspace
       .Put(keys->MetaKey("head"), TextOf(start));
   ASSIGN_OR_RETURN(const bool begun, term->Begin(founding));
   if (!begun)
-    return absl::AlreadyExistsError(keys->name() + " holds a store already, or is being given one");
+    return absl::AlreadyExistsError(
+        keys->name() + " is being given a store by another; try again, to attach to it");
   return term;
 }
 
@@ -99,13 +121,6 @@ absl::StatusOr<bool> Term::Renew() {
 // If this fails, the lease ends by itself.
 void Term::Resign() const {
   if (lease_ != 0) keys_->client().RevokeLease(lease_).IgnoreError();
-}
-
-absl::Status HeldBy(const Keyspace& keys, std::string_view writer) {
-  return absl::UnavailableError(
-      fmt::format("another writer holds {} ({}); wait until its lease ends, or take over by force "
-                  "(--take-over)",
-                  keys.name(), writer));
 }
 
 }  // namespace epochal::journal::etcd

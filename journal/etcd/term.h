@@ -44,14 +44,16 @@ class Term {
  private:
   Term(std::shared_ptr<Keyspace> keys, Claim claim, const std::optional<std::string>& last);
 
+  absl::Status Depose(const Meta& seen) const;
+  absl::Status ClearPieces();
+
+  // Runs it so that it also sets the term. Returns whether that is this one now.
   absl::StatusOr<bool> Begin(Transaction& transaction) const;
 
   const std::shared_ptr<Keyspace> keys_;
   const Claim claim_;
-  const std::string value_;
+  std::string value_;  // Does not change once the term is taken.
   int64_t lease_ = 0;
 };
-
-absl::Status HeldBy(const Keyspace& keys, std::string_view writer);
 
 }  // namespace epochal::journal::etcd

@@ -61,15 +61,10 @@ class GroupWriter : public Appender {
     return head_;
   }
 
-  // A writer that has stopped lets its lease go, so that another can take over.
   absl::Status RecordProgress() override {
+    if (!group_.Backlog().ok()) Resign();
     const std::lock_guard lock(lease_mutex_);
     if (deposed_ || resigned_) return absl::OkStatus();
-    if (!group_.Backlog().ok()) {
-      resigned_ = true;
-      term_->Resign();
-      return absl::OkStatus();
-    }
     ASSIGN_OR_RETURN(const bool held, term_->Renew());
     deposed_ = !held;
     return held ? absl::OkStatus() : term_->Lost();
@@ -79,9 +74,13 @@ class GroupWriter : public Appender {
 
   absl::Status Close() override {
     absl::Status drained = group_.Drain();
+    Resign();
+    return drained;
+  }
+
+  void Resign() override {
     const std::lock_guard lock(lease_mutex_);
     if (!std::exchange(resigned_, true)) term_->Resign();
-    return drained;
   }
 
  private:

@@ -57,11 +57,13 @@ class Exchange {
         about_tls ? std::string("TLS failed: ") + detail_.data() : curl_easy_strerror(code);
     if (!MayPass(code)) return absl::UnavailableError(message);
     absl::Status status = Transient(message);
-    if (code == CURLE_COULDNT_RESOLVE_HOST || code == CURLE_COULDNT_CONNECT) {
-      status.SetPayload(kTransientPayload, absl::Cord("unsent"));
-    }
+    // The library connects anew when a kept connection dies, even after the body has gone.
+    const bool unconnected = code == CURLE_COULDNT_RESOLVE_HOST || code == CURLE_COULDNT_CONNECT;
+    if (unconnected && next_piece_ == 0) status.SetPayload(kTransientPayload, absl::Cord("unsent"));
     return status;
   }
+
+  bool answered() const { return head_.status != 0; }
 
  private:
   template <typename Value>
@@ -112,6 +114,7 @@ class Exchange {
     Set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
     Set(CURLOPT_UPLOAD, 1L);
     Set(CURLOPT_INFILESIZE_LARGE, size);
+    // With no way to rewind, the library cannot send a body twice behind the caller's back.
     Set(CURLOPT_READFUNCTION, &Exchange::OnUpload);
     Set(CURLOPT_READDATA, this);
   }
@@ -221,7 +224,10 @@ Client::Handle Client::TakeHandle() {
 absl::Status Client::Send(const Request& request) {
   Handle handle = TakeHandle();
   if (handle == nullptr) return absl::UnavailableError("out of memory");
-  absl::Status status = Exchange(handle.get(), request).Run(tls_);
+  Exchange exchange(handle.get(), request);
+  absl::Status status = exchange.Run(tls_);
+  // A wish to send the body again would outlast the reset, and fail the handle's later requests.
+  if (!exchange.answered()) return status;
   curl_easy_reset(handle.get());
   const std::lock_guard lock(mutex_);
   idle_.push_back(std::move(handle));

@@ -53,7 +53,7 @@ struct Request {
 absl::Status Transient(std::string_view message);
 bool IsTransient(const absl::Status& status);
 
-// Whether the request is known not to have left.
+// Whether the request's body is known not to have left.
 bool WasNeverSent(const absl::Status& status);
 
 // May be used by many threads at once, and keeps their connections open.

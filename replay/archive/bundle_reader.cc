@@ -1,12 +1,8 @@
 #include "replay/archive/bundle_reader.h"
 
 #include <cerrno>
-#include <cstdlib>
-#include <filesystem>
 #include <map>
 #include <utility>
-
-#include <absl/strings/ascii.h>
 
 #include "replay/archive/bundle_format.h"
 #include "replay/archive/object.h"
@@ -38,20 +34,6 @@ std::string HeadKey(std::string_view kind, const Map& map, const std::optional<s
 
 }  // namespace
 
-CachePlace CachePlace::Under(const std::string& root, const RangeReader& source) {
-  constexpr size_t kLongestName = 100;
-  const std::string shown = source.name();
-  std::string name = shown.substr(shown.rfind('/') + 1, kLongestName);
-  std::replace_if(
-      name.begin(), name.end(),
-      [](char c) { return !absl::ascii_isalnum(c) && c != '.' && c != '-'; }, '_');
-  if (name.find_first_not_of('.') == std::string::npos) name = "object";
-  const std::string identity = source.identity();
-  return {fmt::format("{}/{:016x}{:016x}", root, journal::Checksum(identity),
-                      journal::Checksum(identity, 1)),
-          name};
-}
-
 absl::StatusOr<std::shared_ptr<Bundle>> Bundle::Open(const std::string& url,
                                                      const Settings& settings) {
   std::shared_ptr<Bundle> bundle(new Bundle);
@@ -59,13 +41,6 @@ absl::StatusOr<std::shared_ptr<Bundle>> Bundle::Open(const std::string& url,
   RETURN_IF_ERROR(path ? bundle->OpenLocal(*path) : bundle->OpenRemote(url, settings));
   RETURN_IF_ERROR(bundle->ReadHeads());
   return bundle;
-}
-
-Bundle::~Bundle() { RemoveTemporary(); }
-
-void Bundle::RemoveTemporary() {
-  std::error_code ignored;
-  if (!temporary_.empty()) std::filesystem::remove_all(std::exchange(temporary_, ""), ignored);
 }
 
 absl::Status Bundle::OpenLocal(const std::string& path) {
@@ -84,14 +59,11 @@ absl::Status Bundle::OpenLocal(const std::string& path) {
 absl::Status Bundle::OpenRemote(const std::string& url, const Settings& settings) {
   ASSIGN_OR_RETURN(std::shared_ptr<RangeReader> source, RangeReader::Open(url, settings.source));
   name_ = source->name();
-  if (!settings.cache) {
-    const char* parent = std::getenv("TMPDIR");
-    std::string path =
-        fmt::format("{}/epochal-XXXXXX", parent == nullptr || *parent == '\0' ? "/tmp" : parent);
-    if (mkdtemp(path.data()) == nullptr) return journal::IoError("create", path, errno);
-    temporary_ = path;
-  }
-  const CachePlace place = CachePlace::Under(settings.cache.value_or(temporary_), *source);
+  const auto root = Catching(Error::kIo, [&]() -> absl::StatusOr<std::string> {
+    return settings.cache ? *settings.cache : temporary_.emplace().path();
+  });
+  RETURN_IF_ERROR(root.status());
+  const CachePlace place = CachePlace::Under(*root, *source);
   ASSIGN_OR_RETURN(
       mapper_,
       Mapper::Open(
@@ -193,7 +165,7 @@ absl::StatusOr<replay::Loaded> Bundle::Load(const replay::Selection& selection) 
 absl::StatusOr<state::State> Bundle::LoadAudited() {
   RETURN_IF_ERROR(Fetch(entries_));
   ASSIGN_OR_RETURN(state::State state, LoadFrom(entries_));
-  RemoveTemporary();  // All is mapped by now, and the state may live until the process is killed.
+  temporary_.reset();  // All is mapped by now, and the state may live until the process is killed.
   RETURN_IF_ERROR(replay::AuditStored(state, header_, name_));
   return state;
 }

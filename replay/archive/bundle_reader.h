@@ -8,16 +8,9 @@
 #include "replay/archive/mapper.h"
 #include "replay/image_header.h"
 #include "replay/loaded.h"
+#include "replay/scratch.h"
 
 namespace epochal::archive {
-
-// Where the cache of an object is, under a directory for all caches.
-struct CachePlace {
-  static CachePlace Under(const std::string& root, const RangeReader& source);
-
-  std::string directory;
-  std::string name;
-};
 
 class Bundle : public std::enable_shared_from_this<Bundle> {
  public:
@@ -31,9 +24,6 @@ class Bundle : public std::enable_shared_from_this<Bundle> {
   // Reads the header and the names of the tables and views. A local file is mapped where it is.
   static absl::StatusOr<std::shared_ptr<Bundle>> Open(const std::string& url,
                                                       const Settings& settings);
-  Bundle(const Bundle&) = delete;
-  Bundle& operator=(const Bundle&) = delete;
-  ~Bundle();
 
   const replay::ImageHeader& header() const { return header_; }
   BundleInfo info() const { return {header_.position.index, header_.state_hash, size_}; }
@@ -49,7 +39,6 @@ class Bundle : public std::enable_shared_from_this<Bundle> {
 
   absl::Status OpenLocal(const std::string& path);
   absl::Status OpenRemote(const std::string& url, const Settings& settings);
-  void RemoveTemporary();
   absl::Status ReadHeads();
   absl::Status Fetch(const std::vector<size_t>& files);
   absl::StatusOr<std::string_view> BytesOf(size_t file);
@@ -58,7 +47,7 @@ class Bundle : public std::enable_shared_from_this<Bundle> {
 
   std::string name_;
   uint64_t size_ = 0;
-  std::string temporary_;
+  std::optional<replay::Scratch> temporary_;
   std::unique_ptr<Mapper> mapper_;
   Layout local_layout_;
   std::shared_ptr<const char> local_bytes_;

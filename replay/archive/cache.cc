@@ -1,5 +1,6 @@
 #include "replay/archive/cache.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
@@ -23,6 +24,20 @@ std::string VersionText(const Version& version, std::string_view header) {
 size_t BitmapBytes(const Layout& layout) { return (layout.files.size() + 7) / 8; }
 
 }  // namespace
+
+CachePlace CachePlace::Under(const std::string& root, const RangeReader& source) {
+  constexpr size_t kLongestName = 100;
+  const std::string shown = source.name();
+  std::string name = shown.substr(shown.rfind('/') + 1, kLongestName);
+  std::replace_if(
+      name.begin(), name.end(),
+      [](char c) { return !absl::ascii_isalnum(c) && c != '.' && c != '-'; }, '_');
+  if (name.find_first_not_of('.') == std::string::npos) name = "object";
+  const std::string identity = source.identity();
+  return {fmt::format("{}/{:016x}{:016x}", root, journal::Checksum(identity),
+                      journal::Checksum(identity, 1)),
+          name};
+}
 
 absl::StatusOr<Cache> Cache::Open(journal::FileSystem& fs, const std::string& directory,
                                   const std::string& name) {
@@ -107,6 +122,11 @@ absl::Status Cache::Reset(std::string_view header, Layout layout, const Version&
   RETURN_IF_ERROR(journal::ReplaceFile(*fs_, stem_ + ".version", VersionText(version, header)));
   RETURN_IF_ERROR(journal::ReplaceFile(*fs_, stem_ + ".header", std::string(header) + bitmap));
   return Adopt(bitmap);
+}
+
+bool Cache::HasAll() const {
+  const std::vector<size_t>& files = layout_.by_offset;
+  return std::all_of(files.begin(), files.end(), [this](size_t file) { return Has(file); });
 }
 
 absl::StatusOr<File> Cache::OpenContainer(uint32_t container) {

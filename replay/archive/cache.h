@@ -12,6 +12,14 @@
 
 namespace epochal::archive {
 
+// Where the cache of an object is, under a directory for all caches.
+struct CachePlace {
+  static CachePlace Under(const std::string& root, const RangeReader& source);
+
+  std::string directory;
+  std::string name;
+};
+
 // A bit that is set, also on the disk after any crash, means that the file's bytes are in its
 // container, if that exists at its full size. The caller keeps threads apart.
 class Cache {
@@ -31,6 +39,8 @@ class Cache {
   const Layout& layout() const { return layout_; }
   const Version& version() const { return version_; }
   bool Has(size_t file) const { return (bitmap_[file / 8] >> (file % 8) & 1) != 0; }
+
+  bool HasAll() const;
 
   // Creates it if need be. Each writer has its own descriptor, or it could miss a failed sync.
   absl::StatusOr<journal::File> OpenContainer(uint32_t container);

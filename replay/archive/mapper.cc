@@ -6,6 +6,7 @@
 #include "replay/archive/faults.h"
 #include "replay/archive/whole_download.h"
 #include "schema/fail.h"
+#include "schema/suggest.h"
 #include "schema/text.h"
 
 namespace epochal::archive {
@@ -39,22 +40,21 @@ absl::StatusOr<std::unique_ptr<Mapper>> Mapper::Open(journal::FileSystem& fs,
 }
 
 absl::Status Mapper::Start() {
-  absl::Status status;
-  const std::vector<size_t>& files = layout().by_offset;
-  const auto lacking = [this](size_t file) { return !cache_.Has(file); };
-  if (cache_.loaded() &&
-      (options_.revalidate ||
-       (options_.allow_whole && std::any_of(files.begin(), files.end(), lacking)))) {
-    std::string first;
-    status = source_->Read(0, 1, cache_.version(), AppendTo(first)).status();
-  }
+  absl::Status status = cache_.loaded() ? CheckSource() : absl::OkStatus();
   if (FaultOf(status) == Fault::kChanged && options_.revalidate) RETURN_IF_ERROR(cache_.Clear());
   if (!cache_.loaded()) status = FetchHeader();
+  if (FaultOf(status) != Fault::kNoRanges) return status;
   // A small object comes whole with the first request, so its cache can be good without ranges.
-  if (FaultOf(status) == Fault::kNoRanges && cache_.loaded() && !options_.allow_whole)
-    return absl::OkStatus();
-  if (FaultOf(status) != Fault::kNoRanges || !options_.allow_whole) return status;
-  return DownloadWhole(*source_, cache_);
+  if (cache_.loaded() && (cache_.HasAll() || !options_.allow_whole)) return absl::OkStatus();
+  return options_.allow_whole ? DownloadWhole(*source_, cache_) : status;
+}
+
+// Whether it has changed, or serves no ranges. It is asked only if the answer would be used.
+absl::Status Mapper::CheckSource() {
+  const bool may_download = options_.allow_whole && !cache_.HasAll();
+  if (!options_.revalidate && !may_download) return absl::OkStatus();
+  std::string first;
+  return source_->Read(0, 1, cache_.version(), AppendTo(first)).status();
 }
 
 absl::Status Mapper::FetchHeader() {

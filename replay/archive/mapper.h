@@ -46,6 +46,7 @@ class Mapper {
       : cache_(std::move(cache)), source_(std::move(source)), options_(options) {}
 
   absl::Status Start();
+  absl::Status CheckSource();
   absl::Status FetchHeader();
   absl::Status FetchHeld(std::span<const size_t> files);
   void RunAll(const Jobs& jobs);

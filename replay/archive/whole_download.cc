@@ -74,11 +74,6 @@ class Spreader {
 }  // namespace
 
 absl::Status DownloadWhole(RangeReader& source, Cache& cache) {
-  const std::vector<size_t>& files = cache.layout().by_offset;
-  if (cache.loaded() &&
-      std::all_of(files.begin(), files.end(), [&](size_t file) { return cache.Has(file); })) {
-    return absl::OkStatus();
-  }
   std::optional<Spreader> spreader;
   RETURN_IF_ERROR(
       source

@@ -4,7 +4,7 @@
 
 namespace epochal::archive {
 
-// Fills the cache in one request, unless it holds every file already.
+// Fills the cache in one request.
 absl::Status DownloadWhole(RangeReader& source, Cache& cache);
 
 }  // namespace epochal::archive

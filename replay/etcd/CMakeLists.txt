@@ -1,4 +1,5 @@
 add_library(epochal_etcd STATIC follower.cc init.cc keeper.cc replica.cc settings.cc site.cc)
+epochal_compile_in_batches(epochal_etcd)
 target_link_libraries(epochal_etcd
   PUBLIC epochal_archive epochal_etcd_journal PRIVATE absl::strings)
 

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "replay/log.h"
+#include "state/state_hash.h"
 
 namespace epochal::etcd {
 namespace {
@@ -40,7 +41,7 @@ Follower::Follower(const std::string& directory, ReplicaOptions options, std::sh
 Follower::~Follower() {
   std::unique_lock lock(mutex_);
   stopping_ = true;
-  if (!leading_) site_->keys()->client().Hurry();
+  if (engine_ == nullptr || !engine_->leading()) site_->keys()->client().Hurry();
   lock.unlock();
   changed_.notify_all();
   if (tailer_.joinable()) tailer_.join();
@@ -71,7 +72,6 @@ absl::Status Follower::Start(const replay::Progress& progress) {
                    replay::FindStart(fs, directory_, {.remote = site_.get()}));
   // If etcd has lost what an image holds, nothing may be built on it.
   RETURN_IF_ERROR(start.survey.journal->Read(start.tail)->Open());
-  position_ = {start.tail.after, start.tail.after_checksum.value_or(0)};
   imaged_ = start.image.value_or(0);
   if (start.image) keeper_.Note(imaged_, start.image_hash);
   engine_ = replay::Engine::Follow(std::move(lock), std::move(start), options_.store,
@@ -89,7 +89,8 @@ void Follower::Run() {
   bool failing = false;
   while (engine_->health().ok()) {
     const absl::StatusOr<Meta> meta = Catching(Error::kIo, [this] { return Step(); });
-    if (!HaltUnlessPassing(meta.status()).ok()) break;
+    HaltIfLasting(meta.status()).IgnoreError();
+    if (!engine_->health().ok()) break;
     if (failing == meta.ok()) {
       failing = !meta.ok();
       replay::Log(options_.store.logger, Severity::kWarning,
@@ -99,7 +100,7 @@ void Follower::Run() {
     }
     std::unique_lock lock(mutex_);
     if (changed_.wait_for(lock, failing ? kPauseAfterFailure : kPauseAfterRead,
-                          [this] { return stopping_ || leading_; }))
+                          [this] { return stopping_ || engine_->leading(); }))
       break;
     lock.unlock();
     if (meta.ok() && meta->identity) site_->keys()->AwaitChange(*meta);
@@ -109,17 +110,16 @@ void Follower::Run() {
 
 absl::StatusOr<Meta> Follower::Step() {
   std::unique_lock stepping(step_mutex_);
-  if (const std::lock_guard lock(mutex_); leading_ || stopping_) return Meta();
+  if (const std::lock_guard lock(mutex_); stopping_ || engine_->leading()) return Meta();
   ASSIGN_OR_RETURN(Meta meta, CatchUp());
   stepping.unlock();
   if (options_.auto_promote && !meta.writer) RETURN_IF_ERROR(Promote(/*force=*/false));
   return meta;
 }
 
-// Trouble with etcd, the archive or the disk may pass. Returns any other.
-absl::Status Follower::HaltUnlessPassing(const absl::Status& status) {
-  if (status.ok() || (absl::IsUnavailable(status) && engine_->health().ok()))
-    return absl::OkStatus();
+absl::Status Follower::HaltIfLasting(const absl::Status& status) {
+  // Trouble with etcd, the archive or the disk may pass.
+  if (status.ok() || (absl::IsUnavailable(status) && engine_->health().ok())) return status;
   if (ErrorOf(status) != Error::kRefused) {  // Else the host has closed the store.
     replay::Log(options_.store.logger, Severity::kError,
                 fmt::format("the replica has stopped: {}", MessageOf(status)));
@@ -131,7 +131,8 @@ absl::Status Follower::HaltUnlessPassing(const absl::Status& status) {
 
 absl::StatusOr<Meta> Follower::CatchUp(const replay::Progress& progress) {
   while (true) {
-    ASSIGN_OR_RETURN(Meta meta, site_->Look(keeper_.FirstWanted(position_.index)));
+    const uint64_t reached = engine_->followed().index;
+    ASSIGN_OR_RETURN(Meta meta, site_->Look(keeper_.FirstWanted(reached)));
     {
       const std::lock_guard lock(mutex_);
       head_ = meta.head.index;
@@ -139,18 +140,17 @@ absl::StatusOr<Meta> Follower::CatchUp(const replay::Progress& progress) {
       heard_ = Clock::now();
     }
     RETURN_IF_ERROR(keeper_.Compare(meta));
-    if (position_.index < meta.start.index) {
+    if (reached < meta.start.index) {
       ASSIGN_OR_RETURN(replay::Snapshot bundled, site_->LoadBundle(UINT64_MAX));
-      position_ = bundled.position;
       engine_->Rebase(std::move(bundled));
       changed_.notify_all();
       continue;
     }
     const journal::etcd::View view(site_->keys(), meta);
     for (const auto& [index, checkpoint] : meta.checkpoints) {
-      if (index < position_.index || index <= imaged_) continue;
+      if (index < reached || index <= imaged_) continue;
       RETURN_IF_ERROR(ReadTo(view, {index, checkpoint.checksum}, progress));
-      RETURN_IF_ERROR(QueueImage());
+      RETURN_IF_ERROR(PassCheckpoint(meta));
     }
     RETURN_IF_ERROR(ReadTo(view, meta.head, progress));
     return meta;
@@ -159,22 +159,29 @@ absl::StatusOr<Meta> Follower::CatchUp(const replay::Progress& progress) {
 
 absl::Status Follower::ReadTo(const journal::etcd::View& view, journal::Position end,
                               const replay::Progress& progress) {
-  const auto cursor = view.ReadTo({position_.index, position_.checksum}, end);
+  const journal::Position start = engine_->followed();
+  const auto cursor = view.ReadTo({start.index, start.checksum}, end);
   for (journal::Chunk chunk;;) {
     ASSIGN_OR_RETURN(const bool more, cursor->Read(chunk));
     if (!more) return absl::OkStatus();
     RETURN_IF_ERROR(engine_->ApplyDurable(chunk, cursor->end().position));
-    position_ = cursor->end().position;
-    if (progress) progress(position_.index, view.acknowledged());
+    if (progress) progress(cursor->end().position.index, view.acknowledged());
     const std::lock_guard lock(mutex_);
     changed_.notify_all();
     if (stopping_) return Fail(Error::kRefused, "{} is closed", directory_);
   }
 }
 
-absl::Status Follower::QueueImage() {
+// The image is written in the background. The hash is taken here, or a replica that has diverged
+// could be promoted meanwhile.
+absl::Status Follower::PassCheckpoint(const Meta& meta) {
   ASSIGN_OR_RETURN(std::optional<replay::Snapshot> snapshot, engine_->TakeSnapshot());
-  imaged_ = position_.index;
+  const state::State& state = snapshot->state;
+  RETURN_IF_ERROR(Catching(Error::kDamaged, [&] {
+    keeper_.Note(state.index, state::StateHash(state));
+    return keeper_.Compare(meta);
+  }));
+  imaged_ = state.index;
   const std::lock_guard lock(mutex_);
   queued_.swap(snapshot);
   saver_->Wake();
@@ -186,8 +193,8 @@ void Follower::SaveQueued() {
   std::optional<replay::Snapshot> snapshot = std::exchange(queued_, std::nullopt);
   lock.unlock();
   if (!snapshot || !engine_->health().ok()) return;
-  const absl::Status saved = engine_->Save(*std::move(snapshot));
-  if (HaltUnlessPassing(saved).ok() && !saved.ok()) {
+  const absl::Status saved = HaltIfLasting(engine_->Save(*std::move(snapshot)));
+  if (!saved.ok() && engine_->health().ok()) {
     replay::Log(options_.store.logger, Severity::kError,
                 fmt::format("a checkpoint failed: {}", MessageOf(saved)));
   }
@@ -203,24 +210,22 @@ absl::Status Follower::Promote(bool force) {
   ASSIGN_OR_RETURN(const ReplicaStatus status, GetStatus());
   if (status.leading) return absl::OkStatus();
   // Most of the way first: from the takeover on, nobody can write.
-  absl::StatusOr<Meta> meta = CatchUp();
-  RETURN_IF_ERROR(HaltUnlessPassing(meta.status()));
-  RETURN_IF_ERROR(meta.status());
-  const std::string name = WriterName(directory_);
-  ASSIGN_OR_RETURN(const auto term,
-                   journal::etcd::Term::Take(site_->keys(), {name, options_.lease, force}));
-  meta = CatchUp();
-  if (!meta.ok()) {
-    term->Resign();
-    return meta.status();
-  }
+  RETURN_IF_ERROR(HaltIfLasting(CatchUp().status()));
+  ASSIGN_OR_RETURN(
+      const auto term,
+      journal::etcd::Term::Take(site_->keys(), {WriterName(directory_), options_.lease, force}));
+  const absl::Status led = Lead(term);
+  if (!led.ok()) term->Resign();
+  return HaltIfLasting(led);
+}
+
+absl::Status Follower::Lead(const std::shared_ptr<journal::etcd::Term>& term) {
+  ASSIGN_OR_RETURN(const Meta meta, CatchUp());
   keeper_.Lead(term);
   ASSIGN_OR_RETURN(auto writer,
-                   journal::etcd::View(site_->keys(), *meta, term).Continue({position_}, {}));
+                   journal::etcd::View(site_->keys(), meta, term).Continue({meta.head}, {}));
   RETURN_IF_ERROR(engine_->Lead(std::move(writer)));
   const std::lock_guard lock(mutex_);
-  leading_ = true;
-  writer_ = name;
   changed_.notify_all();
   return absl::OkStatus();
 }
@@ -228,7 +233,7 @@ absl::Status Follower::Promote(bool force) {
 absl::StatusOr<ReplicaStatus> Follower::GetStatus() {
   ASSIGN_OR_RETURN(const uint64_t index, engine_->Get(&state::State::index));
   const std::lock_guard lock(mutex_);
-  if (leading_) return ReplicaStatus{.leading = true, .index = index, .writer = writer_};
+  if (engine_->leading()) return ReplicaStatus{.leading = true, .index = index, .writer = writer_};
   return ReplicaStatus{false, index, head_ - std::min(head_, index),
                        std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - heard_),
                        writer_};

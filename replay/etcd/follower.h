@@ -47,13 +47,15 @@ class Follower {
   void Run();
   absl::StatusOr<Meta> Step();
   void SaveQueued();
-  absl::Status HaltUnlessPassing(const absl::Status& status);
+  // Stops the replica unless the trouble may pass, and returns `status` either way.
+  absl::Status HaltIfLasting(const absl::Status& status);
 
   // These hold step_mutex_.
   absl::StatusOr<Meta> CatchUp(const replay::Progress& progress = {});
   absl::Status ReadTo(const journal::etcd::View& view, journal::Position end,
                       const replay::Progress& progress);
-  absl::Status QueueImage();
+  absl::Status PassCheckpoint(const Meta& meta);
+  absl::Status Lead(const std::shared_ptr<journal::etcd::Term>& term);
 
   const std::string directory_;
   const ReplicaOptions options_;
@@ -62,12 +64,10 @@ class Follower {
   std::unique_ptr<replay::Engine> engine_;
 
   std::mutex step_mutex_;
-  journal::Position position_;
   uint64_t imaged_ = 0;  // The index of the last image that was queued or found.
 
   std::mutex mutex_;  // For the rest. Never held during I/O.
   std::condition_variable changed_;
-  bool leading_ = false;
   bool stopping_ = false;
   uint64_t head_ = 0;
   std::optional<std::string> writer_;

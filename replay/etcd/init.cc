@@ -13,10 +13,6 @@ using journal::FileSystem;
 using journal::Identity;
 using journal::etcd::Term;
 
-Identity NewIdentity(uint64_t level) {
-  return {{replay::RandomWord(), replay::RandomWord()}, level};
-}
-
 // Records of one time share a frame, so that they keep it.
 absl::Status CopyHistory(const replay::Survey& from, const Term& term, Identity identity) {
   journal::Position head;
@@ -40,7 +36,8 @@ absl::Status CopyHistory(const replay::Survey& from, const Term& term, Identity 
 
 absl::StatusOr<Identity> Create(const Settings& settings, const ReplicaOptions& options,
                                 const Origin* origin) {
-  Identity identity = NewIdentity(origin == nullptr ? options.store.level : origin->state.level);
+  Identity identity =
+      replay::NewIdentity(origin == nullptr ? options.store.level : origin->state.level);
   const Site site({settings, IdText(identity.id)}, options);
   const uint64_t index = origin == nullptr ? 0 : origin->state.index;
   const journal::Position start{settings.archive.empty() ? 0 : index, 0};
@@ -85,6 +82,11 @@ absl::StatusOr<bool> Attach(const std::string& directory, const Settings& given,
     ASSIGN_OR_RETURN(meta.identity, Create(settings, options, origin));
   }
   if (settings.archive.empty()) settings.archive = meta.archive;
+  if (!meta.archive.empty() && settings.archive != meta.archive) {
+    return Fail(Error::kInvalid,
+                "{} has its archive at {}, which all replicas must share; name none",
+                unknown.keys()->name(), meta.archive);
+  }
   RETURN_IF_ERROR(journal::SyncDirectory(FileSystem::Posix(), path + "/.."));
   RETURN_IF_ERROR(WriteSettings(path, {settings, IdText(meta.identity->id)}));
   return create;

@@ -19,8 +19,7 @@ absl::Status Keeper::Compare(const Meta& meta) {
     if (own->second != checkpoint.state_hash) {
       return Fail(Error::kDamaged,
                   "{} has diverged: at index {} its stateHash is {:016x} and the writer's {:016x}. "
-                  "`epochal diff` with "
-                  "--at-a and --at-b shows how; then attach a new directory",
+                  "`epochal diff` with --at-a and --at-b shows how; then attach a new directory",
                   directory_, index, own->second, *checkpoint.state_hash);
     }
     // No hash is to come for those before it.
@@ -52,11 +51,11 @@ absl::Status Keeper::AfterImage(const replay::Snapshot& snapshot,
   const auto term = term_;
   unconfirmed_.clear();
   lock.unlock();
-  return Publish(*term, state, header);
+  return Announce(*term, state, header);
 }
 
-absl::Status Keeper::Publish(const journal::etcd::Term& term, const state::State& state,
-                             const replay::ImageHeader& header) const {
+absl::Status Keeper::Announce(const journal::etcd::Term& term, const state::State& state,
+                              const replay::ImageHeader& header) const {
   journal::etcd::Checkpoint checkpoint{header.position.checksum, header.state_hash};
   RETURN_IF_ERROR(journal::etcd::Publish(term, state.index, checkpoint));
   if (site_->settings().archive.empty() || state.index == 0) return absl::OkStatus();
@@ -64,8 +63,9 @@ absl::Status Keeper::Publish(const journal::etcd::Term& term, const state::State
   uint64_t previous = 0;
   for (const auto& [index, each] : meta.checkpoints) {
     if (index < state.index && !each.bundle.empty()) previous = index;
+    if (index == state.index) checkpoint.bundle = each.bundle;
   }
-  ASSIGN_OR_RETURN(checkpoint.bundle, site_->Export(state, header));
+  ASSIGN_OR_RETURN(checkpoint.bundle, site_->Export(state, header, checkpoint.bundle));
   RETURN_IF_ERROR(journal::etcd::Publish(term, state.index, checkpoint));
   if (history_bytes_ == UINT64_MAX) return absl::OkStatus();
   return journal::etcd::TrimTo(term, history_bytes_ == 0 ? state.index : previous);

@@ -31,8 +31,8 @@ class Keeper {
   absl::Status AfterImage(const replay::Snapshot& snapshot, const replay::ImageHeader& header);
 
  private:
-  absl::Status Publish(const journal::etcd::Term& term, const state::State& state,
-                       const replay::ImageHeader& header) const;
+  absl::Status Announce(const journal::etcd::Term& term, const state::State& state,
+                        const replay::ImageHeader& header) const;
   absl::Status DeleteOldImages() const;
 
   const std::string directory_;

@@ -80,7 +80,13 @@ absl::StatusOr<replay::Snapshot> Site::Load(const std::string& url, journal::Pos
 }
 
 absl::StatusOr<std::string> Site::Export(const state::State& state,
-                                         const replay::ImageHeader& header) const {
+                                         const replay::ImageHeader& header,
+                                         const std::string& published) const {
+  if (!published.empty()) {
+    const absl::Status read = Load(published, header.position, header.state_hash).status();
+    if (read.ok()) return published;
+    if (!absl::IsNotFound(read) && !absl::IsDataLoss(read)) return read;
+  }
   const std::string& folder = settings().archive;
   if (archive::LocalPathOf(folder))
     RETURN_IF_ERROR(journal::MakeDirectories(journal::FileSystem::Posix(), folder));

@@ -30,9 +30,11 @@ class Site : public replay::Remote {
   absl::StatusOr<std::shared_ptr<const journal::Journal>> List() override;
   absl::StatusOr<replay::Snapshot> LoadBundle(uint64_t latest) override;
 
-  // Writes a bundle into the archive, reads all of it back, and returns its URL.
-  absl::StatusOr<std::string> Export(const state::State& state,
-                                     const replay::ImageHeader& header) const;
+  // Writes a bundle into the archive, reads all of it back, and returns its URL. One that was
+  // `published` for this index may be the only copy, so it is replaced only if it is lost or
+  // damaged.
+  absl::StatusOr<std::string> Export(const state::State& state, const replay::ImageHeader& header,
+                                     const std::string& published = "") const;
 
  private:
   absl::StatusOr<replay::Snapshot> Load(const std::string& url, journal::Position position,

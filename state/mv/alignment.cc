@@ -86,7 +86,7 @@ void SetStates(Op op, View& view, Dependents& dependents) {
       dependents.Add(view, added, {});
     }
     partition->epochs = {entry.getValue().getRefreshEpoch(), entry.getValue().getLatestEpoch()};
-    partition->cause = Cow<Cause>();  // Clang 14 never destroys an argument of bare braces here.
+    partition->cause = {};
     if (view.refresh) view.refresh->pending.Erase(name);
   }
   dependents.Review(view);

@@ -18,8 +18,14 @@ class Name {
     if (head_ != nullptr) head_->owners.fetch_add(1, std::memory_order_relaxed);
   }
   Name(Name&& other) noexcept : head_(std::exchange(other.head_, nullptr)) {}
-  Name& operator=(Name other) noexcept {
-    std::swap(head_, other.head_);
+  // Not by value, for the reason that Cow gives.
+  Name& operator=(const Name& other) {
+    if (this != &other) *this = Name(other);
+    return *this;
+  }
+  Name& operator=(Name&& other) noexcept {
+    Name taken(std::move(other));
+    std::swap(head_, taken.head_);
     return *this;
   }
   ~Name() {

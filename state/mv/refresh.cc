@@ -100,7 +100,7 @@ Outcome Handle(wire::CommitBatch::Reader op, Context& context) {
     if (pending == nullptr) continue;
     PartitionState& partition = view->partitions[name];
     partition.epochs.refresh_epoch = std::max(partition.epochs.refresh_epoch, pending->captured);
-    if (!partition.epochs.dirty()) partition.cause = Cow<Cause>();
+    if (!partition.epochs.dirty()) partition.cause = {};
     if (!pending->requested) ++refresh.rebuilt_partitions;
     refresh.pending.Erase(name);
   }

@@ -84,7 +84,7 @@ Outcome Handle(wire::AlterTable::Reader op, Context& context) {
   if (config.snapshot_metadata != table->config.snapshot_metadata) {
     ChangePartitions(*table, [&](Partition& partition) {
       partition.keeps_digest = config.snapshot_metadata;
-      partition.digest = Cow<KeyDigest>();
+      partition.digest = {};
       if (partition.keeps_digest) partition.digest.Mutable() = ScanDigest(partition, context);
     });
   }

@@ -34,7 +34,7 @@ class Bundles : public testing::Test {
     return wide;
   }
 
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   const std::string store = scratch / "store";
   const std::string bundle = scratch / "bundle";
   const std::string restored = scratch / "restored";

@@ -45,7 +45,7 @@ class Cache : public testing::Test {
   //                   a     b   c  d   e   f    g   h
   const Sample sample{{kFar, 10, 0, 20, 30, 500, 40, 50}, {.container_bytes = kFar + 600}};
   std::shared_ptr<MemorySource> source = std::make_shared<MemorySource>(sample.bytes);
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
 };
 
 TEST_F(Cache, NearFilesOfOneContainerShareARequest) {

@@ -3,10 +3,10 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "replay/scratch.h"
 #include "schema/fail.h"
 #include "tests/archive/sample.h"
 #include "tests/support/mock_server.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 namespace {
@@ -71,7 +71,7 @@ class Http : public testing::Test {
       .attempts = 3,
       .backoff = std::chrono::milliseconds(1),
       .setting = [this](const std::string& name) { return settings[name]; }};
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   int caches = 0;
   std::mutex mutex;
   int spoilt = 0;

@@ -29,7 +29,7 @@ class Served : public testing::Test {
   }
 
   const Sample sample{{kFar, 100, 0, 2'000'000, 300}};
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   std::optional<tools::Nginx> nginx;
 };
 
@@ -118,7 +118,7 @@ TEST_F(Served, TlsIsVerifiedAndNeverLeft) {
 TEST(S3, ObjectsGoUpAndComeBackOnlyWithTheCredentials) {
   NEEDS_PROGRAM("weed");
   const tools::Seaweed seaweed;
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   std::map<std::string, std::string> settings = {
       {"AWS_ENDPOINT_URL", seaweed.endpoint()},
       {"AWS_ACCESS_KEY_ID", tools::Seaweed::kKeyId},

@@ -4,10 +4,10 @@
 #include <gtest/gtest.h>
 
 #include "journal/format.h"
+#include "replay/scratch.h"
 #include "schema/fail.h"
 #include "tests/archive/sample.h"
 #include "tests/support/json.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 namespace {
@@ -68,7 +68,7 @@ TEST(V10, AMalformedObjectIsRefusedAtOpenAndNothingIsCached) {
             "overlap"},
            {WithEntries(kContainer, Entry("a", "0", "1") + "," + Entry("\\u0061", "1", "1")),
             "two files are named"}}) {
-    const tools::Scratch cache;
+    const replay::Scratch cache;
     const absl::Status status =
         SegmentFile::Open(std::make_shared<MemorySource>(bytes), cache.path(), "s").status();
     EXPECT_EQ(ErrorOf(status), Error::kDamaged) << message;
@@ -82,7 +82,7 @@ TEST(V10, GapsUnknownMembersAndHostileNamesAreAccepted) {
       R"({{"interval":[{{}}],"containers":[{{"startOffset":5,"size":50,"bundle":null,"fileGroup":1}}],"files":{{{},{},{},{},{}}}}})",
       Entry("\\uff5e", "30", "1"), Entry("\\ud83d\\ude00", "20", "2"), Entry("../x", "0", "3"),
       Entry("/x\\u0000", "10", "4"), Entry("empty", "1", "0")));
-  const tools::Scratch cache;
+  const replay::Scratch cache;
   const auto file =
       Must(SegmentFile::Open(std::make_shared<MemorySource>(bytes), cache / "in", "s"));
   std::vector<std::pair<std::string, size_t>> found;
@@ -105,7 +105,7 @@ TEST(V10, WhatIsWrittenReadsBackWithEveryCodec) {
   for (const Codec codec : {Codec::kNone, Codec::kUncompressed, Codec::kLz4, Codec::kZstd}) {
     const archive::WriteOptions options{.codec = codec, .container_bytes = kFar};
     const Sample sample({kFar, 0, 1, 2, 3, 4, 5, 6, 7, kFar - 1}, options);
-    const tools::Scratch scratch;
+    const replay::Scratch scratch;
     EXPECT_EQ(Must(archive::WriteSegmentFile(scratch / "s", sample.files, options)),
               sample.bytes.size());
     EXPECT_EQ(ReadFile(scratch / "s")[1], static_cast<char>(codec));

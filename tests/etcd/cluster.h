@@ -62,7 +62,7 @@ class OnEtcd : public testing::Test {
     return errors_;
   }
 
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   std::optional<tools::Etcd> cluster;
   etcd::Settings settings{.endpoints = {}, .prefix = "sales"};
   etcd::ReplicaOptions options;

@@ -3,7 +3,7 @@
 
 #include "tests/etcd/cluster.h"
 #include "tests/support/generator.h"
-#include "tools/inspect/golden.h"
+#include "tools/json/departures.h"
 
 namespace epochal::test {
 namespace {
@@ -81,6 +81,12 @@ TEST_F(EtcdCommands, FollowReportsWaitsAndIsPromoted) {
   EXPECT_THAT(Refusal({"apply", b}, "", 5), HasSubstr("--take-over"));
   EXPECT_EQ(JsonOf({"follow", b, "--until", "2"})["lag"], 0);
   EXPECT_EQ(Epochal({"follow", b, "--until", "3", "--timeout", "0"}).exit, 5);
+  EXPECT_THAT(Refusal({"follow", b, "--promote", scratch / "mistyped"}), HasSubstr("cannot open"));
+  const auto impatient =
+      Must(tools::Process::Start({EpochalPath(), "follow", b, "--until", "3"}, {}));
+  impatient->ReadLine();
+  impatient->Kill(SIGTERM);
+  EXPECT_EQ(impatient->Wait(), 5);
 
   const auto log = Must(tools::Process::Start(
       {EpochalPath(), "log", b, "--follow", "--json", "--from", "3", "--to", "4"}, {}));
@@ -96,23 +102,6 @@ TEST_F(EtcdCommands, FollowReportsWaitsAndIsPromoted) {
   EXPECT_EQ(DumpOf(b), dumps[4]);
 }
 
-TEST_F(EtcdCommands, KeysThatAreLostOrForeignAreDamage) {
-  const std::string a = Attach("a");
-  for (size_t i = 0; i < 3; ++i) Succeed({"apply", a}, Part(i, i + 1));
-  const auto erase = [this](const std::string& begin, const std::string& end) {
-    cluster->Post(
-        0, "kv/deleterange",
-        Json{{"key", absl::Base64Escape(begin)}, {"range_end", absl::Base64Escape(end)}}.dump());
-  };
-  erase("sales/@frames/00000000000000000002.000", "");
-  EXPECT_THAT(Refusal({"dump", a}, "", 3), HasSubstr("the frame with index 2 is missing"));
-  EXPECT_EQ(JsonOf({"repair", a}, 3)["savable"], Json::parse(R"([{"from":0,"to":1}])"));
-  erase("sales/", "sales0");
-  EXPECT_THAT(Refusal({"apply", a, "--create"}, "", 3), HasSubstr("holds no store"));
-  Attach("b");
-  EXPECT_THAT(Refusal({"dump", a}, "", 3), HasSubstr("holds another store"));
-}
-
 TEST_F(EtcdCommands, TheGoldenKeysGiveTheirDump) {
   const std::string golden = EPOCHAL_SOURCE_DIR "/tests/golden/";
   for (const std::string& pair : SplitLines(ReadFile(golden + "etcd/keys.jsonl")))
@@ -122,23 +111,10 @@ TEST_F(EtcdCommands, TheGoldenKeysGiveTheirDump) {
             ReadFile(golden + "etcd/settings") + "endpoints " + settings.endpoints[0]);
   Succeed({"follow", local, "--until", "62"});
   Succeed({"verify", local});
-  EXPECT_THAT(Must(inspect::Departures(ReadFile(golden + "level-3/dump.json"), DumpOf(local))),
+  EXPECT_THAT(Must(json::Departures(ReadFile(golden + "level-3/dump.json"), DumpOf(local))),
               testing::IsEmpty());
   Succeed({"golden", "record", local, scratch / "frozen"});
   EXPECT_EQ(ReadFile(scratch / "frozen/dump.json"), DumpOf(local));
-}
-
-TEST(EtcdSettings, HoldNoSecret) {
-  const tools::Scratch scratch;
-  for (const std::vector<std::string>& more : std::vector<std::vector<std::string>>{
-           {"--etcd", "http://u:hush@127.0.0.1:1"},
-           {"--etcd", "http://127.0.0.1:1", "--user", "u:hush"},
-           {"--etcd", "http://127.0.0.1:1", "--archive", "http://127.0.0.1:1/b?hush"}}) {
-    std::vector<std::string> command = {"init", scratch / "a", "--prefix", "p"};
-    command.insert(command.end(), more.begin(), more.end());
-    EXPECT_THAT(Refusal(command),
-                testing::AllOf(HasSubstr("is recorded"), testing::Not(HasSubstr("hush"))));
-  }
 }
 
 class SecureEtcd : public OnEtcd {

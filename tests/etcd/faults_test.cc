@@ -127,6 +127,11 @@ TEST_F(EtcdFaults, WithoutAQuorumNothingIsAcknowledged) {
   ExpectAlike(*writer, *follower);
 }
 
+bool MovesTheHead(const MockServer::Request& request) {
+  return request.body.find(R"("request_put":{"key":")" + absl::Base64Escape("sales/@meta/head")) !=
+         std::string::npos;
+}
+
 // Stands between a writer and etcd. `fate` is asked about each request that would move the head.
 class Meddler {
  public:
@@ -138,10 +143,7 @@ class Meddler {
             return cluster.Post(0, request.target.substr(4), request.body);
           };
           std::unique_lock lock(mutex_);
-          const bool commits =
-              request.body.find(R"("request_put":{"key":")" +
-                                absl::Base64Escape("sales/@meta/head")) != std::string::npos;
-          const Fate fate = commits ? fate_ : nullptr;
+          const Fate fate = MovesTheHead(request) ? fate_ : nullptr;
           lock.unlock();
           if (request.target == "/v3/watch" || (fate && !fate(forward))) return std::string();
           return MockServer::Reply(200, "", forward());
@@ -210,6 +212,74 @@ TEST_F(EtcdFaults, AnAppendThatComesLateIsFencedOut) {
   for (int i = 0; i < 3; ++i) Must(Commit(*successor));
   EXPECT_THAT(Must(successor->store().ListTables()), testing::IsEmpty());
   Audit(*successor);
+}
+
+TEST_F(EtcdFaults, ALateCopyOfATakeoversCleanUpDeletesNoPieceOfTheFirstFrame) {
+  std::string clean_up;
+  const MockServer proxy([&](MockServer::Request& request) {
+    if (request.target == "/v3/watch") return std::string();
+    if (clean_up.empty() && request.body.find("request_delete_range") != std::string::npos)
+      clean_up = request.body;
+    if (MovesTheHead(request)) cluster->Post(0, "kv/txn", clean_up);
+    return MockServer::Reply(200, "", cluster->Post(0, request.target.substr(4), request.body));
+  });
+  Open("b");
+  settings.endpoints = {proxy.Url()};
+  const auto writer = OpenWriter("a");
+  Must(Commit(*writer, /*large=*/true));
+  Audit(*writer);
+}
+
+TEST_F(EtcdFaults, AnEndpointThatIsNoEtcdIsPassedOver) {
+  const MockServer missing(
+      [](auto& /*request*/) { return MockServer::Reply(404, "", "no such page"); });
+  const MockServer web([](auto& /*request*/) { return MockServer::Reply(200, "", "<html>"); });
+  settings.endpoints = {missing.Url(), web.Url()};
+  EXPECT_THAT(std::string(MessageOf(etcd::Init(scratch / "a", settings, options).status())),
+              testing::AllOf(HasSubstr("HTTP 404 no such page"), HasSubstr("JSON gateway")));
+  settings.endpoints.push_back(cluster->endpoints()[0]);
+  const auto writer = OpenWriter("b");
+  Must(Commit(*writer));
+  Audit(*writer);
+}
+
+TEST_F(EtcdFaults, ACommitWhoseReplyAProxyReplacedIsNotTakenForRefused) {
+  const MockServer proxy([this](MockServer::Request& request) {
+    if (request.target == "/v3/watch") return std::string();
+    const std::string reply = cluster->Post(0, request.target.substr(4), request.body);
+    return MovesTheHead(request) ? MockServer::Reply(408, "", "too slow")
+                                 : MockServer::Reply(200, "", reply);
+  });
+  Open("b");  // Creating the store sets the head too.
+  settings.endpoints = {proxy.Url(), cluster->endpoints()[0]};
+  const auto writer = OpenWriter("a");
+  Must(Commit(*writer));
+  Audit(*writer);
+}
+
+TEST_F(EtcdFaults, ACommitWhoseNodeDiedBeforeReplyingIsNotTakenForRefused) {
+  const MockServer node([this, &node](MockServer::Request& request) {
+    if (request.target == "/v3/watch") return std::string();
+    const std::string reply = cluster->Post(0, request.target.substr(4), request.body);
+    if (!MovesTheHead(request)) return MockServer::KeepAlive(reply);
+    node.StopListening();
+    return std::string();
+  });
+  Open("b");
+  settings.endpoints = {node.Url(), cluster->endpoints()[0]};
+  const auto writer = OpenWriter("a");
+  Must(Commit(*writer));
+  Audit(*writer);
+}
+
+TEST_F(EtcdFaults, AClusterThatIsSlowToAnswerIsWaitedFor) {
+  const MockServer slow([this](MockServer::Request& request) {
+    std::this_thread::sleep_for(3200ms);
+    return MockServer::Reply(200, "", cluster->Post(0, request.target.substr(4), request.body));
+  });
+  Open("a");
+  settings.endpoints = {slow.Url()};
+  EXPECT_FALSE(Must(etcd::Init(scratch / "b", settings, options)));
 }
 
 TEST_F(EtcdFaults, APausedWriterCommitsNothingAfterItsSuccessorHasStarted) {

@@ -1,6 +1,6 @@
 // Followers, promotion and trimming, through the library.
 #include "journal/etcd/view.h"
-#include "replay/etcd/site.h"
+#include "replay/etcd/follower.h"
 #include "replay/recover.h"
 #include "tests/etcd/cluster.h"
 #include "tests/support/mock_server.h"
@@ -82,8 +82,38 @@ TEST_F(Replicas, OneThatDisagreesStopsLoudlyAndStaysStopped) {
   EXPECT_THAT(LoggedErrors(), HasSubstr("has diverged: at index 2"));
   EXPECT_EQ(ErrorOf(b->Promote(/*force=*/true)), Error::kDamaged);
   b.reset();
+  // Before it has written any image, so no promotion can come first.
+  EXPECT_EQ(ErrorOf(etcd::Replica::Open(scratch / "b", options).status()), Error::kDamaged);
   EXPECT_EQ(Epochal({"follow", scratch / "b"}).exit, 3);
   EXPECT_EQ(Epochal({"verify", scratch / "b"}).exit, 3);
+}
+
+TEST_F(Replicas, AWriterThatHasStoppedGivesUpItsLease) {
+  Open("a");
+  options.lease = 600s;
+  const auto a = Must(etcd::Follower::Open(scratch / "a", options));
+  Must(a->Promote(/*force=*/false));
+  EXPECT_TRUE(Meta().writer);
+  etcd::Follower::EngineOf(a)->Halt(Fail(Error::kDamaged, "a page is damaged"));
+  tools::WaitUntil("the lease to end", [this] { return !Meta().writer; });
+}
+
+TEST_F(Replicas, ARepeatedCheckpointReplacesItsBundleOnlyIfThatIsDamaged) {
+  settings.archive = scratch / "archive";
+  const auto a = OpenWriter("a");
+  Must(Create(*a, "v"));
+  Must(a->store().Checkpoint());
+  const std::string bundle = Meta().checkpoints.at(1).bundle;
+  std::filesystem::create_hard_link(bundle, scratch / "first");
+  Must(a->store().Checkpoint());
+  EXPECT_TRUE(std::filesystem::equivalent(bundle, scratch / "first"));
+  std::filesystem::resize_file(bundle, 100);
+  Must(a->store().Checkpoint());
+  Succeed({"verify", bundle});
+
+  settings.archive = scratch / "elsewhere";
+  EXPECT_THAT(std::string(MessageOf(etcd::Init(scratch / "b", settings, options).status())),
+              HasSubstr("all replicas must share"));
 }
 
 TEST_F(Replicas, AHigherLevelIsTooNew) {

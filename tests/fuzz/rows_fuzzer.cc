@@ -1,14 +1,14 @@
 // Gives any bytes, or an edited export, to the importers and the reader of bitmaps. The operations
 // that come out must all be accepted.
+#include "replay/scratch.h"
 #include "tests/fuzz/fuzzing.h"
 #include "tools/import/doris_record.h"
 #include "tools/import/row_importer.h"
 #include "tools/inspect/roaring.h"
-#include "tools/scratch.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace epochal;
-  static const tools::Scratch scratch;
+  static const replay::Scratch scratch;
   static const std::array<std::string, 6> samples = {
       "",
       "Title\nk;v\r\n\"a\n\";1,5\nb;2\nc;3\n",
@@ -30,7 +30,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   request.key_columns = {"k"};
   request.value_column = "v";
   request.segment_rows = 2;
-  json::Output out;
+  Output out;
   if (!import::ImportRows(request, out).ok()) return 0;
   state::State state;
   state.level = kNewestLevel;

@@ -10,10 +10,11 @@
 
 #include "replay/history.h"
 #include "replay/image.h"
+#include "replay/scratch.h"
 #include "state/image_values.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
-#include "tools/scratch.h"
+#include "tools/json/departures.h"
 
 namespace epochal::test {
 namespace {
@@ -25,7 +26,7 @@ std::string Folder(int level) {
 }
 
 void ExpectSameDump(const std::string& golden, const std::string& dump) {
-  EXPECT_THAT(Must(inspect::Departures(golden, dump)), testing::IsEmpty());
+  EXPECT_THAT(Must(json::Departures(golden, dump)), testing::IsEmpty());
 }
 
 std::vector<std::string> StoredOperations(const std::string& store) {
@@ -41,7 +42,7 @@ class Golden : public testing::TestWithParam<int> {
  protected:
   const std::string folder_ = Folder(GetParam());
   const std::string dump_ = ReadFile(folder_ + "/dump.json");
-  const tools::Scratch scratch_;
+  const replay::Scratch scratch_;
 };
 
 TEST_P(Golden, BothStoresVerifyAndGiveTheDump) {

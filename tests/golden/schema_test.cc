@@ -10,9 +10,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "replay/scratch.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 namespace {
@@ -69,7 +69,7 @@ TEST(GoldenSchema, IsOnlyEverExtended) {
 TEST(GoldenSchema, TheCheckTellsAnExtensionFromABreak) {
   const std::string frozen = EPOCHAL_SOURCE_DIR "/tests/golden/level-1/schema";
   const auto breaks = [&frozen](const std::string& from, const std::string& to) {
-    const tools::Scratch changed;
+    const replay::Scratch changed;
     CopyTree(frozen, changed.path());
     std::string text = ReadFile(changed / "operations.capnp");
     WriteFile(changed / "operations.capnp", text.replace(text.find(from), from.size(), to));

@@ -77,7 +77,7 @@ class Contract : public testing::TestWithParam<std::string> {
 
  private:
   journal::FileSystem& fs_ = journal::FileSystem::Posix();
-  const tools::Scratch directory_;
+  const replay::Scratch directory_;
   std::optional<tools::Etcd> cluster_;
   std::shared_ptr<journal::etcd::Keyspace> keys_;
   std::shared_ptr<journal::etcd::Term> term_;

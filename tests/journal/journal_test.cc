@@ -1,10 +1,13 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <future>
 
 #include <gtest/gtest.h>
 
 #include "journal/writer.h"
+#include "replay/scratch.h"
 #include "tests/support/basics.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 namespace {
@@ -43,7 +46,7 @@ class Journal : public testing::Test {
   }
 
   FileSystem& fs_ = FileSystem::Posix();
-  const tools::Scratch directory_;
+  const replay::Scratch directory_;
 };
 
 TEST_F(Journal, NeverRewritesABlockThatHoldsAcknowledgedBytes) {
@@ -55,6 +58,50 @@ TEST_F(Journal, NeverRewritesABlockThatHoldsAcknowledgedBytes) {
   Must(writer->Close());
   EXPECT_EQ(ReadFile(path).size(), 3 * kBlockBytes);
   EXPECT_TRUE(ReadFile(path).starts_with(before));
+}
+
+TEST_F(Journal, StrayBytesAfterASegmentsLastFrameAreAFlawThatHidesNothing) {
+  const auto writer = Create(0, 1 << 20);
+  Commit(*writer, "first");
+  Must(writer->Rotate());
+  Commit(*writer, "second");
+  const std::string path = journal::SegmentPath(directory_.path(), 1);
+  WriteFile(path, ReadFile(path) + "stray");
+  const journal::Listing listing = Must(journal::List(fs_, directory_.path()));
+  journal::Reader reader(listing, {});
+  for (journal::Chunk chunk; Must(reader.Read(chunk));) {
+  }
+  EXPECT_EQ(reader.end().position.index, 2);
+  EXPECT_EQ(reader.flaws().size(), 1);
+}
+
+TEST_F(Journal, AMarkWithSlotsOfTwoStoresIsDamaged) {
+  Create(0, 1 << 20);
+  const auto file = Must(
+      journal::File::Open(fs_, journal::MarkPath(directory_.path()), journal::File::Mode::kWrite));
+  Must(journal::WriteMark(file, {{{3, 4}, 1}, 9, 1, 1, {}}));
+  EXPECT_TRUE(absl::IsDataLoss(journal::List(fs_, directory_.path()).status()));
+}
+
+TEST_F(Journal, AFrameThatCountsMoreRecordsThanItHasGivesNone) {
+  journal::FrameBuilder builder;
+  builder.Add("only");
+  const std::string_view frame = builder.Seal({}, {}, 0);
+  auto header = journal::Load<journal::FrameHeader>(frame.data());
+  header.records = 1000;
+  std::vector<journal::Record> records;
+  EXPECT_FALSE(journal::ParseFrameBody(header, frame, records));
+  EXPECT_TRUE(records.empty());
+}
+
+TEST_F(Journal, NoFileTakesThePlaceOfAClosedStandardStream) {
+  const int saved = dup(STDIN_FILENO);
+  close(STDIN_FILENO);
+  const int64_t fd = fs_.Open(directory_.path(), O_RDONLY);
+  EXPECT_GT(fd, STDERR_FILENO);
+  fs_.Close(static_cast<int>(fd));
+  dup2(saved, STDIN_FILENO);
+  close(saved);
 }
 
 TEST_F(Journal, IsReadPastTheNumberOfFilesThatAListingHoldsOpen) {

@@ -215,6 +215,8 @@ TEST_F(Admission, AQuerySeesEachLiveKeyOnceAndNothingLater) {
   EXPECT_EQ(DocsOf(before), "s0:0 s0:1");
   EXPECT_EQ(DocsOf(during), "s0(outgoing):0 s0:0");
   EXPECT_EQ(DocsOf(after), "s0:0 s1:0 s1:1");
+  EXPECT_EQ(before.Segments("t")[0].info().queryable_doc_count,
+            before.Segments("t")[0].QueryableDocs().size());
   EXPECT_TRUE(before.Segments("t")[0].IsQueryable(1));
   EXPECT_FALSE(before.Segments("t")[0].IsQueryable(2));
   EXPECT_EQ(DocsOf(before, "u"), "");
@@ -277,7 +279,7 @@ TEST_F(Admission, AQueryMakesTheNextBatchCopyOnlyTheBitmapsThatItChanges) {
 TEST(AdmissionThroughTheStore, QueriesBesideConsumersFindEveryKeyOnceWithItsRowStored) {
   constexpr int kKeys = 8;
   constexpr int kBatches = 150;
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   const auto store = Must(Store::Create(scratch.path()));
   Must(store->Commit(CreateTable{"t"}));
   std::vector<std::vector<int>> rows(2, std::vector<int>(kKeys + kBatches, -1));
@@ -311,7 +313,7 @@ TEST(AdmissionThroughTheStore, QueriesBesideConsumersFindEveryKeyOnceWithItsRowS
 }
 
 TEST(AdmissionThroughTheStore, ABatchTellsWhatBecameOfEachRecord) {
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   const auto store = Must(Store::Create(scratch.path()));
   Must(store->Commit(CreateTable{
       .table = "t", .comparison_type = ComparisonType::kString, .drop_out_of_order = true}));
@@ -333,7 +335,7 @@ TEST(AdmissionThroughTheStore, ABatchTellsWhatBecameOfEachRecord) {
 }
 
 TEST(AdmissionThroughTheStore, EventsAreLoggedAndCounted) {
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   std::vector<std::string> log;
   const auto logger = [&log](Severity severity, std::string_view message) {
     if (severity != Severity::kInfo) log.emplace_back(message);

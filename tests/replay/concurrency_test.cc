@@ -5,9 +5,9 @@
 #include <gtest/gtest.h>
 
 #include "epochal/store.h"
+#include "replay/scratch.h"
 #include "replay/verify.h"
 #include "tests/support/basics.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 namespace {
@@ -47,7 +47,7 @@ void Read(Store& store) {
 }
 
 TEST(Concurrency, WritersReadersAndCheckpointsTogether) {
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   const Options options{.create_if_missing = true,
                         .min_checkpoint_bytes = 100'000,
                         .history_bytes = 0,
@@ -88,7 +88,7 @@ TEST(Concurrency, WritersReadersAndCheckpointsTogether) {
 }
 
 TEST(Concurrency, ConditionalCommitsLoseNoUpdate) {
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   const auto store = Must(Store::Create(scratch.path()));
   Must(store->Commit(CreateMv{"v"}));
   Must(store->Commit(AlterPartitionStates{"v", PartitionStates{{"p", {}}}}));
@@ -112,7 +112,7 @@ TEST(Concurrency, ConditionalCommitsLoseNoUpdate) {
 }
 
 TEST(Concurrency, ClosingAmongWritersKeepsExactlyWhatWasAcknowledged) {
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   const auto store = Must(Store::Create(scratch.path()));
   std::atomic<uint64_t> acknowledged = 0;
   std::array<std::future<void>, kWriters> writers;

@@ -8,8 +8,8 @@
 #include "epochal/store.h"
 #include "replay/engine.h"
 #include "replay/refresh_driver.h"
+#include "replay/scratch.h"
 #include "tests/support/basics.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 namespace {
@@ -50,7 +50,7 @@ class Refresh : public testing::Test {
   ViewInfo View() { return Describe(**Must(engine_->Get(&state::State::views)).Find("v")); }
   Epochs First() { return View().partitions[0].epochs; }
 
-  const tools::Scratch scratch_;
+  const replay::Scratch scratch_;
   const std::unique_ptr<Engine> engine_ =
       Must(Engine::Open(scratch_.path(), Engine::Mode::kCreate, {}));
   replay::RefreshGates gates_;
@@ -200,7 +200,7 @@ TEST_F(Refresh, AFailedStepPublishesNothingAndLetsGo) {
 }
 
 TEST(RefreshThroughTheStore, ReadsShowTheWholeView) {
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   const auto store = Must(Store::Create(scratch.path()));
   Must(store->Commit(CreateMv{.mv = "v", .base_tables = {"a", "b"}, .excluded_tables = {"b"}}));
   PartitionSources sources = {{"p", {{"a", {"d"}}, {"b", {}}}}};
@@ -227,7 +227,7 @@ TEST(RefreshThroughTheStore, ReadsShowTheWholeView) {
 }
 
 TEST(RefreshThroughTheStore, OneLongReasonIsStoredOnce) {
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   auto store = Must(Store::Create(scratch.path()));
   SyncPartitions sync{.mv = "v"};
   InvalidateMv raise{"v", std::string(kMaxTextBytes, 'r'), Names()};

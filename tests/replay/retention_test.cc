@@ -77,7 +77,7 @@ TEST_F(Retention, EitherSlotOfTheMarkKnowsOfATrim) {
 }
 
 TEST(AutomaticCheckpoints, ComeOnceEnoughHasBeenCommitted) {
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   const auto images_after = [&scratch](int operations, bool automatic) {
     auto store = Must(Store::Open(scratch.path(), {.create_if_missing = true,
                                                    .auto_checkpoint = automatic,

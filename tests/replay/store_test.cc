@@ -7,8 +7,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "replay/scratch.h"
 #include "tests/support/basics.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 namespace {
@@ -33,7 +33,7 @@ class StoreTest : public testing::Test {
     return store_->Commit(AddRecords{.table = "t", .segment = "s", .records = records});
   }
 
-  const tools::Scratch scratch_;
+  const replay::Scratch scratch_;
   const std::string path_ = scratch_ / "a/b/store";
   std::unique_ptr<Store> store_ = Must(Store::Create(path_));
 };

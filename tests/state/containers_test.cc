@@ -23,6 +23,13 @@ Map ContentOf(const state::CowMap<uint64_t, uint64_t>& map) {
   return content;
 }
 
+TEST(Cow, AssigningBareBracesReleasesTheValue) {
+  const auto value = std::make_shared<int>();
+  auto cow = state::Cow<std::shared_ptr<int>>::Make(value);
+  cow = {};
+  EXPECT_EQ(value.use_count(), 1);
+}
+
 TEST(CowMap, AgreesWithAnOrderedMapAndLeavesItsCopiesAlone) {
   Random random(1);
   state::CowMap<uint64_t, uint64_t> map;

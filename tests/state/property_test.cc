@@ -49,7 +49,7 @@ void CheckProperty(const std::function<void(const Lines&)>& property) {
 
 Json AnswerOf(const absl::StatusOr<Result>& answer) {
   if (!answer.ok()) return {{"error", ErrorName(ErrorOf(answer.status()))}};
-  json::Output out;
+  Output out;
   json::Writer writer(out);
   writer.Object([&] { json::WriteMembers(*answer, writer); });
   return Json::parse(out.text());

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "journal/status_macros.h"
+#include "schema/fail.h"
 #include "state/apply.h"
 #include "state/state_hash.h"
 #include "tools/input/item_reader.h"
@@ -49,14 +49,14 @@ absl::StatusOr<Result> ApplyLine(const std::string& line, state::State& state) {
 }
 
 std::string LineOf(schema::Words words) {
-  json::Output out;
+  Output out;
   json::Writer writer(out);
   writer.Object([&] { json::WriteMembers(Must(schema::Check(words)), writer); });
   return out.text();
 }
 
 std::string Dump(const state::State& state) {
-  json::Output out;
+  Output out;
   json::Writer writer(out);
   json::WriteState(state, state::StateHash(state), /*with_keys=*/true, writer);
   return out.text();

@@ -2,15 +2,15 @@
 
 #include <thread>
 
+#include "replay/scratch.h"
 #include "tests/support/basics.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 
 std::string EpochalPath() { return EPOCHAL_BINARY; }
 
 Ran RunProgram(const std::vector<std::string>& command, const std::string& input) {
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   const auto process = Must(tools::Process::Start(command, {.error_file = scratch / "err"}));
   std::thread feeder([&] {
     process->Write(input);

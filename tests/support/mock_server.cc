@@ -36,10 +36,12 @@ MockServer::MockServer(Handler handler)
 }
 
 MockServer::~MockServer() {
-  shutdown(listener_, SHUT_RDWR);
+  StopListening();
   acceptor_.join();
   close(listener_);
 }
+
+void MockServer::StopListening() const { shutdown(listener_, SHUT_RDWR); }
 
 std::string MockServer::Url(const std::string& path) const {
   return fmt::format("http://127.0.0.1:{}{}", port_, path);
@@ -55,7 +57,18 @@ std::string MockServer::Reply(int status, const std::string& headers, const std:
                      status, body.size(), headers, body);
 }
 
+std::string MockServer::KeepAlive(const std::string& body) {
+  return fmt::format("HTTP/1.1 200 Mock\r\nConnection: keep-alive\r\nContent-Length: {}\r\n\r\n{}",
+                     body.size(), body);
+}
+
 void MockServer::Serve(int connection) {
+  while (Answer(connection)) {
+  }
+  close(connection);
+}
+
+bool MockServer::Answer(int connection) {
   std::string bytes;
   const auto receive = [&] {
     std::array<char, 65536> more{};
@@ -65,6 +78,7 @@ void MockServer::Serve(int connection) {
   };
   while (bytes.find("\r\n\r\n") == std::string::npos && receive()) {
   }
+  if (bytes.empty()) return false;
   Request request;
   std::istringstream head(bytes);
   std::string line;
@@ -87,7 +101,7 @@ void MockServer::Serve(int connection) {
   }
   const std::string reply = handler_(request);
   send(connection, reply.data(), reply.size(), MSG_NOSIGNAL);
-  close(connection);
+  return reply.find("\r\nConnection: keep-alive\r\n") != std::string::npos;
 }
 
 }  // namespace epochal::test

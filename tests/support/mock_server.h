@@ -10,7 +10,7 @@
 namespace epochal::test {
 
 // An HTTP server on 127.0.0.1 for the faults that real ones cannot be made to have. It sends what
-// its handler returns, byte for byte, and closes the connection.
+// its handler returns, byte for byte, and closes the connection unless that says `keep-alive`.
 class MockServer {
  public:
   struct Request {
@@ -29,12 +29,21 @@ class MockServer {
   std::string Url(const std::string& path = "") const;
   std::vector<Request> requests();
 
+  // New connections are refused from now on.
+  void StopListening() const;
+
   // A well-formed reply. Each of `headers` ends in CRLF.
   static std::string Reply(int status, const std::string& headers = "",
                            const std::string& body = "");
 
+  // A 200 that leaves the connection open. The client must be gone before the server is.
+  static std::string KeepAlive(const std::string& body);
+
  private:
   void Serve(int connection);
+
+  // Returns whether to wait for another request.
+  bool Answer(int connection);
 
   const Handler handler_;
   int listener_ = -1;

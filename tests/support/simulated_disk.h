@@ -8,8 +8,8 @@
 
 #include "journal/file_system.h"
 #include "replay/engine.h"
+#include "replay/scratch.h"
 #include "tests/support/disk_state.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 
@@ -83,7 +83,7 @@ class SimulatedDisk : public journal::FileSystem {
   }
   void Export(const std::string& relative, const std::string& bytes);
 
-  const tools::Scratch root_;
+  const replay::Scratch root_;
   Hook hook_;
   std::mutex mutex_;
   DiskState state_;

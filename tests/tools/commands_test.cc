@@ -5,10 +5,10 @@
 #include <gtest/gtest.h>
 
 #include "replay/layout.h"
+#include "replay/scratch.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
 #include "tests/support/generator.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 namespace {
@@ -43,7 +43,7 @@ class Commands : public testing::Test {
     WriteFile(path, bytes);
   }
 
-  const tools::Scratch scratch_;
+  const replay::Scratch scratch_;
   const std::string store_ = scratch_ / "store";
   const std::vector<std::string> lines_ = AcceptedOperations(1, 30);
   const std::vector<std::string> dumps_ = DumpsAlong(lines_);
@@ -62,7 +62,7 @@ TEST(Usage, EveryCommandHasHelpWithAnExample) {
 }
 
 TEST(Usage, OnlyInitAndCreateMakeAStore) {
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   for (const char* name :
        {"apply", "replay", "checkpoint", "dump", "log", "verify", "repair", "upgrade"}) {
     ExpectFails({name, scratch / "typo"}, 2, "is not a store");
@@ -77,7 +77,7 @@ TEST(Usage, OnlyInitAndCreateMakeAStore) {
 }
 
 TEST(Usage, TheDemoLeavesASoundStore) {
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   EXPECT_THAT(Succeed({"demo", scratch / "demo"}),
               AllOf(HasSubstr("killed with SIGKILL"), HasSubstr("250,000 keys, 0 out of order"),
                     HasSubstr("2 partitions, 1 dirty"), HasSubstr("1 key differs")));
@@ -205,6 +205,15 @@ TEST_F(Commands, RepairUndoesAMistakeAsAStoreWithANewId) {
   EXPECT_EQ(DumpOf(earlier), dumps_[10]);
   WriteFile(replay::ImagePath(earlier, 10), ReadFile(replay::ImagePath(store_, 10)));
   ExpectFails({"dump", earlier}, 3, "different stores");
+}
+
+TEST_F(Commands, AnImageIsNoStoreAndOneWithBytesLostWithinIsDamaged) {
+  const std::string image = scratch_ / "image";
+  WriteFile(image, ReadFile(store_ + "/images/00000000000000000010.image").erase(100, 8));
+  ExpectFails({"dump", image}, 3, "for a file of another size");
+  EXPECT_THAT(Epochal({"dump", image}).err, testing::Not(HasSubstr("repair")));
+  for (const char* command : {"info", "log", "checkpoint", "repair"})
+    ExpectFails({command, image}, 2, "not a store but a file");
 }
 
 TEST_F(Commands, StockLmdbToolsReadAnImage) {

@@ -8,10 +8,10 @@
 #include <gtest/gtest.h>
 
 #include "epochal/store.h"
+#include "replay/scratch.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
 #include "tests/support/generator.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 namespace {
@@ -48,7 +48,7 @@ class Reference {
 TEST(Crash, AWriterThatIsKilledAgainAndAgainLosesNothingThatItAcknowledged) {
   constexpr size_t kKills = kSanitized ? 10 : 100;
   constexpr size_t kLinesPerKill = 200;
-  const tools::Scratch store;
+  const replay::Scratch store;
   Succeed({"init", store.path(), "--level", "1"});
   Reference reference(kKills * kLinesPerKill);
   Random random(1);
@@ -80,7 +80,7 @@ TEST(Crash, AWriterThatIsKilledAgainAndAgainLosesNothingThatItAcknowledged) {
 
 // A limit on the size of files fails writes as a full disk does, LMDB's too, and needs no root.
 TEST(Crash, AFullDiskRefusesCleanlyAndWritingGoesOnOnceThereIsRoom) {
-  const tools::Scratch store;
+  const replay::Scratch store;
   Reference reference(3000);
   const auto run = [&](uint64_t bytes, const std::string& command, const std::string& input) {
     return RunProgram({"prlimit", fmt::format("--fsize={}", bytes), EpochalPath(), command,
@@ -110,7 +110,7 @@ TEST(Crash, AFullDiskRefusesCleanlyAndWritingGoesOnOnceThereIsRoom) {
 }
 
 TEST(Crash, InspectionBesideABusyTrimmingWriterRaisesNoAlarm) {
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   const auto store =
       Must(Store::Create(scratch.path(), {.history_bytes = 0, .segment_bytes = 100'000}));
   Must(store->Commit(CreateTable{"t"}));

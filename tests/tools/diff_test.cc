@@ -3,9 +3,9 @@
 #include <gtest/gtest.h>
 
 #include "replay/layout.h"
+#include "replay/scratch.h"
 #include "tests/support/json.h"
 #include "tools/inspect/compare_states.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 namespace {
@@ -46,7 +46,7 @@ class Diff : public testing::Test {
     return difference["tables"]["t"]["partitions"]["0"];
   }
 
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   const std::string a = scratch / "a";
   const std::string b = scratch / "b";
 };

@@ -2,9 +2,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "replay/scratch.h"
 #include "tests/support/generator.h"
 #include "tests/support/json.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 using testing::HasSubstr;
 
 TEST(GoldenCommands, AFrozenStoreIsHeldToItsDump) {
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   const std::string store = Fill(scratch / "store", AcceptedOperations(1, 50));
   const std::string frozen = scratch / "frozen";
   Succeed({"checkpoint", store});
@@ -21,7 +21,7 @@ TEST(GoldenCommands, AFrozenStoreIsHeldToItsDump) {
   writer->ReadLine();
   EXPECT_EQ(JsonOf({"golden", "record", store, frozen})["index"], 51);
   EXPECT_EQ(ReadFile(frozen + "/dump.json"), DumpOf(store));
-  EXPECT_THAT(Refusal({"golden", "record", store, frozen}), HasSubstr("never made again"));
+  EXPECT_THAT(Refusal({"golden", "record", store, frozen}), HasSubstr("name a new one"));
   const auto before = ReadTree(frozen);
   Succeed({"golden", "check", frozen, EPOCHAL_SOURCE_DIR "/tests/golden/level-1"});
   EXPECT_TRUE(ReadTree(frozen) == before);
@@ -42,6 +42,50 @@ TEST(GoldenCommands, AFrozenStoreIsHeldToItsDump) {
   EXPECT_THAT(Refusal({"golden", "check", frozen}), HasSubstr("holds no store"));
 }
 
+TEST(GoldenCommands, KeysAreMatchedAndNamedWhateverSavedTheDump) {
+  const replay::Scratch scratch;
+  const std::string frozen = scratch / "frozen";
+  const std::string store = Fill(
+      scratch / "store",
+      {R"({"op":"createTable","table":"t","comparisonType":"double"})",
+       R"({"op":"addSegment","table":"t","segment":"s","records":[{"key":"b","value":1},{"key":"c","value":2},{"keyHex":"ff","value":3}]})"});
+  std::filesystem::create_directories(frozen +
+                                      "/epochal-unfinished/journal");  // An interrupted attempt's.
+  Succeed({"golden", "record", store, frozen});
+
+  Json dump = Json::parse(ReadFile(frozen + "/dump.json"));
+  Json& keys = dump["tables"]["t"]["partitions"]["0"]["keys"];
+  keys[0]["value"] = 1;
+  keys[1]["value"] = 7.5;
+  keys[2]["doc"] = 9;
+  keys.insert(keys.begin(), Json{{"key", "a"}});
+  WriteFile(frozen + "/dump.json", Encoded(dump.dump(2), "UTF-16"));
+  EXPECT_EQ(JsonOf({"golden", "check", frozen}, 1)["differences"],
+            Json({R"(store: tables.t.partitions.0.keys["a"] is gone)",
+                  R"(store: tables.t.partitions.0.keys["b"].value was 1 and is 1.0)",
+                  R"(store: tables.t.partitions.0.keys["c"].value was 7.5 and is 2.0)",
+                  "store: tables.t.partitions.0.keys[0xff].doc was 9 and is 2"}));
+
+  dump = Json::parse(DumpOf(store));
+  Json& reordered = dump["tables"]["t"]["partitions"]["0"]["keys"];
+  reordered = Json::array({reordered[2], reordered[0]});
+  WriteFile(frozen + "/dump.json", dump.dump());
+  EXPECT_EQ(JsonOf({"golden", "check", frozen}, 1)["differences"],
+            Json::array({R"(store: tables.t.partitions.0.keys["c"] is new)",
+                         "store: tables.t.partitions.0.keys has another order, or repeats a key"}));
+
+  for (const char* text : {"", "{}", R"({"index":)"}) {
+    WriteFile(frozen + "/dump.json", text);
+    const Json line = JsonOf({"golden", "check", frozen}, 2);
+    EXPECT_EQ(line["ok"], false);
+    EXPECT_THAT(line["message"].get<std::string>(), HasSubstr("cut short"));
+  }
+  EXPECT_THAT(Refusal({"golden", "check", scratch / "mistyped"}), HasSubstr("no folder"));
+  std::filesystem::resize_file(store + "/journal/00000000000000000001.log", 5000);
+  EXPECT_THAT(Refusal({"golden", "record", store, scratch / "other"}, "", 3),
+              HasSubstr(store + "/journal"));
+}
+
 TEST(Reference, BashCompletesCommandsAndTheirOptions) {
   const auto complete = [](const std::string& words) {
     return RunProgram({"bash", "-c",
@@ -55,6 +99,8 @@ TEST(Reference, BashCompletesCommandsAndTheirOptions) {
   EXPECT_EQ(complete("import doris dump.txt --a"), "--after");
   EXPECT_EQ(complete("diff ''"), "");
   EXPECT_EQ(complete("upgrade meta --l"), "--level");
+  EXPECT_EQ(complete("reference ''"), "man bash");
+  EXPECT_EQ(complete("import rows a.csv --type d"), "double");
 }
 
 TEST(Reference, TheManualNamesEveryCommandAndOption) {

@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "replay/scratch.h"
 #include "tests/support/json.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 namespace {
@@ -46,7 +46,7 @@ TEST(Doris, EveryFormOfTheRecordsGivesTheSameOperations) {
       {"op":"invalidateMv","mv":"db.é","reason":""},
       {"op":"addTask","mv":"db.é","task":{"id":"9007199254740993","status":"cancelled","error":"\\0x41="}},
       {"op":"alterPartitionStates","mv":"db.é","partitionStates":{"p":{"refreshEpoch":1,"latestEpoch":2}},"merge":false}])"));
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   Succeed({"apply", scratch.path(), "--create"}, operations);
 
   // Its length byte is a backslash.
@@ -78,7 +78,7 @@ TEST(Doris, TheMergeFlagMustBeNamed) {
 }
 
 TEST(Doris, ASecondImportGoesOnFromTheFirst) {
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   Succeed({"apply", scratch.path(), "--create"}, Succeed(kImportDoris, Printed(5, kStates)));
   const std::string both = Printed(5, kStates) + Printed(6, kInvalidation);
   EXPECT_EQ(

@@ -2,10 +2,10 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "replay/scratch.h"
 #include "tests/support/json.h"
 #include "tools/import/number.h"
 #include "tools/import/timestamp.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 namespace {
@@ -37,7 +37,7 @@ class Rows : public testing::Test {
     return ParseLines(Import(text, more, key))[2]["records"];
   }
 
-  tools::Scratch scratch;
+  replay::Scratch scratch;
 };
 
 TEST_F(Rows, TheWayAFileWasSavedMakesNoDifference) {

@@ -2,12 +2,12 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "replay/scratch.h"
 #include "schema/fail.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
 #include "tests/support/generator.h"
 #include "tests/support/json.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 namespace {
@@ -105,7 +105,7 @@ TEST(Input, TheWayAFileWasSavedMakesNoDifference) {
         Encoded(saved(mark, "\r\n"), "UTF-16LE"), Encoded(mark + pretty, "UTF-16BE"),
         Encoded(array, "UTF-16LE"), Encoded(saved("", "\n"), "UTF-16BE"),
         Encoded(mark + array, "UTF-32LE")}) {
-    const tools::Scratch scratch;
+    const replay::Scratch scratch;
     Succeed({"apply", scratch.path(), "--create"}, text);
     EXPECT_EQ(DumpOf(scratch.path()), DumpsAlong(lines).back());
   }
@@ -127,7 +127,7 @@ TEST(Input, QuotedNumbersAndOtherSpellingsGiveTheSameBytes) {
 
 // The line of each answer, negative for a refusal.
 std::vector<int> AnsweredLines(const std::string& input) {
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   std::vector<int> lines;
   const Ran ran = Epochal({"apply", scratch.path(), "--create", "--json", "--keep-going"}, input);
   for (const Json& answer : ParseLines(ran.out)) {
@@ -154,7 +154,7 @@ TEST(Input, TheStartDecidesTheLayout) {
 TEST(Input, AFileThatIsCutShortSaysSoAndKeepsWhatCameBefore) {
   const std::string good = R"({"op":"upgrade","level":1})";
   for (const std::string& text : {"[" + good + ",", Encoded(good + "\n", "UTF-16") + "{"}) {
-    const tools::Scratch scratch;
+    const replay::Scratch scratch;
     const Ran ran = Epochal({"apply", scratch.path(), "--create"}, text);
     EXPECT_EQ(ran.exit, 2);
     EXPECT_THAT(ran.err, HasSubstr("cut short"));
@@ -168,7 +168,7 @@ TEST(Input, APipeIsAnsweredAtOnceInAnyLayout) {
            {"{}\n", "\"ok\":false"},
            {"[{\"op\":\"upgrade\",\"level\":1}", "\"ok\":true"},
            {Encoded("{\n\"op\":\"upgrade\",\"level\":1}", "UTF-16"), "\"ok\":true"}}) {
-    const tools::Scratch scratch;
+    const replay::Scratch scratch;
     const auto writer = StartWriter(scratch.path());
     for (const char byte : text) writer->Write({&byte, 1});
     EXPECT_THAT(writer->ReadLine().value_or(""), HasSubstr(answer));

@@ -2,9 +2,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "replay/scratch.h"
 #include "tests/support/json.h"
 #include "tools/inspect/roaring.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 namespace {
@@ -40,7 +40,7 @@ class Inspect : public testing::Test {
     return indexes;
   }
 
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   const std::string store = Fill(
       scratch / "store",
       {R"({"op":"createMv","mv":"v","baseTables":["base"]})",

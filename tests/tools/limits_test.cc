@@ -3,11 +3,11 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "replay/scratch.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
 #include "tests/support/generator.h"
 #include "tools/input/item_reader.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 namespace {
@@ -56,7 +56,7 @@ class Limits : public testing::Test {
     ExpectCommitsReplaysAndCheckpoints(form.replace(at, 1, std::to_string(limit)));
   }
 
-  const tools::Scratch store_;
+  const replay::Scratch store_;
 };
 
 // A segment whose keys have `bytes` in all.

@@ -67,7 +67,7 @@ TEST_P(Manual, TheShellExamplesPrintWhatIsShown) {
   }
   std::string last_text;
   const std::vector<Example> examples = Split(page, last_text);
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   const std::string servers =
       fs::path(tools::FindProgram("etcd").value_or("/bin/etcd")).parent_path();
   std::string script = fmt::format(

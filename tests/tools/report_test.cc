@@ -4,9 +4,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "replay/scratch.h"
 #include "tests/support/json.h"
 #include "tests/support/needs.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 namespace {
@@ -27,7 +27,7 @@ constexpr std::string_view kFrame = R"html(<iframe src="page.html" width=1280 he
     bar: box('.bar b').width / box('.bar').width,
     firstCell: page.querySelector('.map i').title, text: page.body.innerText})) + 'RESULT'"></iframe>)html";
 
-Json Measure(const tools::Scratch& scratch) {
+Json Measure(const replay::Scratch& scratch) {
   WriteFile(scratch / "frame.html", kFrame);
   std::vector<std::string> command = {"chromium",
                                       "--headless",
@@ -60,7 +60,7 @@ TEST(Report, TenThousandPartitionsFitAScreenAndHostileNamesStayText) {
   NEEDS_PROGRAM("chromium");
   const std::string hostile =
       R"("'></title><img src=x onmouseover=alert(1)><script>&amp;)" + std::string(400, 'w');
-  const tools::Scratch scratch;
+  const replay::Scratch scratch;
   for (const int side : {0, 1}) {
     Json states = {{hostile, {{"refreshEpoch", 1}, {"latestEpoch", 2 + side}}}};
     for (int i = 1; i < 10'000; ++i)

@@ -6,10 +6,10 @@
 #include "journal/writer.h"
 #include "replay/image.h"
 #include "replay/recover.h"
+#include "replay/scratch.h"
 #include "schema/encode.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
-#include "tools/scratch.h"
 
 namespace epochal::test {
 namespace {
@@ -52,7 +52,7 @@ class TooNew : public testing::Test {
   }
 
   journal::FileSystem& fs_ = journal::FileSystem::Posix();
-  const tools::Scratch store_;
+  const replay::Scratch store_;
 };
 
 TEST_F(TooNew, AnUnknownOperation) {
@@ -88,7 +88,7 @@ TEST_F(TooNew, AnUpgradeWhichRepairCanTakeBack) {
   const std::string before = DumpOf(store_.path());
   Append(Must(schema::Encode(Upgrade{kNewestLevel + 1})));
   ExpectExit4AndNoChange();
-  const tools::Scratch earlier;
+  const replay::Scratch earlier;
   Succeed({"repair", store_.path(), "--to", earlier.path(), "--at", "1"});
   EXPECT_EQ(DumpOf(earlier.path()), before);
 }
@@ -99,6 +99,30 @@ TEST_F(TooNew, AnImageOfAHigherLevel) {
   recovery.state.level = kNewestLevel + 1;
   Must(replay::WriteImage(fs_, store_.path(), recovery.state, recovery.Header()));
   ExpectExit4AndNoChange({"replay", "apply", "checkpoint", "dump", "verify", "repair"});
+}
+
+TEST_F(TooNew, AStoreThatWasCreatedAtAHigherLevel) {
+  std::filesystem::remove_all(store_ / "journal");
+  Must(journal::Writer::Create(fs_, store_.path(), {{1, 2}, kNewestLevel + 1}, {}));
+  ExpectExit4AndNoChange();
+}
+
+TEST_F(TooNew, AFrameOfAnotherFormatVersion) {
+  const std::string path = journal::SegmentPath(store_.path(), 1);
+  const journal::StoreId id = Must(journal::List(fs_, store_.path())).identity().id;
+  std::string bytes = ReadFile(path);
+  const size_t frame = journal::kBlockBytes;
+  bytes[frame + 8] = journal::kFormatVersion + 1;
+  const uint64_t seed = journal::Checksum(journal::BytesOf(journal::FramePlace{id, 1, frame}));
+  bytes.replace(frame, 8, journal::BytesOf(journal::Checksum(bytes.substr(frame + 8, 48), seed)));
+  WriteFile(path, bytes);
+  ExpectExit4AndNoChange();
+}
+
+TEST_F(TooNew, ButAKnownOperationThatTheStateRefusesIsDamage) {
+  Append(Must(schema::Encode(DropMv{"w"})));
+  EXPECT_THAT(Refusal({"replay", store_.path()}, "", 3),
+              testing::HasSubstr("offset 8256: at index 2, dropMv: no view \"w\""));
 }
 
 TEST_F(TooNew, AFileOfAnotherFormatVersion) {

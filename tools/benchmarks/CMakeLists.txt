@@ -12,7 +12,6 @@ if(EPOCHAL_PEERS)
     commit_measures.cc etcd_measures.cc operator_measures.cc peer_epochal.cc peer_lmdb.cc
     peer_rocksdb.cc peer_sqlite.cc peers_bench.cc replay_measures.cc shape_measures.cc sheet.cc
     view_measures.cc)
-  set_source_files_properties(peers_bench.cc PROPERTIES COMPILE_OPTIONS -O0)
   add_dependencies(epochal-peers epochal_cli)
   target_link_libraries(epochal-peers
     PRIVATE epochal_benchmarks epochal_servers CLI11::CLI11 PkgConfig::lmdb PkgConfig::peers)

@@ -7,17 +7,17 @@
 
 #include <fmt/core.h>
 
+#include "replay/scratch.h"
 #include "tools/benchmarks/measures.h"
 #include "tools/benchmarks/meters.h"
 #include "tools/benchmarks/peer.h"
 #include "tools/benchmarks/replayers.h"
 #include "tools/must.h"
-#include "tools/scratch.h"
 
 namespace epochal::bench {
 namespace {
 
-using tools::Scratch;
+using replay::Scratch;
 
 constexpr uint64_t kInFlight = 16;
 constexpr double kPeriod = 0.0005;  // Between the batches that arrive during a checkpoint.

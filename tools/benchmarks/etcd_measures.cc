@@ -73,7 +73,7 @@ void MeasureEtcd(Bench& bench) {
   auto& bytes = bench.sheet.Add("Growth of etcd's database, bytes per operation");
   Series promotion;
   for (int round = 0; round < bench.rounds; ++round) {
-    const tools::Scratch scratch(bench.directory);
+    const replay::Scratch scratch(bench.directory);
     const etcd::Settings settings{{cluster.endpoints()[leader]}, fmt::format("round{}", round)};
     const auto writer = Attach(scratch / "writer", settings);
     Must(writer->Promote());

@@ -36,7 +36,7 @@ std::string OutputOf(std::vector<std::string> arguments, int exit) {
 }  // namespace
 
 void MeasureDiff(Bench& bench) {
-  const tools::Scratch scratch(bench.directory);
+  const replay::Scratch scratch(bench.directory);
   const std::string_view key = UpsertsIn(bench.column, 0, 1)[0].key;
   const std::string a = MakeReplica(bench, scratch / "a", {key, bench.load.records});
   const std::string b = MakeReplica(bench, scratch / "b", {key, bench.load.records + 1});
@@ -74,7 +74,7 @@ void MeasureFetch(Bench& bench) {
   auto& time = bench.sheet.Add("Fetching all of a segment from nginx over loopback, ms");
   for (int round = 0; round < bench.rounds; ++round) {
     const auto measure = [&](const char* name, const char* script) {
-      const tools::Scratch target(bench.directory);
+      const replay::Scratch target(bench.directory);
       Settle(bench.directory);
       const Stopwatch watch;
       Require(

@@ -4,11 +4,11 @@
 
 #include <CLI/CLI.hpp>
 
+#include "replay/scratch.h"
 #include "tools/benchmarks/measures.h"
 #include "tools/benchmarks/meters.h"
 #include "tools/benchmarks/replayers.h"
 #include "tools/must.h"
-#include "tools/scratch.h"
 
 namespace epochal::bench {
 namespace {
@@ -50,7 +50,7 @@ int Main(int argc, char** argv) {
   CLI11_PARSE(app, argc, argv);
   if (chosen.empty()) chosen = names;
 
-  const tools::Scratch scratch(parent);
+  const replay::Scratch scratch(parent);
   bench.directory = scratch.path();
   bench.load.records /= shrink;
   bench.load.keys /= shrink;

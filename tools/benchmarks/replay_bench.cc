@@ -6,8 +6,8 @@
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
+#include "replay/scratch.h"
 #include "tools/benchmarks/replayers.h"
-#include "tools/scratch.h"
 
 int main(int argc, char** argv) {
   using namespace epochal::bench;
@@ -15,7 +15,7 @@ int main(int argc, char** argv) {
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
 
   const Load load;
-  const epochal::tools::Scratch store;
+  const epochal::replay::Scratch store;
   WriteJournal(load, store.path());
   const std::string column = load.Column(load.records);
   const Contents expected = FillFlatTable(column, load.keys).contents;

@@ -6,19 +6,19 @@
 #include <fmt/format.h>
 
 #include "replay/recover.h"
+#include "replay/scratch.h"
 #include "tools/benchmarks/measures.h"
 #include "tools/benchmarks/meters.h"
 #include "tools/benchmarks/peer.h"
 #include "tools/benchmarks/replayers.h"
 #include "tools/must.h"
 #include "tools/process.h"
-#include "tools/scratch.h"
 
 namespace epochal::bench {
 namespace {
 
 namespace fs = std::filesystem;
-using tools::Scratch;
+using replay::Scratch;
 
 Replayed Checked(const Replayed& replayed, Contents expected) {
   Require(replayed.contents == expected, "a system ended with other contents");

@@ -6,18 +6,18 @@
 
 #include "epochal/store.h"
 #include "replay/recover.h"
+#include "replay/scratch.h"
 #include "state/state_hash.h"
 #include "tools/benchmarks/measures.h"
 #include "tools/benchmarks/meters.h"
 #include "tools/benchmarks/replayers.h"
 #include "tools/json/state_writer.h"
 #include "tools/must.h"
-#include "tools/scratch.h"
 
 namespace epochal::bench {
 namespace {
 
-using tools::Scratch;
+using replay::Scratch;
 
 // Every `step`th of the first keys, with values above all of the load's.
 Records SomeKeys(const Bench& bench, uint64_t count, uint64_t step) {
@@ -113,7 +113,7 @@ void MeasurePasses(Bench& bench) {
     among["a sweep"].Add(Milliseconds(*store, SweepKeys{kTable}));
 
     const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    json::Output out(nowhere);
+    Output out(nowhere);
     json::Writer writer(out);
     const MemoryMeter memory;
     const Stopwatch watch;

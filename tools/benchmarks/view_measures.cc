@@ -4,18 +4,18 @@
 
 #include "epochal/store.h"
 #include "replay/recover.h"
+#include "replay/scratch.h"
 #include "schema/encode.h"
 #include "schema/fail.h"
 #include "tools/benchmarks/measures.h"
 #include "tools/benchmarks/meters.h"
 #include "tools/benchmarks/replayers.h"
 #include "tools/must.h"
-#include "tools/scratch.h"
 
 namespace epochal::bench {
 namespace {
 
-using tools::Scratch;
+using replay::Scratch;
 
 std::string PartitionName(uint64_t number) { return fmt::format("p_2026_{:08}", number); }
 

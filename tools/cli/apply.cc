@@ -1,4 +1,4 @@
-#include "journal/status_macros.h"
+#include "schema/fail.h"
 #include "tools/cli/command.h"
 #include "tools/cli/committer.h"
 #include "tools/cli/stores.h"
@@ -22,11 +22,12 @@ class Apply : public Command {
              JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     ASSIGN_OR_RETURN(const auto source, input::TextSource::Open(file_.value_or("-")));
     const bool create = create_ && if_index_.value_or(0) == 0;  // A new store is at index 0.
+    ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path()));
     ASSIGN_OR_RETURN(const auto engine,
-                     OpenToWrite(path(), {.create_if_missing = create}, take_over()));
+                     OpenToWrite(store, {.create_if_missing = create}, take_over()));
     ASSIGN_OR_RETURN(const uint64_t index, engine->Get(&state::State::index));
 
     Committer committer(*engine, index, out,
@@ -34,15 +35,9 @@ class Apply : public Command {
                          .json = json(),
                          .keep_going = keep_going_,
                          .show_progress = !source->is_terminal()});
-    absl::Status read;
-    if (if_index_.value_or(index) == index) {  // The writer's lock keeps it there.
-      read = committer.Feed(*source);
-    } else {
-      committer.Add({.line = 1}, engine->Prepare(replay::NotAt(*if_index_, index)));
-    }
-    const Exit exit = committer.Conclude();
-    RETURN_IF_ERROR(read);
-    return exit;
+    // The writer's lock keeps it at that index.
+    if (if_index_ && *if_index_ != index) return committer.Refuse(replay::NotAt(*if_index_, index));
+    return committer.Run(*source);
   }
 
  private:

@@ -8,6 +8,7 @@
 
 #include "epochal/limits.h"
 #include "schema/fail.h"
+#include "schema/suggest.h"
 #include "schema/text.h"
 
 namespace epochal::cli {
@@ -111,11 +112,13 @@ absl::Status UsageError(const CLI::App& app, const CLI::ParseError& error,
 
 }  // namespace
 
+std::string_view ReleaseNumber() { return EPOCHAL_VERSION; }
+
 absl::StatusOr<Command*> ParseArguments(std::span<const std::unique_ptr<Command>> commands,
-                                        int argc, const char* const* argv, json::Output& out) {
+                                        int argc, const char* const* argv, Output& out) {
   CLI::App app("A journaled metadata state machine for analytical databases.", "epochal");
   app.set_version_flag("--version",
-                       fmt::format("epochal {} (highest level {})", EPOCHAL_VERSION, kNewestLevel),
+                       fmt::format("epochal {} (highest level {})", ReleaseNumber(), kNewestLevel),
                        "Print the version and the highest store level");
   app.require_subcommand(1);
   app.footer(fmt::format("Example:\n  epochal demo\n\nExit codes: {}", kExitCodes));

@@ -9,9 +9,11 @@
 
 namespace epochal::cli {
 
+std::string_view ReleaseNumber();
+
 // Sets the arguments of the command that was named, and returns it. Returns null after it has
 // answered --help or --version.
 absl::StatusOr<Command*> ParseArguments(std::span<const std::unique_ptr<Command>> commands,
-                                        int argc, const char* const* argv, json::Output& out);
+                                        int argc, const char* const* argv, Output& out);
 
 }  // namespace epochal::cli

@@ -14,7 +14,7 @@ namespace epochal::cli {
 namespace {
 
 void Announce(std::string_view verb, const std::string& path, const archive::BundleInfo& bundle,
-              bool as_json, json::Output& out) {
+              bool as_json, Output& out) {
   if (!as_json) {
     return out.Print("{} index {} to {} ({}), stateHash {:016x}\n", verb, bundle.index,
                      Printable(path), Bytes(bundle.bytes), bundle.state_hash);
@@ -39,7 +39,7 @@ class Export : public Command {
              JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     if (url_.empty() || url_ == "-") return Fail(Error::kInvalid, "-o needs a file or a URL");
     if (const auto file = archive::LocalPathOf(url_)) RETURN_IF_ERROR(CheckNotOfAStore(*file));
     ASSIGN_OR_RETURN(const replay::Recovery recovery, RecoverToRead(path(), /*from_start=*/false));
@@ -65,7 +65,7 @@ class Restore : public Command {
              JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     const Activity activity("restoring");
     ASSIGN_OR_RETURN(const archive::BundleInfo bundle, archive::Restore(url_, directory_));
     Announce("restored", directory_, bundle, json(), out);

@@ -51,10 +51,12 @@ class Bitmap : public Command {
              {"--segment", &segment_, "The segment", "NAME"},
              {"-o,--output", &output_, "Write them in the portable format (- for stdout)", "FILE"},
              {"--compare", &compare_, "Compare them with such a file (- for stdin)", "FILE"},
+             remote_.CacheOption(),
+             remote_.WholeFlag(),
              JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     if (output_ && compare_) return Fail(Error::kInvalid, "give -o or --compare, not both");
     if (output_ == "-" && isatty(STDOUT_FILENO) != 0) {
       return Fail(Error::kInvalid, "a bitmap is not for a terminal; give -o a file");
@@ -76,7 +78,8 @@ class Bitmap : public Command {
 
  private:
   absl::StatusOr<std::vector<uint32_t>> ValidDocs() const {
-    ASSIGN_OR_RETURN(const replay::Loaded loaded, Load(path(), {.only = {.table = table_}}));
+    ASSIGN_OR_RETURN(const replay::Loaded loaded,
+                     Load(path(), {.only = {.table = table_}, .remote = remote_}));
     ASSIGN_OR_RETURN(const state::Table* table, state::FindTable(loaded.state, table_));
     ASSIGN_OR_RETURN(
         const state::Partition* partition,
@@ -85,7 +88,7 @@ class Bitmap : public Command {
     return state::ListDocs(partition->segments[id], /*with_tombstones=*/true);
   }
 
-  absl::StatusOr<Exit> Compare(const std::vector<uint32_t>& docs, json::Output& out) const {
+  absl::StatusOr<Exit> Compare(const std::vector<uint32_t>& docs, Output& out) const {
     ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(*compare_));
     const absl::StatusOr<inspect::DocsCompared> compared = inspect::CompareWithRoaring(docs, bytes);
     if (!compared.ok()) {
@@ -121,6 +124,7 @@ class Bitmap : public Command {
   std::string segment_;
   std::optional<std::string> output_;
   std::optional<std::string> compare_;
+  RemoteFlags remote_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "journal/status_macros.h"
+#include "schema/fail.h"
 #include "schema/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"
@@ -11,29 +11,30 @@ namespace {
 class Checkpoint : public Command {
  public:
   Usage Describe() override {
-    return {"checkpoint",
-            "Write an image, so that the next restart replays nothing",
-            "epochal checkpoint meta --trim",
-            {StoreArgument(),
-             {"--trim", &trim_, "Keep only the two newest images and the journal since the older"},
-             TakeOverFlag(),
-             JsonFlag()}};
+    return {
+        "checkpoint",
+        "Write an image, so that the next restart replays nothing",
+        "epochal checkpoint meta --trim",
+        {StoreArgument(),
+         {"--trim", &trim_,
+          "Keep only two images and the journal since the older, or on etcd since the new bundle"},
+         TakeOverFlag(),
+         JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     // Nothing is deleted unless asked: the host may keep more history than the default.
     const Options options{.auto_checkpoint = false, .history_bytes = trim_ ? 0 : UINT64_MAX};
-    ASSIGN_OR_RETURN(const std::string directory, replay::CleanPath(path()));
-    ASSIGN_OR_RETURN(const auto engine, OpenToWrite(directory, options, take_over()));
+    ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path()));
+    ASSIGN_OR_RETURN(const auto engine, OpenToWrite(store, options, take_over()));
     std::optional<Activity> activity("writing the image");
     ASSIGN_OR_RETURN(const uint64_t index, engine->Checkpoint());
     activity.reset();
-    const std::string image = replay::ImagePath(directory, index);
+    const std::string image = replay::ImagePath(store.directory, index);
     ASSIGN_OR_RETURN(const uint64_t bytes, journal::FileSize(journal::FileSystem::Posix(), image));
-    ASSIGN_OR_RETURN(const auto remote, RemoteOf(directory));
-    ASSIGN_OR_RETURN(const auto survey,
-                     replay::SurveyStore(journal::FileSystem::Posix(), directory, remote.get()));
-    if (trim_ && remote != nullptr && survey.earliest_index() < index) {
+    ASSIGN_OR_RETURN(const auto survey, replay::SurveyStore(journal::FileSystem::Posix(),
+                                                            store.directory, store.remote.get()));
+    if (trim_ && store.remote != nullptr && survey.earliest_index() < index) {
       Complain(
           "warning: the journal in etcd is trimmed only up to a bundle, and this replica has no "
           "archive");

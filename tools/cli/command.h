@@ -10,7 +10,8 @@
 
 #include <absl/status/statusor.h>
 
-#include "tools/json/output.h"
+#include "tools/cli/files.h"
+#include "tools/output.h"
 
 namespace epochal::cli {
 
@@ -55,7 +56,10 @@ class Command {
   virtual Usage Describe() = 0;
 
   // An error is yet to be shown. An exit code says that the command has said all there is.
-  virtual absl::StatusOr<Exit> Run(json::Output& out) = 0;
+  virtual absl::StatusOr<Exit> Run(Output& out) = 0;
+
+  // Only a store can be repaired, so only then is that advised.
+  virtual bool NamesStore() const { return IsDirectory(path_); }
 
  protected:
   Argument StoreArgument() { return {"DIR", &path_, "The store's directory"}; }

@@ -13,9 +13,21 @@ constexpr size_t kGroupBytes = size_t{1} << 20;
 
 }  // namespace
 
-Committer::Committer(replay::Engine& engine, uint64_t index, json::Output& out, Settings settings)
+Committer::Committer(replay::Engine& engine, uint64_t index, Output& out, Settings settings)
     : engine_(engine), out_(out), settings_(std::move(settings)), index_(index) {
   if (settings_.show_progress) activity_.emplace("applying", /*printing=*/settings_.json);
+}
+
+absl::StatusOr<Exit> Committer::Run(input::TextSource& source) {
+  const absl::Status read = Feed(source);
+  const Exit exit = Conclude();
+  RETURN_IF_ERROR(read);
+  return exit;
+}
+
+Exit Committer::Refuse(const absl::Status& why) {
+  Add({.line = 1}, engine_.Prepare(why));
+  return Conclude();
 }
 
 absl::Status Committer::Feed(input::TextSource& source) {

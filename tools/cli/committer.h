@@ -25,17 +25,13 @@ class Committer {
   };
 
   // `index` is where the store stands.
-  Committer(replay::Engine& engine, uint64_t index, json::Output& out, Settings settings);
+  Committer(replay::Engine& engine, uint64_t index, Output& out, Settings settings);
 
-  // Adds all of the input, or as much as is wanted. An error is one of reading it.
-  absl::Status Feed(input::TextSource& source);
+  // Commits all of the input, or as much as is wanted, and sums up. An error is one of reading it.
+  absl::StatusOr<Exit> Run(input::TextSource& source);
 
-  // Both return false once no more lines are wanted. Finish answers all lines so far.
-  bool Add(input::Place place, replay::Pending operation);
-  bool Finish();
-
-  // Finishes, and sums up.
-  Exit Conclude();
+  // Instead: answers the first line with this error, and sums up.
+  Exit Refuse(const absl::Status& why);
 
  private:
   struct Group {
@@ -44,12 +40,19 @@ class Committer {
     size_t bytes = 0;
   };
 
+  absl::Status Feed(input::TextSource& source);
+  Exit Conclude();
+
+  // Both return false once no more lines are wanted. Finish answers all lines so far.
+  bool Add(input::Place place, replay::Pending operation);
+  bool Finish();
+
   bool WaitForGroup();
   bool Commit(Group group);
   void Answer(input::Place place, const absl::StatusOr<Result>& answer);
 
   replay::Engine& engine_;
-  json::Output& out_;
+  Output& out_;
   const Settings settings_;
   std::optional<Activity> activity_;
   Group filling_;

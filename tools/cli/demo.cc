@@ -5,13 +5,13 @@
 
 #include <fmt/format.h>
 
-#include "journal/status_macros.h"
+#include "replay/scratch.h"
+#include "schema/fail.h"
 #include "schema/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"
 #include "tools/cli/terminal.h"
 #include "tools/process.h"
-#include "tools/scratch.h"
 
 namespace epochal::cli {
 namespace {
@@ -59,7 +59,7 @@ uint64_t IndexIn(std::string_view answer) {
 
 class Story {
  public:
-  Story(std::string store, json::Output& out) : store_(std::move(store)), out_(out) {}
+  Story(std::string store, Output& out) : store_(std::move(store)), out_(out) {}
 
   absl::Status Tell() {
     Say("A view is refreshed. Then a base partition is truncated, which dirties only what read "
@@ -91,7 +91,7 @@ class Story {
  private:
   absl::Status CompareReplicas() {
     Say("A replica is restored from a backup. One record reaches the two with different values.");
-    const tools::Scratch scratch;
+    const replay::Scratch scratch;
     const std::string replica = scratch / "replica";
     RETURN_IF_ERROR(Run({"export", store_, "-o", scratch / "bundle"}));
     RETURN_IF_ERROR(Run({"restore", scratch / "bundle", replica}));
@@ -150,7 +150,7 @@ class Story {
   }
 
   const std::string store_;
-  json::Output& out_;
+  Output& out_;
   bool spoken_ = false;
 };
 
@@ -163,13 +163,13 @@ class Demo : public Command {
             {{"DIR", &directory_, "Keep the store there; by default it is temporary"}}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     RETURN_IF_ERROR(Catching(Error::kIo, [&] {
       if (directory_) {
         ASSIGN_OR_RETURN(const std::string store, replay::CleanPath(*directory_));
         return Story(store.starts_with('-') ? "./" + store : store, out).Tell();
       }
-      const tools::Scratch scratch;
+      const replay::Scratch scratch;
       std::filesystem::current_path(scratch.path());
       return Story("meta", out).Tell();
     }));

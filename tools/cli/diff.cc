@@ -35,7 +35,7 @@ class Diff : public Command {
              JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     if (paths_[0] == "-" && paths_[1] == "-")
       return Fail(Error::kInvalid, "only one side can be stdin");
     scope_.key_limit = limit_.value_or(json() ? UINT64_MAX : kKeysForPeople);
@@ -50,6 +50,8 @@ class Diff : public Command {
     if (difference.verdict == Verdict::kEqual) return Exit::kDone;
     return difference.verdict == Verdict::kDifferent ? Exit::kDiffers : Exit::kIncomparable;
   }
+
+  bool NamesStore() const override { return IsDirectory(paths_[0]) || IsDirectory(paths_[1]); }
 
  private:
   absl::Status Open(size_t side) {

@@ -30,12 +30,12 @@ std::vector<size_t> NumbersIn(const inspect::Buckets& buckets) {
 }
 
 void PrintHeading(std::string_view kind, std::string_view name, std::string_view reason,
-                  json::Output& out) {
+                  Output& out) {
   out.Print("{}{}{}\n", Styled(fmt::format("{} {}", kind, Printable(name)), Style::kBold),
             reason.empty() ? "" : ": ", Printable(reason));
 }
 
-void PrintPartition(uint32_t number, const PartitionDifference& partition, json::Output& out) {
+void PrintPartition(uint32_t number, const PartitionDifference& partition, Output& out) {
   out.Print("  partition {}: {}\n", number, Printable(Summary(partition)));
   if (partition.reports && !partition.reports_agree && partition.key_count == 0) {
     out.Print("    for the keys, diff the stores with --at-a {} --at-b {}\n",
@@ -53,13 +53,9 @@ void PrintPartition(uint32_t number, const PartitionDifference& partition, json:
   }
 }
 
-void WriteReason(const std::string& reason, json::Writer& out) {
-  reason.empty() ? out.Name("reason").Null() : out.Name("reason").Text(reason);
-}
-
 void WritePartition(const PartitionDifference& partition, json::Writer& out) {
   out.Name("result").Text(NameOf(partition.verdict));
-  WriteReason(partition.reason, out);
+  out.Name("reason").TextOrNullIfEmpty(partition.reason);
   out.Name("reports").Maybe(partition.reports, [&](Both<uint64_t> indexes) {
     for (const size_t side : {0, 1}) out.Name(kSides[side]).Number(indexes[side]);
     out.Name("agree").Bool(partition.reports_agree);
@@ -112,7 +108,7 @@ std::string Summary(const PartitionDifference& partition) {
 }
 
 void PrintDifference(const Both<SideName>& sides, const inspect::Difference& difference,
-                     json::Output& out) {
+                     Output& out) {
   for (const size_t side : {0, 1}) {
     out.Print("{} is {} at index {}\n", "AB"[side], Printable(sides[side].path), sides[side].index);
   }
@@ -135,7 +131,7 @@ void PrintDifference(const Both<SideName>& sides, const inspect::Difference& dif
 }
 
 void WriteDifference(const Both<SideName>& sides, const inspect::Difference& difference,
-                     json::Output& out) {
+                     Output& out) {
   json::Writer writer(out);
   const auto write_epochs = [&writer](Epochs epochs) { json::WriteEpochs(epochs, writer); };
   writer.Line([&] {
@@ -147,7 +143,7 @@ void WriteDifference(const Both<SideName>& sides, const inspect::Difference& dif
       });
     }
     writer.Name("mvs").Map(difference.views, [&](const inspect::ViewDifference& view) {
-      WriteReason(view.reason, writer);
+      writer.Name("reason").TextOrNullIfEmpty(view.reason);
       writer.Name("partitions").Map(view.partitions, [&](const auto& epochs) {
         for (const size_t side : {0, 1})
           writer.Name(kSides[side]).Maybe(epochs[side], write_epochs);
@@ -155,7 +151,7 @@ void WriteDifference(const Both<SideName>& sides, const inspect::Difference& dif
     });
     writer.Name("tables").Map(difference.tables, [&](const inspect::TableDifference& table) {
       writer.Name("result").Text(NameOf(table.verdict));
-      WriteReason(table.reason, writer);
+      writer.Name("reason").TextOrNullIfEmpty(table.reason);
       writer.Name("partitions").Map(table.partitions, [&](const auto& p) {
         WritePartition(p, writer);
       });

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "tools/inspect/difference.h"
-#include "tools/json/output.h"
+#include "tools/output.h"
 
 namespace epochal::cli {
 
@@ -14,9 +14,9 @@ struct SideName {
 };
 
 void PrintDifference(const inspect::Both<SideName>& sides, const inspect::Difference& difference,
-                     json::Output& out);
+                     Output& out);
 void WriteDifference(const inspect::Both<SideName>& sides, const inspect::Difference& difference,
-                     json::Output& out);
+                     Output& out);
 
 // One line on a partition, without its keys.
 std::string Summary(const inspect::PartitionDifference& partition);

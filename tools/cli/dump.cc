@@ -1,4 +1,4 @@
-#include "journal/status_macros.h"
+#include "schema/fail.h"
 #include "state/state_hash.h"
 #include "tools/cli/command.h"
 #include "tools/cli/sources.h"
@@ -42,7 +42,7 @@ class Dump : public Command {
              JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     ASSIGN_OR_RETURN(const replay::Loaded loaded,
                      Load(path(), {at_, from_start_, {mv_, table_}, remote_}));
     const State& state = loaded.state;

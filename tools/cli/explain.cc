@@ -1,7 +1,7 @@
 #include "epochal/limits.h"
 #include "schema/fail.h"
 #include "tools/cli/command.h"
-#include "tools/cli/explanation.h"
+#include "tools/cli/explain/explanations.h"
 #include "tools/input/spelling.h"
 
 namespace epochal::cli {
@@ -23,7 +23,7 @@ class Explain : public Command {
              JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     if (mv_ && partition_ && !table_ && !key_ && !key_hex_) {
       RETURN_IF_ERROR(ExplainPartition(path(), *mv_, *partition_, json(), out));
       return Exit::kDone;

@@ -17,7 +17,7 @@ namespace {
 absl::Status WriteInPlace(const std::string& path, std::string_view bytes) {
   const int fd = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   if (fd < 0) return journal::IoError("write", path, errno);
-  json::Output out(fd);
+  Output out(fd);
   out.text() = bytes;
   const absl::Status written = out.Flush();
   close(fd);
@@ -67,7 +67,7 @@ absl::StatusOr<std::string> ReadWholeFile(const std::string& path) {
   return bytes;
 }
 
-absl::Status WriteWholeFile(const std::string& path, std::string_view bytes, json::Output& out) {
+absl::Status WriteWholeFile(const std::string& path, std::string_view bytes, Output& out) {
   if (path == "-") {
     out.text() += bytes;
     return out.Flush();

@@ -6,7 +6,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "tools/json/output.h"
+#include "tools/output.h"
 
 namespace epochal::cli {
 
@@ -18,6 +18,6 @@ bool IsDirectory(const std::string& path);
 absl::StatusOr<std::string> ReadWholeFile(const std::string& path);
 
 // A file that was there stays as it is unless the new one is complete.
-absl::Status WriteWholeFile(const std::string& path, std::string_view bytes, json::Output& out);
+absl::Status WriteWholeFile(const std::string& path, std::string_view bytes, Output& out);
 
 }  // namespace epochal::cli

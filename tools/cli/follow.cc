@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <csignal>
 
 #include "replay/etcd/follower.h"
@@ -17,6 +19,14 @@ constexpr auto kLongSilence = 3s;
 
 std::atomic<int> last_signal = 0;
 
+void NoteSignal(int number) { last_signal = number; }
+
+// A standby that cannot take over now goes on following, unless it has stopped.
+void TakeOver(etcd::Follower& follower) {
+  const absl::Status promoted = follower.Promote(/*force=*/true);
+  if (absl::IsUnavailable(promoted)) LogToTerminal(Severity::kWarning, MessageOf(promoted));
+}
+
 class Follow : public Command {
  public:
   Usage Describe() override {
@@ -26,35 +36,30 @@ class Follow : public Command {
         "epochal follow standby --promote operations.fifo",
         {StoreArgument(),
          {"--until", &until_, "Stop once it has reached this index", "N"},
-         {"--timeout", &timeout_, "With --until: give up after so many seconds", "N"},
+         {"--timeout", &timeout_, "With --until: give up after so many seconds", "S"},
          {"--promote", &file_,
           "When there is no writer, or on SIGUSR1, become it and apply this (- for stdin)", "FILE"},
          JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     if ((until_ && file_) || (timeout_ && !until_)) {
       return Fail(Error::kInvalid, "--timeout needs --until, and --promote goes with neither");
     }
-    for (const int number : {SIGINT, SIGTERM, SIGUSR1})
-      std::signal(number, [](int got) { last_signal = got; });
+    // Now, and not once the last writer has been deposed. Opening a FIFO would wait.
+    if (file_ && *file_ != "-" && access(file_->c_str(), R_OK) != 0)
+      return journal::IoError("open", *file_, errno);
+    const auto start = Clock::now();
+    std::signal(SIGUSR1, NoteSignal);
     ASSIGN_OR_RETURN(const auto follower, Open());
+    for (const int number : {SIGINT, SIGTERM}) std::signal(number, NoteSignal);
     follower->Tail();
-    const auto start = std::chrono::steady_clock::now();
-    for (int signal = 0; signal != SIGINT && signal != SIGTERM; signal = last_signal.exchange(0)) {
-      if (signal == SIGUSR1 && file_) RETURN_IF_ERROR(follower->Promote(/*force=*/true));
-      ASSIGN_OR_RETURN(const etcd::ReplicaStatus status, follower->GetStatus());
-      const bool done = status.leading || (until_ && status.index >= *until_);
-      RETURN_IF_ERROR(Report(status, done, out));
-      if (status.leading) return Apply(*etcd::Follower::EngineOf(follower), status.index, out);
-      if (done) break;
-      if (timeout_ &&
-          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() >=
-              static_cast<double>(*timeout_)) {
-        return Fail(Error::kIo, "index {} was not reached in time; the replica is at {}", *until_,
-                    status.index);
-      }
-      if (out.WaitForHangUp(kCheckPeriod)) break;
+    ASSIGN_OR_RETURN(const etcd::ReplicaStatus status, Watch(*follower, start, out));
+    if (status.leading && !interrupted_)
+      return Apply(*etcd::Follower::EngineOf(follower), status.index, out);
+    if (until_ && status.index < *until_) {
+      return Fail(Error::kIo, "index {} was not reached in time; the replica is at {}", *until_,
+                  status.index);
     }
     // An image that is being written may yet disagree with the writer's.
     RETURN_IF_ERROR(follower->FinishImages());
@@ -62,16 +67,36 @@ class Follow : public Command {
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   absl::StatusOr<std::shared_ptr<etcd::Follower>> Open() const {
     Activity activity("catching up");
-    return etcd::Follower::Open(
-        path(), {.store = {.logger = LogToTerminal}, .auto_promote = file_.has_value()},
-        activity.progress());
+    etcd::ReplicaOptions options{.store = {.logger = LogToTerminal},
+                                 .auto_promote = file_.has_value()};
+    if (timeout_ && *timeout_ < static_cast<uint64_t>(options.patience / 1s))
+      options.patience = std::chrono::seconds(*timeout_);
+    return etcd::Follower::Open(path(), options, activity.progress());
+  }
+
+  // Reports until the replica leads or has reached --until, or until nobody waits for that.
+  absl::StatusOr<etcd::ReplicaStatus> Watch(etcd::Follower& follower, Clock::time_point start,
+                                            Output& out) {
+    while (true) {
+      const int signal = last_signal.exchange(0);
+      interrupted_ = signal == SIGINT || signal == SIGTERM;
+      if (signal == SIGUSR1 && file_) TakeOver(follower);
+      ASSIGN_OR_RETURN(etcd::ReplicaStatus status, follower.GetStatus());
+      const bool arrived = status.leading || (until_ && status.index >= *until_);
+      RETURN_IF_ERROR(Report(status, arrived, out));
+      const uint64_t seconds = (Clock::now() - start) / 1s;
+      const bool late = timeout_ && seconds >= *timeout_;
+      if (arrived || interrupted_ || late || out.WaitForHangUp(kCheckPeriod)) return status;
+    }
   }
 
   // A line when something has changed, but not many a second.
-  absl::Status Report(const etcd::ReplicaStatus& status, bool last, json::Output& out) {
-    const auto now = std::chrono::steady_clock::now();
+  absl::Status Report(const etcd::ReplicaStatus& status, bool last, Output& out) {
+    const auto now = Clock::now();
     const bool silent = status.silence >= kLongSilence;
     const auto facts = std::tuple(status.leading, status.index, status.lag, status.writer);
     if ((facts == reported_ && !silent) || (now < next_report_ && !last)) return absl::OkStatus();
@@ -84,7 +109,7 @@ class Follow : public Command {
         writer.Name("index").Number(status.index);
         writer.Name("lag").Number(status.lag);
         writer.Name("silenceMs").Number(status.silence.count());
-        status.writer ? writer.Name("writer").Text(*status.writer) : writer.Name("writer").Null();
+        writer.Name("writer").TextOrNull(status.writer);
       });
     } else if (status.leading) {
       out.Print("promoted at index {}\n", status.index);
@@ -97,21 +122,18 @@ class Follow : public Command {
     return out.Flush();
   }
 
-  absl::StatusOr<Exit> Apply(replay::Engine& engine, uint64_t index, json::Output& out) const {
+  absl::StatusOr<Exit> Apply(replay::Engine& engine, uint64_t index, Output& out) const {
     for (const int number : {SIGINT, SIGTERM}) std::signal(number, SIG_DFL);
     ASSIGN_OR_RETURN(const auto source, input::TextSource::Open(*file_));
-    Committer committer(engine, index, out, {.input = source->name(), .json = json()});
-    const absl::Status read = committer.Feed(*source);
-    const Exit exit = committer.Conclude();
-    RETURN_IF_ERROR(read);
-    return exit;
+    return Committer(engine, index, out, {.input = source->name(), .json = json()}).Run(*source);
   }
 
   std::optional<uint64_t> until_;
   std::optional<uint64_t> timeout_;
   std::optional<std::string> file_;
+  bool interrupted_ = false;
   std::optional<std::tuple<bool, uint64_t, uint64_t, std::optional<std::string>>> reported_;
-  std::chrono::steady_clock::time_point next_report_;
+  Clock::time_point next_report_;
 };
 
 }  // namespace

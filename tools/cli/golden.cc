@@ -19,12 +19,12 @@ class GoldenRecord : public Command {
             {StoreArgument(), {"OUT", &folder_, "A new folder"}, JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
-    ASSIGN_OR_RETURN(const std::string directory, replay::CleanPath(path()));
+  absl::StatusOr<Exit> Run(Output& out) override {
+    ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path()));
     ASSIGN_OR_RETURN(const std::string folder, replay::CleanPath(folder_));
-    ASSIGN_OR_RETURN(const auto remote, RemoteOf(directory));
     const Activity activity("recording");
-    ASSIGN_OR_RETURN(const uint64_t index, inspect::RecordGolden(directory, remote.get(), folder));
+    ASSIGN_OR_RETURN(const uint64_t index,
+                     inspect::RecordGolden(store.directory, store.remote.get(), folder));
     json::Writer writer(out);
     json() ? writer.Line([&] { writer.Name("index").Number(index); })
            : out.Print("froze index {} in {}\n", index, Printable(folder));
@@ -40,11 +40,11 @@ class GoldenCheck : public Command {
   Usage Describe() override {
     return {"golden check",
             "Replay frozen stores with this build, and show any difference",
-            "epochal golden check frozen/*",
+            "epochal golden check frozen",
             {{"OUT", &folders_, "Folders that `golden record` made"}, JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     if (folders_.empty())
       return Fail(Error::kInvalid, "name a folder. See `epochal golden check --help`");
     const Activity activity("checking", /*printing=*/true);
@@ -54,27 +54,36 @@ class GoldenCheck : public Command {
       if (!found.ok()) Complain(MessageOf(found.status()));
       exit =
           std::max(exit, found.ok() && !found->empty() ? Exit::kDiffers : ExitFor(found.status()));
-      if (found.ok()) Show(folder, *found, out);
+      if (json()) WriteLine(folder, found, out);
+      if (!json() && found.ok()) Print(folder, *found, out);
     }
     return exit;
   }
 
  private:
-  void Show(const std::string& folder, const std::vector<std::string>& found,
-            json::Output& out) const {
+  using Lines = std::vector<std::string>;
+
+  static void WriteLine(const std::string& folder, const absl::StatusOr<Lines>& found,
+                        Output& out) {
+    json::Writer writer(out);
+    writer.Line([&] {
+      writer.Name("path").Text(folder);
+      writer.Name("ok").Bool(found.ok() && found->empty());
+      if (found.ok()) return writer.Name("differences").Texts(*found);
+      writer.Name("error").Text(ErrorName(ErrorOf(found.status())));
+      writer.Name("message").Text(MessageOf(found.status()));
+    });
+  }
+
+  static void Print(const std::string& folder, const Lines& found, Output& out) {
     constexpr size_t kShown = 20;
-    if (json()) {
-      json::Writer writer(out);
-      return writer.Line([&] {
-        writer.Name("path").Text(folder);
-        writer.Name("differences").Texts(found);
-      });
-    }
     out.Print("{}: {}\n", Printable(folder),
               found.empty() ? Styled("the same", Style::kGood)
                             : Styled(Count(found.size(), "difference"), Style::kBad));
     for (size_t i = 0; i < std::min(found.size(), kShown); ++i)
       out.Print("  {}\n", Printable(found[i]));
+    if (found.size() > kShown)
+      out.Print("  and {} more; --json lists all\n", Count(found.size() - kShown));
   }
 
   std::vector<std::string> folders_;

@@ -28,7 +28,7 @@ class ImportDoris : public Command {
              {"--into", &into_, "Create no view that this store has", "DIR"}}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     replay::Loaded store;
     if (into_) {
       ASSIGN_OR_RETURN(store, Load(*into_));
@@ -92,7 +92,7 @@ class ImportDoris : public Command {
     return absl::OkStatus();
   }
 
-  void Write(const state::State& store, json::Output& out) const {
+  void Write(const state::State& store, Output& out) const {
     std::set<std::string_view> met;
     json::Writer writer(out);
     for (const import::DorisRecord& record : converted_) {

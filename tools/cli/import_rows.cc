@@ -61,7 +61,7 @@ class ImportRows : public Command {
          {"--no-quotes", &no_quotes_, "Quotes in CSV or TSV are ordinary text"}}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     RETURN_IF_ERROR(CompleteRequest());
     const Activity activity("importing", /*printing=*/true);
     ASSIGN_OR_RETURN(const import::RowsImported imported, import::ImportRows(request_, out));

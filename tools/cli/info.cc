@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include <fmt/format.h>
+
 #include "schema/fail.h"
 #include "schema/text.h"
 #include "tools/cli/command.h"
@@ -17,13 +19,11 @@ using json::NameOf;
 
 std::string FirstOf(const std::vector<std::string>& names) {
   constexpr size_t kShown = 3;
-  std::string text;
-  for (size_t i = 0; i < std::min(names.size(), kShown); ++i)
-    text += (i == 0 ? "" : ", ") + names[i];
-  return names.size() > kShown ? text + ", …" : text;
+  const auto shown = std::span(names).first(std::min(names.size(), kShown));
+  return fmt::format("{}{}", fmt::join(shown, ", "), names.size() > kShown ? ", …" : "");
 }
 
-void PrintFiles(const Overview& overview, json::Output& out) {
+void PrintFiles(const Overview& overview, Output& out) {
   Table table(out, {"file", ">size"});
   uint64_t total = 0;
   for (const inspect::StoredFile& file : overview.files) {
@@ -33,7 +33,7 @@ void PrintFiles(const Overview& overview, json::Output& out) {
   table.Add({"in all", Bytes(total)});
 }
 
-void PrintViews(const Overview& overview, json::Output& out) {
+void PrintViews(const Overview& overview, Output& out) {
   Table table(out, {"view", "state", ">partitions", ">dirty", ""});
   for (const auto& [name, view] : overview.views) {
     table.Add(
@@ -43,7 +43,7 @@ void PrintViews(const Overview& overview, json::Output& out) {
   }
 }
 
-void PrintTables(const Overview& overview, json::Output& out) {
+void PrintTables(const Overview& overview, Output& out) {
   Table rows(out, {"table", "health", ">partitions", ">segments", ">keys", ">outOfOrder",
                    ">reverted", ">inconsistent", "failed segment"});
   for (const auto& [name, table] : overview.tables) {
@@ -55,7 +55,7 @@ void PrintTables(const Overview& overview, json::Output& out) {
   }
 }
 
-void Print(const Overview& overview, json::Output& out) {
+void Print(const Overview& overview, Output& out) {
   out.Print("level {}, index {}; the history starts at index {}, and a restart replays {}\n\n",
             overview.level, overview.index, overview.earliest_index,
             Count(overview.index - overview.image_index, "operation"));
@@ -77,7 +77,7 @@ void Write(const Overview& overview, json::Writer& out) {
   out.Name("imageIndex").Number(overview.image_index);
   out.Name("etcd").Maybe(overview.etcd, [&out](const inspect::EtcdFigures& etcd) {
     out.Name("prefix").Text(etcd.prefix);
-    etcd.writer ? out.Name("writer").Text(*etcd.writer) : out.Name("writer").Null();
+    out.Name("writer").TextOrNull(etcd.writer);
   });
   out.Name("files").Array([&] {
     for (const inspect::StoredFile& file : overview.files) {
@@ -96,8 +96,7 @@ void Write(const Overview& overview, json::Writer& out) {
   });
   out.Name("tables").Map(overview.tables, [&out](const inspect::TableFigures& table) {
     out.Name("health").Text(NameOf(table.health));
-    out.Name("failedSegment");
-    table.failed_segment.empty() ? out.Null() : out.Text(table.failed_segment);
+    out.Name("failedSegment").TextOrNullIfEmpty(table.failed_segment);
     out.Name("partitionCount").Number(table.partitions);
     out.Name("segmentCount").Number(table.segments);
     out.Name("keyCount").Number(table.keys);
@@ -118,7 +117,7 @@ class Info : public Command {
              JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     if (json() && prometheus_)
       return Fail(Error::kInvalid, "give --json or --prometheus, not both");
     ASSIGN_OR_RETURN(const replay::Recovery recovery, RecoverToRead(path(), /*from_start=*/false));

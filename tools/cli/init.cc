@@ -35,7 +35,7 @@ class Init : public Command {
          JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     if (!endpoints_ && (prefix_ || archive_ || ca_file_ || cert_file_ || key_file_ || user_)) {
       return Fail(Error::kInvalid, "those options need --etcd. See `epochal init --help`");
     }
@@ -46,13 +46,13 @@ class Init : public Command {
     origin.state.level = LevelOr(level_, kNewestLevel);
     RETURN_IF_ERROR(replay::CheckLevel(origin.state.level));
     std::shared_ptr<replay::Engine> old_writer;  // Keeps commits out of what is being copied.
-    std::shared_ptr<replay::Remote> old_remote;
+    StorePlace old;
     if (from_) {
-      ASSIGN_OR_RETURN(
-          old_writer, OpenToWrite(*from_, {.auto_checkpoint = false, .history_bytes = UINT64_MAX}));
-      ASSIGN_OR_RETURN(old_remote, RemoteOf(*from_));
+      ASSIGN_OR_RETURN(old, LocateStore(*from_));
+      ASSIGN_OR_RETURN(old_writer,
+                       OpenToWrite(old, {.auto_checkpoint = false, .history_bytes = UINT64_MAX}));
       ASSIGN_OR_RETURN(replay::Snapshot snapshot, old_writer->TakeSnapshot());
-      origin = {*from_, old_remote.get(), std::move(snapshot.state)};
+      origin = {old.directory, old.remote.get(), std::move(snapshot.state)};
     }
     const Activity activity("creating");
     ASSIGN_OR_RETURN(const bool created,
@@ -91,7 +91,7 @@ class Init : public Command {
     return created;
   }
 
-  void Announce(bool created, const state::State& state, json::Output& out) const {
+  void Announce(bool created, const state::State& state, Output& out) const {
     if (!json()) {
       return out.Print("{} {} at level {}{}\n", created ? "created" : "attached", Printable(path()),
                        state.level, state.index > 0 ? fmt::format(", index {}", state.index) : "");

@@ -5,6 +5,7 @@
 
 #include "replay/history.h"
 #include "schema/fail.h"
+#include "schema/suggest.h"
 #include "schema/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/operation_text.h"
@@ -33,10 +34,10 @@ class Log : public Command {
              JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     if (from_ && to_ && *from_ > *to_) return Fail(Error::kInvalid, "--from is after --to");
     RETURN_IF_ERROR(ChooseKinds());
-    ASSIGN_OR_RETURN(const std::string directory, replay::CleanPath(path()));
+    ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path()));
     std::optional<Activity> activity(std::in_place, "reading", /*printing=*/true);
     Table table(out, {">index", "time (UTC)", "operation", "members"});
     json::Writer writer(out);
@@ -47,8 +48,8 @@ class Log : public Command {
       table.Add({std::to_string(record.index), Time(record.time), std::string(operation.form->name),
                  MembersText(operation)});
     };
-    ASSIGN_OR_RETURN(const auto remote, RemoteOf(directory));
-    replay::History history(journal::FileSystem::Posix(), directory, from_, to_, remote.get());
+    replay::History history(journal::FileSystem::Posix(), store.directory, from_, to_,
+                            store.remote.get());
     while (true) {
       RETURN_IF_ERROR(history.Read(show));
       if (!follow_ || history.done()) return Exit::kDone;

@@ -1,38 +1,31 @@
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 
 #include "epochal/range_reader.h"
 #include "schema/fail.h"
 #include "tools/cli/arguments.h"
-#include "tools/cli/files.h"
 #include "tools/cli/terminal.h"
 
 namespace epochal::cli {
 namespace {
 
-absl::StatusOr<Exit> Run(int argc, const char* const* argv, json::Output& out) {
-  const auto commands = AllCommands();
-  ASSIGN_OR_RETURN(Command* const command, ParseArguments(commands, argc, argv, out));
-  return command == nullptr ? Exit::kDone : command->Run(out);
-}
-
-// Only a store can be repaired.
-bool NamesStore(int argc, const char* const* argv) {
-  return argc > 1 && std::string_view(argv[1]) != "segment" &&
-         std::string_view(argv[1]) != "restore" && std::any_of(argv + 2, argv + argc, IsDirectory);
-}
-
 Exit Main(int argc, const char* const* argv) {
   // A file-size limit then fails the write, as a full disk does, instead of ending the process.
   std::signal(SIGXFSZ, SIG_IGN);
-  json::Output out(STDOUT_FILENO);
-  absl::StatusOr<Exit> exit = Catching(Error::kDamaged, [&] { return Run(argc, argv, out); });
+  Output out(STDOUT_FILENO);
+  std::vector<std::unique_ptr<Command>> commands;
+  Command* command = nullptr;
+  absl::StatusOr<Exit> exit = Catching(Error::kDamaged, [&]() -> absl::StatusOr<Exit> {
+    commands = AllCommands();
+    ASSIGN_OR_RETURN(command, ParseArguments(commands, argc, argv, out));
+    return command == nullptr ? Exit::kDone : command->Run(out);
+  });
   if (const absl::Status flushed = out.Flush(); exit.ok() && !flushed.ok()) exit = flushed;
   if (exit.ok()) return *exit;
   Complain(MessageOf(exit.status()));
-  if (absl::IsDataLoss(exit.status()) && NamesStore(argc, argv)) Complain(kDamageAdvice);
+  if (absl::IsDataLoss(exit.status()) && command != nullptr && command->NamesStore())
+    Complain(kDamageAdvice);
   if (archive::FaultOf(exit.status()) == archive::Fault::kNoRanges)
     Complain("give --whole to download all of it");
   return ExitFor(exit.status());

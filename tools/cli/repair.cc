@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "journal/status_macros.h"
 #include "schema/fail.h"
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"
@@ -55,18 +54,17 @@ class Repair : public Command {
              JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     if (at_ && !to_) return Fail(Error::kInvalid, "--at needs --to NEWDIR");
-    ASSIGN_OR_RETURN(const std::string directory, replay::CleanPath(path()));
+    ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path()));
     if (to_) {
       ASSIGN_OR_RETURN(to_, replay::CleanPath(*to_));
-      RETURN_IF_ERROR(CheckOutside(*to_, directory));
+      RETURN_IF_ERROR(CheckOutside(*to_, store.directory));
     }
-    ASSIGN_OR_RETURN(const auto remote, RemoteOf(directory));
     std::optional<Activity> activity("examining");
     ASSIGN_OR_RETURN(const Diagnosis diagnosis,
-                     replay::Diagnose(journal::FileSystem::Posix(), directory, activity->progress(),
-                                      remote.get()));
+                     replay::Diagnose(journal::FileSystem::Posix(), store.directory,
+                                      activity->progress(), store.remote.get()));
     absl::Status outcome = at_ ? absl::OkStatus() : diagnosis.too_new;
     if (to_ && outcome.ok() && (at_ || !diagnosis.savable.empty())) {
       const uint64_t index = at_ ? *at_ : diagnosis.savable.back().last;
@@ -82,7 +80,7 @@ class Repair : public Command {
   }
 
  private:
-  void WriteJson(const Diagnosis& diagnosis, json::Output& out) const {
+  void WriteJson(const Diagnosis& diagnosis, Output& out) const {
     json::Writer writer(out);
     writer.Line([&] {
       writer.Name("damage").Array([&] {
@@ -102,7 +100,7 @@ class Repair : public Command {
     });
   }
 
-  void WriteText(const Diagnosis& diagnosis, json::Output& out) const {
+  void WriteText(const Diagnosis& diagnosis, Output& out) const {
     Table table(out, {"", ""});
     if (diagnosis.damage.empty()) table.Add({"damage", "none"});
     for (const absl::Status& damage : diagnosis.damage) {

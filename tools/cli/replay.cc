@@ -1,5 +1,5 @@
 #include "journal/listing.h"
-#include "journal/status_macros.h"
+#include "schema/fail.h"
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"
 #include "tools/cli/table.h"
@@ -12,7 +12,7 @@ std::string ImageOf(const replay::Recovery& recovery) {
   return replay::ImagePath(recovery.survey.directory, *recovery.image);
 }
 
-void WriteJson(const replay::Recovery& recovery, double seconds, json::Output& out) {
+void WriteJson(const replay::Recovery& recovery, double seconds, Output& out) {
   json::Writer writer(out);
   writer.Line([&] {
     writer.Name("index").Number(recovery.state.index);
@@ -31,7 +31,7 @@ void WriteJson(const replay::Recovery& recovery, double seconds, json::Output& o
   });
 }
 
-void WriteText(const replay::Recovery& recovery, double seconds, json::Output& out) {
+void WriteText(const replay::Recovery& recovery, double seconds, Output& out) {
   const journal::End& end = recovery.end;
   Table table(out, {"", ""});
   table.Add({"image", recovery.image ? ImageOf(recovery) : "none"});
@@ -55,7 +55,7 @@ class Replay : public Command {
             {StoreArgument(), {"--from-start", &from_start_, "Ignore the images"}, JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     const auto start = std::chrono::steady_clock::now();
     ASSIGN_OR_RETURN(const replay::Recovery recovery, RecoverToRead(path(), from_start_));
     const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;

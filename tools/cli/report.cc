@@ -29,7 +29,7 @@ const typename Map::mapped_type* FindIn(const Map& map, const std::string& name)
 // A section for each entry of `map`: first those that differ, then the `troubled`, then the rest.
 template <typename Map, typename Differences, typename Troubled, typename Write>
 void WriteSections(std::string_view title, const Map& map, const Differences& differences,
-                   const Troubled& troubled, const Write& write, json::Output& out) {
+                   const Troubled& troubled, const Write& write, Output& out) {
   if (map.empty() && differences.empty()) return;
   out.Print("<h2>{}</h2>\n", title);
   for (const auto& entry : differences) {
@@ -53,7 +53,7 @@ void WriteSections(std::string_view title, const Map& map, const Differences& di
   }
 }
 
-void WriteSummary(const state::State& state, json::Output& out) {
+void WriteSummary(const state::State& state, Output& out) {
   uint64_t dirty = 0;
   uint64_t failed = 0;
   for (const auto& entry : state.views) dirty += inspect::FiguresOf(*entry.second).dirty.size();
@@ -64,7 +64,7 @@ void WriteSummary(const state::State& state, json::Output& out) {
             page::Badge(Count(failed, "failed table"), failed > 0 ? "bad" : "good"));
 }
 
-void WriteState(const state::State& state, const Difference& difference, json::Output& out) {
+void WriteState(const state::State& state, const Difference& difference, Output& out) {
   WriteSections(
       "Views", state.views, difference.views,
       [](const state::View& view) {
@@ -93,17 +93,19 @@ class Report : public Command {
             {StoreOrImageArgument(),
              {"-o,--output", &output_, "The page (- for stdout)", "FILE"},
              {"--against", &against_, "Mark what differs in this store or image", "B"},
+             remote_.CacheOption(),
+             remote_.WholeFlag(),
              JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
-    ASSIGN_OR_RETURN(const replay::Loaded loaded, Load(path()));
-    json::Output html;
+  absl::StatusOr<Exit> Run(Output& out) override {
+    ASSIGN_OR_RETURN(const replay::Loaded loaded, Load(path(), {.remote = remote_}));
+    Output html;
     page::WriteHead(ShownName(path()), html);
     WriteSummary(loaded.state, html);
     Difference difference;
     if (against_) {
-      ASSIGN_OR_RETURN(const replay::Loaded other, Load(*against_));
+      ASSIGN_OR_RETURN(const replay::Loaded other, Load(*against_, {.remote = remote_}));
       ASSIGN_OR_RETURN(difference,
                        inspect::CompareStates(loaded, other, {.key_limit = page::kRowsShown}));
       const std::array badges = {page::Badge("equal", "good"),
@@ -131,6 +133,7 @@ class Report : public Command {
  private:
   std::string output_;
   std::optional<std::string> against_;
+  RemoteFlags remote_;
 };
 
 }  // namespace

@@ -78,11 +78,11 @@ class Ls : public SegmentCommand {
             Arguments({JsonFlag()})};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     return Read([&](SegmentFile& file) { return Use(file, out); });
   }
 
-  absl::Status Use(SegmentFile& file, json::Output& out) const {
+  absl::Status Use(SegmentFile& file, Output& out) const {
     if (!json()) {
       Table table(out, {">size", ">container", ">offset", "cached", "name"});
       for (const InternalFile& each : file.files()) {
@@ -116,11 +116,11 @@ class Cat : public SegmentCommand {
             Arguments({{"NAME", &name_, "Its exact name"}})};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     return Read([&](SegmentFile& file) { return Use(file, out); });
   }
 
-  absl::Status Use(SegmentFile& file, json::Output& out) const {
+  absl::Status Use(SegmentFile& file, Output& out) const {
     constexpr size_t kStep = size_t{1} << 20;
     ASSIGN_OR_RETURN(const archive::View view, file.Map(name_));
     if (isatty(STDOUT_FILENO) != 0) {
@@ -161,11 +161,11 @@ class Fetch : public SegmentCommand {
     return std::vector(names.begin(), names.end());
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     return Read([&](SegmentFile& file) { return Use(file, out); });
   }
 
-  absl::Status Use(SegmentFile& file, json::Output& out) const {
+  absl::Status Use(SegmentFile& file, Output& out) const {
     ASSIGN_OR_RETURN(const std::vector<std::string> names, Match(file));
     RETURN_IF_ERROR(file.Fetch(names));
     const archive::Traffic traffic = source().traffic();
@@ -197,7 +197,7 @@ class Evict : public SegmentCommand {
             Arguments({JsonFlag()}, /*reads=*/false)};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     ASSIGN_OR_RETURN(const archive::CachePlace place, Locate());
     ASSIGN_OR_RETURN(const uint64_t bytes, SegmentFile::Discard(place.directory, place.name));
     json::Writer writer(out);

@@ -15,11 +15,16 @@ class Snapshots : public Command {
     return {"snapshots",
             "Show a table's stored reports; with --json, as `diff` reads them",
             "epochal snapshots meta --table orders --json >orders.json",
-            {StoreOrImageArgument(), {"--table", &table_, "The table", "NAME"}, JsonFlag()}};
+            {StoreOrImageArgument(),
+             {"--table", &table_, "The table", "NAME"},
+             remote_.CacheOption(),
+             remote_.WholeFlag(),
+             JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
-    ASSIGN_OR_RETURN(const replay::Loaded loaded, Load(path(), {.only = {.table = table_}}));
+  absl::StatusOr<Exit> Run(Output& out) override {
+    ASSIGN_OR_RETURN(const replay::Loaded loaded,
+                     Load(path(), {.only = {.table = table_}, .remote = remote_}));
     ASSIGN_OR_RETURN(const state::Table* table, state::FindTable(loaded.state, table_));
     if (json()) {
       json::Writer writer(out);
@@ -37,6 +42,7 @@ class Snapshots : public Command {
 
  private:
   std::string table_;
+  RemoteFlags remote_;
 };
 
 }  // namespace

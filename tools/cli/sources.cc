@@ -14,7 +14,7 @@
 #include "tools/cli/files.h"
 #include "tools/cli/stores.h"
 #include "tools/cli/terminal.h"
-#include "tools/json/output.h"
+#include "tools/output.h"
 
 namespace epochal::cli {
 namespace {
@@ -25,7 +25,7 @@ using namespace std::string_view_literals;
 absl::StatusOr<std::string> CopyPipe(const std::string& path) {
   const int fd = memfd_create("input", MFD_CLOEXEC);
   if (fd < 0) return journal::IoError("copy", path, errno);
-  json::Output copy(fd);
+  Output copy(fd);
   ASSIGN_OR_RETURN(copy.text(), ReadWholeFile(path));
   RETURN_IF_ERROR(copy.Flush());
   // In stdin's place, messages have a name for it that the user knows.

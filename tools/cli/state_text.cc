@@ -32,7 +32,7 @@ std::string SourcesText(const std::vector<state::Source>& sources) {
                                   : fmt::format("{} and {} more", text, sources.size() - kShown);
 }
 
-void PrintViewPartitions(const state::View& view, json::Output& out) {
+void PrintViewPartitions(const state::View& view, Output& out) {
   Table table(out, {"partition", ">refreshEpoch", ">latestEpoch", "state", "sources", "cause"},
               kIndent);
   for (const auto& [name, partition] : view.partitions) {
@@ -50,7 +50,7 @@ void PrintViewPartitions(const state::View& view, json::Output& out) {
   }
 }
 
-void PrintTasks(const state::View& view, json::Output& out) {
+void PrintTasks(const state::View& view, Output& out) {
   const auto time = [](std::optional<uint64_t> at) { return at ? Time(*at) : ""; };
   Table table(out,
               {"task", "status", "route", ">rebuilt", "started (UTC)", "finished (UTC)", "error"},
@@ -63,7 +63,7 @@ void PrintTasks(const state::View& view, json::Output& out) {
   }
 }
 
-void PrintBaseTables(const state::View& view, json::Output& out) {
+void PrintBaseTables(const state::View& view, Output& out) {
   if (view.base_tables.empty()) return;
   std::string list;
   for (const state::Name& table : view.base_tables) {
@@ -73,7 +73,7 @@ void PrintBaseTables(const state::View& view, json::Output& out) {
   out.Print("  reads {}{}\n", list, view.sync_window ? "; within a sync window" : "");
 }
 
-void PrintView(const state::View& view, json::Output& out) {
+void PrintView(const state::View& view, Output& out) {
   uint64_t dirty = 0;
   for (const auto& entry : view.partitions) dirty += entry.second.epochs.dirty() ? 1 : 0;
   out.Print("{}: {}\n", Title("view", view.name),
@@ -97,7 +97,7 @@ void PrintView(const state::View& view, json::Output& out) {
   PrintTasks(view, out);
 }
 
-void PrintSegments(const Partition& partition, json::Output& out) {
+void PrintSegments(const Partition& partition, Output& out) {
   Table table(out, {"segment", "state", ">sequence", ">docs", ">valid", ">queryable", "offsets"},
               2 * kIndent);
   partition.segments.ForEach([&table](state::SegmentId /*id*/, const state::Segment& segment) {
@@ -111,7 +111,7 @@ void PrintSegments(const Partition& partition, json::Output& out) {
   });
 }
 
-void PrintKeys(const Partition& partition, json::Output& out) {
+void PrintKeys(const Partition& partition, Output& out) {
   Table table(out, {"key", "segment", ">doc", ">value", ""}, 2 * kIndent);
   state::ForEachInOrder(partition.keys, [&](state::Entry entry) {
     const KeyLocation at = Describe(partition, entry.location());
@@ -125,8 +125,7 @@ void PrintKeys(const Partition& partition, json::Output& out) {
   });
 }
 
-void PrintPartition(uint32_t number, const Partition& partition, bool with_keys,
-                    json::Output& out) {
+void PrintPartition(uint32_t number, const Partition& partition, bool with_keys, Output& out) {
   out.Print("  partition {}: {}, {} out of order", number, Count(partition.keys.size(), "key"),
             Count(partition.out_of_order));
   if (partition.reverted > 0) out.Print(", {} reverted", Count(partition.reverted));
@@ -163,8 +162,7 @@ std::string Settings(const TableConfig& config) {
   return text;
 }
 
-void PrintTable(const std::string& name, const state::Table& table, bool with_keys,
-                json::Output& out) {
+void PrintTable(const std::string& name, const state::Table& table, bool with_keys, Output& out) {
   const std::string failure =
       fmt::format("{}failed to offload segment {}",
                   table.health == Health::kRebuilding ? "rebuilding since it " : "",
@@ -179,7 +177,7 @@ void PrintTable(const std::string& name, const state::Table& table, bool with_ke
 
 }  // namespace
 
-void PrintReports(const Partition& partition, size_t indent, json::Output& out) {
+void PrintReports(const Partition& partition, size_t indent, Output& out) {
   Table table(out, {">snapshot", "digest", ">entries", "consuming"}, indent);
   for (const auto& report : partition.reports) {
     const auto& stream = report->consuming;
@@ -190,7 +188,7 @@ void PrintReports(const Partition& partition, size_t indent, json::Output& out) 
   }
 }
 
-void PrintState(const state::State& state, uint64_t state_hash, bool with_keys, json::Output& out) {
+void PrintState(const state::State& state, uint64_t state_hash, bool with_keys, Output& out) {
   out.Print("index {}, level {}, stateHash {:016x}\n", state.index, state.level, state_hash);
   for (const auto& [name, view] : state.views) PrintView(*view, out);
   for (const auto& [name, table] : state.tables) PrintTable(name, *table, with_keys, out);

@@ -1,47 +1,54 @@
 #include "tools/cli/stores.h"
 
 #include <climits>
+#include <filesystem>
 
 #include "replay/etcd/follower.h"
 #include "tools/cli/terminal.h"
 
 namespace epochal::cli {
 
-absl::StatusOr<std::shared_ptr<replay::Remote>> RemoteOf(const std::string& directory) {
-  return etcd::Site::Open(directory);
+absl::StatusOr<StorePlace> LocateStore(const std::string& path) {
+  ASSIGN_OR_RETURN(const std::string directory, replay::CleanPath(path));
+  if (std::error_code ignored; std::filesystem::is_regular_file(directory, ignored)) {
+    return Fail(Error::kNotFound,
+                "{} is not a store but a file; name a store's directory, or give an image or a "
+                "bundle to `epochal dump`",
+                directory);
+  }
+  ASSIGN_OR_RETURN(auto site, etcd::Site::Open(directory));
+  return StorePlace{directory, std::move(site)};
 }
 
 void LogToTerminal(Severity severity, std::string_view message) {
   if (severity != Severity::kInfo) Complain(fmt::format("warning: {}", message));
 }
 
-absl::StatusOr<std::shared_ptr<replay::Engine>> OpenToWrite(const std::string& directory,
+absl::StatusOr<std::shared_ptr<replay::Engine>> OpenToWrite(const StorePlace& store,
                                                             Options options, bool take_over) {
   options.logger = LogToTerminal;
   Activity activity("replaying");
-  ASSIGN_OR_RETURN(const auto remote, RemoteOf(directory));
-  if (remote == nullptr) {
-    return replay::Engine::Open(directory, replay::Engine::Mode::kOpen, options,
+  if (store.remote == nullptr) {
+    return replay::Engine::Open(store.directory, replay::Engine::Mode::kOpen, options,
                                 {.progress = activity.progress()});
   }
   ASSIGN_OR_RETURN(const auto follower,
-                   etcd::Follower::Open(directory, {options}, activity.progress()));
+                   etcd::Follower::Open(store.directory, {options}, activity.progress()));
   RETURN_IF_ERROR(follower->Promote(take_over));
   return etcd::Follower::EngineOf(follower);
 }
 
-absl::StatusOr<replay::Recovery> RecoverToRead(const std::string& directory, bool from_start,
+absl::StatusOr<replay::Recovery> RecoverToRead(const std::string& path, bool from_start,
                                                std::optional<uint64_t> at) {
   using From = replay::RecoveryRequest::From;
-  ASSIGN_OR_RETURN(const std::string path, replay::CleanPath(directory));
-  ASSIGN_OR_RETURN(const auto remote, RemoteOf(path));
+  ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path));
   Activity activity("replaying");
   ASSIGN_OR_RETURN(replay::Recovery recovery,
-                   replay::Recover(journal::FileSystem::Posix(), path,
+                   replay::Recover(journal::FileSystem::Posix(), store.directory,
                                    {.from = from_start ? From::kStart : From::kNewestImage,
                                     .at = at,
                                     .progress = activity.progress(),
-                                    .remote = remote.get()}));
+                                    .remote = store.remote.get()}));
   for (const absl::Status& flaw : recovery.flaws) {
     Complain(fmt::format("warning: {}. The state was recovered without it", MessageOf(flaw)));
   }

@@ -11,18 +11,23 @@
 
 namespace epochal::cli {
 
-// Null unless the store's journal is on etcd.
-absl::StatusOr<std::shared_ptr<replay::Remote>> RemoteOf(const std::string& directory);
+struct StorePlace {
+  std::string directory;
+  std::shared_ptr<replay::Remote> remote;  // Null unless the journal is on etcd.
+};
+
+// Whether a store is there is not known yet.
+absl::StatusOr<StorePlace> LocateStore(const std::string& path);
 
 // Shows all but what is merely informative.
 void LogToTerminal(Severity severity, std::string_view message);
 
 // These show progress, and warn of any damage that they worked round. `take_over` is from a writer
 // on etcd whose lease lasts.
-absl::StatusOr<std::shared_ptr<replay::Engine>> OpenToWrite(const std::string& directory,
+absl::StatusOr<std::shared_ptr<replay::Engine>> OpenToWrite(const StorePlace& store,
                                                             Options options,
                                                             bool take_over = false);
-absl::StatusOr<replay::Recovery> RecoverToRead(const std::string& directory, bool from_start,
+absl::StatusOr<replay::Recovery> RecoverToRead(const std::string& path, bool from_start,
                                                std::optional<uint64_t> at = {});
 
 // A level from the command line. One beyond an int is still beyond every level.

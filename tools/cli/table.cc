@@ -24,7 +24,7 @@ size_t WidthOf(std::string_view text) {
 
 }  // namespace
 
-Table::Table(json::Output& out, const std::vector<std::string_view>& headings, size_t indent)
+Table::Table(Output& out, const std::vector<std::string_view>& headings, size_t indent)
     : out_(out), indent_(indent) {
   for (const std::string_view heading : headings) {
     const bool right = heading.starts_with('>');

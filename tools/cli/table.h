@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "tools/cli/terminal.h"
-#include "tools/json/output.h"
+#include "tools/output.h"
 
 namespace epochal::cli {
 
@@ -16,7 +16,7 @@ class Table {
  public:
   // A heading that starts with ">" aligns its column to the right. With only empty headings there
   // is no heading row.
-  Table(json::Output& out, const std::vector<std::string_view>& headings, size_t indent = 0);
+  Table(Output& out, const std::vector<std::string_view>& headings, size_t indent = 0);
   Table(const Table&) = delete;
   Table& operator=(const Table&) = delete;
   ~Table() { PrintRows(); }
@@ -40,7 +40,7 @@ class Table {
 
   void Hold(std::vector<std::string> cells, Style style);
 
-  json::Output& out_;
+  Output& out_;
   const size_t indent_;
   std::vector<Column> columns_;
   std::vector<std::string> headings_;  // Until the first row.

@@ -1,5 +1,5 @@
-#include "journal/status_macros.h"
 #include "schema/encode.h"
+#include "schema/fail.h"
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"
 #include "tools/json/operation_writer.h"
@@ -19,8 +19,9 @@ class UpgradeCommand : public Command {
              JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
-    ASSIGN_OR_RETURN(const auto engine, OpenToWrite(path(), {}, take_over()));
+  absl::StatusOr<Exit> Run(Output& out) override {
+    ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path()));
+    ASSIGN_OR_RETURN(const auto engine, OpenToWrite(store, {}, take_over()));
     const absl::StatusOr<Result> answer =
         engine->Commit(schema::Encode(Upgrade{LevelOr(level_, kNewestLevel)}), {});
     const absl::StatusOr<int> level =

@@ -30,10 +30,9 @@ absl::StatusOr<replay::Verification> Check(const std::string& path, const Remote
   ASSIGN_OR_RETURN(const Source source, Identify(path));
   Activity activity("verifying");
   if (source.kind == Source::Kind::kBundle) return CheckBundle(source.path, remote);
-  ASSIGN_OR_RETURN(const auto etcd, RemoteOf(source.path));
-  return source.kind == Source::Kind::kStore
-             ? replay::VerifyStore(fs, source.path, activity.progress(), etcd.get())
-             : replay::VerifyImage(fs, source.path);
+  if (source.kind != Source::Kind::kStore) return replay::VerifyImage(fs, source.path);
+  ASSIGN_OR_RETURN(const StorePlace store, LocateStore(source.path));
+  return replay::VerifyStore(fs, store.directory, activity.progress(), store.remote.get());
 }
 
 class Verify : public Command {
@@ -45,11 +44,11 @@ class Verify : public Command {
             {StoreOrImageArgument(), remote_.WholeFlag(), JsonFlag()}};
   }
 
-  absl::StatusOr<Exit> Run(json::Output& out) override {
+  absl::StatusOr<Exit> Run(Output& out) override {
     ASSIGN_OR_RETURN(const replay::Verification result, Check(path(), remote_));
     const bool sound = result.damage.empty();
     for (const absl::Status& damage : result.damage) Complain(MessageOf(damage));
-    if (!sound && IsDirectory(path())) Complain(kDamageAdvice);
+    if (!sound && NamesStore()) Complain(kDamageAdvice);
     if (json()) {
       json::Writer writer(out);
       writer.Line([&] {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "schema/fail.h"
+#include "schema/suggest.h"
 #include "schema/text.h"
 #include "tools/import/csv_splitter.h"
 #include "tools/import/rows.h"

@@ -103,7 +103,7 @@ void Convert(const Node& root, std::string_view merge_flag, DorisRecord& record)
   if (skipped) return;
 
   CheckUnknownMembers(root, merge_flag, alters && !has_states);
-  json::Output line;
+  Output line;
   json::Writer out(line);
   out.Line([&] {
     out.Name("op").Text(alters ? "alterPartitionStates" : adds_task ? "addTask" : "invalidateMv");

@@ -70,7 +70,7 @@ std::string CompositeKey(std::span<const std::optional<std::string>> parts) {
 
 class Importer {
  public:
-  Importer(const RowImport& request, json::Output& out)
+  Importer(const RowImport& request, Output& out)
       : request_(request), columns_(request.key_columns), values_(request.values), out_(out) {
     columns_.push_back(request.value_column);
     if (request.delete_column) columns_.push_back(*request.delete_column);
@@ -151,7 +151,7 @@ class Importer {
   const RowImport& request_;
   std::vector<std::string> columns_;  // The keys, the value, and then the optional ones.
   ValueColumn values_;
-  json::Output& out_;
+  Output& out_;
   std::string file_;
   bool holding_ = false;
   std::vector<Upsert> held_;
@@ -164,7 +164,7 @@ class Importer {
 
 }  // namespace
 
-absl::StatusOr<RowsImported> ImportRows(const RowImport& request, json::Output& out) {
+absl::StatusOr<RowsImported> ImportRows(const RowImport& request, Output& out) {
   return Importer(request, out).Run();
 }
 

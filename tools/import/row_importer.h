@@ -9,7 +9,7 @@
 #include <absl/status/statusor.h>
 
 #include "tools/import/value_column.h"
-#include "tools/json/output.h"
+#include "tools/output.h"
 
 namespace epochal::import {
 
@@ -36,6 +36,6 @@ struct RowsImported {
 
 // A file is read twice, so that all of it decides how its values are spelt and a bad one prints
 // nothing. Of a pipe, the first rows decide.
-absl::StatusOr<RowsImported> ImportRows(const RowImport& request, json::Output& out);
+absl::StatusOr<RowsImported> ImportRows(const RowImport& request, Output& out);
 
 }  // namespace epochal::import

@@ -23,7 +23,7 @@ absl::Status SpoolError(std::string_view action) {
 }  // namespace
 
 StreamWriter::StreamWriter(std::string table, ComparisonType type, uint64_t segment_rows,
-                           json::Output& out)
+                           Output& out)
     : table_(std::move(table)), segment_rows_(segment_rows), out_(out) {
   out_.Print(R"({{"op":"createTable","table":{},"comparisonType":"{}"}})"
              "\n",

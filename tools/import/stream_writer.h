@@ -20,7 +20,7 @@ namespace epochal::import {
 // A commit repeats its segment's records. They wait in a temporary file, so memory stays bounded.
 class StreamWriter {
  public:
-  StreamWriter(std::string table, ComparisonType type, uint64_t segment_rows, json::Output& out);
+  StreamWriter(std::string table, ComparisonType type, uint64_t segment_rows, Output& out);
 
   absl::Status Add(uint32_t partition, const Record& record);
   absl::Status Finish();
@@ -51,10 +51,10 @@ class StreamWriter {
 
   const std::string table_;
   const uint64_t segment_rows_;
-  json::Output& out_;
+  Output& out_;
   std::map<uint32_t, Partition> partitions_;
   size_t held_bytes_ = 0;
-  json::Output record_;
+  Output record_;
   std::unique_ptr<FILE, int (*)(FILE*)> spool_{nullptr, std::fclose};
   uint64_t spool_bytes_ = 0;
 };

@@ -90,6 +90,15 @@ absl::StatusOr<std::string_view> TextSource::Read() {
   return std::string_view(bytes_.data(), std::exchange(held_, 0));
 }
 
+absl::StatusOr<std::string> TextSource::ReadAll() {
+  std::string all;
+  while (!at_end_) {
+    ASSIGN_OR_RETURN(const std::string_view text, Read());
+    all += text;
+  }
+  return all;
+}
+
 bool TextSource::Poll(int timeout_ms) const {
   pollfd input{fd_, POLLIN, 0};
   return poll(&input, 1, timeout_ms) > 0;

@@ -24,6 +24,9 @@ class TextSource {
   // until the next call. The text before a fault is returned before the error.
   absl::StatusOr<std::string_view> Read();
 
+  // All that is left.
+  absl::StatusOr<std::string> ReadAll();
+
   bool at_end() const { return at_end_; }
   bool WouldWait() const { return fault_.ok() && !Poll(0); }
 

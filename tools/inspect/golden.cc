@@ -1,7 +1,6 @@
 #include "tools/inspect/golden.h"
 
 #include <filesystem>
-#include <map>
 
 #include "replay/archive/bundle_reader.h"
 #include "replay/create.h"
@@ -11,7 +10,8 @@
 #include "schema/text.h"
 #include "state/state_hash.h"
 #include "tools/input/spelling.h"
-#include "tools/json/node.h"
+#include "tools/input/text_source.h"
+#include "tools/json/departures.h"
 #include "tools/json/state_writer.h"
 
 namespace epochal::inspect {
@@ -23,10 +23,13 @@ using Lines = std::vector<std::string>;
 
 constexpr int kCopyAttempts = 5;
 
+// Where the copy is made, within the golden folder.
+constexpr const char* kUnfinished = "epochal-unfinished";
+
 journal::FileSystem& Disk() { return journal::FileSystem::Posix(); }
 
 std::string FullDump(const state::State& state) {
-  json::Output out;
+  Output out;
   json::Writer writer(out);
   json::WriteState(state, state::StateHash(state), /*with_keys=*/true, writer);
   return std::move(out.text());
@@ -51,42 +54,44 @@ absl::Status CopyFiles(const std::string& from, const std::string& to) {
   return RequireSound(to);
 }
 
-absl::StatusOr<uint64_t> Freeze(const std::string& directory, replay::Remote* remote,
-                                const std::string& folder) {
-  const std::string store = folder + "/store";
-  absl::Status copied;
+absl::Status CopyStore(const std::string& directory, replay::Remote* remote,
+                       const std::string& to) {
   if (remote != nullptr) {
     ASSIGN_OR_RETURN(const replay::Recovery recovery,
                      replay::Recover(Disk(), directory, {.remote = remote}));
-    RETURN_IF_ERROR(journal::MakeDirectory(Disk(), store));
-    RETURN_IF_ERROR(replay::CreateStore(Disk(), store, recovery.state));
+    RETURN_IF_ERROR(journal::MakeDirectory(Disk(), to));
+    return replay::CreateStore(Disk(), to, recovery.state);
   }
   // A writer may append or trim in the middle of a copy.
-  for (int attempt = 0; remote == nullptr && attempt < kCopyAttempts; ++attempt) {
-    if ((copied = CopyFiles(directory, store)).ok()) break;
+  for (int attempt = 1;; ++attempt) {
+    const absl::Status copied = CopyFiles(directory, to);
+    if (copied.ok()) return absl::OkStatus();
+    RETURN_IF_ERROR(RequireSound(directory));
+    if (attempt == kCopyAttempts) return At("the copy of " + directory, copied);
   }
-  if (!copied.ok()) return At("the copy of " + directory, copied);
-  ASSIGN_OR_RETURN(const replay::Recovery recovery, replay::Recover(Disk(), store));
-  RETURN_IF_ERROR(journal::ReplaceFile(Disk(), folder + "/dump.json", FullDump(recovery.state)));
+}
+
+absl::StatusOr<uint64_t> Freeze(const std::string& directory, replay::Remote* remote,
+                                const fs::path& folder) {
+  const std::string copy = folder / kUnfinished;
+  RETURN_IF_ERROR(CopyStore(directory, remote, copy));
+  ASSIGN_OR_RETURN(const replay::Recovery recovery, replay::Recover(Disk(), copy));
+  RETURN_IF_ERROR(journal::ReplaceFile(Disk(), copy + "/dump.json", FullDump(recovery.state)));
+  RETURN_IF_ERROR(journal::Rename(Disk(), copy, folder / "store"));
+  RETURN_IF_ERROR(journal::Rename(Disk(), folder / "store/dump.json", folder / "dump.json"));
   return recovery.state.index;
 }
 
-void Walk(const json::Node& expected, const json::Node& actual, Lines& found) {
-  using Type = json::Node::Type;
-  if (expected.type() != actual.type() || expected.Shown() != actual.Shown()) {
-    found.push_back(
-        fmt::format("{} was {} and is {}", expected.path(), expected.Shown(), actual.Shown()));
-  } else if (expected.type() == Type::kList) {
-    for (size_t i = 0; i < expected.Elements().size(); ++i)
-      Walk(expected.Elements()[i], actual.Elements()[i], found);
-  } else if (expected.type() == Type::kObject) {
-    std::map<std::string_view, const json::Node*> members;
-    for (const json::Node& member : actual.Members()) members[member.name()] = &member;
-    for (const json::Node& member : expected.Members()) {
-      const json::Node* now = members[member.name()];
-      now == nullptr ? found.push_back(member.path() + " is gone") : Walk(member, *now, found);
-    }
+absl::StatusOr<std::string> ExpectedDump(const std::string& folder) {
+  if (!fs::is_directory(folder)) return Fail(Error::kNotFound, "there is no folder {}", folder);
+  const auto source = input::TextSource::Open(folder + "/dump.json");
+  if (absl::IsNotFound(source.status())) {
+    return Fail(Error::kNotFound,
+                "{} has no dump.json; name a folder that `epochal golden record` has finished",
+                folder);
   }
+  RETURN_IF_ERROR(source.status());
+  return (*source)->ReadAll();
 }
 
 // The states that one entry of a golden folder gives, if it is a store or a bundle.
@@ -112,23 +117,18 @@ absl::StatusOr<uint64_t> RecordGolden(const std::string& directory, replay::Remo
   return Catching(Error::kIo, [&]() -> absl::StatusOr<uint64_t> {
     RETURN_IF_ERROR(replay::SurveyStore(Disk(), directory, remote).status());
     RETURN_IF_ERROR(journal::MakeDirectories(Disk(), folder));
-    if (!fs::is_directory(folder) || !fs::is_empty(folder)) {
-      return Fail(Error::kExists,
-                  "{} is not an empty directory, and golden files are never made again", folder);
-    }
+    const fs::path unfinished = fs::path(folder) / kUnfinished;
+    if (fs::is_directory(folder)) fs::remove_all(unfinished);
+    if (!fs::is_directory(folder) || !fs::is_empty(folder))
+      return Fail(Error::kExists, "{} is not an empty directory; name a new one", folder);
     absl::StatusOr<uint64_t> index = Freeze(directory, remote, folder);
-    if (!index.ok()) fs::remove_all(folder + "/store");
+    fs::remove_all(unfinished);
     return index;
   });
 }
 
 absl::StatusOr<Lines> CheckGolden(const std::string& folder) {
-  const absl::StatusOr<std::string> expected = journal::ReadFile(Disk(), folder + "/dump.json");
-  if (absl::IsNotFound(expected.status())) {
-    return Fail(Error::kNotFound, "{} has no dump.json; make it with `epochal golden record`",
-                folder);
-  }
-  RETURN_IF_ERROR(expected.status());
+  ASSIGN_OR_RETURN(const std::string expected, ExpectedDump(folder));
   ASSIGN_OR_RETURN(const Lines names, journal::ListDirectory(Disk(), folder));
   Lines found;
   size_t checked = 0;
@@ -136,7 +136,8 @@ absl::StatusOr<Lines> CheckGolden(const std::string& folder) {
     ASSIGN_OR_RETURN(const std::vector<state::State> states, StatesOf(fs::path(folder) / name));
     checked += states.size();
     for (const state::State& state : states) {
-      const absl::StatusOr<Lines> departures = Departures(*expected, FullDump(state));
+      const absl::StatusOr<Lines> departures =
+          json::Departures(input::Trimmed(expected), input::Trimmed(FullDump(state)));
       if (!departures.ok()) return At(folder + "/dump.json", departures.status());
       for (const std::string& line : *departures)
         found.push_back(fmt::format("{}: {}", name, line));
@@ -144,18 +145,6 @@ absl::StatusOr<Lines> CheckGolden(const std::string& folder) {
     }
   }
   if (checked == 0) return Fail(Error::kNotFound, "{} holds no store and no bundle", folder);
-  return found;
-}
-
-absl::StatusOr<Lines> Departures(std::string_view expected, std::string_view actual) {
-  Lines found;
-  if (expected == actual) return found;  // Which spares the trees.
-  absl::Status inner;
-  RETURN_IF_ERROR(json::ReadTree(input::Trimmed(expected), [&](const json::Node& before) {
-    if (before.Members().empty()) before.Refuse("it expects nothing");
-    inner = json::ReadTree(actual, [&](const json::Node& now) { Walk(before, now, found); });
-  }));
-  RETURN_IF_ERROR(inner);
   return found;
 }
 

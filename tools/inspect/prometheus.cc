@@ -9,7 +9,7 @@ namespace {
 
 class Exposition {
  public:
-  Exposition(bool to_terminal, json::Output& out) : to_terminal_(to_terminal), out_(out) {}
+  Exposition(bool to_terminal, Output& out) : to_terminal_(to_terminal), out_(out) {}
 
   void Single(std::string_view name, std::string_view help, uint64_t value) {
     Head(name, help);
@@ -37,12 +37,12 @@ class Exposition {
   }
 
   const bool to_terminal_;
-  json::Output& out_;
+  Output& out_;
 };
 
 }  // namespace
 
-void WriteMetrics(const Overview& overview, bool to_terminal, json::Output& out) {
+void WriteMetrics(const Overview& overview, bool to_terminal, Output& out) {
   Exposition metrics(to_terminal, out);
   metrics.Single("level", "The store's level.", overview.level);
   metrics.Single("index", "The index of the last operation.", overview.index);

@@ -112,11 +112,7 @@ void WriteReportSet(const ReportSet& reports, json::Writer& out) {
 }
 
 absl::StatusOr<ReportSet> ReadReportSet(input::TextSource& source) {
-  std::string all;
-  while (!source.at_end()) {
-    ASSIGN_OR_RETURN(const std::string_view text, source.Read());
-    all += text;
-  }
+  ASSIGN_OR_RETURN(const std::string all, source.ReadAll());
   ReportSet set;
   const absl::Status read =
       json::ReadTree(input::Trimmed(all), [&set](const Node& root) { set = ReadSet(root); });

@@ -50,15 +50,6 @@ class TreeBuilder {
   }
 };
 
-std::string Node::Shown() const {
-  if (type_ == Type::kObject) return "an object";
-  if (type_ == Type::kList) return fmt::format("a list of {}", children_.size());
-  if (type_ != Type::kText) return type_ == Type::kNull ? "null" : text_;
-  std::string quoted;
-  AppendQuoted(text_, quoted);
-  return quoted;
-}
-
 const Node* Node::Find(std::string_view name) const {
   for (const Node& member : Members()) {
     if (member.name_ == name) return member.type_ == Type::kNull ? nullptr : &member;

@@ -22,11 +22,6 @@ class Node {
   Type type() const { return type_; }
   const std::string& name() const { return name_; }  // In its object.
 
-  const std::string& path() const { return path_; }
-
-  // A scalar as JSON. Of a list only its length, and of an object nothing.
-  std::string Shown() const;
-
   // Null if the member is absent or null.
   const Node* Find(std::string_view name) const;
   const Node& operator[](std::string_view name) const;

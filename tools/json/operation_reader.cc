@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 
-#include "journal/status_macros.h"
 #include "schema/check.h"
 #include "schema/encode.h"
 #include "schema/fail.h"

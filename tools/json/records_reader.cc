@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "journal/status_macros.h"
 #include "schema/check.h"
 #include "schema/fail.h"
 #include "tools/input/spelling.h"

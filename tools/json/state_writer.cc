@@ -85,8 +85,7 @@ void WriteConfig(const TableConfig& config, Writer& out) {
 
 void WriteTable(const state::Table& table, bool with_keys, Writer& out) {
   out.Name("health").Text(NameOf(table.health));
-  out.Name("failedSegment");
-  table.failed_segment.empty() ? out.Null() : out.Text(table.failed_segment);
+  out.Name("failedSegment").TextOrNullIfEmpty(table.failed_segment);
   out.Name("config").Object([&] { WriteConfig(table.config, out); });
   out.Name("partitions").Map(table.partitions, [&](const auto& partition) {
     WritePartition(*partition, with_keys, out);

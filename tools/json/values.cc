@@ -1,6 +1,7 @@
 #include "tools/json/values.h"
 
 #include "schema/fail.h"
+#include "schema/suggest.h"
 #include "schema/text.h"
 #include "tools/input/spelling.h"
 

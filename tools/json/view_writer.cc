@@ -61,7 +61,7 @@ void WriteView(const state::View& view, Writer& out) {
   out.Name("ivm").Bool(view.ivm);
   out.Name("taskHistory").Number(view.task_history);
   out.Name("state").Text(NameOf(view.state()));
-  view.detail ? out.Name("detail").Text(*view.detail) : out.Name("detail").Null();
+  out.Name("detail").TextOrNull(view.detail);
   out.Name("baseTables").Texts(view.base_tables);
   out.Name("excludedTables").Texts(view.excluded_tables);
   out.Name("syncWindow").Bool(view.sync_window);

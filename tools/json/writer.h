@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "epochal/records.h"
-#include "tools/json/output.h"
+#include "tools/output.h"
 
 namespace epochal::json {
 
@@ -43,6 +43,8 @@ class Writer {
   void Null();
   void Bool(bool value);
   void Text(std::string_view text);
+  void TextOrNull(std::optional<std::string_view> text) { text ? Text(*text) : Null(); }
+  void TextOrNullIfEmpty(std::string_view text) { text.empty() ? Null() : Text(text); }
   void Hash(uint64_t hash);  // As 16 hex digits.
   void Number(uint64_t number);
   void Comparison(const ValueView& value);

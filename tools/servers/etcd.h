@@ -35,7 +35,7 @@ class Etcd {
 
  private:
   const Settings settings_;
-  const Scratch scratch_;
+  const replay::Scratch scratch_;
   http::Client client_;
   std::vector<std::string> endpoints_;
   std::vector<std::string> peers_;

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "epochal/range_reader.h"
+#include "replay/scratch.h"
 #include "tools/process.h"
-#include "tools/scratch.h"
 
 namespace epochal::tools {
 
@@ -44,7 +44,7 @@ class Nginx {
   void Stop() { process_.reset(); }
 
  private:
-  const Scratch scratch_;
+  const replay::Scratch scratch_;
   const std::string root_ = scratch_ / "root";
   const int port_ = FreePort();
   size_t lines_taken_ = 0;
@@ -63,7 +63,7 @@ class Seaweed {
   std::string endpoint() const;
 
  private:
-  const Scratch scratch_;
+  const replay::Scratch scratch_;
   const int port_ = FreePort();
   std::unique_ptr<Process> process_;
 };

@@ -32,8 +32,8 @@ class RefreshGates;
 // A store, open for writing. Only one may be open on a directory at a time, in all processes.
 //
 // Every method may be called from many threads at once, and none throws, unless a function that the
-// host gave it does. No answer, be it a result,
-// a refusal or a read, rests on anything that a power cut could take back.
+// host gave it does. No answer, be it a result, a refusal or a read, rests on anything that a power
+// cut could take back.
 //
 // After Error::kUnknown every call fails. Destroy the store and open it again.
 class Store {

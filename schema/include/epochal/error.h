@@ -19,7 +19,7 @@ enum class Error {
   kRefused,      // kFailedPrecondition: not allowed in the present state.
   kTableFailed,  // kFailedPrecondition: the table had an offload failure.
   kIo,           // kUnavailable: I/O failed or another writer holds the store. Nothing was applied.
-  kUnknown,      // kUnknown: the write failed midway. Reopen the store and read its index.
+  kUnknown,      // kUnknown: the write failed midway. Reopen the store and see if it is there.
   kDamaged,      // kDataLoss: a file of the store is damaged.
   kTooNew,       // kUnimplemented: the store was written by a newer release.
   kTimeout,      // kDeadlineExceeded: a wait for admission passed its deadline.

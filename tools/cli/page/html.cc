@@ -54,7 +54,7 @@ std::string Escaped(std::string_view text) {
       {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}});
 }
 
-void WriteHead(std::string_view title, json::Output& out) {
+void WriteHead(std::string_view title, Output& out) {
   out.Print(R"(<!DOCTYPE html>
 <html lang="en"><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
@@ -67,7 +67,7 @@ void WriteHead(std::string_view title, json::Output& out) {
 }
 
 void WriteTable(const std::vector<std::string_view>& headings, const std::vector<Cells>& rows,
-                size_t omitted, json::Output& out) {
+                size_t omitted, Output& out) {
   if (rows.empty()) return;
   const auto alignment = [&](size_t i) { return headings[i].starts_with('>') ? " class=r" : ""; };
   out.Print("<div class=scroll><table><tr>");

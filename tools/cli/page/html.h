@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tools/json/output.h"
+#include "tools/output.h"
 
 namespace epochal::cli::page {
 
@@ -13,13 +13,13 @@ namespace epochal::cli::page {
 std::string Escaped(std::string_view text);
 
 // Everything up to the page's first heading.
-void WriteHead(std::string_view title, json::Output& out);
+void WriteHead(std::string_view title, Output& out);
 
 // A heading that starts with ">" aligns its column to the right. Cells are markup. A table without
 // rows is left out, and `omitted` says how many rows the caller has held back.
 using Cells = std::vector<std::string>;
 void WriteTable(const std::vector<std::string_view>& headings, const std::vector<Cells>& rows,
-                size_t omitted, json::Output& out);
+                size_t omitted, Output& out);
 
 // `tone` is a class: good, warn or bad.
 std::string Badge(std::string_view text, std::string_view tone);

@@ -5,7 +5,7 @@
 
 #include "state/state.h"
 #include "tools/inspect/difference.h"
-#include "tools/json/output.h"
+#include "tools/output.h"
 
 namespace epochal::cli::page {
 
@@ -13,11 +13,10 @@ namespace epochal::cli::page {
 inline constexpr size_t kFewCells = 500;
 
 // These write a summary and what it unfolds to.
-void WriteView(const state::View& view, const inspect::ViewDifference* difference,
-               json::Output& out);
+void WriteView(const state::View& view, const inspect::ViewDifference* difference, Output& out);
 
 // `budget` is how many more partitions the page can show in detail, at 256 cells each.
 void WriteTable(const std::string& name, const state::Table& table,
-                const inspect::TableDifference* difference, size_t& budget, json::Output& out);
+                const inspect::TableDifference* difference, size_t& budget, Output& out);
 
 }  // namespace epochal::cli::page

@@ -43,7 +43,7 @@ double Share(uint64_t valid, uint64_t docs) {
   return docs == 0 ? 1 : static_cast<double>(valid) / static_cast<double>(docs);
 }
 
-void WriteMap(const std::vector<Part>& parts, bool compared, json::Output& out) {
+void WriteMap(const std::vector<Part>& parts, bool compared, Output& out) {
   out.Print(
       "<h3>Partitions by share of valid docs</h3><p class=faint>None <i class=c0></i><i "
       "class=c2></i><i class=c4></i> all{}</p>\n<div class=\"map{}\">",
@@ -66,7 +66,7 @@ void WriteMap(const std::vector<Part>& parts, bool compared, json::Output& out) 
   out.Print("</div>\n");
 }
 
-void WriteDigest(const Part& part, json::Output& out) {
+void WriteDigest(const Part& part, Output& out) {
   const inspect::Buckets differing =
       part.difference == nullptr ? inspect::Buckets() : part.difference->buckets;
   const KeyDigest& digest = *part.partition->digest;
@@ -82,7 +82,7 @@ void WriteDigest(const Part& part, json::Output& out) {
                                          : "No digest is kept");
 }
 
-void WriteSegments(const state::Partition& partition, json::Output& out) {
+void WriteSegments(const state::Partition& partition, Output& out) {
   std::vector<const state::Segment*> segments;
   partition.segments.ForEach(
       [&](state::SegmentId /*id*/, const state::Segment& s) { segments.push_back(&s); });
@@ -104,7 +104,7 @@ void WriteSegments(const state::Partition& partition, json::Output& out) {
              segments.size() - rows.size(), out);
 }
 
-void WriteKeys(const PartitionDifference& difference, json::Output& out) {
+void WriteKeys(const PartitionDifference& difference, Output& out) {
   std::vector<Cells> rows;
   rows.reserve(difference.keys.size());
   for (const inspect::KeyDifference& key : difference.keys) {
@@ -114,7 +114,7 @@ void WriteKeys(const PartitionDifference& difference, json::Output& out) {
   WriteTable({"key", "A", "B"}, rows, difference.key_count - rows.size(), out);
 }
 
-void WritePart(const Part& part, json::Output& out) {
+void WritePart(const Part& part, Output& out) {
   out.Print("<h3>Partition {}</h3>", part.number);
   if (part.difference != nullptr) {
     out.Print("<p class={}>{}</p>", part.verdict() == Verdict::kDifferent ? "bad" : "warn",
@@ -136,7 +136,7 @@ void WritePart(const Part& part, json::Output& out) {
 }  // namespace
 
 void WriteTable(const std::string& name, const state::Table& table,
-                const inspect::TableDifference* difference, size_t& budget, json::Output& out) {
+                const inspect::TableDifference* difference, size_t& budget, Output& out) {
   const inspect::TableFigures figures = inspect::FiguresOf(table);
   const Verdict verdict = difference == nullptr ? Verdict::kEqual : difference->verdict;
   out.Print(

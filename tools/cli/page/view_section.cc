@@ -12,8 +12,7 @@ namespace {
 
 constexpr int kShades = 5;
 
-void WriteHeatMap(const state::View& view, const inspect::ViewDifference* difference,
-                  json::Output& out) {
+void WriteHeatMap(const state::View& view, const inspect::ViewDifference* difference, Output& out) {
   if (view.partitions.empty()) return;
   uint64_t low = UINT64_MAX;
   uint64_t high = 0;
@@ -39,7 +38,7 @@ void WriteHeatMap(const state::View& view, const inspect::ViewDifference* differ
   out.Print("</div>\n");
 }
 
-void WriteDirty(const state::View& view, size_t count, json::Output& out) {
+void WriteDirty(const state::View& view, size_t count, Output& out) {
   std::vector<Cells> rows;
   for (const auto& [name, partition] : view.partitions) {
     if (!partition.epochs.dirty() || rows.size() == kRowsShown) continue;
@@ -54,7 +53,7 @@ void WriteDirty(const state::View& view, size_t count, json::Output& out) {
              out);
 }
 
-void WriteDiffering(const inspect::ViewDifference& difference, json::Output& out) {
+void WriteDiffering(const inspect::ViewDifference& difference, Output& out) {
   out.Print("<h3>Against B</h3><p class=bad>{}</p>", Escaped(difference.reason));
   std::vector<Cells> rows;
   for (const auto& [name, epochs] : difference.partitions) {
@@ -78,7 +77,7 @@ Cells TaskRow(const TaskInfo& task) {
           Escaped(task.error.value_or(""))};
 }
 
-void WriteTasks(const state::View& view, json::Output& out) {
+void WriteTasks(const state::View& view, Output& out) {
   const auto& tasks = view.history.tasks();
   const size_t omitted = tasks.size() - std::min(tasks.size(), kRowsShown);
   std::vector<Cells> rows;
@@ -94,8 +93,7 @@ void WriteTasks(const state::View& view, json::Output& out) {
 
 }  // namespace
 
-void WriteView(const state::View& view, const inspect::ViewDifference* difference,
-               json::Output& out) {
+void WriteView(const state::View& view, const inspect::ViewDifference* difference, Output& out) {
   const size_t dirty = inspect::FiguresOf(view).dirty.size();
   out.Print("<summary><b>{}</b> <span class=faint>{}</span>{}{}{}{}</summary>\n",
             Escaped(view.name),

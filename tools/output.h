@@ -7,7 +7,7 @@
 #include <absl/status/status.h>
 #include <fmt/core.h>
 
-namespace epochal::json {
+namespace epochal {
 
 // Text on its way to a file descriptor. After a failed write the rest is dropped.
 class Output {
@@ -41,4 +41,4 @@ class Output {
   std::string text_;
 };
 
-}  // namespace epochal::json
+}  // namespace epochal

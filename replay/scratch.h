@@ -5,12 +5,12 @@
 #include <string>
 #include <system_error>
 
-namespace epochal::tools {
+namespace epochal::replay {
 
 // A new directory, removed at the end with all that it holds. Throws if it cannot be made.
 class Scratch {
  public:
-  explicit Scratch(const std::filesystem::path& parent = std::filesystem::temp_directory_path())
+  explicit Scratch(const std::filesystem::path& parent = DefaultParent())
       : path_(parent / "epochal-XXXXXX") {
     if (mkdtemp(path_.data()) == nullptr) {
       throw std::system_error(errno, std::generic_category(), "cannot create " + path_);
@@ -27,7 +27,13 @@ class Scratch {
   std::string operator/(std::string_view name) const { return path_ + "/" + std::string(name); }
 
  private:
+  // The standard library's error for a missing one would not name it.
+  static const char* DefaultParent() {
+    const char* named = std::getenv("TMPDIR");
+    return named == nullptr || *named == '\0' ? "/tmp" : named;
+  }
+
   std::string path_;
 };
 
-}  // namespace epochal::tools
+}  // namespace epochal::replay

@@ -1,4 +1,4 @@
-#include "tools/json/output.h"
+#include "tools/output.h"
 
 #include <poll.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 
 #include "schema/fail.h"
 
-namespace epochal::json {
+namespace epochal {
 
 absl::Status Output::Flush() {
   if (fd_ < 0) return absl::OkStatus();
@@ -33,4 +33,4 @@ bool Output::WaitForHangUp(std::chrono::milliseconds time) const {
   return poll(&output, 1, static_cast<int>(time.count())) > 0;
 }
 
-}  // namespace epochal::json
+}  // namespace epochal
