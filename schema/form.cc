@@ -38,7 +38,8 @@ int LevelOf(Field field) {
 class Catalog {
  public:
   Catalog() {
-    for (const Field field : capnp::Schema::from<wire::Operation>().getUnionFields()) {
+    const capnp::StructSchema operation = capnp::Schema::from<wire::Operation>();
+    for (const Field field : operation.getUnionFields()) {
       if (field.getType().isVoid()) continue;
       const auto proto = field.getProto();
       operations_.push_back({ViewOf(proto.getName()),

@@ -7,6 +7,7 @@
 #include <capnp/schema.capnp.h>
 #include <capnp/serialize.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 

@@ -8,6 +8,8 @@
 #include <xxhash.h>
 
 #include "tests/state/model.h"
+#include "tools/input/spelling.h"
+#include "tools/must.h"
 
 namespace epochal::test {
 namespace {
@@ -103,7 +105,7 @@ Json ModelTables::Digest(const Partition& partition) {
   return {{"algorithm", "xor-xxh64-256-v1"},
           {"stable", true},
           {"total", Hex(total)},
-          {"buckets", absl::Base64Escape(absl::HexStringToBytes(hex))},
+          {"buckets", absl::Base64Escape(Must(input::ParseHex(hex)))},
           {"entries", entries}};
 }
 

@@ -1,7 +1,8 @@
 #include <absl/strings/ascii.h>
-#include <absl/strings/escaping.h>
 
 #include "tests/state/model.h"
+#include "tools/input/spelling.h"
+#include "tools/must.h"
 
 namespace epochal::test {
 namespace {
@@ -22,7 +23,7 @@ bool IsLoading(const Partition& partition) {
 }
 
 std::string KeyOf(const Json& record) {
-  if (record.contains("keyHex")) return absl::HexStringToBytes(record["keyHex"].get<std::string>());
+  if (record.contains("keyHex")) return Must(input::ParseHex(record["keyHex"].get<std::string>()));
   return record["key"].is_string() ? record["key"].get<std::string>() : record["key"].dump();
 }
 

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "tests/support/line_builder.h"
 
 namespace epochal::test {

@@ -1,6 +1,7 @@
 #include "tools/cli/difference_text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "schema/text.h"
 #include "tools/cli/phrases.h"

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/escaping.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "schema/fail.h"
 #include "schema/text.h"
@@ -58,7 +58,14 @@ absl::StatusOr<std::string> ParseHex(std::string_view hex) {
   if (hex.size() % 2 != 0 || !std::all_of(hex.begin(), hex.end(), absl::ascii_isxdigit)) {
     return Fail(Error::kInvalid, "expected pairs of hex digits");
   }
-  return absl::HexStringToBytes({hex.data(), hex.size()});
+  // Abseil's function for this has no overload that is both in Debian 12 and current in Debian 13.
+  std::string bytes;
+  for (size_t at = 0; at < hex.size(); at += 2) {
+    uint8_t byte = 0;
+    std::from_chars(hex.data() + at, hex.data() + at + 2, byte, 16);
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
 }
 
 std::optional<uint64_t> ParseDigits(std::string_view text) {
