@@ -164,12 +164,16 @@ absl::StatusOr<uint64_t> HeaderSize(std::string_view start, uint64_t object_byte
   }
   if (start.size() < kPreambleBytes) return Malformed(source, "its header is truncated");
   const auto codec = static_cast<Codec>(start[kCodecAt]);
+  if (static_cast<uint8_t>(codec) == kLzf) {
+    return Fail(Error::kDamaged,
+                "{}: its metadata is compressed with LZF, a codec that is not supported; have it "
+                "written with LZ4, zstd or no compression",
+                source);
+  }
   if (codec != Codec::kNone && codec != Codec::kUncompressed && codec != Codec::kLz4 &&
       codec != Codec::kZstd) {
-    return Malformed(
-        source,
-        fmt::format("its codec byte is {:#04x}, which is {}", static_cast<uint8_t>(codec),
-                    static_cast<uint8_t>(codec) == kLzf ? "LZF and unsupported" : "unknown"));
+    return Malformed(source, fmt::format("its codec byte is {:#04x}, which is unknown",
+                                         static_cast<uint8_t>(codec)));
   }
   const auto decoded = journal::Load<int32_t>(&start[kDecodedSizeAt]);
   const int32_t stored =

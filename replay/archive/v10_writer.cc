@@ -63,6 +63,12 @@ absl::StatusOr<std::string> MetadataOf(std::span<const NewFile> files, uint64_t 
               kMaxMetadataBytes >> 20);
 }
 
+// Druid 37 cannot read zstd metadata that decodes to more than 64 KiB, but reads LZ4 of that size.
+Codec CodecFor(size_t metadata_bytes, Codec wanted) {
+  constexpr size_t kMaxZstdBytes = size_t{64} << 10;
+  return wanted == Codec::kZstd && metadata_bytes > kMaxZstdBytes ? Codec::kLz4 : wanted;
+}
+
 // Empty if it saves nothing.
 std::string Compress(std::string_view text, Codec codec) {
   std::string stored(text.size() - sizeof(int32_t), '\0');
@@ -87,10 +93,10 @@ absl::StatusOr<std::string> MakeHeader(std::span<const NewFile> files,
                                        const WriteOptions& options) {
   ASSIGN_OR_RETURN(const std::string text,
                    MetadataOf(files, std::min(options.container_bytes, kMaxContainerBytes)));
-  const std::string stored =
-      options.codec == Codec::kUncompressed ? text : Compress(text, options.codec);
+  const Codec codec = CodecFor(text.size(), options.codec);
+  const std::string stored = codec == Codec::kUncompressed ? text : Compress(text, codec);
   std::string header = {static_cast<char>(kV10),
-                        static_cast<char>(stored.empty() ? Codec::kNone : options.codec)};
+                        static_cast<char>(stored.empty() ? Codec::kNone : codec)};
   header += journal::BytesOf(static_cast<int32_t>(text.size()));
   if (stored.empty()) return header + text;
   header += journal::BytesOf(static_cast<int32_t>(stored.size()));

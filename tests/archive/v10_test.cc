@@ -117,6 +117,39 @@ TEST(V10, WhatIsWrittenReadsBackWithEveryCodec) {
   }
 }
 
+TEST(V10, MetadataThatDruidCannotReadAsZstdIsWrittenAsLz4) {
+  const size_t unnamed =
+      Must(archive::MakeHeader(std::vector<archive::NewFile>(1), {.codec = Codec::kNone})).size() -
+      6;
+  for (const auto& [bytes, codec] :
+       {std::pair(65'536, Codec::kZstd), std::pair(65'537, Codec::kLz4)}) {
+    const std::vector<archive::NewFile> files = {{std::string(bytes - unnamed, 'n'), {}}};
+    const std::string header = Must(archive::MakeHeader(files, {}));
+    EXPECT_EQ(header.substr(1, 5), static_cast<char>(codec) + Length(bytes));
+    EXPECT_EQ(Must(archive::ParseHeader(header, header.size(), "s")).files.at(0).name,
+              files[0].name);
+  }
+}
+
+TEST(V10, ABundleOfManyViewsHasLz4Metadata) {
+  const replay::Scratch scratch;
+  std::vector<std::string> lines(1500);
+  for (size_t i = 0; i < lines.size(); ++i)
+    lines[i] = fmt::format(R"({{"op":"createMv","mv":"v{}"}})", i);
+  Succeed({"export", Fill(scratch / "store", lines), "-o", scratch / "bundle"});
+  EXPECT_EQ(ReadFile(scratch / "bundle")[1], static_cast<char>(Codec::kLz4));
+  Succeed({"verify", scratch / "bundle"});
+}
+
+TEST(V10, LzfIsAnUnsupportedCodecAndNotAnInvalidFile) {
+  // One LZF chunk that holds its 28 bytes as they are.
+  const std::string chunk = "ZV\0\0\x1c"s + R"({"containers":[],"files":{}})";
+  const std::string bytes = "\x0a\x00"s + Length(28) + Length(chunk.size()) + chunk;
+  EXPECT_THAT(archive::ParseHeader(bytes, bytes.size(), "s").status().ToString(),
+              testing::AllOf(testing::HasSubstr("LZF, a codec that is not supported"),
+                             testing::Not(testing::HasSubstr("not a valid"))));
+}
+
 TEST(V10, TheWriterPacksFilesAndRefusesWhatDruidWould) {
   const std::vector<archive::NewFile> files = {
       {"b", {"12", "3"}, "__base"}, {"a", {"45"}, "__base"}, {"p", {"6"}}};

@@ -1,4 +1,8 @@
 // Druid's V10 container of internal files: writing one, and reading only parts of a remote one.
+//
+// It knows files, not columns. A column NAME is the file of that name and every NAME.__*, and a
+// projection's column also needs the base column of its name, which has the dictionary. A segment's
+// "external" files are V10 files of their own, which druid.segment does not list: open each.
 #pragma once
 
 #include <cstdint>
@@ -32,11 +36,12 @@ struct View {
 };
 
 struct FetchOptions {
-  // One request takes in files that lie so close, and those between them,
+  // Wanted files of one container share a request if at most this many bytes lie between them. The
+  // files in the gap are cached too.
   uint64_t merge_gap = uint64_t{1} << 20;
-  // up to this size. A larger file is still one request.
+  // Files are merged into requests of at most this size. A larger file is still one request.
   uint64_t request_bytes = uint64_t{16} << 20;
-  int parallel = 4;
+  int parallel = 4;  // Requests at once.
 
   // Asks the source whether a cache is still good, and starts afresh if it is not. Otherwise a warm
   // cache needs no server, and a change shows as Fault::kChanged at the next fetch.
@@ -48,8 +53,8 @@ struct FetchOptions {
 
 class Mapper;
 
-// Its methods may be called from many threads at once. A malformed object is Error::kDamaged, and
-// an unknown name Error::kNotFound.
+// Its methods may be called from many threads at once. An unknown name is Error::kNotFound. A
+// malformed object is Error::kDamaged, and so is one whose metadata has the unsupported codec LZF.
 class SegmentFile {
  public:
   // The cache's files are in `directory`, which is created, and start with `name`. Only one
@@ -85,16 +90,22 @@ class SegmentFile {
   const std::unique_ptr<Mapper> mapper_;
 };
 
-// How the metadata is stored. Compression that saves nothing is left out, as Druid does.
+// How the metadata is stored; internal files are never compressed. kNone, which is Druid 37's
+// default, and kUncompressed differ only in that the latter repeats the length.
 enum class Codec : uint8_t { kLz4 = 0x01, kZstd = 0x02, kNone = 0xfe, kUncompressed = 0xff };
 
 struct NewFile {
   std::string name;                      // UTF-8, without a comma.
   std::vector<std::string_view> pieces;  // Of its bytes.
-  std::string bundle{};                  // Files of different bundles share no container.
+
+  // Druid's label for containers that it loads and evicts together, usually a projection's. Files
+  // with different labels share no container. It has nothing to do with epochal/bundle.h.
+  std::string bundle{};
 };
 
 struct WriteOptions {
+  // kZstd gives way to kLz4 for metadata over 64 KiB, which Druid 37 cannot read as zstd. Either
+  // gives way to kNone if it saves nothing.
   Codec codec = Codec::kZstd;
   uint64_t container_bytes = kMaxContainerBytes;
   uint64_t part_bytes = uint64_t{256} << 20;  // A larger object goes to S3 in parts of this size.
@@ -102,7 +113,8 @@ struct WriteOptions {
 };
 
 // Writes the files, in their order, to a path or a URL, and returns the object's size. It appears
-// whole or not at all.
+// whole or not at all. Druid's container reader opens it, but a segment that Druid can query needs
+// metadata that this does not write.
 absl::StatusOr<uint64_t> WriteSegmentFile(const std::string& url, std::span<const NewFile> files,
                                           const WriteOptions& options = {});
 
