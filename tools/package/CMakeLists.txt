@@ -32,9 +32,11 @@ if(TARGET epochal_cli)
 endif()
 
 # The tool's shared libraries are found by dpkg. A host of the static ones needs these packages too.
-set(depends libabsl-dev libcapnp-dev libfmt-dev liblmdb-dev libspdlog-dev libxxhash-dev pkg-config)
+set(depends libabsl-dev libcapnp-dev libfmt-dev "liblmdb-dev (<< 1.0)" libspdlog-dev
+  libxxhash-dev pkg-config)
 if(EPOCHAL_REMOTE)
-  list(APPEND depends "libcurl4-openssl-dev | libcurl-dev" liblz4-dev libsimdjson-dev libzstd-dev)
+  list(APPEND depends "libcurl4-openssl-dev | libcurl-dev" liblz4-dev libsimdjson-dev libssl-dev
+    libzstd-dev)
 endif()
 list(JOIN depends ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
