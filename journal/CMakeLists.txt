@@ -15,8 +15,9 @@ if(EPOCHAL_XXH_DISPATCH)
 endif()
 
 if(EPOCHAL_REMOTE)
-  add_library(epochal_http STATIC http/client.cc http/url.cc)
-  target_link_libraries(epochal_http PUBLIC epochal_journal PRIVATE absl::strings PkgConfig::curl)
+  add_library(epochal_http STATIC http/client.cc http/signature.cc http/url.cc)
+  target_link_libraries(epochal_http
+    PUBLIC epochal_journal PRIVATE absl::strings absl::time PkgConfig::crypto PkgConfig::curl)
 
   add_library(epochal_etcd_journal STATIC
     etcd/client.cc etcd/keyspace.cc etcd/packing.cc etcd/reader.cc etcd/term.cc etcd/writer.cc)

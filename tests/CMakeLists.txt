@@ -42,12 +42,13 @@ epochal_add_tests(replay
   refresh_test.cc replica.cc replica_test.cc retention_test.cc split_test.cc store_test.cc
   view_host.cc view_host_test.cc)
 epochal_add_tests(archive
-  bundle_test.cc cache_test.cc connection_test.cc http_test.cc servers_test.cc source_test.cc
-  v10_test.cc)
+  bundle_test.cc cache_test.cc connection_test.cc http_test.cc s3_test.cc servers_test.cc
+  source_test.cc v10_test.cc)
 target_link_libraries(epochal-archive-tests PRIVATE nlohmann_json::nlohmann_json)
 epochal_add_tests(schema check_test.cc encode_test.cc)
 epochal_add_tests(journal contract_test.cc journal_test.cc)
-epochal_add_tests(etcd commands_test.cc damage_test.cc faults_test.cc replica_test.cc settings_test.cc)
+epochal_add_tests(etcd
+  commands_test.cc damage_test.cc faults_test.cc replica_test.cc settings_test.cc)
 target_link_libraries(epochal-etcd-tests PRIVATE nlohmann_json::nlohmann_json)
 epochal_add_tests(tools
   commands_test.cc crash_test.cc diff_test.cc golden_commands_test.cc import_doris_test.cc

@@ -75,8 +75,9 @@ class Exchange {
   }
 
   curl_slist* ListHeaders() const {
-    // Expect costs a round trip. But libcurl would sign the line that only switches it off.
-    curl_slist* list = request_.signing.empty() ? curl_slist_append(nullptr, "Expect:") : nullptr;
+    // A header without a value stops libcurl from adding its own.
+    curl_slist* list =
+        curl_slist_append(nullptr, request_.expect_continue ? "Expect: 100-continue" : "Expect:");
     for (const std::string& header : request_.headers)
       list = curl_slist_append(list, header.c_str());
     return list;
@@ -96,9 +97,6 @@ class Exchange {
     SetIfGiven(CURLOPT_CAINFO, tls.ca_file);
     SetIfGiven(CURLOPT_SSLCERT, tls.cert_file);
     SetIfGiven(CURLOPT_SSLKEY, tls.key_file);
-    SetIfGiven(CURLOPT_AWS_SIGV4, request_.signing);
-    SetIfGiven(CURLOPT_USERNAME, request_.user);
-    SetIfGiven(CURLOPT_PASSWORD, request_.password);
     Set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(request_.patience.count()));
     Set(CURLOPT_TIMEOUT_MS, static_cast<long>(request_.time_limit.count()));
     Set(CURLOPT_NOPROGRESS, 0L);

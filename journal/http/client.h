@@ -35,10 +35,9 @@ struct Request {
   std::vector<std::string> headers{};
   std::vector<std::string_view> body{};  // In pieces.
 
-  // For AWS's signature: "aws:amz:REGION:s3", and the key's id and secret.
-  std::string signing{};
-  std::string user{};
-  std::string password{};
+  // Sends the body only once the server has agreed to take it. That costs a round trip, but a
+  // server that hangs up on a large body may lose its refusal with the connection.
+  bool expect_continue = false;
 
   // How long the server may stay silent, and how long everything may take, if that is not 0.
   std::chrono::milliseconds patience{30'000};

@@ -5,6 +5,8 @@
 #include <memory>
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 namespace epochal::http {
@@ -44,6 +46,23 @@ std::string EncodePath(std::string_view path) {
     encoded += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<uint8_t>(c));
   }
   return encoded;
+}
+
+std::string EncodeQueryValue(std::string_view value) {
+  return absl::StrReplaceAll(EncodePath(value), {{"/", "%2F"}});
+}
+
+std::string DecodePercents(const std::string& text) {
+  int size = 0;
+  const std::unique_ptr<char, void (*)(void*)> decoded(
+      curl_easy_unescape(nullptr, text.c_str(), static_cast<int>(text.size()), &size), curl_free);
+  if (decoded == nullptr) throw std::bad_alloc();
+  return {decoded.get(), static_cast<size_t>(size)};
+}
+
+bool HasDotSegment(std::string_view path) {
+  const std::string enclosed = fmt::format("/{}/", path);
+  return absl::StrContains(enclosed, "/./") || absl::StrContains(enclosed, "/../");
 }
 
 bool IsLoopback(std::string_view url) {

@@ -23,6 +23,15 @@ struct Url {
 // All but letters, digits and -._~/ in upper-case hex, as AWS signs it.
 std::string EncodePath(std::string_view path);
 
+// The same as EncodePath, but it encodes "/" too.
+std::string EncodeQueryValue(std::string_view value);
+
+// Turns each %XX into its byte, and leaves "+" as it is.
+std::string DecodePercents(const std::string& text);
+
+// Whether a segment of the path is "." or "..", which URL parsers remove.
+bool HasDotSegment(std::string_view path);
+
 // No proxy can reach such a host.
 bool IsLoopback(std::string_view url);
 

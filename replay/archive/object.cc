@@ -1,6 +1,7 @@
 #include "replay/archive/object.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include <absl/strings/ascii.h>
@@ -16,8 +17,6 @@ namespace {
 constexpr int kMaxRedirects = 5;
 constexpr size_t kComplaintBytes = 4096;
 constexpr std::chrono::milliseconds kLongestBackOff{10'000};
-constexpr std::string_view kEmptySha256 =
-    "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
 
 // The first of them that is set.
 std::string Setting(const SourceOptions& options, std::initializer_list<const char*> names) {
@@ -42,6 +41,28 @@ bool IsAnswer(int status) { return status / 100 == 2 || status == 412 || status 
 
 bool IsRedirect(const http::Head& head) {
   return head.status / 100 == 3 && !head.Get("location").empty();
+}
+
+// AWS has partitions, each with a domain of its own, and a region's name tells which it is in.
+std::string_view AwsDomainOf(std::string_view region) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kDomains = {
+      {{"cn-", "amazonaws.com.cn"},
+       {"eusc-", "amazonaws.eu"},
+       {"us-iso-", "c2s.ic.gov"},
+       {"us-isob-", "sc2s.sgov.gov"},
+       {"eu-isoe-", "cloud.adc-e.uk"},
+       {"us-isof-", "csp.hci.ic.gov"}}};
+  for (const auto& [prefix, domain] : kDomains) {
+    if (region.starts_with(prefix)) return domain;
+  }
+  return "amazonaws.com";
+}
+
+// S3 answers 400 to a body that stalled, was cut short or was garbled on its way.
+bool MayPassOnRetry(int status, std::string_view code) {
+  if (status == 400)
+    return code == "RequestTimeout" || code == "IncompleteBody" || code == "BadDigest";
+  return status == 429 || status == 500 || (status >= 502 && status <= 504);
 }
 
 }  // namespace
@@ -93,18 +114,23 @@ absl::Status Object::LocateInS3(const std::string& url) {
   name_ = url;
   region_ = Setting(options_, {"AWS_REGION", "AWS_DEFAULT_REGION"});
   if (region_.empty()) region_ = "us-east-1";
-  key_id_ = Setting(options_, {"AWS_ACCESS_KEY_ID"});
-  secret_ = Setting(options_, {"AWS_SECRET_ACCESS_KEY"});
-  token_ = Setting(options_, {"AWS_SESSION_TOKEN"});
-  if (key_id_.empty() != secret_.empty()) {
+  credentials_ = {.key_id = Setting(options_, {"AWS_ACCESS_KEY_ID"}),
+                  .secret = Setting(options_, {"AWS_SECRET_ACCESS_KEY"}),
+                  .token = Setting(options_, {"AWS_SESSION_TOKEN"})};
+  if (credentials_.key_id.empty() != credentials_.secret.empty()) {
     return Fail(Error::kInvalid,
                 "set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or neither");
+  }
+  // Both are sent in headers.
+  if ((credentials_.key_id + credentials_.token).find_first_of("\r\n") != std::string::npos) {
+    return Fail(Error::kInvalid, "AWS_ACCESS_KEY_ID and AWS_SESSION_TOKEN must each be one line");
   }
   std::string endpoint = Setting(options_, {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
   // AWS's certificates do not cover a bucket with a dot in its name.
   const bool by_host = endpoint.empty() && IsWord(bucket, "-");
   if (endpoint.empty()) {
-    endpoint = fmt::format("https://{}s3.{}.amazonaws.com", by_host ? bucket + "." : "", region_);
+    endpoint = fmt::format("https://{}s3.{}.{}", by_host ? bucket + "." : "", region_,
+                           AwsDomainOf(region_));
   }
   const std::optional<http::Url> parsed = http::Url::Parse(endpoint);
   if (!parsed || !IsWord(region_, "-_")) {
@@ -132,44 +158,48 @@ std::string Object::identity() const {
   return identity;
 }
 
-void Object::Sign(http::Request& request) const {
-  if (key_id_.empty()) return;
-  request.signing = fmt::format("aws:amz:{}:s3", region_);
-  request.user = key_id_;
-  request.password = secret_;
-  // AWS requires this, and libcurl does not add it.
-  request.headers.push_back(fmt::format("x-amz-content-sha256: {}",
-                                        request.body.empty() ? kEmptySha256 : "UNSIGNED-PAYLOAD"));
-  if (!token_.empty()) request.headers.push_back("x-amz-security-token: " + token_);
+bool Object::SignsFor(const http::Url& url) const {
+  return !credentials_.key_id.empty() && url.origin == url_.origin;
 }
 
 absl::Status Object::Send(http::Request request) {
   request.patience = options_.patience;
   http::Url url = url_;
   url.whole += request.url;
+  if (!request.url.empty()) url.query = request.url.substr(1);
   for (int hops = 0; hops <= kMaxRedirects; ++hops) {
     http::Request hop = request;
     hop.url = url.whole;
-    if (url.origin == url_.origin) Sign(hop);
+    if (SignsFor(url)) http::SignForS3(hop, url, credentials_, region_);
     http::Head head;
     std::string complaint;
     RETURN_IF_ERROR(SendOnce(std::move(hop), head, complaint));
     if (IsAnswer(head.status)) return absl::OkStatus();
     // Only 307 and 308 ask for an upload to be repeated elsewhere.
     if (!IsRedirect(head) || (request.method != "GET" && head.status < 307))
-      return Refused(head, complaint);
-    // A user and password in the URL go along only if the location is relative.
-    std::optional<http::Url> next = http::Url::Parse(head.Get("location"), url.Shown());
-    if (next && next->origin == url.origin)
-      next = http::Url::Parse(head.Get("location"), url.whole);
-    if (!next || (url.origin.starts_with("https:") && !next->origin.starts_with("https:"))) {
-      return MakeFault(Fault::kProtocol,
-                       name_ + " redirects from HTTPS to HTTP, or to no HTTP URL at all");
-    }
-    url = *next;
+      return Refused(url, head, complaint);
+    ASSIGN_OR_RETURN(url, Redirected(url, head));
   }
   return MakeFault(Fault::kProtocol,
                    fmt::format("{} redirects more than {} times", name_, kMaxRedirects));
+}
+
+absl::StatusOr<http::Url> Object::Redirected(const http::Url& from, const http::Head& head) const {
+  // The server, or else parsing its Location, drops those segments, which names another object.
+  if (s3_ && http::HasDotSegment(url_.path)) {
+    return MakeFault(Fault::kProtocol,
+                     name_ + R"( is redirected, which would drop the "." or ".." in its key; )"
+                             "use a key without them, or the bucket's own endpoint");
+  }
+  // A user and password in the URL go along only if the location is relative.
+  std::optional<http::Url> next = http::Url::Parse(head.Get("location"), from.Shown());
+  if (next && next->origin == from.origin)
+    next = http::Url::Parse(head.Get("location"), from.whole);
+  if (!next || (from.origin.starts_with("https:") && !next->origin.starts_with("https:"))) {
+    return MakeFault(Fault::kProtocol,
+                     name_ + " redirects from HTTPS to HTTP, or to no HTTP URL at all");
+  }
+  return *next;
 }
 
 // Keeps a reply that is no answer from the caller's callbacks.
@@ -192,21 +222,39 @@ absl::Status Object::SendOnce(http::Request request, http::Head& head, std::stri
 }
 
 // Of the body it repeats only S3's code, since the rest may quote the request's secrets.
-absl::Status Object::Refused(const http::Head& head, std::string_view body) const {
+absl::Status Object::Refused(const http::Url& url, const http::Head& head,
+                             std::string_view body) const {
   std::string message = fmt::format("{}: the server answered {}", name_, head.status);
-  if (const std::string code = XmlText(body, "Code"); IsWord(code, ".")) message += " " + code;
+  const std::string code = XmlText(body, "Code");
+  if (IsWord(code, ".")) message += " " + code;
+  if (code == "NoSuchUpload")
+    return Fail(Error::kIo, "{}; the upload in parts is no longer open", message);
   if (head.status == 404 || head.status == 410)
     return Fail(Error::kNotFound, "{}; there is no such object", message);
-  for (const int passing : {429, 500, 502, 503, 504}) {
-    if (head.status == passing) return http::Transient(message);
-  }
-  if (const std::string region = head.Get("x-amz-bucket-region");
-      IsWord(region, "-") && region != region_) {
-    message += "; set AWS_REGION to " + region;
-  } else if (head.status == 401 || head.status == 403) {
-    message += s3_ ? "; check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY" : "; access is denied";
-  }
+  if (MayPassOnRetry(head.status, code)) return http::Transient(message);
+  const std::string region = head.Get("x-amz-bucket-region");
+  const bool elsewhere = IsWord(region, "-") && region != region_;
+  if (elsewhere) message += "; set AWS_REGION to " + region;
+  // The wrong region explains the denial of a signed request, but not of an unsigned one.
+  if ((head.status == 401 || head.status == 403) && !(elsewhere && SignsFor(url)))
+    message += "; " + AdviceOnDenial(url, code);
   return MakeError(Error::kIo, message);
+}
+
+std::string Object::AdviceOnDenial(const http::Url& url, std::string_view code) const {
+  if (!s3_) return "access is denied";
+  if (credentials_.key_id.empty()) {
+    return "the request was unsigned, so check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY: they "
+           "are not set, and profiles and instance roles are not read";
+  }
+  if (!SignsFor(url)) {
+    return fmt::format(
+        "the request was unsigned, because it was redirected to {}; set AWS_REGION or "
+        "AWS_ENDPOINT_URL to where the bucket is",
+        url.origin);
+  }
+  if (code == "RequestTimeTooSkewed") return "check this machine's clock";
+  return "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
 }
 
 absl::Status Object::Retry(const std::function<absl::Status()>& attempt) const {

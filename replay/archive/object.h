@@ -8,6 +8,7 @@
 
 #include "epochal/range_reader.h"
 #include "journal/http/client.h"
+#include "journal/http/signature.h"
 #include "journal/http/url.h"
 
 namespace epochal::archive {
@@ -25,8 +26,9 @@ class Object {
   std::string identity() const;
   bool is_s3() const { return s3_; }
 
-  // Signs and sends, following redirects. `request.url` is a query to add, if any. The callbacks
-  // see only a reply of 2xx, 412 or 416; any other is an error.
+  // Signs and sends, following redirects. `request.url` is empty, or for an object in S3 an
+  // encoded query with its "?". The callbacks see only a reply of 2xx, 412 or 416; any other is an
+  // error.
   absl::Status Send(http::Request request);
 
   // Calls `attempt` until it succeeds, fails for good or has been tried often enough.
@@ -39,9 +41,11 @@ class Object {
       : options_(options), client_(std::move(tls)) {}
 
   absl::Status LocateInS3(const std::string& url);
-  void Sign(http::Request& request) const;
+  bool SignsFor(const http::Url& url) const;
+  absl::StatusOr<http::Url> Redirected(const http::Url& from, const http::Head& head) const;
   absl::Status SendOnce(http::Request request, http::Head& head, std::string& complaint);
-  absl::Status Refused(const http::Head& head, std::string_view body) const;
+  absl::Status Refused(const http::Url& url, const http::Head& head, std::string_view body) const;
+  std::string AdviceOnDenial(const http::Url& url, std::string_view code) const;
 
   const SourceOptions options_;
   http::Client client_;
@@ -49,9 +53,7 @@ class Object {
   http::Url url_;
   bool s3_ = false;
   std::string region_;
-  std::string key_id_;
-  std::string secret_;
-  std::string token_;
+  http::S3Credentials credentials_;  // Without a key id, requests are unsigned.
   std::atomic<uint64_t> requests_ = 0;
 };
 

@@ -2,8 +2,6 @@
 
 #include <sys/stat.h>
 
-#include <absl/strings/str_replace.h>
-
 #include "journal/file.h"
 #include "replay/archive/object.h"
 #include "replay/create.h"
@@ -62,21 +60,20 @@ struct Reply {
   std::string body;
 };
 
-absl::StatusOr<Reply> Call(Object& object, const char* method, const std::string& query,
-                           const Pieces& body) {
+// Sends until it is answered. `request.url` is a query, as for Object::Send.
+absl::StatusOr<Reply> Call(Object& object, http::Request request) {
   Reply reply;
-  const auto on_head = [&](const http::Head& head) {
+  request.on_head = [&](const http::Head& head) {
     reply = {head.Get("etag"), ""};
     if (head.status / 100 == 2) return absl::OkStatus();
     return Fail(Error::kIo, "{}: the server answered {}", object.name(), head.status);
   };
-  const auto on_body = [&reply](std::string_view bytes) {
+  request.on_body = [&reply](std::string_view bytes) {
     reply.body += bytes;
     return absl::OkStatus();
   };
   RETURN_IF_ERROR(object.Retry([&] {
-    RETURN_IF_ERROR(object.Send(
-        {.method = method, .url = query, .body = body, .on_head = on_head, .on_body = on_body}));
+    RETURN_IF_ERROR(object.Send(request));
     // S3 can fail after it has answered 200.
     if (!object.is_s3() || reply.body.find("<Error>") == std::string::npos) return absl::OkStatus();
     return http::Transient(
@@ -85,19 +82,86 @@ absl::StatusOr<Reply> Call(Object& object, const char* method, const std::string
   return reply;
 }
 
-// libcurl signs a query as it is given, so its parameters are sorted here, and each has its "=".
-absl::Status PutParts(Object& object, const std::vector<Pieces>& parts, const std::string& upload) {
-  std::string list = "<CompleteMultipartUpload>";
-  for (size_t number = 1; number <= parts.size(); ++number) {
-    ASSIGN_OR_RETURN(
-        const Reply put,
-        Call(object, "PUT", fmt::format("?partNumber={}&{}", number, upload), parts[number - 1]));
-    list +=
-        fmt::format("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag></Part>", number, put.etag);
+// Puts a whole object, or with a query one part of it.
+absl::StatusOr<Reply> Put(Object& object, const std::string& query, const Pieces& body) {
+  // A smaller body fits the sockets' buffers, so sending it in vain costs less than asking first.
+  constexpr uint64_t kLargeBodyBytes = uint64_t{1} << 20;
+  http::Request request{.method = "PUT", .url = query, .body = body};
+  if (object.is_s3()) {
+    // A bucket with Object Lock takes no body without a checksum. Other URLs get none, since one
+    // that was signed beforehand may allow no further header.
+    if (const auto md5 = http::ContentMd5(body)) request.headers.push_back("Content-MD5: " + *md5);
+    uint64_t bytes = 0;
+    for (const std::string_view piece : body) bytes += piece.size();
+    request.expect_continue = bytes >= kLargeBodyBytes;
   }
-  list += "</CompleteMultipartUpload>";
-  return Call(object, "POST", "?" + upload, {list}).status();
+  return Call(object, std::move(request));
 }
+
+// An upload to S3 in parts.
+class MultipartUpload {
+ public:
+  explicit MultipartUpload(Object& object) : object_(object) {}
+
+  absl::Status Run(const std::vector<Pieces>& parts) {
+    ASSIGN_OR_RETURN(const Reply begun,
+                     Call(object_, {.method = "POST",
+                                    .url = "?uploads=",
+                                    .headers = {fmt::format("{}: {}", kStampHeader, stamp_)}}));
+    id_parameter_ = "uploadId=" + http::EncodeQueryValue(XmlText(begun.body, "UploadId"));
+    absl::Status put = PutParts(parts);
+    // Parts that are left behind cost money.
+    if (!put.ok()) object_.Send({.method = "DELETE", .url = "?" + id_parameter_}).IgnoreError();
+    return put;
+  }
+
+ private:
+  static constexpr const char* kStampHeader = "x-amz-meta-epochal-upload";
+
+  absl::Status PutParts(const std::vector<Pieces>& parts) {
+    std::string list = "<CompleteMultipartUpload>";
+    for (size_t number = 1; number <= parts.size(); ++number) {
+      const std::string query = fmt::format("?partNumber={}&{}", number, id_parameter_);
+      ASSIGN_OR_RETURN(const Reply put, Put(object_, query, parts[number - 1]));
+      list +=
+          fmt::format("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag></Part>", number, put.etag);
+    }
+    return Complete(list + "</CompleteMultipartUpload>");
+  }
+
+  // An attempt whose reply was lost may have completed the upload, and then a repeat finds none.
+  // So after any failure, the object itself says whether it was stored.
+  absl::Status Complete(const std::string& list) {
+    const absl::Status completed =
+        Call(object_, {.method = "POST", .url = "?" + id_parameter_, .body = {list}}).status();
+    if (completed.ok()) return absl::OkStatus();
+    const absl::Status found = object_.Retry([this] { return FindStamp(); });
+    if (found.ok()) return absl::OkStatus();
+    return Fail(Error::kIo, "{}; looking for the finished object: {}; write it again",
+                MessageOf(completed), MessageOf(found));
+  }
+
+  // Succeeds if the object is this upload's. A miss is transient, because the server may still be
+  // joining the parts.
+  absl::Status FindStamp() {
+    std::optional<std::string> stamp;
+    const auto on_head = [&stamp](const http::Head& head) {
+      stamp = head.Get(kStampHeader);
+      return absl::CancelledError();  // The body is not needed.
+    };
+    absl::Status sent = object_.Send({.headers = {"Range: bytes=0-0"}, .on_head = on_head});
+    if (stamp == stamp_) return absl::OkStatus();
+    if (stamp) return http::Transient("another object is in its place");
+    return absl::IsNotFound(sent) ? http::Transient("it is not there") : sent;
+  }
+
+  Object& object_;
+  // Goes into the object's metadata, and tells it from an older or a rival object of its name.
+  // The ETag cannot, since its form depends on the server and on the bucket's encryption.
+  const std::string stamp_ =
+      fmt::format("{:016x}{:016x}", replay::RandomWord(), replay::RandomWord());
+  std::string id_parameter_;
+};
 
 }  // namespace
 
@@ -105,16 +169,8 @@ absl::Status Upload(const std::string& url, const Pieces& pieces, const WriteOpt
   if (const auto path = LocalPathOf(url)) return WriteLocal(*path, pieces);
   ASSIGN_OR_RETURN(const auto object, Object::Locate(url, options.source));
   const std::vector<Pieces> parts = Divide(pieces, std::max<uint64_t>(options.part_bytes, 1));
-  if (!object->is_s3() || parts.size() == 1) return Call(*object, "PUT", "", pieces).status();
-
-  ASSIGN_OR_RETURN(const Reply begun, Call(*object, "POST", "?uploads=", {}));
-  const std::string upload =
-      "uploadId=" +
-      absl::StrReplaceAll(http::EncodePath(XmlText(begun.body, "UploadId")), {{"/", "%2F"}});
-  absl::Status put = PutParts(*object, parts, upload);
-  // Parts that are left behind cost money.
-  if (!put.ok()) object->Send({.method = "DELETE", .url = "?" + upload}).IgnoreError();
-  return put;
+  if (!object->is_s3() || parts.size() == 1) return Put(*object, "", pieces).status();
+  return MultipartUpload(*object).Run(parts);
 }
 
 }  // namespace epochal::archive

@@ -92,6 +92,10 @@ bool MockServer::Answer(int connection) {
   const size_t size = request.headers.contains("content-length")
                           ? std::stoul(request.headers["content-length"])
                           : 0;
+  if (request.headers.contains("expect")) {
+    constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
+    send(connection, kContinue.data(), kContinue.size(), MSG_NOSIGNAL);
+  }
   while (bytes.size() < size && receive()) {
   }
   request.body = bytes;

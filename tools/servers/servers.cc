@@ -14,6 +14,7 @@
 #include <fmt/core.h>
 
 #include "journal/http/client.h"
+#include "journal/http/signature.h"
 #include "tools/must.h"
 
 namespace epochal::tools {
@@ -156,12 +157,11 @@ Seaweed::Seaweed() {
   process_ = Must(Process::Start(command, {.error_file = scratch_ / "log"}));
   for (const char* key : {"", "/ready"}) {
     WaitUntil("SeaweedFS", [&] {
-      return StatusOf({.method = "PUT",
-                       .url = fmt::format("{}/{}{}", endpoint(), kBucket, key),
-                       .headers = {"x-amz-content-sha256: UNSIGNED-PAYLOAD"},
-                       .signing = "aws:amz:us-east-1:s3",
-                       .user = kKeyId,
-                       .password = kSecret}) == 200;
+      http::Request request{.method = "PUT",
+                            .url = fmt::format("{}/{}{}", endpoint(), kBucket, key)};
+      http::SignForS3(request, http::Url::Parse(request.url).value(), {kKeyId, kSecret},
+                      "us-east-1");
+      return StatusOf(request) == 200;
     });
   }
 }
