@@ -48,7 +48,7 @@ target_link_libraries(epochal-archive-tests PRIVATE nlohmann_json::nlohmann_json
 epochal_add_tests(schema check_test.cc encode_test.cc)
 epochal_add_tests(journal contract_test.cc journal_test.cc)
 epochal_add_tests(etcd
-  commands_test.cc damage_test.cc faults_test.cc replica_test.cc settings_test.cc)
+  commands_test.cc damage_test.cc faults_test.cc gateway_test.cc replica_test.cc settings_test.cc)
 target_link_libraries(epochal-etcd-tests PRIVATE nlohmann_json::nlohmann_json)
 epochal_add_tests(tools
   commands_test.cc crash_test.cc diff_test.cc golden_commands_test.cc import_doris_test.cc

@@ -2,7 +2,9 @@
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <simdjson.h>
 
 #include "journal/status_macros.h"
@@ -24,6 +26,7 @@ enum Code : int64_t {
   kCancelled = 1,
   kUnknown = 2,
   kDeadline = 4,
+  kNotFound = 5,
   kInternal = 13,
   kUnavailable = 14,
   kUnauthenticated = 16
@@ -108,17 +111,47 @@ struct Complaint {
   bool Says(std::string_view words) const { return message.find(words) != std::string::npos; }
 };
 
+// The gateway's errors have one of these forms, each with a "message" beside the code:
+//
+//                                  Unary                  In a stream
+//   Upstream's 3.4 and 3.5         {"error":…,"code":N}   {"error":{"grpc_code":N}}
+//   3.6, and Debian 13's 3.5       {"code":N}             {"error":{"code":N}}
+//
+// Nothing if `text` has none of them. A proxy's JSON may look alike, with an HTTP status as code.
+std::optional<Complaint> ParseComplaint(const std::string& text) {
+  simdjson::dom::parser parser;
+  element error;
+  if (parser.parse(text).get(error) != simdjson::SUCCESS) return std::nullopt;
+  if (error["error"].is_object()) error = error["error"].value();
+  Complaint complaint{At<int64_t>(error, "/grpc_code"),
+                      std::string(At<std::string_view>(error, "/message"))};
+  if (complaint.code == kNone) complaint.code = At<int64_t>(error, "/code");
+  if (complaint.message.empty()) complaint.message = At<std::string_view>(error, "/error");
+  const bool from_grpc = complaint.code > kNone && complaint.code <= kUnauthenticated;
+  // The gateway's own words for a path that it does not serve.
+  const bool unrouted = complaint.code == kNotFound && complaint.message == "Not Found";
+  if (!from_grpc || unrouted || complaint.message.empty()) return std::nullopt;
+  return complaint;
+}
+
+// A stream has a message on each line, and may end with an error after its answer.
+std::string FirstLine(const std::string& text) { return text.substr(0, text.find('\n')); }
+
 Complaint ComplaintOf(int status, const std::string& body) {
-  const auto parsed = Parse(body, "/error", [](element root) {
-    const bool streamed = root["error"].is_object();
-    return Complaint{
-        At<int64_t>(root, streamed ? "/error/grpc_code" : "/code"),
-        std::string(At<std::string_view>(root, streamed ? "/error/message" : "/error"))};
-  });
-  if (parsed.ok()) return *parsed;
-  return {
-      status >= 500 ? kUnavailable : kNone,
-      fmt::format("HTTP {} {}", status, body.substr(0, std::min<size_t>(body.find('\n'), 200)))};
+  if (const auto parsed = ParseComplaint(body)) return *parsed;
+  if (const auto parsed = ParseComplaint(FirstLine(body))) return *parsed;
+  return {status >= 500 ? kUnavailable : kNone,
+          fmt::format("HTTP {} {}", status, FirstLine(body).substr(0, 200))};
+}
+
+// By its words, because its code is 14 before etcd 3.6 and 9 from then on.
+bool IsFromLearner(const Complaint& complaint) {
+  return complaint.Says("not supported for learner");
+}
+
+// A request that is too large gets the same words, with the server's own limit as the number.
+bool IsOverOldGatewaysLimit(const Complaint& complaint) {
+  return complaint.Says("received message larger than max") && complaint.Says("vs. 4194304)");
 }
 
 std::string_view AdviceOn(const Complaint& complaint) {
@@ -126,11 +159,76 @@ std::string_view AdviceOn(const Complaint& complaint) {
     return "; etcd's quota is full (NOSPACE). Its owner must compact and defragment it, or raise "
            "the quota, and disarm the alarm";
   }
+  if (IsOverOldGatewaysLimit(complaint)) {
+    return "; this etcd is too old: up to 3.4.16 its JSON gateway cannot return more than 4 MiB, "
+           "so upgrade it";
+  }
+  if (IsFromLearner(complaint)) return "; this node is a learner, so name a voting member too";
   if (complaint.Says("compacted")) return "; etcd was compacted during the read, so try again";
   if (complaint.Says("user name is empty")) return "; it needs a user, and EPOCHAL_ETCD_PASSWORD";
   if (complaint.Says("authentication failed")) return "; check the user, and EPOCHAL_ETCD_PASSWORD";
   if (complaint.Says("permission denied")) return "; the user needs to read and write the prefix";
   return "";
+}
+
+// An error in etcd's own words, as Client::Post returns it. Sets `doubt` if the request may have
+// taken effect.
+absl::Status StatusOf(const Complaint& complaint, bool& doubt) {
+  const std::string message = complaint.message + std::string(AdviceOn(complaint));
+  if (complaint.code == kUnauthenticated || complaint.Says("auth token") ||
+      complaint.Says("auth store is old")) {
+    return absl::UnauthenticatedError(message);
+  }
+  if (IsFromLearner(complaint) || complaint.Says("too many requests"))
+    return http::Transient(message);
+  if (IsOverOldGatewaysLimit(complaint)) {
+    doubt = true;  // It is the reply that was refused.
+    return absl::UnavailableError(message);
+  }
+  for (const Code passing : {kCancelled, kUnknown, kDeadline, kInternal, kUnavailable}) {
+    if (complaint.code != passing) continue;
+    doubt = true;
+    return http::Transient(message);
+  }
+  return absl::AbortedError(message);
+}
+
+// Why an endpoint has no /v3/, from the body of its /version.
+std::string WhyNoGateway(const std::string& about) {
+  const std::string version = Parse(about, "/etcdserver", [](element root) {
+                                return std::string(At<std::string_view>(root, "/etcdserver"));
+                              }).value_or("");
+  const std::vector<std::string> numbers = absl::StrSplit(version, '.');
+  std::pair<int, int> release;
+  if (numbers.size() < 2 || !absl::SimpleAtoi(numbers[0], &release.first) ||
+      !absl::SimpleAtoi(numbers[1], &release.second)) {
+    return "it is not etcd's client URL, or etcd's JSON gateway is off (enable-grpc-gateway)";
+  }
+  if (release < std::pair(3, 4))
+    return fmt::format("etcd {} is too old; upgrade it to 3.4.17 or later", version);
+  return fmt::format(
+      "etcd {} has its JSON gateway off; start it with --enable-grpc-gateway, or with "
+      "\"enable-grpc-gateway: true\" in its --config-file",
+      version);
+}
+
+struct Response {
+  int status = 0;
+  std::string body;
+};
+
+absl::StatusOr<Response> Exchange(http::Client& client, http::Request request) {
+  Response response;
+  request.on_head = [&response](const http::Head& head) {
+    response.status = head.status;
+    return absl::OkStatus();
+  };
+  request.on_body = [&response](std::string_view bytes) {
+    response.body += bytes;
+    return absl::OkStatus();
+  };
+  RETURN_IF_ERROR(client.Send(request));
+  return response;
 }
 
 }  // namespace
@@ -199,7 +297,8 @@ absl::StatusOr<int64_t> Client::GrantLease(std::chrono::seconds time) {
 absl::StatusOr<bool> Client::RenewLease(int64_t lease) {
   ASSIGN_OR_RETURN(const std::string text,
                    Call("lease/keepalive", fmt::format(R"({{"ID":"{}"}})", lease)));
-  return Parse(text, "/result", [](element root) { return NumberAt(root, "/result/TTL") > 0; });
+  return Parse(FirstLine(text), "/result",
+               [](element root) { return NumberAt(root, "/result/TTL") > 0; });
 }
 
 absl::Status Client::RevokeLease(int64_t lease) {
@@ -271,39 +370,27 @@ absl::StatusOr<std::string> Client::Attempt(Route route, const std::string& path
 absl::StatusOr<std::string> Client::Post(Route route, const std::string& path,
                                          const std::string& body, const std::string& token,
                                          bool& doubt) {
-  int status = 0;
-  std::string text;
-  http::Request request = RequestFor(route, path, body, token);
-  request.on_head = [&status](const http::Head& head) {
-    status = head.status;
-    return absl::OkStatus();
-  };
-  request.on_body = [&text](std::string_view bytes) {
-    text += bytes;
-    return absl::OkStatus();
-  };
-  if (absl::Status sent = http_.Send(request); !sent.ok()) {
-    doubt |= !http::WasNeverSent(sent);
-    return sent;
+  absl::StatusOr<Response> response = Exchange(http_, RequestFor(route, path, body, token));
+  if (!response.ok()) {
+    doubt |= !http::WasNeverSent(response.status());
+    return response.status();
   }
-  if (status == 200 && text.starts_with('{') && !text.starts_with(R"({"error")")) return text;
+  const int status = response->status;
+  std::string& text = response->body;
+  if (status == 200 && text.starts_with('{') && !text.starts_with(R"({"error")"))
+    return std::move(text);
   const Complaint complaint = ComplaintOf(status, text);
-  if (complaint.code == kNone) {
-    doubt = true;  // A proxy may have passed the request on.
-    return status == 200 ? NoGateway() : absl::UnavailableError(complaint.message);
-  }
-  const std::string message = complaint.message + std::string(AdviceOn(complaint));
-  if (complaint.code == kUnauthenticated || complaint.Says("auth token") ||
-      complaint.Says("auth store is old")) {
-    return absl::UnauthenticatedError(message);
-  }
-  for (const Code passing : {kCancelled, kUnknown, kDeadline, kInternal, kUnavailable}) {
-    if (complaint.code != passing) continue;
-    doubt = true;
-    return http::Transient(message);
-  }
-  return complaint.Says("too many requests") ? http::Transient(message)
-                                             : absl::AbortedError(message);
+  if (complaint.code != kNone) return StatusOf(complaint, doubt);
+  doubt = true;  // A proxy may have passed the request on.
+  if (status == 200) return NoGateway();
+  if (status != 404) return absl::UnavailableError(complaint.message);
+  // etcd serves /version whatever its release, and whether or not the gateway is on.
+  const absl::StatusOr<Response> about =
+      Exchange(http_, {.url = connection_.endpoints[route.endpoint] + "/version",
+                       .patience = route.silence,
+                       .time_limit = route.silence});
+  return absl::UnavailableError(
+      fmt::format("{}; {}", complaint.message, WhyNoGateway(about.ok() ? about->body : "")));
 }
 
 http::Request Client::RequestFor(Route route, const std::string& path, const std::string& body,
