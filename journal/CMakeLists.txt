@@ -1,9 +1,9 @@
 add_library(epochal_journal STATIC
-  checksum.cc file.cc file_system.cc format.cc group_commit.cc listing.cc mark.cc reader.cc
-  writer.cc)
+  checksum.cc directory_lock.cc disk.cc file.cc file_system.cc format.cc group_commit.cc listing.cc
+  mark.cc reader.cc writer.cc)
 epochal_expose_folder(epochal_journal)
 target_link_libraries(epochal_journal
-  PUBLIC absl::status absl::statusor fmt::fmt Threads::Threads
+  PUBLIC epochal_base fmt::fmt Threads::Threads
   PRIVATE PkgConfig::xxhash)
 
 # Debian's xxHash can choose the widest vector instructions at run time.

@@ -1,6 +1,7 @@
 #include "journal/file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -9,7 +10,7 @@
 
 #include <fmt/core.h>
 
-#include "journal/status_macros.h"
+#include "base/errors.h"
 
 namespace epochal::journal {
 namespace {
@@ -25,6 +26,20 @@ absl::Status StatusOf(int64_t result, std::string_view action, std::string_view 
   return result >= 0 ? absl::OkStatus() : IoError(action, path, static_cast<int>(-result));
 }
 
+absl::StatusOr<Attributes> StatAt(FileSystem& fs, const Place& place, std::string_view path) {
+  Attributes attributes;
+  RETURN_IF_ERROR(
+      StatusOf(Uninterrupted([&] { return fs.Stat(place, attributes); }), "examine", path));
+  return attributes;
+}
+
+// Where the process may not give a new file away, the file stays private and the work goes on.
+absl::Status GrantIfAllowed(const Disk& disk, const File& created) {
+  if (!disk.access()) return absl::OkStatus();
+  const absl::Status granted = created.Grant(*disk.access());
+  return ReasonOf(granted) == Reason::kDenied ? absl::OkStatus() : granted;
+}
+
 }  // namespace
 
 void Buffer::Resize(size_t size) {
@@ -38,39 +53,27 @@ void Buffer::Resize(size_t size) {
   size_ = size;
 }
 
-absl::StatusOr<File> File::OpenWith(FileSystem& fs, const std::string& path, int flags) {
-  const int64_t fd = Uninterrupted([&] { return fs.Open(path, flags); });
-  if (fd == -EINVAL && (flags & O_DIRECT) != 0) return OpenWith(fs, path, flags & ~O_DIRECT);
-  RETURN_IF_ERROR(StatusOf(fd, "open", path));
+absl::StatusOr<File> File::OpenWith(const Disk& disk, const std::string& path, int flags) {
   File file;
-  file.fs_ = &fs;
-  file.fd_ = static_cast<int>(fd);
+  file.fs_ = &disk.fs();
   file.flags_ = flags;
   file.path_ = path;
+  const int64_t fd = Uninterrupted([&] { return disk.fs().Open(disk.Locate(path), flags); });
+  if (fd == -EINVAL && (flags & O_DIRECT) != 0) return OpenWith(disk, path, flags & ~O_DIRECT);
+  RETURN_IF_ERROR(StatusOf(fd, "open", path));
+  file.fd_ = static_cast<int>(fd);
   return file;
 }
 
-absl::StatusOr<File> File::Open(FileSystem& fs, const std::string& path, Mode mode) {
-  if (mode == Mode::kRead) return OpenWith(fs, path, O_RDONLY);
-  if (mode == Mode::kReadUncached) return OpenWith(fs, path, O_RDONLY | O_DIRECT);
-  if (mode == Mode::kWrite) return OpenWith(fs, path, O_RDWR);
+absl::StatusOr<File> File::Open(const Disk& disk, const std::string& path, Mode mode) {
+  if (mode == Mode::kRead) return OpenWith(disk, path, O_RDONLY);
+  if (mode == Mode::kReadUncached) return OpenWith(disk, path, O_RDONLY | O_DIRECT);
+  if (mode == Mode::kWrite) return OpenWith(disk, path, O_RDWR);
+  if (mode == Mode::kDirectory) return OpenWith(disk, path, O_RDONLY | O_DIRECTORY);
   // After a crash in the middle of a rename, the name may be a second link to a file in use.
-  RETURN_IF_ERROR(Remove(fs, path));
-  return OpenWith(fs, path, O_RDWR | O_CREAT | O_EXCL);
-}
-
-absl::StatusOr<File> File::Lock(FileSystem& fs, const std::string& directory) {
-  ASSIGN_OR_RETURN(File file, TryLock(fs, directory));
-  if (file.is_open()) return file;
-  return absl::UnavailableError(
-      fmt::format("another writer holds {}; stop it, or wait until it has finished", directory));
-}
-
-absl::StatusOr<File> File::TryLock(FileSystem& fs, const std::string& directory) {
-  ASSIGN_OR_RETURN(File file, OpenWith(fs, directory, O_RDONLY | O_DIRECTORY));
-  const int64_t result = Uninterrupted([&] { return fs.Lock(file.fd_); });
-  if (result == -EWOULDBLOCK) return File();
-  RETURN_IF_ERROR(StatusOf(result, "lock", directory));
+  if (mode == Mode::kReplace) RETURN_IF_ERROR(Remove(disk, path));
+  ASSIGN_OR_RETURN(File file, OpenWith(disk, path, O_RDWR | O_CREAT | O_EXCL));
+  RETURN_IF_ERROR(GrantIfAllowed(disk, file));
   return file;
 }
 
@@ -114,10 +117,41 @@ absl::Status File::Write(uint64_t offset, std::string_view bytes) const {
   return absl::OkStatus();
 }
 
+absl::StatusOr<Attributes> File::Stat() const { return StatAt(*fs_, {fd_, ""}, path_); }
+
 absl::StatusOr<uint64_t> File::Size() const {
-  const int64_t size = Uninterrupted([&] { return fs_->Size(fd_); });
-  RETURN_IF_ERROR(StatusOf(size, "examine", path_));
-  return size;
+  ASSIGN_OR_RETURN(const Attributes attributes, Stat());
+  return attributes.size;
+}
+
+absl::Status File::Grant(const Access& access) const {
+  const auto change = [this](std::string_view what, const auto& call) {
+    const int64_t result = Uninterrupted(call);
+    // Some file systems have no owners or modes, and a container may not know the ids.
+    return StatusOf(result == -EINVAL || result == -ENOTSUP ? -EPERM : result, what, path_);
+  };
+  ASSIGN_OR_RETURN(const Attributes now, Stat());
+  const gid_t group = access.group.value_or(now.group);
+  if (now.owner != access.owner || now.group != group) {
+    RETURN_IF_ERROR(change("set the owner and group of",
+                           [&] { return fs_->SetOwner(fd_, access.owner, group); }));
+  }
+  // Files that are made in a set-group-ID directory get its group.
+  const mode_t to_read = S_ISDIR(now.mode) ? S_ISGID | S_IRGRP | S_IXGRP : S_IRGRP;
+  const mode_t mode = access.group_reads ? now.mode | to_read : now.mode & ~S_IRWXG;
+  if (mode == now.mode) return absl::OkStatus();
+  return change("set the permissions of", [&] { return fs_->SetMode(fd_, mode & ALLPERMS); });
+}
+
+absl::StatusOr<bool> File::TryLock() const {
+  const int64_t result = Uninterrupted([&] { return fs_->Lock(fd_); });
+  if (result == -EWOULDBLOCK) return false;
+  RETURN_IF_ERROR(StatusOf(result, "lock", path_));
+  return true;
+}
+
+void File::Unlock() const {
+  if (is_open()) fs_->Unlock(fd_);
 }
 
 absl::Status File::Truncate(uint64_t size) const {
@@ -132,6 +166,9 @@ absl::StatusOr<std::shared_ptr<const char>> File::Map(size_t size) const {
 }
 
 absl::Status File::Sync() const {
+  if ((flags_ & O_DIRECTORY) != 0) {
+    return StatusOf(Uninterrupted([&] { return fs_->SyncDirectory(fd_); }), "sync", path_);
+  }
   const int64_t result = Uninterrupted([&] { return fs_->Sync(fd_); });
   // A read-only medium has nothing to sync, and may say so.
   const bool read_only =
@@ -139,78 +176,103 @@ absl::Status File::Sync() const {
   return read_only ? absl::OkStatus() : StatusOf(result, "sync", path_);
 }
 
-absl::Status MakeDirectory(FileSystem& fs, const std::string& path) {
-  const int64_t result = Uninterrupted([&] { return fs.MakeDirectory(path); });
-  return result == -EEXIST ? absl::OkStatus() : StatusOf(result, "create", path);
+absl::Status MakeDirectory(const Disk& disk, const std::string& path) {
+  const int64_t result = Uninterrupted([&] { return disk.fs().MakeDirectory(disk.Locate(path)); });
+  if (result == -EEXIST) return absl::OkStatus();
+  RETURN_IF_ERROR(StatusOf(result, "create", path));
+  if (!disk.access()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const File created, File::Open(disk, path, File::Mode::kDirectory));
+  return GrantIfAllowed(disk, created);
 }
 
-absl::Status Remove(FileSystem& fs, const std::string& path) {
-  const int64_t result = Uninterrupted([&] { return fs.Remove(path); });
+absl::Status Remove(const Disk& disk, const std::string& path) {
+  const int64_t result = Uninterrupted([&] { return disk.fs().Remove(disk.Locate(path)); });
   return result == -ENOENT ? absl::OkStatus() : StatusOf(result, "remove", path);
 }
 
-absl::Status MakeDirectories(FileSystem& fs, const std::string& path) {
-  absl::Status made = MakeDirectory(fs, path);
+absl::Status MakeDirectories(const Disk& disk, const std::string& path) {
+  absl::Status made = MakeDirectory(disk, path);
   const size_t slash = path.rfind('/');
   if (absl::IsNotFound(made) && slash != std::string::npos && slash > 0) {
     const std::string parent = path.substr(0, slash);
-    RETURN_IF_ERROR(MakeDirectories(fs, parent));
-    RETURN_IF_ERROR(SyncDirectory(fs, parent + "/.."));
-    made = MakeDirectory(fs, path);
+    RETURN_IF_ERROR(MakeDirectories(disk, parent));
+    RETURN_IF_ERROR(SyncDirectory(disk, parent + "/.."));
+    made = MakeDirectory(disk, path);
   }
   return made;
 }
 
-absl::StatusOr<std::string> ReadFile(FileSystem& fs, const std::string& path) {
-  ASSIGN_OR_RETURN(const File file, File::Open(fs, path, File::Mode::kRead));
+absl::StatusOr<std::string> ReadFile(const Disk& disk, const std::string& path) {
+  ASSIGN_OR_RETURN(const File file, File::Open(disk, path, File::Mode::kRead));
   ASSIGN_OR_RETURN(const uint64_t size, file.Size());
   std::string bytes(size, '\0');
   RETURN_IF_ERROR(file.Read(0, bytes).status());
   return bytes;
 }
 
-absl::Status ReplaceFile(FileSystem& fs, const std::string& path, std::string_view bytes) {
-  ASSIGN_OR_RETURN(const File file, File::Open(fs, path + ".scratch", File::Mode::kReplace));
-  RETURN_IF_ERROR(file.Write(0, bytes));
-  return Publish(fs, file, path);
+absl::Status ReplaceFile(const Disk& disk, const std::string& path, std::string_view bytes) {
+  const std::string scratch = path + std::string(kScratchSuffix);
+  ASSIGN_OR_RETURN(const File file, File::Open(disk, scratch, File::Mode::kReplace));
+  absl::Status written = file.Write(0, bytes);
+  if (written.ok()) written = Publish(disk, file, path);
+  if (!written.ok()) Remove(disk, scratch).IgnoreError();
+  return written;
 }
 
-absl::Status SyncDirectory(FileSystem& fs, const std::string& path) {
-  ASSIGN_OR_RETURN(const File directory, File::OpenWith(fs, path, O_RDONLY | O_DIRECTORY));
-  return StatusOf(Uninterrupted([&] { return fs.SyncDirectory(directory.fd_); }), "sync", path);
+absl::Status SyncDirectory(const Disk& disk, const std::string& path) {
+  ASSIGN_OR_RETURN(const File directory, File::Open(disk, path, File::Mode::kDirectory));
+  return directory.Sync();
 }
 
-absl::StatusOr<uint64_t> FileSize(FileSystem& fs, const std::string& path) {
-  ASSIGN_OR_RETURN(const File file, File::Open(fs, path, File::Mode::kRead));
-  return file.Size();
+absl::StatusOr<Attributes> Stat(const Disk& disk, const std::string& path) {
+  return StatAt(disk.fs(), disk.Locate(path), path);
 }
 
-absl::StatusOr<std::vector<std::string>> ListDirectory(FileSystem& fs, const std::string& path) {
+absl::StatusOr<uint64_t> FileSize(const Disk& disk, const std::string& path) {
+  ASSIGN_OR_RETURN(const Attributes attributes, Stat(disk, path));
+  return attributes.size;
+}
+
+absl::Status CheckInPlace(const Disk& disk, const std::string& path, FileId id) {
+  const absl::StatusOr<Attributes> found = Stat(disk, path);
+  if (!absl::IsNotFound(found.status())) RETURN_IF_ERROR(found.status());
+  if (found.ok() && found->id == id) return absl::OkStatus();
+  return MakeError(Reason::kStopped, fmt::format("{} was {} while it was in use", path,
+                                                 found.ok() ? "replaced" : "deleted or moved"));
+}
+
+absl::StatusOr<std::vector<std::string>> ListDirectory(const Disk& disk, const std::string& path) {
   std::vector<std::string> names;
-  RETURN_IF_ERROR(StatusOf(Uninterrupted([&] { return fs.List(path, names); }), "list", path));
+  RETURN_IF_ERROR(StatusOf(Uninterrupted([&] { return disk.fs().List(disk.Locate(path), names); }),
+                           "list", path));
   std::sort(names.begin(), names.end());
   return names;
 }
 
-absl::Status Publish(FileSystem& fs, const File& scratch, const std::string& path) {
+absl::Status Publish(const Disk& disk, const File& scratch, const std::string& path) {
   RETURN_IF_ERROR(scratch.Sync());
-  return Rename(fs, scratch.path(), path);
+  return Rename(disk, scratch.path(), path);
 }
 
-absl::Status Rename(FileSystem& fs, const std::string& from, const std::string& to) {
-  RETURN_IF_ERROR(StatusOf(Uninterrupted([&] { return fs.Rename(from, to); }), "create", to));
+absl::Status Rename(const Disk& disk, const std::string& from, const std::string& to) {
+  RETURN_IF_ERROR(
+      StatusOf(Uninterrupted([&] { return disk.fs().Rename(disk.Locate(from), disk.Locate(to)); }),
+               "create", to));
   const size_t slash = to.rfind('/');
-  return SyncDirectory(fs,
+  return SyncDirectory(disk,
                        slash == std::string::npos ? "." : to.substr(0, std::max<size_t>(slash, 1)));
 }
 
 absl::Status IoError(std::string_view action, std::string_view path, int error) {
-  const bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
-  const std::string message =
-      fmt::format("cannot {} {}: {}{}", action, path, std::generic_category().message(error),
-                  full ? "; make room and try again" : "");
+  const Reason reason = ReasonForErrno(error);
+  const std::string_view advice = reason == Reason::kDiskFull || reason == Reason::kFileSizeLimit
+                                      ? "; make room and try again"
+                                  : error == EMFILE ? "; raise the limit on open files"
+                                                    : "";
+  const std::string message = fmt::format("cannot {} {}: {}{}", action, path,
+                                          std::generic_category().message(error), advice);
   const bool missing = error == ENOENT || error == ENOTDIR;
-  return missing ? absl::NotFoundError(message) : absl::UnavailableError(message);
+  return missing ? absl::NotFoundError(message) : MakeError(reason, message);
 }
 
 absl::Status Damaged(std::string_view path, uint64_t offset, std::string_view what) {

@@ -1,7 +1,7 @@
-// Files and directories on a FileSystem.
+// Files and directories on a Disk.
 //
 // Every error names its path. The code is kNotFound if the path does not exist, kDataLoss for
-// damage, kUnimplemented for the work of a newer release, and otherwise kUnavailable.
+// damage, kUnimplemented for the work of a newer release, and otherwise kUnavailable with a Reason.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "journal/file_system.h"
+#include "journal/disk.h"
 
 namespace epochal::journal {
 
@@ -33,6 +33,7 @@ class Buffer {
 
   char* data() const { return memory_.get(); }
   size_t size() const { return size_; }
+  size_t capacity() const { return capacity_; }
   std::string_view view() const { return {data(), size_}; }
 
  private:
@@ -51,16 +52,12 @@ class File {
     kRead,
     kReadUncached,  // Reads the disk itself, in whole blocks, if the file system can.
     kWrite,
-    kReplace,  // A new, empty file. One of the same name is unlinked, never overwritten.
+    kCreate,   // A new, empty file, with the disk's access. Fails if the name is taken.
+    kReplace,  // The same, but a file of that name is unlinked first. It is never overwritten.
+    kDirectory,
   };
 
-  static absl::StatusOr<File> Open(FileSystem& fs, const std::string& path, Mode mode);
-
-  // Takes the writer's lock on a directory, for as long as the result lives.
-  static absl::StatusOr<File> Lock(FileSystem& fs, const std::string& directory);
-
-  // The same, but the result is not open if another holds the lock.
-  static absl::StatusOr<File> TryLock(FileSystem& fs, const std::string& directory);
+  static absl::StatusOr<File> Open(const Disk& disk, const std::string& path, Mode mode);
 
   File() = default;
   File(File&& other) noexcept { *this = std::move(other); }
@@ -74,7 +71,19 @@ class File {
   absl::StatusOr<size_t> Read(uint64_t offset, std::span<char> into) const;
   absl::Status Write(uint64_t offset, std::string_view bytes) const;
   absl::StatusOr<uint64_t> Size() const;
+  absl::StatusOr<Attributes> Stat() const;
   absl::Status Truncate(uint64_t size) const;
+
+  // Sets its owner and its group, and whether that may read it. If this fails, no group has gained
+  // anything.
+  absl::Status Grant(const Access& access) const;
+
+  // Returns false if another holds the lock. DirectoryLock is what the rest of the code uses.
+  absl::StatusOr<bool> TryLock() const;
+  void Unlock() const;
+
+  // See FileSystem::PathOf.
+  std::string DirectPath() const { return fs_->PathOf(fd_); }
 
   // The first `size` bytes, which must not be none. See FileSystem::Map.
   absl::StatusOr<std::shared_ptr<const char>> Map(size_t size) const;
@@ -84,9 +93,9 @@ class File {
   absl::Status Sync() const;
 
  private:
-  friend absl::Status SyncDirectory(FileSystem& fs, const std::string& path);
+  friend class Disk;
 
-  static absl::StatusOr<File> OpenWith(FileSystem& fs, const std::string& path, int flags);
+  static absl::StatusOr<File> OpenWith(const Disk& disk, const std::string& path, int flags);
 
   FileSystem* fs_ = nullptr;
   int fd_ = -1;
@@ -95,25 +104,33 @@ class File {
 };
 
 // Each succeeds if its work is done already. None is durable before a SyncDirectory.
-absl::Status MakeDirectory(FileSystem& fs, const std::string& path);
-absl::Status Remove(FileSystem& fs, const std::string& path);
+absl::Status MakeDirectory(const Disk& disk, const std::string& path);
+absl::Status Remove(const Disk& disk, const std::string& path);
 
 // With its parents, which are durable.
-absl::Status MakeDirectories(FileSystem& fs, const std::string& path);
+absl::Status MakeDirectories(const Disk& disk, const std::string& path);
 
 // For small files. The new one is there whole or not at all, and durable.
-absl::StatusOr<std::string> ReadFile(FileSystem& fs, const std::string& path);
-absl::Status ReplaceFile(FileSystem& fs, const std::string& path, std::string_view bytes);
+absl::StatusOr<std::string> ReadFile(const Disk& disk, const std::string& path);
+absl::Status ReplaceFile(const Disk& disk, const std::string& path, std::string_view bytes);
 
-absl::Status SyncDirectory(FileSystem& fs, const std::string& path);
-absl::StatusOr<uint64_t> FileSize(FileSystem& fs, const std::string& path);
-absl::StatusOr<std::vector<std::string>> ListDirectory(FileSystem& fs, const std::string& path);
+absl::Status SyncDirectory(const Disk& disk, const std::string& path);
+absl::StatusOr<Attributes> Stat(const Disk& disk, const std::string& path);
+absl::StatusOr<uint64_t> FileSize(const Disk& disk, const std::string& path);
+absl::StatusOr<std::vector<std::string>> ListDirectory(const Disk& disk, const std::string& path);
+
+// For a file that is in use: fails with Reason::kStopped if `path` no longer leads to it.
+absl::Status CheckInPlace(const Disk& disk, const std::string& path, FileId id);
+
+// The end of the name of any file that is still being written.
+inline constexpr std::string_view kScratchSuffix = ".scratch";
 
 // Gives the scratch file its final name, durably: after a crash it is there whole or not at all.
-absl::Status Publish(FileSystem& fs, const File& scratch, const std::string& path);
+// Both must be in the same folder, since any folder may be a volume of its own.
+absl::Status Publish(const Disk& disk, const File& scratch, const std::string& path);
 
 // The last step of that, for a file or a directory that is synced already.
-absl::Status Rename(FileSystem& fs, const std::string& from, const std::string& to);
+absl::Status Rename(const Disk& disk, const std::string& from, const std::string& to);
 
 absl::Status IoError(std::string_view action, std::string_view path, int error);
 absl::Status Damaged(std::string_view path, uint64_t offset, std::string_view what);

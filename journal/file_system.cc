@@ -14,7 +14,6 @@
 namespace epochal::journal {
 namespace {
 
-// A store is private to its owner.
 constexpr mode_t kFileMode = 0600;
 constexpr mode_t kDirectoryMode = 0700;
 
@@ -27,9 +26,9 @@ FileSystem& FileSystem::Posix() {
   return *posix;
 }
 
-int64_t FileSystem::Open(const std::string& path, int flags) {
+int64_t FileSystem::Open(const Place& place, int flags) {
   // O_NONBLOCK, or a pipe in a file's place would hang the open. Files ignore it.
-  const int fd = open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, kFileMode);
+  const int fd = openat(place.at, place.path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, kFileMode);
   if (fd < 0 || fd > STDERR_FILENO) return OrErrno(fd);
   // The process has closed a standard stream. What it prints there must not land in the store.
   const int64_t moved = OrErrno(fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
@@ -47,11 +46,6 @@ int64_t FileSystem::Write(int fd, uint64_t offset, std::string_view bytes) {
   return OrErrno(pwrite(fd, bytes.data(), bytes.size(), static_cast<off_t>(offset)));
 }
 
-int64_t FileSystem::Size(int fd) {
-  struct stat info {};
-  return fstat(fd, &info) < 0 ? -errno : info.st_size;
-}
-
 int64_t FileSystem::Truncate(int fd, uint64_t size) {
   return OrErrno(ftruncate(fd, static_cast<off_t>(size)));
 }
@@ -61,6 +55,16 @@ int64_t FileSystem::Sync(int fd) { return OrErrno(fdatasync(fd)); }
 int64_t FileSystem::SyncDirectory(int fd) { return OrErrno(fsync(fd)); }
 
 int64_t FileSystem::Lock(int fd) { return OrErrno(flock(fd, LOCK_EX | LOCK_NB)); }
+
+void FileSystem::Unlock(int fd) { flock(fd, LOCK_UN); }
+
+int64_t FileSystem::SetOwner(int fd, uid_t owner, gid_t group) {
+  return OrErrno(fchown(fd, owner, group));
+}
+
+int64_t FileSystem::SetMode(int fd, mode_t mode) { return OrErrno(fchmod(fd, mode)); }
+
+std::string FileSystem::PathOf(int fd) { return "/proc/self/fd/" + std::to_string(fd); }
 
 int64_t FileSystem::Map(int fd, size_t size, const char*& address) {
   void* mapped = mmap(nullptr, size, PROT_READ, MAP_SHARED, fd, 0);
@@ -72,13 +76,32 @@ void FileSystem::Unmap(const char* address, size_t size) {
   munmap(const_cast<char*>(address), size);
 }
 
-int64_t FileSystem::MakeDirectory(const std::string& path) {
-  return OrErrno(mkdir(path.c_str(), kDirectoryMode));
+int64_t FileSystem::Stat(const Place& place, Attributes& attributes) {
+  struct stat info {};
+  const int flags = place.at == AT_FDCWD ? 0 : AT_EMPTY_PATH;
+  if (fstatat(place.at, place.path.c_str(), &info, flags) < 0) return -errno;
+  attributes = {.id = {info.st_dev, info.st_ino},
+                .size = static_cast<uint64_t>(info.st_size),
+                .owner = info.st_uid,
+                .group = info.st_gid,
+                .mode = info.st_mode,
+                .modified = info.st_mtime};
+  return 0;
 }
 
-int64_t FileSystem::List(const std::string& path, std::vector<std::string>& names) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> directory(opendir(path.c_str()), closedir);
-  if (directory == nullptr) return -errno;
+int64_t FileSystem::MakeDirectory(const Place& place) {
+  return OrErrno(mkdirat(place.at, place.path.c_str(), kDirectoryMode));
+}
+
+int64_t FileSystem::List(const Place& place, std::vector<std::string>& names) {
+  const int fd = openat(place.at, place.path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (fd < 0) return -errno;
+  const std::unique_ptr<DIR, int (*)(DIR*)> directory(fdopendir(fd), closedir);
+  if (directory == nullptr) {
+    const int error = errno;
+    close(fd);
+    return -error;
+  }
   names.clear();
   while (true) {
     errno = 0;
@@ -89,10 +112,12 @@ int64_t FileSystem::List(const std::string& path, std::vector<std::string>& name
   }
 }
 
-int64_t FileSystem::Rename(const std::string& from, const std::string& to) {
-  return OrErrno(rename(from.c_str(), to.c_str()));
+int64_t FileSystem::Rename(const Place& from, const Place& to) {
+  return OrErrno(renameat(from.at, from.path.c_str(), to.at, to.path.c_str()));
 }
 
-int64_t FileSystem::Remove(const std::string& path) { return OrErrno(remove(path.c_str())); }
+int64_t FileSystem::Remove(const Place& place) {
+  return OrErrno(unlinkat(place.at, place.path.c_str(), 0));
+}
 
 }  // namespace epochal::journal

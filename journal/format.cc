@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "base/errors.h"
 #include "journal/checksum.h"
-#include "journal/status_macros.h"
 
 namespace epochal::journal {
 namespace {

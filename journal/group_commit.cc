@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "base/errors.h"
+
 namespace epochal::journal {
 
 GroupCommit::GroupCommit(uint64_t last_index, WriteFrame write,
@@ -33,6 +35,7 @@ absl::Status GroupCommit::WaitDurable(uint64_t index) {
 
 absl::Status GroupCommit::Drain(uint64_t index) {
   std::unique_lock lock(mutex_);
+  if (!failure_.ok()) return Stopped();
   return Wait(lock, std::min(index, appended_), /*committer=*/false) ? absl::OkStatus() : Stopped();
 }
 
@@ -71,11 +74,11 @@ bool GroupCommit::Lead(std::unique_lock<std::mutex>& lock) {
 
   lock.unlock();
   const Clock::time_point start = Clock::now();
-  absl::Status written = absl::UnavailableError("");  // Takes no memory, which may be what ran out.
+  absl::Status written = OutOfMemory();
   try {
     written = write_(in_flight_);
   } catch (const std::exception&) {
-    // The others must not be left waiting.
+    // Only an allocation throws here. The other committers must not be left waiting.
   }
   const Clock::time_point end = Clock::now();
   in_flight_.Clear();
@@ -84,7 +87,7 @@ bool GroupCommit::Lead(std::unique_lock<std::mutex>& lock) {
   in_flight_bytes_ = 0;
   has_leader_ = false;
   if (!written.ok()) {
-    failure_ = written;
+    failure_.Update(written);
     for (std::condition_variable& changed : changed_) changed.notify_all();
     return false;
   }
@@ -103,10 +106,16 @@ absl::StatusOr<uint64_t> GroupCommit::Backlog() {
   return in_flight_bytes_ + filling_.frame_bytes();
 }
 
+absl::Status GroupCommit::Stop(const absl::Status& why) {
+  const std::lock_guard lock(mutex_);
+  failure_.Update(why);
+  for (std::condition_variable& changed : changed_) changed.notify_all();
+  return Stopped();
+}
+
 absl::Status GroupCommit::Stopped() const {
-  return absl::UnavailableError(
-      fmt::format("the store has stopped after a failed write ({}); reopen it",
-                  std::string(failure_.message())));
+  return MakeError(Reason::kStopped,
+                   fmt::format("the store has stopped ({}); reopen it", MessageOf(failure_)));
 }
 
 }  // namespace epochal::journal

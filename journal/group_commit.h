@@ -37,12 +37,14 @@ class GroupCommit {
   absl::Status WaitDurable(uint64_t index);
 
   // The same for a caller who added none of them, by default for all so far. It does not linger,
-  // and fails only with kUnavailable.
+  // and fails only with Reason::kStopped.
   absl::Status Drain(uint64_t index = UINT64_MAX);
 
-  // The space that the records which are not durable yet will take, or kUnavailable if a write
-  // has failed.
+  // The space that the records which are not durable yet will take, or Reason::kStopped.
   absl::StatusOr<uint64_t> Backlog();
+
+  // Writes no more frames, as after a failed write. Returns the error that callers get from now on.
+  absl::Status Stop(const absl::Status& why);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -72,7 +74,7 @@ class GroupCommit {
   uint64_t durable_;
   uint64_t attempted_;
   uint64_t appended_;
-  absl::Status failure_;  // Of the write that stopped it.
+  absl::Status failure_;  // What stopped it.
 };
 
 }  // namespace epochal::journal

@@ -61,17 +61,22 @@ class Cursor {
   // After an error for lost frames: the highest index that the journal is known to have had.
   uint64_t lost_up_to() const { return lost_up_to_; }
 
+  // The room in files that the frames so far take, with their padding.
+  uint64_t file_bytes() const { return file_bytes_; }
+
   // Damage that hid no record.
   const std::vector<absl::Status>& flaws() const { return flaws_; }
 
  protected:
   End end_;
   uint64_t lost_up_to_ = 0;
+  uint64_t file_bytes_ = 0;
   std::vector<absl::Status> flaws_;
 };
 
 // Reserve, Append, Rotate and Close are called from one thread at a time, and the rest from any. A
-// failure to write a frame stops it for good. After any other it carries on.
+// failure to write a frame stops it for good, and so does the loss of its files or of its right to
+// write: it then fails with Reason::kStopped. After any other failure it carries on.
 class Appender {
  public:
   struct Settings {
@@ -81,10 +86,11 @@ class Appender {
 
   virtual ~Appender() = default;
 
-  // Refuses a record that the journal is known to have no room for, before it is applied.
-  virtual absl::Status Reserve(size_t record_bytes) = 0;
+  // Refuses records that the journal is known to have no room for, before they are applied. Each
+  // takes FrameBuilder::SpaceFor its size, and `space` is the sum.
+  virtual absl::Status Reserve(uint64_t space) = 0;
 
-  // Queues the record that room was just made for, and returns its index.
+  // Queues a record that room was just made for, and returns its index.
   virtual uint64_t Append(std::string_view record) = 0;
 
   // See GroupCommit.
@@ -94,8 +100,14 @@ class Appender {
   // Makes every record durable, and returns the place after the last. An image may stand there.
   virtual absl::StatusOr<Position> Rotate() = 0;
 
-  // To be called about once a second.
+  // To be called about once a second. It is also when the journal notices that it has been lost.
   virtual absl::Status RecordProgress() = 0;
+
+  // Why it cannot be relied on just now, as far as it knows. Does no I/O.
+  virtual absl::Status Health() = 0;
+
+  // The room in files that its frames have taken since it was opened, with their padding.
+  virtual uint64_t file_bytes() const { return 0; }
 
   // No more records will come. Lets another writer take over, where there can be one.
   virtual void Resign() {}

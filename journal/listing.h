@@ -18,16 +18,16 @@ namespace epochal::journal {
 std::string IndexedName(uint64_t index, std::string_view suffix);
 
 // The indexes that such files in `folder` have, ascending. A missing folder has none.
-absl::StatusOr<std::vector<uint64_t>> ListIndexed(FileSystem& fs, const std::string& folder,
+absl::StatusOr<std::vector<uint64_t>> ListIndexed(const Disk& disk, const std::string& folder,
                                                   std::string_view suffix);
 
 // `directory` is the store's throughout. A segment is named by its first index.
 std::string SegmentFolder(const std::string& directory);
 std::string SegmentPath(const std::string& directory, uint64_t first_index);
-absl::StatusOr<std::vector<uint64_t>> ListSegments(FileSystem& fs, const std::string& directory);
+absl::StatusOr<std::vector<uint64_t>> ListSegments(const Disk& disk, const std::string& directory);
 
-// Where the journal prepares a file before it gives it its name.
-std::string ScratchPath(const std::string& directory);
+// Where a segment is prepared before it gets its name.
+std::string SegmentScratchPath(const std::string& directory);
 
 struct Listing : Journal {
   struct Segment {
@@ -43,7 +43,7 @@ struct Listing : Journal {
   absl::StatusOr<std::unique_ptr<Appender>> Continue(const End& end,
                                                      Appender::Settings settings) const override;
 
-  FileSystem* fs = nullptr;
+  Disk disk;
   std::string directory;
   Mark mark;
   absl::Status mark_flaw;
@@ -51,6 +51,6 @@ struct Listing : Journal {
 };
 
 // Fails with kNotFound if there is no mark.
-absl::StatusOr<Listing> List(FileSystem& fs, const std::string& directory);
+absl::StatusOr<Listing> List(const Disk& disk, const std::string& directory);
 
 }  // namespace epochal::journal

@@ -1,7 +1,7 @@
 #include "journal/mark.h"
 
+#include "base/errors.h"
 #include "journal/listing.h"
-#include "journal/status_macros.h"
 
 namespace epochal::journal {
 namespace {
@@ -33,8 +33,8 @@ absl::StatusOr<MarkReading> Parse(std::string_view bytes, std::string_view path)
 
 std::string MarkPath(const std::string& directory) { return directory + "/mark"; }
 
-absl::StatusOr<MarkReading> ReadMark(FileSystem& fs, const std::string& directory) {
-  ASSIGN_OR_RETURN(const File file, File::Open(fs, MarkPath(directory), File::Mode::kRead));
+absl::StatusOr<MarkReading> ReadMark(const Disk& disk, const std::string& directory) {
+  ASSIGN_OR_RETURN(const File file, File::Open(disk, MarkPath(directory), File::Mode::kRead));
   // A slot can be caught in the middle of a write, so damage counts only once it reads the same
   // twice. A writer that was descheduled just then is waited for by the sync between the reads.
   std::string previous;
@@ -49,13 +49,12 @@ absl::StatusOr<MarkReading> ReadMark(FileSystem& fs, const std::string& director
   }
 }
 
-absl::Status CreateMark(FileSystem& fs, const std::string& directory, Mark mark) {
-  ASSIGN_OR_RETURN(const File file, File::Open(fs, ScratchPath(directory), File::Mode::kReplace));
+absl::Status CreateMark(const Disk& disk, const std::string& directory, Mark mark) {
+  std::string slots;
   for (mark.sequence = 0; mark.sequence < kSlots; ++mark.sequence) {
-    RETURN_IF_ERROR(
-        file.Write(mark.sequence * kBlockBytes, SealBlock(Mark::kMagic, BytesOf(mark))));
+    slots += SealBlock(Mark::kMagic, BytesOf(mark));
   }
-  return Publish(fs, file, MarkPath(directory));
+  return ReplaceFile(disk, MarkPath(directory), slots);
 }
 
 absl::Status WriteMark(const File& file, const Mark& mark) {

@@ -30,10 +30,10 @@ struct MarkReading {
 };
 
 // The newer of the slots that verify. Safe beside a writer.
-absl::StatusOr<MarkReading> ReadMark(FileSystem& fs, const std::string& directory);
+absl::StatusOr<MarkReading> ReadMark(const Disk& disk, const std::string& directory);
 
 // Makes the file, whose existence is what makes the directory a store.
-absl::Status CreateMark(FileSystem& fs, const std::string& directory, Mark mark);
+absl::Status CreateMark(const Disk& disk, const std::string& directory, Mark mark);
 
 // Durably writes `mark`, whose sequence is one more than that of the last write that succeeded.
 absl::Status WriteMark(const File& file, const Mark& mark);

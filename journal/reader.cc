@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "journal/status_macros.h"
+#include "base/errors.h"
 
 namespace epochal::journal {
 namespace {
@@ -54,7 +54,7 @@ absl::Status Reader::OpenSegment(size_t at) {
   const std::optional<uint64_t> follows =
       file_ == nullptr ? range_.after_checksum : end_.position.checksum;
   if (!segment.pinned.is_open()) {
-    ASSIGN_OR_RETURN(unpinned_, File::Open(*listing_.fs, path, File::Mode::kRead));
+    ASSIGN_OR_RETURN(unpinned_, File::Open(listing_.disk, path, File::Mode::kRead));
   }
   file_ = segment.pinned.is_open() ? &segment.pinned : &unpinned_;
   at_ = at;
@@ -72,7 +72,7 @@ absl::Status Reader::OpenSegment(size_t at) {
   }
   end_ = {.position = header.start, .segment = segment.first_index, .offset = kBlockBytes};
   if (InLastSegment()) {
-    auto uncached = File::Open(*listing_.fs, path, File::Mode::kReadUncached);
+    auto uncached = File::Open(listing_.disk, path, File::Mode::kReadUncached);
     // If it was trimmed meanwhile, all its frames were synced and the cache will do.
     if (!absl::IsNotFound(uncached.status())) {
       ASSIGN_OR_RETURN(uncached_, std::move(uncached));
@@ -128,6 +128,7 @@ absl::Status Reader::ReadFrames(Chunk& chunk) {
     read_again_ = false;
   }
   end_.offset += size;
+  file_bytes_ += size;
   // Their writer may not have synced them, and what is shown must never be taken back.
   return beyond_mark && size > 0 ? file_->Sync() : absl::OkStatus();
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "journal/status_macros.h"
+#include "base/errors.h"
 
 namespace epochal::journal {
 namespace {
@@ -13,30 +13,34 @@ namespace {
 constexpr uint64_t kMinZeroAhead = uint64_t{64} << 10;
 constexpr uint64_t kMaxZeroAhead = uint64_t{1} << 20;
 
-absl::Status CreateSegment(FileSystem& fs, const std::string& directory, SegmentHeader header) {
-  ASSIGN_OR_RETURN(const File file, File::Open(fs, ScratchPath(directory), File::Mode::kReplace));
+absl::Status CreateSegment(const Disk& disk, const std::string& directory, SegmentHeader header) {
+  ASSIGN_OR_RETURN(const File file,
+                   File::Open(disk, SegmentScratchPath(directory), File::Mode::kReplace));
   RETURN_IF_ERROR(file.Write(0, SealBlock(SegmentHeader::kMagic, BytesOf(header))));
-  return Publish(fs, file, SegmentPath(directory, header.start.index + 1));
+  return Publish(disk, file, SegmentPath(directory, header.start.index + 1));
 }
 
-absl::Status SaveTornBytes(FileSystem& fs, const std::string& directory, const End& end) {
+absl::Status SaveTornBytes(const Disk& disk, const std::string& directory, const End& end) {
   ASSIGN_OR_RETURN(const File segment,
-                   File::Open(fs, SegmentPath(directory, end.segment), File::Mode::kRead));
+                   File::Open(disk, SegmentPath(directory, end.segment), File::Mode::kRead));
   std::string bytes(std::min<uint64_t>(end.torn_bytes, kMaxFrameBytes), '\0');
   RETURN_IF_ERROR(segment.Read(end.offset, bytes).status());
-  ASSIGN_OR_RETURN(const File copy, File::Open(fs, ScratchPath(directory), File::Mode::kReplace));
-  RETURN_IF_ERROR(copy.Write(0, bytes));
-  return Publish(fs, copy, Writer::TornPath(directory, end));
+  return ReplaceFile(disk, Writer::TornPath(directory, end), bytes);
+}
+
+absl::StatusOr<FileId> IdOf(const File& file) {
+  ASSIGN_OR_RETURN(const Attributes attributes, file.Stat());
+  return attributes.id;
 }
 
 }  // namespace
 
-absl::Status Writer::Create(FileSystem& fs, const std::string& directory, Identity identity,
+absl::Status Writer::Create(const Disk& disk, const std::string& directory, Identity identity,
                             Position start) {
-  RETURN_IF_ERROR(MakeDirectory(fs, SegmentFolder(directory)));
-  RETURN_IF_ERROR(SyncDirectory(fs, directory));
-  RETURN_IF_ERROR(CreateSegment(fs, directory, {identity, start}));
-  return CreateMark(fs, directory,
+  RETURN_IF_ERROR(MakeDirectory(disk, SegmentFolder(directory)));
+  RETURN_IF_ERROR(SyncDirectory(disk, directory));
+  RETURN_IF_ERROR(CreateSegment(disk, directory, {identity, start}));
+  return CreateMark(disk, directory,
                     {.identity = identity,
                      .oldest_segment = start.index + 1,
                      .active_segment = start.index + 1,
@@ -44,7 +48,7 @@ absl::Status Writer::Create(FileSystem& fs, const std::string& directory, Identi
 }
 
 Writer::Writer(const Listing& listing, const End& end, Settings settings)
-    : fs_(*listing.fs),
+    : disk_(listing.disk),
       directory_(listing.directory),
       identity_(listing.mark.identity),
       segment_bytes_(settings.segment_bytes),
@@ -57,18 +61,24 @@ Writer::Writer(const Listing& listing, const End& end, Settings settings)
 
 absl::StatusOr<std::unique_ptr<Writer>> Writer::Open(const Listing& listing, const End& end,
                                                      Settings settings) {
-  FileSystem& fs = *listing.fs;
+  const Disk& disk = listing.disk;
   const std::string& directory = listing.directory;
   std::unique_ptr<Writer> writer(new Writer(listing, end, settings));
   ASSIGN_OR_RETURN(writer->segment_,
-                   File::Open(fs, SegmentPath(directory, end.segment), File::Mode::kWrite));
-  ASSIGN_OR_RETURN(writer->mark_file_, File::Open(fs, MarkPath(directory), File::Mode::kWrite));
+                   File::Open(disk, SegmentPath(directory, end.segment), File::Mode::kWrite));
+  ASSIGN_OR_RETURN(writer->mark_file_, File::Open(disk, MarkPath(directory), File::Mode::kWrite));
+  ASSIGN_OR_RETURN(writer->segment_id_, IdOf(writer->segment_));
+  ASSIGN_OR_RETURN(writer->mark_id_, IdOf(writer->mark_file_));
 
   // The last writer may have died between giving a file its name and syncing that name.
-  RETURN_IF_ERROR(SyncDirectory(fs, directory));
-  RETURN_IF_ERROR(SyncDirectory(fs, SegmentFolder(directory)));
+  RETURN_IF_ERROR(SyncDirectory(disk, directory));
+  RETURN_IF_ERROR(SyncDirectory(disk, SegmentFolder(directory)));
 
-  if (end.torn_bytes > 0) RETURN_IF_ERROR(SaveTornBytes(fs, directory, end));
+  if (end.torn_bytes > 0) {
+    // Only a store that is open can give up history, so a full disk must not keep it shut.
+    const absl::Status saved = SaveTornBytes(disk, directory, end);
+    if (ReasonOf(saved) != Reason::kDiskFull) RETURN_IF_ERROR(saved);
+  }
   // Also drops what a failed sync left in the cache. Synced, so that no crash can bring the
   // torn frame back once the journal has moved on.
   RETURN_IF_ERROR(writer->segment_.Truncate(end.offset));
@@ -86,12 +96,11 @@ std::string Writer::TornPath(const std::string& directory, const End& end) {
   return directory + "/" + IndexedName(end.position.index + 1, ".torn");
 }
 
-absl::Status Writer::Reserve(size_t record_bytes) {
+absl::Status Writer::Reserve(uint64_t space) {
   ASSIGN_OR_RETURN(const uint64_t backlog, group_.Backlog());
   if (backlog >= kFullFrameBytes) RETURN_IF_ERROR(group_.Drain());
   // The backlog was read first, so a frame that has landed since counts twice and never not at all.
   const uint64_t used = tail().offset + backlog;
-  const uint64_t space = FrameBuilder::SpaceFor(record_bytes);
   if (rotating_ || (used > kBlockBytes && used + space > segment_bytes_)) {
     RETURN_IF_ERROR(Rotate().status());
     return Grow(kBlockBytes + space);
@@ -124,20 +133,23 @@ absl::Status Writer::WriteFrame(FrameBuilder& frame) {
   const std::lock_guard lock(tail_mutex_);
   tail_.position = Load<FrameHeader>(bytes.data()).end();
   tail_.offset += bytes.size();
+  file_bytes_ += bytes.size();
   return absl::OkStatus();
 }
 
 absl::StatusOr<Position> Writer::Rotate() {
   RETURN_IF_ERROR(group_.Drain());
+  RETURN_IF_ERROR(CheckFilesInPlace());  // A new segment would hide the loss of this one.
   const End last = tail();
   if (last.offset == kBlockBytes) return last.position;
 
   rotating_ = true;
   segment_.Truncate(last.offset).IgnoreError();  // Only gives back the unused zeros.
   const uint64_t first_index = last.position.index + 1;
-  RETURN_IF_ERROR(CreateSegment(fs_, directory_, {identity_, last.position}));
+  RETURN_IF_ERROR(CreateSegment(disk_, directory_, {identity_, last.position}));
   ASSIGN_OR_RETURN(File next,
-                   File::Open(fs_, SegmentPath(directory_, first_index), File::Mode::kWrite));
+                   File::Open(disk_, SegmentPath(directory_, first_index), File::Mode::kWrite));
+  ASSIGN_OR_RETURN(const FileId next_id, IdOf(next));
   RETURN_IF_ERROR(UpdateMark([first_index](Mark& mark) { mark.active_segment = first_index; }));
 
   segment_ = std::move(next);
@@ -145,10 +157,24 @@ absl::StatusOr<Position> Writer::Rotate() {
   rotating_ = false;
   const std::lock_guard lock(tail_mutex_);
   tail_ = {.position = last.position, .segment = first_index, .offset = kBlockBytes};
+  segment_id_ = next_id;
   return last.position;
 }
 
+// Writes to a deleted file succeed, and nothing of them is left for a restart.
+absl::Status Writer::CheckFilesInPlace() {
+  std::unique_lock lock(tail_mutex_);
+  const uint64_t segment = tail_.segment;
+  const FileId segment_id = segment_id_;
+  lock.unlock();
+  absl::Status status = CheckInPlace(disk_, SegmentPath(directory_, segment), segment_id);
+  if (segment != tail().segment) status = absl::OkStatus();  // It may have been trimmed meanwhile.
+  status.Update(CheckInPlace(disk_, MarkPath(directory_), mark_id_));
+  return ReasonOf(status) == Reason::kStopped ? group_.Stop(status) : status;
+}
+
 absl::Status Writer::RecordProgress() {
+  RETURN_IF_ERROR(CheckFilesInPlace());
   {
     const std::lock_guard lock(mark_mutex_);
     if (mark_.acknowledged == tail().position) return absl::OkStatus();
@@ -164,9 +190,9 @@ absl::Status Writer::Trim(uint64_t first_index) {
   };
   RETURN_IF_ERROR(UpdateMark(disown));
   RETURN_IF_ERROR(UpdateMark(disown));
-  ASSIGN_OR_RETURN(const std::vector<uint64_t> segments, ListSegments(fs_, directory_));
+  ASSIGN_OR_RETURN(const std::vector<uint64_t> segments, ListSegments(disk_, directory_));
   for (const uint64_t segment : segments) {
-    if (segment < first_index) RETURN_IF_ERROR(Remove(fs_, SegmentPath(directory_, segment)));
+    if (segment < first_index) RETURN_IF_ERROR(Remove(disk_, SegmentPath(directory_, segment)));
   }
   return absl::OkStatus();
 }

@@ -85,7 +85,12 @@ absl::StatusOr<Query> Admission::AdmitQuery(const Names& tables, Deadline deadli
     const auto retracted = [&](const std::string& table) {
       return engine_.watch().LastRetraction(table) > query.index() || engine_.watch().IsShut(table);
     };
-    if (std::none_of(tables.begin(), tables.end(), retracted)) return query;
+    const auto table = std::find_if(tables.begin(), tables.end(), retracted);
+    if (table == tables.end()) return query;
+    if (Deadline::clock::now() >= deadline) {
+      return Fail(Error::kTimeout, "rows of table {} were still being taken back at the deadline",
+                  Quote(*table));
+    }
   }
 }
 

@@ -1,38 +1,55 @@
 #include "replay/create.h"
 
+#include <sys/stat.h>
+
 #include <random>
 
 #include "epochal/limits.h"
 #include "journal/writer.h"
+#include "replay/held_directory.h"
 #include "replay/image.h"
 #include "schema/fail.h"
 #include "schema/text.h"
 
 namespace epochal::replay {
+namespace {
 
-absl::Status CheckVacant(FileSystem& fs, const std::string& directory) {
+// What a writer leaves that has stored nothing yet, and what an empty volume comes with.
+bool IsDebris(const Disk& disk, const std::string& folder, const std::string& name) {
+  const std::string path = fmt::format("{}/{}", folder, name);
+  if (name == "lost+found" || path == RestoreStagingPath(folder)) return true;
+  if (name != journal::DirectoryLock::kFileName && !name.ends_with(journal::kScratchSuffix)) {
+    return false;
+  }
+  const auto found = journal::Stat(disk, path);
+  return !found.ok() || S_ISREG(found->mode);
+}
+
+}  // namespace
+
+absl::Status CheckVacant(const Disk& disk, const std::string& directory) {
   const auto occupied = [&directory](const std::string& path) {
     return Fail(Error::kExists,
                 "{} is not empty: it holds {}. A new store needs an empty directory", directory,
                 Quote(path.substr(directory.size() + 1)));
   };
-  ASSIGN_OR_RETURN(const bool holds_data, HoldsData(fs, directory));
-  ASSIGN_OR_RETURN(const auto names, journal::ListDirectory(fs, directory));
+  ASSIGN_OR_RETURN(const bool holds_data, HoldsData(disk, directory));
+  ASSIGN_OR_RETURN(const auto names, journal::ListDirectory(disk, directory));
   for (const std::string& name : names) {
     const std::string path = fmt::format("{}/{}", directory, name);
     if (holds_data || path == journal::MarkPath(directory) || path == EtcdSettingsPath(directory)) {
       return Fail(Error::kExists, "{} is a store already", directory);
     }
     if (path == journal::SegmentFolder(directory) || path == ImageFolder(directory)) {
-      const auto inner = journal::ListDirectory(fs, path);
+      const auto inner = journal::ListDirectory(disk, path);
       if (absl::IsNotFound(inner.status())) return occupied(path);
       RETURN_IF_ERROR(inner.status());
       for (const std::string& inner_name : *inner) {
         const std::string file = fmt::format("{}/{}", path, inner_name);
-        if (file != journal::SegmentPath(directory, 1)) return occupied(file);
+        if (file != journal::SegmentPath(directory, 1) && !IsDebris(disk, path, inner_name))
+          return occupied(file);
       }
-    } else if (path != journal::ScratchPath(directory) && path != ImageScratchPath(directory) &&
-               name != "lost+found" && path != EtcdSettingsPath(directory) + ".scratch") {
+    } else if (!IsDebris(disk, directory, name)) {
       return occupied(path);
     }
   }
@@ -56,20 +73,24 @@ journal::Identity NewIdentity(int level) {
   return {{RandomWord(), RandomWord()}, static_cast<uint64_t>(level)};
 }
 
-absl::StatusOr<journal::File> MakeAndLock(FileSystem& fs, const std::string& directory) {
-  RETURN_IF_ERROR(journal::MakeDirectories(fs, directory));
-  return journal::File::Lock(fs, directory);
-}
-
-absl::Status CreateStore(FileSystem& fs, const std::string& directory, const state::State& state) {
-  RETURN_IF_ERROR(CheckVacant(fs, directory));
-  RETURN_IF_ERROR(journal::SyncDirectory(fs, directory + "/.."));
-  RETURN_IF_ERROR(journal::MakeDirectory(fs, ImageFolder(directory)));
+absl::Status LayOutStore(const Disk& disk, const std::string& directory,
+                         const state::State& state) {
+  RETURN_IF_ERROR(journal::SyncDirectory(disk, directory + "/.."));
+  RETURN_IF_ERROR(journal::MakeDirectory(disk, ImageFolder(directory)));
   const journal::Identity identity = NewIdentity(state.level);
   const journal::Position start{state.index, 0};
   if (state.index > 0)
-    RETURN_IF_ERROR(WriteImage(fs, directory, state, HeaderOf(state, identity.id, start)).status());
-  return journal::Writer::Create(fs, directory, identity, start);
+    RETURN_IF_ERROR(
+        WriteImage(disk, directory, state, HeaderOf(state, identity.id, start)).status());
+  return journal::Writer::Create(disk, directory, identity, start);
+}
+
+absl::Status CreateStore(const Disk& disk, const std::string& directory,
+                         const state::State& state) {
+  ASSIGN_OR_RETURN(HeldDirectory held, HeldDirectory::Make(disk, directory));
+  RETURN_IF_ERROR(CheckVacant(held.disk(), directory));
+  RETURN_IF_ERROR(LayOutStore(held.disk(), directory, state));
+  return held.Adopt();
 }
 
 }  // namespace epochal::replay

@@ -19,14 +19,15 @@ uint64_t RandomWord();
 // With a random id.
 journal::Identity NewIdentity(int level);
 
-// Makes the directory if need be, and its parents, and takes the writer's lock.
-absl::StatusOr<journal::File> MakeAndLock(FileSystem& fs, const std::string& directory);
-
 // Fails with kExists if the directory holds anything but the remains of an attempt to create a
 // store that was cut short.
-absl::Status CheckVacant(FileSystem& fs, const std::string& directory);
+absl::Status CheckVacant(const Disk& disk, const std::string& directory);
 
-// Lays out a store with a new id in a locked, vacant directory, at the index and level of `state`.
-absl::Status CreateStore(FileSystem& fs, const std::string& directory, const state::State& state);
+// Lays out a store with a new id, at the index and level of `state`. The directory is vacant, and
+// nobody else can write to it.
+absl::Status LayOutStore(const Disk& disk, const std::string& directory, const state::State& state);
+
+// Makes a directory that is missing or vacant into such a store.
+absl::Status CreateStore(const Disk& disk, const std::string& directory, const state::State& state);
 
 }  // namespace epochal::replay

@@ -1,88 +1,108 @@
+// The part of Engine that opens, watches and closes a store.
 #include "replay/engine.h"
 
 #include "journal/writer.h"
 #include "replay/create.h"
 #include "replay/log.h"
-#include "replay/retention.h"
-#include "schema/text.h"
 
 namespace epochal::replay {
 namespace {
 
-constexpr std::chrono::milliseconds kMarkPeriod{1000};
+// Bounds what is acknowledged beyond the mark, and how long a deleted journal goes unnoticed.
+constexpr std::chrono::milliseconds kTickPeriod{1000};
 
-// Writing a byte of an image takes about as long as replaying this many of operations.
-constexpr uint64_t kWorkPerImageByte = 3;
-
-// Within an open store, a path that has vanished is an I/O failure and not an unknown name.
-absl::Status AsIo(const absl::Status& status) {
-  return absl::IsNotFound(status) ? MakeError(Error::kIo, MessageOf(status)) : status;
+absl::StatusOr<HeldDirectory> HoldStore(const Disk& disk, const std::string& path,
+                                        Engine::Mode mode, const Options& options) {
+  const Settings chosen = Settings::ChosenIn(options);
+  if (mode == Engine::Mode::kOpen && !options.create_if_missing) {
+    absl::StatusOr<HeldDirectory> held = HeldDirectory::Take(disk, path, chosen);
+    // A mistyped path may well lead to a directory in which no lock can be made.
+    if (!held.ok() && absl::IsNotFound(SurveyStore(disk, path).status())) return NotAStore(path);
+    return held;
+  }
+  state::State empty;
+  empty.level = options.level;
+  RETURN_IF_ERROR(CheckLevel(empty.level));
+  ASSIGN_OR_RETURN(HeldDirectory held, HeldDirectory::Make(disk, path, chosen));
+  const absl::Status surveyed = SurveyStore(held.disk(), path).status();
+  if (mode == Engine::Mode::kCreate || absl::IsNotFound(surveyed)) {
+    RETURN_IF_ERROR(CheckVacant(held.disk(), path));
+    RETURN_IF_ERROR(LayOutStore(held.disk(), path, empty));
+  } else {
+    RETURN_IF_ERROR(surveyed);
+  }
+  return held;
 }
 
 }  // namespace
 
-Engine::Engine(std::string directory, Options options, FileSystem& fs)
-    : directory_(std::move(directory)), options_(std::move(options)), fs_(fs) {}
+absl::Status AsIo(const absl::Status& status) {
+  return absl::IsNotFound(status) ? MakeError(Error::kIo, MessageOf(status)) : status;
+}
+
+Engine::Engine(HeldDirectory directory, Options options)
+    : directory_(directory.path()),
+      options_(std::move(options)),
+      disk_(directory.disk()),
+      held_(std::move(directory)),
+      schedule_(options_.min_checkpoint_bytes),
+      background_(options_.logger) {}
 
 Engine::~Engine() {
-  if (journal_ == nullptr) return;
-  InBackground("closing the store", [this] { return Close(); });
+  if (!leading_) return;
+  const absl::Status closed = Catching(Error::kIo, [this] {
+    const absl::Status status = Close();
+    return status.ok() ? status : At("closing the store failed", status);
+  });
+  if (!closed.ok()) Log(options_.logger, Severity::kError, MessageOf(closed));
 }
 
 absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(const std::string& directory, Mode mode,
                                                      const Options& options,
                                                      const Environment& environment) {
   return Catching(Error::kIo, [&]() -> absl::StatusOr<std::unique_ptr<Engine>> {
-    ASSIGN_OR_RETURN(std::string path, CleanPath(directory));
-    std::unique_ptr<Engine> engine(new Engine(std::move(path), options, *environment.fs));
-    RETURN_IF_ERROR(engine->Start(mode, environment));
+    ASSIGN_OR_RETURN(const std::string path, CleanPath(directory));
+    ASSIGN_OR_RETURN(HeldDirectory held, HoldStore(environment.disk, path, mode, options));
+    std::unique_ptr<Engine> engine(new Engine(std::move(held), options));
+    RETURN_IF_ERROR(engine->Resume(environment));
     return engine;
   });
 }
 
-absl::Status Engine::Start(Mode mode, const Environment& environment) {
-  if (mode == Mode::kCreate || options_.create_if_missing) {
-    state::State empty;
-    empty.level = options_.level;
-    RETURN_IF_ERROR(CheckLevel(empty.level));
-    ASSIGN_OR_RETURN(lock_, MakeAndLock(fs_, directory_));
-    const absl::Status surveyed = SurveyStore(fs_, directory_).status();
-    const bool create = mode == Mode::kCreate || absl::IsNotFound(surveyed);
-    RETURN_IF_ERROR(create ? CreateStore(fs_, directory_, empty) : surveyed);
-  } else {
-    absl::StatusOr<journal::File> lock = journal::File::Lock(fs_, directory_);
-    if (absl::IsNotFound(lock.status())) return NotAStore(directory_);
-    ASSIGN_OR_RETURN(lock_, std::move(lock));
-  }
-  return Resume(environment);
-}
-
 absl::Status Engine::Resume(const Environment& environment) {
   ASSIGN_OR_RETURN(Recovery recovery,
-                   Recover(fs_, directory_,
+                   Recover(disk_, directory_,
                            {.key_seed = environment.key_seed, .progress = environment.progress}));
   // A copy of a store may have dropped the folder while it was empty.
-  RETURN_IF_ERROR(journal::MakeDirectory(fs_, ImageFolder(directory_)));
-  RETURN_IF_ERROR(journal::Remove(fs_, ImageScratchPath(directory_)));
-  journal::Appender::Settings settings{options_.segment_bytes};
-  if (!environment.timers) settings.max_linger = {};
-  ASSIGN_OR_RETURN(journal_, recovery.survey.journal->Continue(recovery.end, settings));
+  RETURN_IF_ERROR(journal::MakeDirectory(disk_, ImageFolder(directory_)));
+  journal::Appender::Settings appending{options_.segment_bytes};
+  if (!environment.timers) appending.max_linger = {};
+  ASSIGN_OR_RETURN(journal_, recovery.survey.journal->Continue(recovery.end, appending));
+  const Settings settings = environment.SettingsFor(held_);
+  retention_.emplace(disk_, directory_, *journal_,
+                     Retention::Limits{*settings.history_bytes, *settings.history_age});
 
   Adopt(std::move(recovery));
+  StartWorkers(environment.timers ? std::optional(kTickPeriod) : std::nullopt);
   leading_ = true;
-  StartWorkers(environment);
   return absl::OkStatus();
 }
 
 void Engine::Adopt(Recovery recovery) {
+  // The store must open all the same: a full disk, for one, is mended only by a store that is open.
+  if (const absl::Status adopted = held_.Adopt(); !adopted.ok()) {
+    Log(options_.logger, Severity::kWarning,
+        fmt::format("the store's settings are not in full effect: {}", MessageOf(adopted)));
+  }
   for (const absl::Status& flaw : recovery.flaws) {
     Log(options_.logger, Severity::kWarning,
         fmt::format("{}. The store was recovered without it", MessageOf(flaw)));
   }
   if (recovery.end.torn_bytes > 0) {
+    const std::string saved = journal::Writer::TornPath(directory_, recovery.end);
     Log(options_.logger, Severity::kWarning,
-        fmt::format("dropped a write that was never acknowledged; its bytes are in {}",
-                    journal::Writer::TornPath(directory_, recovery.end)));
+        fmt::format("dropped a write that was never acknowledged{}",
+                    journal::Stat(disk_, saved).ok() ? "; its bytes are in " + saved : ""));
   }
   Log(options_.logger, Severity::kInfo,
       fmt::format("opened {} at index {}, after replaying {} operations", directory_,
@@ -91,221 +111,88 @@ void Engine::Adopt(Recovery recovery) {
   id_ = recovery.survey.journal->identity().id;
   state_ = std::move(recovery.state);
   key_seed_ = state_.key_seed;
-  work_since_image_ = recovery.counts.work;
-  image_bytes_ = recovery.image_bytes;
+  work_ = recovery.counts.work;
+  replayed_file_bytes_ = recovery.file_bytes;
+  schedule_.Succeed(recovery.image_bytes);
 }
 
-void Engine::StartWorkers(const Environment& environment) {
-  const auto mark = [this] {
-    records_last_second_ = records_this_second_.exchange(0);
-    InBackground("recording the journal's progress", [this] { return RecordProgress(); });
-  };
-  const auto checkpoint = [this] {
-    InBackground("an automatic checkpoint", [this] {
-      // A call may be left over from before the last checkpoint began.
-      std::unique_lock lock(commit_mutex_);
-      if (!CheckpointIsDue()) return absl::OkStatus();
-      lock.unlock();
-      return Checkpoint().status();
-    });
-  };
-  if (environment.timers) marker_.emplace(mark, kMarkPeriod);
-  if (options_.auto_checkpoint) checkpointer_.emplace(checkpoint, std::nullopt);
+// If a thread cannot start, none is left running.
+void Engine::StartWorkers(std::optional<std::chrono::milliseconds> period) {
+  try {
+    if (options_.auto_checkpoint)
+      checkpointer_.emplace([this] { CheckpointIfDue(); }, std::nullopt);
+    if (period) timer_.emplace([this] { Tick(); }, period);
+  } catch (...) {
+    checkpointer_.reset();
+    throw;
+  }
+}
+
+void Engine::Tick() {
+  if (!leading_) return;
+  background_.Report(Background::Task::kRecordProgress,
+                     Catching(Error::kIo, [this] { return AsIo(RecordProgress()); }));
+  // A failed checkpoint is tried again even if nothing more is committed. The lease on etcd is
+  // renewed from this thread, so it must not wait for a commit.
+  if (checkpointer_ && !background_.FailureOf(Background::Task::kCheckpoint).ok()) {
+    checkpointer_->Wake();
+  }
 }
 
 absl::Status Engine::RecordProgress() {
-  if (!health().ok()) journal_->Resign();
-  return journal_->RecordProgress();
+  if (!CheckRunning().ok()) journal_->Resign();
+  RETURN_IF_ERROR(journal_->RecordProgress());
+  absl::Status locked = held_.CheckInPlace();
+  if (ReasonOf(locked) != Reason::kStopped) return locked;
+  Halt(Fail(Reason::kStopped, "the store has stopped ({}); reopen it", MessageOf(locked)));
+  return CheckRunning();
 }
 
-Pending Engine::Prepare(absl::StatusOr<schema::Encoded> encoded) const {
-  Pending pending;
-  absl::Status status = encoded.status();
-  if (!leading_)
-    status = Fail(Error::kIo, "{} is a follower; promote it, or commit to the writer", directory_);
-  if (status.ok()) {
-    pending.encoded = *std::move(encoded);
-    status = Catching(Error::kIo,
-                      [&] { return state::Prepare(pending.encoded, key_seed_, pending.prepared); });
-  }
-  // This build encoded it, so a choice that is unknown here is just a wrong number.
-  if (absl::IsUnimplemented(status)) status = MakeError(Error::kInvalid, MessageOf(status));
-  if (!status.ok()) pending.answer = status;
-  return pending;
+void Engine::Halt(const absl::Status& why) noexcept {
+  const std::scoped_lock lock(commit_mutex_, state_mutex_);
+  stop_.Update(StoppedBy(why));
 }
 
-std::span<Pending> Engine::Submit(std::span<Pending> operations, CommitOptions options) {
-  const std::lock_guard lock(commit_mutex_);
-  size_t answered = 0;
-  for (Pending& pending : operations) {
-    ++answered;
-    if (pending.answer.ok()) {
-      const std::optional<uint64_t> if_index = std::exchange(options.if_index, std::nullopt);
-      const bool expected = stop_ || !if_index || *if_index == state_.index;
-      pending.answer = expected ? Admit(pending.prepared) : NotAt(*if_index, state_.index);
-      pending.rests_on = state_.index;
-      if (!expected) break;
-    }
-    if (pending.answer.ok()) continue;
-    if (!options.keep_going || stop_ || state::IsFatal(pending.answer.status())) break;
-  }
-  if (checkpointer_ && CheckpointIsDue()) checkpointer_->Wake();
-  return operations.first(answered);
-}
-
-absl::StatusOr<Result> Engine::Admit(const state::Prepared& prepared) {
-  if (stop_) return Stopped();
-  RETURN_IF_ERROR(
-      AsIo(Catching(Error::kIo, [&] { return journal_->Reserve(prepared.words.size_bytes()); })));
-
-  // A reader must not see an index that the journal has yet to hear of.
+absl::Status Engine::CheckRunning() {
   const std::lock_guard lock(state_mutex_);
-  absl::StatusOr<Result> answer = Catching(Error::kIo, [&] {
-    absl::StatusOr<Result> applied = state::Apply(prepared, state_, work_since_image_);
-    if (!applied.ok()) return applied;
-    watch_.Applied(prepared.checked.operation, state_.index);
-    journal_->Append(schema::BytesOf(prepared.words));
-    return applied;
-  });
-  records_this_second_ += prepared.hashes.size();
-  if (state::IsFatal(answer.status())) {
-    stop_ = {ErrorOf(answer.status()),
-             fmt::format("the store has stopped ({}); reopen it", MessageOf(answer.status()))};
-  }
-  return answer;
+  return stop_;
 }
 
-void Engine::Await(std::span<Pending> operations) {
-  for (Pending& pending : operations) {
-    if (state::IsFatal(pending.answer.status())) continue;
-    try {
-      // A refusal changed nothing, so its outcome cannot be unknown.
-      const absl::Status durable = pending.answer.ok() ? journal_->WaitDurable(pending.rests_on)
-                                                       : journal_->Drain(pending.rests_on);
-      if (!durable.ok()) pending.answer = durable;
-    } catch (const std::bad_alloc&) {  // While it described a failed write.
-      pending.answer = absl::UnknownError("");
-    }
-    if (!pending.answer.ok()) continue;
-    Catching(Error::kIo, [&] {
-      watch_.Durable(pending.prepared.checked.operation, *pending.answer, options_.logger);
-      return absl::OkStatus();
-    }).IgnoreError();  // The answer stands, even if there is no memory to log it.
-  }
-}
-
-absl::StatusOr<Result> Engine::Commit(absl::StatusOr<schema::Encoded> encoded,
-                                      CommitOptions options) {
-  Pending pending = Prepare(std::move(encoded));
-  pending.prepared.wants_outcomes = true;
-  Await(Submit({&pending, 1}, options));
-  return std::move(pending.answer);
-}
-
-std::vector<absl::StatusOr<Result>> Engine::CommitAll(std::span<const Operation> operations,
-                                                      CommitOptions options) {
-  std::vector<absl::StatusOr<Result>> answers;
-  std::vector<Pending> pending;
-  const absl::Status room = Catching(Error::kIo, [&] {
-    answers.reserve(operations.size());
-    pending.reserve(operations.size());
-    return absl::OkStatus();
-  });
-  if (!room.ok()) return {room};
-  for (const Operation& operation : operations) {
-    pending.push_back(Prepare(schema::Encode(operation)));
-    pending.back().prepared.wants_outcomes = true;
-  }
-  const std::span<Pending> submitted = Submit(pending, options);
-  Await(submitted);
-  for (Pending& one : submitted) answers.push_back(std::move(one.answer));
-  return answers;
-}
-
-absl::Status Engine::CommitFailure(const OffloadFailure& failure) {
-  const absl::Status commit = CommitTyped(failure).status();
-  watch_.Settle(failure.table, commit);
-  if (commit.ok() || absl::IsNotFound(commit)) return absl::OkStatus();
-  absl::Status lost = At(
-      fmt::format("a restart would forget the offload failure of table {}", Quote(failure.table)),
-      commit);
-  Log(options_.logger, Severity::kError, MessageOf(lost));
-  return lost;
-}
-
-absl::StatusOr<uint64_t> Engine::Checkpoint() {
-  const std::lock_guard one_at_a_time(checkpoint_mutex_);
-  // While the snapshot lives, each record may copy a page.
-  const state::PageReserve reserve(records_last_second_ + records_this_second_);
-  ASSIGN_OR_RETURN(Snapshot snapshot, TakeSnapshot());
-  const uint64_t index = snapshot.position.index;
-  RETURN_IF_ERROR(SaveHeld(std::move(snapshot)));
-  return index;
-}
-
-absl::StatusOr<Snapshot> Engine::TakeSnapshot() {
-  const std::lock_guard lock(commit_mutex_);
-  if (stop_) return Stopped();
-  work_since_image_ = 0;  // Even if it fails: the next attempt should not come at once.
-  // Every image starts a segment, so that a restart reads, and a trim keeps, nothing before it.
-  const absl::StatusOr<journal::Position> position = leading_ ? journal_->Rotate() : followed_;
-  RETURN_IF_ERROR(AsIo(position.status()));
-  return Snapshot{state_, *position, leading_};
-}
-
-absl::Status Engine::Save(Snapshot snapshot) {
-  const std::lock_guard one_at_a_time(checkpoint_mutex_);
-  RETURN_IF_ERROR(health());
-  return SaveHeld(std::move(snapshot));
-}
-
-absl::Status Engine::SaveHeld(Snapshot snapshot) {
-  return AsIo(Catching(Error::kDamaged, [&]() -> absl::Status {
-    const uint64_t index = snapshot.position.index;
-    const ImageHeader header = HeaderOf(snapshot.state, id_, snapshot.position);
-    ASSIGN_OR_RETURN(image_bytes_, WriteImage(fs_, directory_, snapshot.state, header));
-    Log(options_.logger, Severity::kInfo,
-        fmt::format("wrote {} ({} bytes)", ImagePath(directory_, index), image_bytes_.load()));
-    if (after_image_) return after_image_(snapshot, header);
-    snapshot = {};
-    return TrimHistory(fs_, directory_, *journal_, index, options_.history_bytes);
-  }));
-}
-
-bool Engine::CheckpointIsDue() const {
-  return !stop_ && work_since_image_ >
-                       std::max(options_.min_checkpoint_bytes, image_bytes_ * kWorkPerImageByte);
+absl::Status Engine::Health() {
+  RETURN_IF_ERROR(CheckRunning());
+  if (leading_) RETURN_IF_ERROR(journal_->Health());
+  return background_.AnyFailure();
 }
 
 absl::Status Engine::Close() {
   const std::lock_guard closing(close_mutex_);
-  if (!lock_.is_open()) return absl::OkStatus();
-  absl::Status status;
+  if (!held_.held()) return absl::OkStatus();
+  const absl::Status closed = Fail(Error::kRefused, "{} is closed", directory_);
+  absl::Status status = CheckRunning();
   for (const OffloadFailure& failure : watch_.ClaimUncommitted({}))
     status.Update(CommitFailure(failure));
   if (checkpointer_) checkpointer_->Stop();
-  if (marker_) marker_->Stop();
+  if (timer_) timer_->Stop();
 
   const std::lock_guard no_checkpoint(checkpoint_mutex_);
   const std::lock_guard no_commit(commit_mutex_);
   {
     const std::lock_guard no_read(state_mutex_);
-    stop_ = {Error::kRefused, fmt::format("{} is closed", directory_)};
+    status.Update(std::exchange(stop_, closed));
   }
-  const journal::File lock = std::move(lock_);
-  if (leading_) status.Update(journal_->Close());
+  const HeldDirectory released = std::move(held_);
+  if (leading_) status.Update(AsIo(journal_->Close()));
+  status.Update(background_.FailureOf(Background::Task::kCheckpoint));
   return status;
 }
 
-void Engine::InBackground(std::string_view task, const std::function<absl::Status()>& work) {
-  const absl::Status status = Catching(Error::kIo, work);
-  if (status.ok()) return;
-  Log(options_.logger, Severity::kError, fmt::format("{} failed: {}", task, MessageOf(status)));
-}
-
-absl::Status NotAt(uint64_t expected, uint64_t index) {
-  return Fail(Error::kStale, "the store is at index {}, not {}; nothing was applied", index,
-              expected);
+absl::Status StoppedBy(const absl::Status& why) noexcept {
+  if (!absl::IsUnavailable(why)) return why;
+  try {
+    return MakeError(Reason::kStopped, MessageOf(why));
+  } catch (const std::bad_alloc&) {
+    return StoppedOutOfMemory();
+  }
 }
 
 }  // namespace epochal::replay

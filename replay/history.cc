@@ -5,14 +5,17 @@
 
 namespace epochal::replay {
 
-History::History(FileSystem& fs, std::string directory, std::optional<uint64_t> from,
+History::History(const Disk& disk, std::string directory, std::optional<uint64_t> from,
                  std::optional<uint64_t> to, Remote* remote)
-    : fs_(fs), directory_(std::move(directory)), remote_(remote), last_(to.value_or(UINT64_MAX)) {
+    : disk_(disk),
+      directory_(std::move(directory)),
+      remote_(remote),
+      last_(to.value_or(UINT64_MAX)) {
   if (from) after_ = std::max<uint64_t>(*from, 1) - 1;
 }
 
 absl::Status History::Read(const Visitor& visit) {
-  ASSIGN_OR_RETURN(const Survey survey, SurveyStore(fs_, directory_, remote_));
+  ASSIGN_OR_RETURN(const Survey survey, SurveyStore(disk_, directory_, remote_));
   const uint64_t earliest = survey.earliest_index();
   after_ = after_.value_or(earliest);
   if (*after_ < earliest || (earliest > 0 && last_ <= earliest)) return Trimmed(survey);

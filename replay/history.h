@@ -15,7 +15,7 @@ namespace epochal::replay {
 class History {
  public:
   // From one index to another, by default all that are kept.
-  History(FileSystem& fs, std::string directory, std::optional<uint64_t> from,
+  History(const Disk& disk, std::string directory, std::optional<uint64_t> from,
           std::optional<uint64_t> to, Remote* remote = nullptr);
 
   // Visits the operations that there are by now and that no earlier call has. Those before any
@@ -27,7 +27,7 @@ class History {
  private:
   absl::Status Visit(const journal::Chunk& chunk, const Visitor& visit);
 
-  FileSystem& fs_;
+  const Disk disk_;
   const std::string directory_;
   Remote* const remote_;
   std::optional<uint64_t> after_;

@@ -33,6 +33,8 @@ class DatabaseWriter {
     std::memcpy(bytes, &value.checksum, sizeof(value.checksum));
     value.body.copy(bytes + sizeof(value.checksum), value.body.size());
     batch_bytes_ += key.size() + size;
+    if (value.page != nullptr && value.page->mapped())
+      mapped_.push_back({value.page, std::string(key)});
     return absl::OkStatus();
   }
 
@@ -41,6 +43,8 @@ class DatabaseWriter {
     return Check(mdb_txn_commit(txn_.release()));
   }
 
+  std::vector<MappedPage> TakeMapped() { return std::move(mapped_); }
+
  private:
   absl::Status Begin(size_t first_value_bytes) {
     // The map can grow only between transactions. No batch takes four times its bytes.
@@ -48,7 +52,7 @@ class DatabaseWriter {
     const size_t map_bytes =
         journal::RoundUp(written + 4 * (kBatchBytes + first_value_bytes), kBatchBytes);
     if (env_ == nullptr) {
-      ASSIGN_OR_RETURN(env_, lmdb::OpenEnv(file_.path(), MDB_NOSYNC, map_bytes));
+      ASSIGN_OR_RETURN(env_, lmdb::OpenEnv(file_, MDB_NOSYNC, map_bytes));
     } else {
       RETURN_IF_ERROR(Check(mdb_env_set_mapsize(env_.get(), map_bytes)));
     }
@@ -57,10 +61,12 @@ class DatabaseWriter {
   }
 
   absl::Status Check(int result) const {
-    // LMDB reports a short write as EIO, and a full disk is the usual cause of one.
-    absl::Status status = lmdb::Check(result, "write", file_.path());
-    if (result != EIO) return status;
-    return Fail(Error::kIo, "{}; is the disk full?", MessageOf(status));
+    if (result == EIO) {
+      // LMDB reports a short write so. Writing on from there shows its cause, such as a full disk.
+      ASSIGN_OR_RETURN(const uint64_t size, file_.Size());
+      RETURN_IF_ERROR(file_.Write(size, std::string(kBatchBytes, '\0')));
+    }
+    return lmdb::Check(result, "write", file_.path());
   }
 
   const File& file_;
@@ -68,30 +74,34 @@ class DatabaseWriter {
   lmdb::Txn txn_;
   MDB_dbi dbi_ = 0;
   size_t batch_bytes_ = 0;
+  std::vector<MappedPage> mapped_;
 };
 
-absl::Status WriteDatabase(const File& file, const state::State& state, const ImageHeader& header) {
+absl::StatusOr<std::vector<MappedPage>> WriteDatabase(const File& file, const state::State& state,
+                                                      const ImageHeader& header) {
   const std::string body = header.Body();
   DatabaseWriter writer(file);
   RETURN_IF_ERROR(writer.Put(ImageHeader::kKey, {journal::Checksum(body), body}));
   RETURN_IF_ERROR(state::SaveState(state, std::bind_front(&DatabaseWriter::Put, &writer)));
-  return writer.Commit();
+  RETURN_IF_ERROR(writer.Commit());
+  return writer.TakeMapped();
 }
 
 }  // namespace
 
-absl::StatusOr<uint64_t> WriteImage(FileSystem& fs, const std::string& directory,
-                                    const state::State& state, const ImageHeader& header) {
+absl::StatusOr<WrittenImage> WriteImage(const Disk& disk, const std::string& directory,
+                                        const state::State& state, const ImageHeader& header) {
   const std::string scratch = ImageScratchPath(directory);
-  absl::StatusOr<uint64_t> written = Catching(Error::kDamaged, [&]() -> absl::StatusOr<uint64_t> {
-    ASSIGN_OR_RETURN(const File file, File::Open(fs, scratch, File::Mode::kReplace));
-    RETURN_IF_ERROR(WriteDatabase(file, state, header));
-    ASSIGN_OR_RETURN(const uint64_t bytes, AppendTrailer(file));
-    RETURN_IF_ERROR(journal::Publish(fs, file, ImagePath(directory, state.index)));
-    return bytes;
+  auto written = Catching(Error::kDamaged, [&]() -> absl::StatusOr<WrittenImage> {
+    WrittenImage image;
+    ASSIGN_OR_RETURN(const File file, File::Open(disk, scratch, File::Mode::kReplace));
+    ASSIGN_OR_RETURN(image.mapped, WriteDatabase(file, state, header));
+    ASSIGN_OR_RETURN(image.bytes, AppendTrailer(file));
+    RETURN_IF_ERROR(journal::Publish(disk, file, ImagePath(directory, state.index)));
+    return image;
   });
   // On a full disk, the journal needs that room more.
-  if (!written.ok()) journal::Remove(fs, scratch).IgnoreError();
+  if (!written.ok()) journal::Remove(disk, scratch).IgnoreError();
   return written;
 }
 

@@ -10,17 +10,17 @@ namespace {
 
 constexpr std::string_view kImageSuffix = ".image";
 
-absl::StatusOr<std::shared_ptr<const journal::Journal>> ListFiles(FileSystem& fs,
+absl::StatusOr<std::shared_ptr<const journal::Journal>> ListFiles(const Disk& disk,
                                                                   const std::string& directory) {
-  absl::StatusOr<journal::Listing> listing = journal::List(fs, directory);
+  absl::StatusOr<journal::Listing> listing = journal::List(disk, directory);
   if (absl::IsNotFound(listing.status())) {
-    if (journal::ReadFile(fs, EtcdSettingsPath(directory)).ok()) {
+    if (journal::Stat(disk, EtcdSettingsPath(directory)).ok()) {
       return Fail(Error::kInvalid, "{} has its journal on etcd; open it with etcd::Replica",
                   directory);
     }
-    ASSIGN_OR_RETURN(const bool holds_data, HoldsData(fs, directory));
+    ASSIGN_OR_RETURN(const bool holds_data, HoldsData(disk, directory));
     if (!holds_data) return NotAStore(directory);
-    listing = journal::List(fs, directory);  // A writer may have created all of it just now.
+    listing = journal::List(disk, directory);  // A writer may have created all of it just now.
   }
   if (absl::IsNotFound(listing.status())) {
     return journal::Damaged(journal::MarkPath(directory), 0,
@@ -38,10 +38,12 @@ std::string ImagePath(const std::string& directory, uint64_t index) {
   return ImageFolder(directory) + "/" + journal::IndexedName(index, kImageSuffix);
 }
 
-std::string ImageScratchPath(const std::string& directory) { return directory + "/image.scratch"; }
+std::string ImageScratchPath(const std::string& directory) {
+  return ImageFolder(directory) + "/" + std::string(journal::kScratchSuffix);
+}
 
-absl::StatusOr<std::vector<uint64_t>> ListImages(FileSystem& fs, const std::string& directory) {
-  return journal::ListIndexed(fs, ImageFolder(directory), kImageSuffix);
+absl::StatusOr<std::vector<uint64_t>> ListImages(const Disk& disk, const std::string& directory) {
+  return journal::ListIndexed(disk, ImageFolder(directory), kImageSuffix);
 }
 
 absl::StatusOr<std::string> CleanPath(std::string path) {
@@ -55,36 +57,41 @@ absl::StatusOr<std::string> CleanPath(std::string path) {
   return path;
 }
 
-absl::StatusOr<bool> HoldsData(FileSystem& fs, const std::string& directory) {
-  ASSIGN_OR_RETURN(const auto images, ListImages(fs, directory));
-  ASSIGN_OR_RETURN(const auto segments, journal::ListSegments(fs, directory));
+absl::StatusOr<bool> HoldsData(const Disk& disk, const std::string& directory) {
+  ASSIGN_OR_RETURN(const auto images, ListImages(disk, directory));
+  ASSIGN_OR_RETURN(const auto segments, journal::ListSegments(disk, directory));
   if (!images.empty() || (!segments.empty() && segments.back() != 1)) return true;
   if (segments.empty()) return false;
-  ASSIGN_OR_RETURN(const uint64_t size, journal::FileSize(fs, journal::SegmentPath(directory, 1)));
+  ASSIGN_OR_RETURN(const uint64_t size,
+                   journal::FileSize(disk, journal::SegmentPath(directory, 1)));
   return size > journal::kBlockBytes;
 }
 
 std::string EtcdSettingsPath(const std::string& directory) { return directory + "/etcd"; }
 
-uint64_t Acknowledged(FileSystem& fs, const std::string& directory, const journal::Journal& journal,
-                      const std::vector<uint64_t>& images) {
+std::string RestoreStagingPath(const std::string& directory) {
+  return directory + "/.epochal-restore";
+}
+
+uint64_t Acknowledged(const Disk& disk, const std::string& directory,
+                      const journal::Journal& journal, const std::vector<uint64_t>& images) {
   uint64_t acknowledged = journal.acknowledged();
   for (const uint64_t index : images) {
     if (index <= acknowledged) continue;
     // Only a file that was renamed can say otherwise than its name.
-    const auto image = Image::Open(fs, ImagePath(directory, index));
+    const auto image = Image::Open(disk, ImagePath(directory, index));
     acknowledged = std::max(acknowledged, image.ok() ? image->header().position.index : index);
   }
   return acknowledged;
 }
 
-absl::StatusOr<Survey> SurveyStore(FileSystem& fs, const std::string& directory, Remote* remote) {
+absl::StatusOr<Survey> SurveyStore(const Disk& disk, const std::string& directory, Remote* remote) {
   // Images first, so that the journal as it is listed reaches all of them.
-  ASSIGN_OR_RETURN(auto images, ListImages(fs, directory));
-  ASSIGN_OR_RETURN(auto journal, remote == nullptr ? ListFiles(fs, directory) : remote->List());
+  ASSIGN_OR_RETURN(auto images, ListImages(disk, directory));
+  ASSIGN_OR_RETURN(auto journal, remote == nullptr ? ListFiles(disk, directory) : remote->List());
   RETURN_IF_ERROR(CheckFirstLevel(directory, journal->identity()));
-  const uint64_t acknowledged = Acknowledged(fs, directory, *journal, images);
-  return Survey{&fs, directory, std::move(images), std::move(journal), acknowledged};
+  const uint64_t acknowledged = Acknowledged(disk, directory, *journal, images);
+  return Survey{disk, directory, std::move(images), std::move(journal), acknowledged};
 }
 
 absl::Status CheckFirstLevel(const std::string& directory, journal::Identity identity) {

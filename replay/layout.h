@@ -11,28 +11,31 @@
 
 namespace epochal::replay {
 
-using journal::FileSystem;
+using journal::Disk;
 
 class Remote;
 
 std::string ImageFolder(const std::string& directory);
 std::string ImagePath(const std::string& directory, uint64_t index);
 std::string ImageScratchPath(const std::string& directory);
-absl::StatusOr<std::vector<uint64_t>> ListImages(FileSystem& fs, const std::string& directory);
+absl::StatusOr<std::vector<uint64_t>> ListImages(const Disk& disk, const std::string& directory);
 
 // The path without slashes at its end. An empty path is kInvalid.
 absl::StatusOr<std::string> CleanPath(std::string path);
 
 // Whether a directory has an image, or a journal that has been written to. If so it is a store,
 // whatever else it lacks.
-absl::StatusOr<bool> HoldsData(FileSystem& fs, const std::string& directory);
+absl::StatusOr<bool> HoldsData(const Disk& disk, const std::string& directory);
 
 // The file that makes a directory a replica of a store on etcd.
 std::string EtcdSettingsPath(const std::string& directory);
 
+// Where a restore into an existing directory keeps what it has fetched.
+std::string RestoreStagingPath(const std::string& directory);
+
 // What a store held at one moment.
 struct Survey {
-  FileSystem* fs = nullptr;
+  Disk disk;
   std::string directory;
   std::vector<uint64_t> images;  // Ascending. A writer may have trimmed some since.
   std::shared_ptr<const journal::Journal> journal;
@@ -45,11 +48,11 @@ struct Survey {
 
 // How far the journal must reach: to its mark, and to the images, which are written only once their
 // index is durable.
-uint64_t Acknowledged(FileSystem& fs, const std::string& directory, const journal::Journal& journal,
-                      const std::vector<uint64_t>& images);
+uint64_t Acknowledged(const Disk& disk, const std::string& directory,
+                      const journal::Journal& journal, const std::vector<uint64_t>& images);
 
 // Fails with kNotFound if the directory is not a store.
-absl::StatusOr<Survey> SurveyStore(FileSystem& fs, const std::string& directory,
+absl::StatusOr<Survey> SurveyStore(const Disk& disk, const std::string& directory,
                                    Remote* remote = nullptr);
 
 // Fails with kTooNew if the store was created at a level that this build lacks.

@@ -9,6 +9,7 @@
 #include <lmdb.h>
 
 #include "journal/file.h"
+#include "schema/fail.h"
 
 namespace epochal::replay::lmdb {
 
@@ -21,23 +22,34 @@ using Env = std::unique_ptr<MDB_env, Closer>;
 using Txn = std::unique_ptr<MDB_txn, Closer>;
 using Cursor = std::unique_ptr<MDB_cursor, Closer>;
 
-// LMDB's result is an errno if it is positive, and its own complaint about the file if negative.
+// LMDB's result is an errno if it is positive, and its own complaint about the file if negative. It
+// sees only files whose checksums have passed, so one that it does not recognise is not damaged.
 inline absl::Status Check(int result, std::string_view action, std::string_view path) {
   if (result == MDB_SUCCESS) return absl::OkStatus();
   if (result > 0) return journal::IoError(action, path, result);
-  return journal::Damaged(path, 0, mdb_strerror(result));
+  if (result == MDB_CORRUPTED || result == MDB_PAGE_NOTFOUND) {
+    return journal::Damaged(path, 0, mdb_strerror(result));
+  }
+  if (result == MDB_VERSION_MISMATCH || result == MDB_INVALID) {
+    return Fail(Error::kIo,
+                "{} is whole, but {} refuses it ({}); use a build of Epochal with LMDB 0.9", path,
+                mdb_version(nullptr, nullptr, nullptr), mdb_strerror(result));
+  }
+  return Fail(Error::kIo, "cannot {} {}: {}", action, path, mdb_strerror(result));
 }
 
-// A database that is one file and is never shared with a writer.
-inline absl::StatusOr<Env> OpenEnv(const std::string& path, unsigned flags, size_t map_bytes) {
+// A database that is one file and is never shared with a writer. LMDB opens the file again, and
+// must get this very one even if its name has gone to another.
+inline absl::StatusOr<Env> OpenEnv(const journal::File& file, unsigned flags, size_t map_bytes) {
   MDB_env* raw = nullptr;
   int result = mdb_env_create(&raw);
   Env env(raw);
   if (result == MDB_SUCCESS) result = mdb_env_set_mapsize(raw, map_bytes);
   if (result == MDB_SUCCESS) {
-    result = mdb_env_open(raw, path.c_str(), flags | MDB_NOSUBDIR | MDB_NOLOCK, 0600);
+    result = mdb_env_open(raw, file.DirectPath().c_str(), flags | MDB_NOSUBDIR | MDB_NOLOCK, 0600);
   }
-  if (result != MDB_SUCCESS) return Check(result, "open", path);
+  if (result == ENOENT) return Fail(Error::kIo, "cannot open {}; is /proc mounted?", file.path());
+  if (result != MDB_SUCCESS) return Check(result, "open", file.path());
   return env;
 }
 

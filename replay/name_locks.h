@@ -18,7 +18,9 @@ class NameLocks {
   using Hold = std::shared_ptr<void>;  // Any thread may drop it. Null if the deadline passed.
   using Deadline = std::chrono::steady_clock::time_point;
 
-  Hold Share(const std::vector<std::string>& names) { return Take(names, false, Deadline::max()); }
+  Hold Share(const std::vector<std::string>& names, Deadline deadline = Deadline::max()) {
+    return Take(names, false, deadline);
+  }
   Hold Exclude(const std::vector<std::string>& names, Deadline deadline = Deadline::max()) {
     return Take(names, true, deadline);
   }

@@ -11,12 +11,13 @@ using From = RecoveryRequest::From;
 // Returns false if the image is bad and an older one may be tried.
 absl::StatusOr<bool> TryImage(uint64_t index, Recovery& recovery) {
   const Survey& survey = recovery.survey;
-  const absl::StatusOr<Image> image = Image::Open(*survey.fs, survey.directory, index);
+  const absl::StatusOr<Image> image = Image::Open(survey.disk, survey.directory, index);
   if (absl::IsUnimplemented(image.status())) return image.status();
   // Which of the two is the stranger cannot be known, so neither is served.
   if (image.ok()) RETURN_IF_ERROR(image->CheckBelongsTo(survey.journal->identity().id));
   absl::StatusOr<state::State> state = image.ok() ? image->Load() : image.status();
   if (!state.ok()) {
+    if (IsShortage(state.status())) return state.status();  // An older image would fare no better.
     if (!absl::IsNotFound(state.status())) recovery.flaws.push_back(state.status());
     return false;
   }
@@ -51,6 +52,10 @@ absl::Status LoadStart(const RecoveryRequest& request, Recovery& recovery) {
     return absl::OkStatus();
   }
   if (earliest > 0) {
+    // An image that merely could not be read may be sound, and then the store is not lost.
+    for (const absl::Status& flaw : recovery.flaws) {
+      if (!absl::IsDataLoss(flaw)) return flaw;
+    }
     if (!recovery.flaws.empty()) return recovery.flaws.front();
     return journal::Damaged(ImagePath(survey.directory, earliest), 0,
                             "the file is missing, and the journal starts after it");
@@ -62,11 +67,11 @@ absl::Status LoadStart(const RecoveryRequest& request, Recovery& recovery) {
 
 }  // namespace
 
-absl::StatusOr<Recovery> FindStart(FileSystem& fs, const std::string& directory,
+absl::StatusOr<Recovery> FindStart(const Disk& disk, const std::string& directory,
                                    const RecoveryRequest& request) {
   while (true) {
     Recovery recovery;
-    ASSIGN_OR_RETURN(recovery.survey, SurveyStore(fs, directory, request.remote));
+    ASSIGN_OR_RETURN(recovery.survey, SurveyStore(disk, directory, request.remote));
     const absl::Status loaded = LoadStart(request, recovery);
     if (loaded.ok()) {
       if (absl::Status flaw = recovery.survey.journal->flaw(); !flaw.ok())
@@ -74,14 +79,14 @@ absl::StatusOr<Recovery> FindStart(FileSystem& fs, const std::string& directory,
       return recovery;
     }
     // A writer may have trimmed the images that were listed. Then there are others by now.
-    const auto images = ListImages(fs, directory);
+    const auto images = ListImages(disk, directory);
     if (!images.ok() || *images == recovery.survey.images) return loaded;
   }
 }
 
-absl::StatusOr<Recovery> Recover(FileSystem& fs, const std::string& directory,
+absl::StatusOr<Recovery> Recover(const Disk& disk, const std::string& directory,
                                  const RecoveryRequest& request) {
-  ASSIGN_OR_RETURN(Recovery recovery, FindStart(fs, directory, request));
+  ASSIGN_OR_RETURN(Recovery recovery, FindStart(disk, directory, request));
   {
     Replayer replayer(*recovery.survey.journal, recovery.tail, recovery.state, request.progress);
     RETURN_IF_ERROR(replayer.RunTo(request.at.value_or(Replayer::kToTheEnd)));
@@ -89,6 +94,7 @@ absl::StatusOr<Recovery> Recover(FileSystem& fs, const std::string& directory,
     if (!request.at) {
       const journal::Cursor& reader = replayer.Finish();
       recovery.end = reader.end();
+      recovery.file_bytes = reader.file_bytes();
       for (const absl::Status& flaw : reader.flaws()) recovery.flaws.push_back(flaw);
     }
   }

@@ -38,6 +38,7 @@ struct Recovery {
   journal::Range tail;  // What follows that image.
   ReplayCounts counts;
   journal::End end;                 // Unless the replay stopped at an index.
+  uint64_t file_bytes = 0;          // Of the tail, under the same condition.
   std::vector<absl::Status> flaws;  // Damage that was worked round.
 
   // For a replay that went to the end. See HeaderOf.
@@ -47,10 +48,10 @@ struct Recovery {
 };
 
 // Loads the state that a replay starts from, and replays nothing.
-absl::StatusOr<Recovery> FindStart(FileSystem& fs, const std::string& directory,
+absl::StatusOr<Recovery> FindStart(const Disk& disk, const std::string& directory,
                                    const RecoveryRequest& request);
 
-absl::StatusOr<Recovery> Recover(FileSystem& fs, const std::string& directory,
+absl::StatusOr<Recovery> Recover(const Disk& disk, const std::string& directory,
                                  const RecoveryRequest& request = {});
 
 }  // namespace epochal::replay

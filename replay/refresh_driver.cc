@@ -14,13 +14,19 @@ void Unite(Names& names, const Names& more) {
   names.erase(std::unique(names.begin(), names.end()), names.end());
 }
 
+std::string Tables(const Names& names) {
+  return names.size() == 1 ? "table " + Quote(names[0])
+                           : fmt::format("table {} or another", Quote(names[0]));
+}
+
 Names TablesOf(const BaseChange& change) { return {change.table}; }
 Names TablesOf(const RenameBaseTable& change) { return {change.from, change.to}; }
 
 }  // namespace
 
 absl::StatusOr<BaseChangeGuard> RefreshGates::Change(Engine& engine,
-                                                     std::span<const TableChange> changes) {
+                                                     std::span<const TableChange> changes,
+                                                     Deadline deadline) {
   Names tables;
   std::vector<Operation> operations;
   for (const TableChange& change : changes) {
@@ -31,17 +37,24 @@ absl::StatusOr<BaseChangeGuard> RefreshGates::Change(Engine& engine,
         },
         change);
   }
-  NameLocks::Hold hold = tables_.Exclude(tables);
+  NameLocks::Hold hold = tables_.Exclude(tables, deadline);
+  if (hold == nullptr) {
+    return Fail(Error::kTimeout, "a refresh or another change still holds {}", Tables(tables));
+  }
+  {
+    // Before the commit, so that no failure can come between them. A sync too many does no harm.
+    const std::lock_guard lock(mutex_);
+    ++changes_;
+    for (const std::string& table : tables) last_change_[table] = changes_;
+  }
+  ASSIGN_OR_RETURN(const std::vector<Result> results, engine.CommitAllOrNone(operations));
   BaseChanged all;
-  for (const absl::StatusOr<Result>& answer : engine.CommitAll(operations, {})) {
-    RETURN_IF_ERROR(answer.status());
-    all.index = IndexOf(*answer);
-    if (const auto* changed = std::get_if<BaseChanged>(&*answer)) {
+  for (const Result& result : results) {
+    all.index = IndexOf(result);
+    if (const auto* changed = std::get_if<BaseChanged>(&result)) {
       for (const auto& [view, partitions] : changed->raised) Unite(all.raised[view], partitions);
       Unite(all.invalidated, changed->invalidated);
     }
-    const std::lock_guard lock(mutex_);
-    for (const std::string& table : tables) last_change_[table] = all.index;
   }
   return BaseChangeGuard(std::move(all), std::move(hold));
 }
@@ -77,25 +90,30 @@ RefreshDriver::RefreshDriver(Engine& engine, RefreshGates& gates, const BeginRef
 RefreshDriver::~RefreshDriver() {
   // If this fails, the next refresh cancels it.
   Catching(Error::kIo, [this] {
-    return plan_.index == 0 ? absl::OkStatus()
-                            : Finish({.status = TaskStatus::kCancelled}).status();
+    return plan_.index == 0 || finished_ ? absl::OkStatus()
+                                         : Finish({.status = TaskStatus::kCancelled}).status();
   }).IgnoreError();
 }
 
 absl::StatusOr<RunningRefresh> RefreshDriver::Start(Engine& engine, RefreshGates& gates,
-                                                    const BeginRefresh& request, ListSources list) {
+                                                    const BeginRefresh& request, ListSources list,
+                                                    Deadline deadline) {
   if (!list) return Fail(Error::kInvalid, "a refresh needs a function that lists the sources");
   auto driver = std::make_unique<RefreshDriver>(engine, gates, request, std::move(list));
   // Once the last refresh's batches are out, its next ones find it cancelled before they read.
-  const NameLocks::Hold no_batch = gates.views().Exclude({request.mv});
-  ASSIGN_OR_RETURN(const HeldTables tables, driver->HoldBaseTables());
+  const NameLocks::Hold no_batch = gates.views().Exclude({request.mv}, deadline);
+  if (no_batch == nullptr) {
+    return Fail(Error::kTimeout, "another refresh of view {} is still at work", Quote(request.mv));
+  }
+  ASSIGN_OR_RETURN(const HeldTables tables, driver->HoldBaseTables(deadline));
   RETURN_IF_ERROR(driver->SyncIfBehind(tables));
+  const NameLocks::Hold turn = gates.TakeTurn(request.mv);
   ASSIGN_OR_RETURN(driver->plan_, engine.CommitTyped(request));
   gates.SetNewest(request.mv, driver->plan_.index);
   return RunningRefresh(std::move(driver));
 }
 
-absl::StatusOr<RefreshDriver::HeldTables> RefreshDriver::HoldBaseTables() {
+absl::StatusOr<RefreshDriver::HeldTables> RefreshDriver::HoldBaseTables(Deadline deadline) {
   const auto base_tables = [this](const state::State& state) -> absl::StatusOr<Names> {
     ASSIGN_OR_RETURN(const state::View* view, state::FindView(state, mv_));
     return Names(view->base_tables.begin(), view->base_tables.end());
@@ -103,10 +121,20 @@ absl::StatusOr<RefreshDriver::HeldTables> RefreshDriver::HoldBaseTables() {
   ASSIGN_OR_RETURN(Names names, engine_.Read(base_tables));
   // One may be renamed while this waits.
   while (true) {
-    HeldTables held{names, gates_.tables().Share(names)};
+    HeldTables held{names, gates_.tables().Share(names, deadline)};
+    if (held.hold == nullptr) {
+      return Fail(Error::kTimeout, "a base change still holds {}", Tables(names));
+    }
     ASSIGN_OR_RETURN(names, engine_.Read(base_tables));
     if (names == held.names) return held;
   }
+}
+
+absl::StatusOr<state::View> RefreshDriver::CopyView() {
+  return engine_.Read([this](const state::State& state) -> absl::StatusOr<state::View> {
+    ASSIGN_OR_RETURN(const state::View* view, state::FindView(state, mv_));
+    return *view;
+  });
 }
 
 absl::Status RefreshDriver::CheckRunning() {
@@ -127,7 +155,10 @@ absl::Status RefreshDriver::SyncIfBehind(const HeldTables& tables) {
   if (synced_after_ == last_change) return absl::OkStatus();
   SyncPartitions sync{.mv = mv_};
   ASSIGN_OR_RETURN(sync.partitions, list_());
-  RETURN_IF_ERROR(engine_.CommitTyped(sync).status());
+  ASSIGN_OR_RETURN(state::View view, CopyView());
+  const bool aligned = state::IsAlignedTo(view, sync.partitions);
+  view = {};  // Or the commit would have to copy what it changes.
+  if (!aligned) RETURN_IF_ERROR(engine_.CommitTyped(sync).status());
   synced_after_ = last_change;
   return absl::OkStatus();
 }
@@ -149,13 +180,9 @@ absl::Status RefreshDriver::Read(const Names& partitions, const BatchSteps& step
   if (rebuild) RETURN_IF_ERROR(engine_.CommitTyped(BeginBatch{mv_, task_, partitions}).status());
 
   // From the state and after the capture, since anyone may have synced.
-  const auto copy = [this](const state::State& state) -> absl::StatusOr<state::View> {
-    ASSIGN_OR_RETURN(const state::View* view, state::FindView(state, mv_));
-    return *view;
-  };
   PartitionSources batch;
   Names clean;
-  ASSIGN_OR_RETURN(state::View view, engine_.Read(copy));
+  ASSIGN_OR_RETURN(state::View view, CopyView());
   for (const std::string& name : partitions) {
     const state::PartitionState* partition = view.partitions.Find(name);
     if (partition == nullptr) continue;
@@ -188,11 +215,13 @@ absl::Status RefreshDriver::Raise(const Names& partitions, std::string_view why)
 }
 
 absl::StatusOr<RefreshFinished> RefreshDriver::Finish(FinishRefresh outcome) {
-  const NameLocks::Hold no_successor = gates_.views().Share({mv_});
+  const NameLocks::Hold no_successor = gates_.TakeTurn(mv_);
   RETURN_IF_ERROR(CheckRunning());
   outcome.mv = mv_;
   outcome.task = task_;
-  return engine_.CommitTyped(outcome);
+  ASSIGN_OR_RETURN(const RefreshFinished finished, engine_.CommitTyped(outcome));
+  finished_ = true;
+  return finished;
 }
 
 }  // namespace epochal::replay

@@ -1,24 +1,29 @@
 // What stands behind epochal/refresh.h.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <span>
 
+#include "epochal/admission.h"
 #include "epochal/refresh.h"
 #include "replay/name_locks.h"
+#include "state/mv/view.h"
 
 namespace epochal::replay {
 
 class Engine;
 
-// Keeps one store's base changes and refreshes apart. A view is taken before any table.
+// Keeps one store's base changes and refreshes apart. The locks are taken in this order: a
+// view, its tables, its turn.
 class RefreshGates {
  public:
   // Commits the changes once nobody reads their tables.
-  absl::StatusOr<BaseChangeGuard> Change(Engine& engine, std::span<const TableChange> changes);
+  absl::StatusOr<BaseChangeGuard> Change(Engine& engine, std::span<const TableChange> changes,
+                                         Deadline deadline);
 
-  // The index of the last such change to any of them, or 0.
+  // A number that grows with each such change to any of the tables.
   uint64_t LastChange(const Names& tables);
 
   // The index at which the view's newest refresh began. Task ids will not do: they can come back.
@@ -28,10 +33,17 @@ class RefreshGates {
   NameLocks& views() { return views_; }
   NameLocks& tables() { return tables_; }
 
+  // Keeps a refresh from ending its successor, which may have the same task id. It is held only
+  // around a commit, never while the host's code runs or another lock is awaited, so that ending a
+  // refresh cannot deadlock.
+  NameLocks::Hold TakeTurn(const std::string& mv) { return turns_.Exclude({mv}); }
+
  private:
   NameLocks views_;
   NameLocks tables_;
+  NameLocks turns_;
   std::mutex mutex_;
+  uint64_t changes_ = 0;
   std::map<std::string, uint64_t> last_change_;
   std::map<std::string, uint64_t> newest_;
 };
@@ -39,7 +51,8 @@ class RefreshGates {
 class RefreshDriver {
  public:
   static absl::StatusOr<RunningRefresh> Start(Engine& engine, RefreshGates& gates,
-                                              const BeginRefresh& request, ListSources list);
+                                              const BeginRefresh& request, ListSources list,
+                                              Deadline deadline);
   RefreshDriver(Engine& engine, RefreshGates& gates, const BeginRefresh& request, ListSources list);
   RefreshDriver(const RefreshDriver&) = delete;
   RefreshDriver& operator=(const RefreshDriver&) = delete;
@@ -56,7 +69,8 @@ class RefreshDriver {
     NameLocks::Hold hold;
   };
 
-  absl::StatusOr<HeldTables> HoldBaseTables();
+  absl::StatusOr<HeldTables> HoldBaseTables(Deadline deadline = kNoDeadline);
+  absl::StatusOr<state::View> CopyView();
   absl::Status CheckRunning();
   absl::Status SyncIfBehind(const HeldTables& tables);
   absl::Status Read(const Names& partitions, const BatchSteps& steps, bool rebuild);
@@ -69,6 +83,7 @@ class RefreshDriver {
   const std::string task_;
   const ListSources list_;
   RefreshPlanned plan_;  // Its index is 0 until the refresh has begun.
+  std::atomic<bool> finished_ = false;
   NameLocks partitions_;
 
   std::mutex sync_mutex_;

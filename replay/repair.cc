@@ -18,17 +18,19 @@ using journal::Listing;
 // The store that most of the files belong to, among those of the mark and of the segments. Images
 // add their votes, but decide alone only if nothing else can be read.
 absl::StatusOr<Identity> ElectIdentity(const Listing& listing, std::vector<Identity> votes) {
-  FileSystem& fs = *listing.fs;
+  const Disk& disk = listing.disk;
   for (const Listing::Segment& segment : listing.segments) {
-    const auto file = File::Open(fs, journal::SegmentPath(listing.directory, segment.first_index),
+    const auto file = File::Open(disk, journal::SegmentPath(listing.directory, segment.first_index),
                                  File::Mode::kRead);
     const auto header = file.ok() ? journal::ReadSegmentHeader(*file) : file.status();
+    if (IsShortage(header.status())) return header.status();
     if (header.ok()) votes.push_back(header->identity);
   }
   std::vector<Identity> candidates = votes;
-  ASSIGN_OR_RETURN(const std::vector<uint64_t> images, ListImages(fs, listing.directory));
+  ASSIGN_OR_RETURN(const std::vector<uint64_t> images, ListImages(disk, listing.directory));
   for (const uint64_t index : images) {
-    const auto image = Image::Open(fs, listing.directory, index);
+    const auto image = Image::Open(disk, listing.directory, index);
+    if (IsShortage(image.status())) return image.status();
     if (image.ok())
       votes.push_back({image->header().store, 1});  // The level matters to segments only.
   }
@@ -45,14 +47,15 @@ absl::StatusOr<Identity> ElectIdentity(const Listing& listing, std::vector<Ident
 
 // Lists the journal as its mark does, and returns what is wrong with the mark if it goes by the
 // files instead.
-absl::StatusOr<std::optional<absl::Status>> ListAnyway(FileSystem& fs, const std::string& directory,
+absl::StatusOr<std::optional<absl::Status>> ListAnyway(const Disk& disk,
+                                                       const std::string& directory,
                                                        Listing& listing) {
-  listing.fs = &fs;
+  listing.disk = disk;
   listing.directory = directory;
-  ASSIGN_OR_RETURN(const std::vector<uint64_t> segments, journal::ListSegments(fs, directory));
+  ASSIGN_OR_RETURN(const std::vector<uint64_t> segments, journal::ListSegments(disk, directory));
   for (const uint64_t first_index : segments) listing.segments.push_back({first_index, {}});
 
-  absl::StatusOr<Survey> survey = SurveyStore(fs, directory);
+  absl::StatusOr<Survey> survey = SurveyStore(disk, directory);
   if (absl::IsNotFound(survey.status())) return survey.status();
   std::vector<Identity> votes;
   if (survey.ok()) votes.push_back(survey->journal->identity());
@@ -62,7 +65,7 @@ absl::StatusOr<std::optional<absl::Status>> ListAnyway(FileSystem& fs, const std
     return std::optional(journal::Damaged(journal::MarkPath(directory), 0,
                                           "it belongs to another store than most of the files"));
   }
-  ASSIGN_OR_RETURN(listing, journal::List(fs, directory));
+  ASSIGN_OR_RETURN(listing, journal::List(disk, directory));
   return std::optional<absl::Status>();
 }
 
@@ -80,7 +83,7 @@ absl::StatusOr<Start> StartAt(const Listing& listing, uint64_t index) {
     RETURN_IF_ERROR(listing.Read({})->Open());
     return start;
   }
-  ASSIGN_OR_RETURN(const Image image, Image::Open(*listing.fs, listing.directory, index));
+  ASSIGN_OR_RETURN(const Image image, Image::Open(listing.disk, listing.directory, index));
   RETURN_IF_ERROR(image.CheckBelongsTo(listing.mark.identity.id));
   ASSIGN_OR_RETURN(start.state, LoadAudited(image));
   start.tail = {index, image.header().position.checksum};
@@ -121,14 +124,14 @@ void Follow(uint64_t index, bool marked, const Progress& progress, Diagnosis& di
 }
 
 // etcd keeps its keys whole, so there is one stretch: as far as a check of the history gets.
-absl::StatusOr<Diagnosis> DiagnoseRemote(FileSystem& fs, const std::string& directory,
+absl::StatusOr<Diagnosis> DiagnoseRemote(const Disk& disk, const std::string& directory,
                                          const Progress& progress, Remote& remote) {
   Diagnosis diagnosis;
-  diagnosis.journal.fs = &fs;
+  diagnosis.journal.disk = disk;
   diagnosis.journal.directory = directory;
   diagnosis.remote = &remote;
-  ASSIGN_OR_RETURN(const Survey survey, SurveyStore(fs, directory, &remote));
-  ASSIGN_OR_RETURN(const Verification verified, VerifyStore(fs, directory, progress, &remote));
+  ASSIGN_OR_RETURN(const Survey survey, SurveyStore(disk, directory, &remote));
+  ASSIGN_OR_RETURN(const Verification verified, VerifyStore(disk, directory, progress, &remote));
   diagnosis.damage = verified.damage;
   diagnosis.reached = survey.acknowledged;
   if (verified.index >= survey.earliest_index())
@@ -140,7 +143,7 @@ absl::StatusOr<state::State> StateAt(const Diagnosis& diagnosis, Stretch stretch
                                      const Progress& progress) {
   const Listing& listing = diagnosis.journal;
   if (diagnosis.remote != nullptr) {
-    ASSIGN_OR_RETURN(Recovery recovery, Recover(*listing.fs, listing.directory,
+    ASSIGN_OR_RETURN(Recovery recovery, Recover(listing.disk, listing.directory,
                                                 {.from = RecoveryRequest::From::kEarliest,
                                                  .at = stretch.last,
                                                  .progress = progress,
@@ -155,28 +158,37 @@ absl::StatusOr<state::State> StateAt(const Diagnosis& diagnosis, Stretch stretch
 
 }  // namespace
 
-absl::StatusOr<Diagnosis> Diagnose(FileSystem& fs, const std::string& directory,
+absl::Status Diagnosis::Unreadable() const {
+  const auto first = std::find_if_not(damage.begin(), damage.end(), absl::IsDataLoss);
+  return first == damage.end() ? absl::OkStatus() : *first;
+}
+
+absl::StatusOr<Diagnosis> Diagnose(const Disk& disk, const std::string& directory,
                                    const Progress& progress, Remote* remote) {
-  if (remote != nullptr) return DiagnoseRemote(fs, directory, progress, *remote);
+  if (remote != nullptr) return DiagnoseRemote(disk, directory, progress, *remote);
   Diagnosis diagnosis;
   const Listing& listing = diagnosis.journal;
-  ASSIGN_OR_RETURN(std::vector<uint64_t> starts, ListImages(fs, directory));
-  ASSIGN_OR_RETURN(const auto mark_fault, ListAnyway(fs, directory, diagnosis.journal));
+  ASSIGN_OR_RETURN(std::vector<uint64_t> starts, ListImages(disk, directory));
+  ASSIGN_OR_RETURN(const auto mark_fault, ListAnyway(disk, directory, diagnosis.journal));
   // Going by a stranger's mark, the check would blame every other file.
   const absl::StatusOr<Verification> verified =
-      mark_fault ? *mark_fault : VerifyStore(fs, directory, progress);
+      mark_fault ? *mark_fault : VerifyStore(disk, directory, progress);
   Note(verified.status(), diagnosis);
   if (verified.ok()) {
     for (const absl::Status& damage : verified->damage) Note(damage, diagnosis);
   }
 
-  diagnosis.reached = Acknowledged(fs, directory, listing, starts);
+  diagnosis.reached = Acknowledged(disk, directory, listing, starts);
   if (!listing.segments.empty()) {
     diagnosis.reached = std::max(diagnosis.reached, listing.segments.back().first_index - 1);
     if (listing.segments.front().first_index == 1) starts.insert(starts.begin(), 0);
   }
   for (const uint64_t index : starts) {
     if (index + 1 >= listing.mark.oldest_segment) Follow(index, !mark_fault, progress, diagnosis);
+  }
+  // That says nothing about the store, and it may have hidden any part of it.
+  for (const absl::Status& failure : diagnosis.damage) {
+    if (IsShortage(failure)) return failure;
   }
   return diagnosis;
 }
@@ -193,8 +205,7 @@ absl::Status Salvage(const Diagnosis& diagnosis, uint64_t index, const std::stri
   }
   ASSIGN_OR_RETURN(const state::State state, StateAt(diagnosis, {stretch->first, index}, progress));
   RETURN_IF_ERROR(state::Audit(state));
-  ASSIGN_OR_RETURN(const File lock, MakeAndLock(*listing.fs, new_directory));
-  return CreateStore(*listing.fs, new_directory, state);
+  return CreateStore(listing.disk, new_directory, state);
 }
 
 }  // namespace epochal::replay

@@ -28,9 +28,12 @@ struct Diagnosis {
   absl::Status too_new;              // Where a newer release's work begins, if it does.
   std::vector<Stretch> savable;      // Ascending. One may start where the one before ends.
   uint64_t reached = 0;              // The highest index that anything says the store had.
+
+  // The first file that could not be read, and so may hold more than `savable` says.
+  absl::Status Unreadable() const;
 };
 
-absl::StatusOr<Diagnosis> Diagnose(FileSystem& fs, const std::string& directory,
+absl::StatusOr<Diagnosis> Diagnose(const Disk& disk, const std::string& directory,
                                    const Progress& progress = {}, Remote* remote = nullptr);
 
 // Writes the state at a savable index as a store with a new id, and no history before it.

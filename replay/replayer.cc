@@ -4,6 +4,23 @@
 #include "schema/fail.h"
 
 namespace epochal::replay {
+namespace {
+
+// A batch keeps its memory for the next use, since fresh memory is slow. An ordinary one takes less
+// than this.
+constexpr size_t kKeptBatchBytes = size_t{6} << 20;
+
+// From this size on, an operation's hashes are worth moving from one place in a batch to another.
+constexpr size_t kLargeBytes = size_t{64} << 10;
+
+size_t RoomOf(const std::vector<state::RecordHash>& hashes) {
+  return hashes.capacity() * sizeof(state::RecordHash);
+}
+
+// With operations of many megabytes, a full ring would be large, and no faster.
+constexpr size_t kMaxBytesAhead = size_t{24} << 20;
+
+}  // namespace
 
 Replayer::Replayer(const journal::Journal& journal, journal::Range range, state::State& state,
                    Progress progress)
@@ -53,15 +70,22 @@ const Replayer::Batch& Replayer::CurrentBatch() {
 
 void Replayer::ReleaseBatch() {
   applied_in_batch_ = 0;
+  Batch& batch = ring_[released_ % ring_.size()];
+  const size_t bytes = batch.bytes;
+  if (bytes > kKeptBatchBytes) batch = {};
   const std::lock_guard lock(mutex_);
+  const bool held_back = std::exchange(bytes_ahead_, bytes_ahead_ - bytes) >= kMaxBytesAhead;
   // Waking the other thread takes time from this one, so let it sleep through half the ring.
-  if (filled_ - ++released_ == ring_.size() / 2) changed_.notify_all();
+  const uint64_t ahead = filled_ - ++released_;
+  if (ahead == ring_.size() / 2 || (held_back && ahead < ring_.size() / 2)) changed_.notify_all();
 }
 
 void Replayer::ReadAhead() {
   std::unique_lock lock(mutex_);
   for (bool last = false; !last;) {
-    changed_.wait(lock, [this] { return stopping_ || filled_ - released_ < ring_.size(); });
+    changed_.wait(lock, [this] {
+      return stopping_ || (filled_ - released_ < ring_.size() && bytes_ahead_ < kMaxBytesAhead);
+    });
     if (stopping_) return;
     Batch& batch = ring_[filled_ % ring_.size()];
     lock.unlock();
@@ -69,6 +93,7 @@ void Replayer::ReadAhead() {
     last = batch.last = batch.size == 0 || !batch.status.ok();
     lock.lock();
     ++filled_;
+    bytes_ahead_ += batch.bytes;
     changed_.notify_all();
   }
 }
@@ -81,10 +106,23 @@ absl::Status Replayer::Fill(Batch& batch) {
   if (batch.prepared.size() < batch.chunk.records.size()) {
     batch.prepared.resize(batch.chunk.records.size());
   }
+  // Large operations take over the large vectors, or each place would come to keep its own.
+  std::vector<std::vector<state::RecordHash>> large;
+  for (state::Prepared& prepared : batch.prepared) {
+    if (RoomOf(prepared.hashes) >= kLargeBytes) large.push_back(std::move(prepared.hashes));
+  }
   for (const journal::Record& record : batch.chunk.records) {
-    const Stored stored{batch.chunk, record};
-    RETURN_IF_ERROR(stored.Prepare(key_seed_, batch.prepared[batch.size]));
+    state::Prepared& prepared = batch.prepared[batch.size];
+    if (record.bytes.size() >= kLargeBytes / 2 && !large.empty()) {
+      prepared.hashes = std::move(large.back());
+      large.pop_back();
+    }
+    RETURN_IF_ERROR((Stored{batch.chunk, record}.Prepare(key_seed_, prepared)));
     ++batch.size;
+  }
+  batch.bytes = batch.chunk.buffer.capacity();
+  for (const state::Prepared& prepared : batch.prepared) {
+    batch.bytes += sizeof(prepared) + RoomOf(prepared.hashes);
   }
   return absl::OkStatus();
 }

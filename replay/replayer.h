@@ -54,6 +54,7 @@ class Replayer {
     journal::Chunk chunk;
     std::vector<state::Prepared> prepared;  // The first `size` are in use.
     size_t size = 0;
+    size_t bytes = 0;  // Its memory, with what it keeps from earlier uses.
     bool last = false;
     absl::Status status;  // Of what follows the last batch.
   };
@@ -76,6 +77,7 @@ class Replayer {
   std::array<Batch, 8> ring_;
   uint64_t filled_ = 0;
   uint64_t released_ = 0;
+  size_t bytes_ahead_ = 0;  // Of the batches that are filled and not released.
   bool stopping_ = false;
   std::thread thread_;
 };

@@ -1,39 +1,37 @@
+// Room for work in progress that does not outlast its process for long, even if that is killed.
 #pragma once
 
-#include <cstdlib>
-#include <filesystem>
+#include <functional>
 #include <string>
-#include <system_error>
+#include <string_view>
+
+#include <absl/status/statusor.h>
+
+#include "journal/directory_lock.h"
 
 namespace epochal::replay {
 
-// A new directory, removed at the end with all that it holds. Throws if it cannot be made.
+// A new directory, removed at the end with all that it holds. It is locked meanwhile. Making one
+// also removes those in the same parent that are not locked, since their processes are dead.
 class Scratch {
  public:
-  explicit Scratch(const std::filesystem::path& parent = DefaultParent())
-      : path_(parent / "epochal-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr) {
-      throw std::system_error(errno, std::generic_category(), "cannot create " + path_);
-    }
-  }
+  // Both throw std::system_error if it cannot be made. The default parent is $TMPDIR or /tmp.
+  Scratch();
+  explicit Scratch(const std::string& parent);
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
+  ~Scratch();
 
   const std::string& path() const { return path_; }
   std::string operator/(std::string_view name) const { return path_ + "/" + std::string(name); }
 
  private:
-  // The standard library's error for a missing one would not name it.
-  static const char* DefaultParent() {
-    const char* named = std::getenv("TMPDIR");
-    return named == nullptr || *named == '\0' ? "/tmp" : named;
-  }
-
+  journal::DirectoryLock lock_;  // On a directory around path_, which may itself become a store.
   std::string path_;
 };
+
+// Lets `fill` write a new file, which then takes the place of any at `path`, whole and durably.
+absl::Status WriteWhole(const std::string& path,
+                        const std::function<absl::Status(const journal::File&)>& fill);
 
 }  // namespace epochal::replay

@@ -85,14 +85,18 @@ Store::~Store() = default;
 
 absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& directory,
                                                    const Options& options) {
-  ASSIGN_OR_RETURN(auto engine, Engine::Open(directory, Engine::Mode::kOpen, options));
-  return std::unique_ptr<Store>(new Store(std::move(engine)));
+  return Catching(Error::kIo, [&]() -> absl::StatusOr<std::unique_ptr<Store>> {
+    ASSIGN_OR_RETURN(auto engine, Engine::Open(directory, Engine::Mode::kOpen, options));
+    return std::unique_ptr<Store>(new Store(std::move(engine)));
+  });
 }
 
 absl::StatusOr<std::unique_ptr<Store>> Store::Create(const std::string& directory,
                                                      const Options& options) {
-  ASSIGN_OR_RETURN(auto engine, Engine::Open(directory, Engine::Mode::kCreate, options));
-  return std::unique_ptr<Store>(new Store(std::move(engine)));
+  return Catching(Error::kIo, [&]() -> absl::StatusOr<std::unique_ptr<Store>> {
+    ASSIGN_OR_RETURN(auto engine, Engine::Open(directory, Engine::Mode::kCreate, options));
+    return std::unique_ptr<Store>(new Store(std::move(engine)));
+  });
 }
 
 absl::StatusOr<Result> Store::CommitAlternative(size_t alternative, const void* operation,
@@ -109,16 +113,24 @@ std::vector<absl::StatusOr<Result>> Store::CommitAll(std::span<const Operation> 
   return engine_->CommitAll(operations, options);
 }
 
-absl::StatusOr<BaseChangeGuard> Store::BeginBaseChange(const TableChange& change) {
-  return BeginBaseChanges({&change, 1});
+absl::StatusOr<BaseChangeGuard> Store::BeginBaseChange(const TableChange& change,
+                                                       Deadline deadline) {
+  return BeginBaseChanges({&change, 1}, deadline);
 }
 
-absl::StatusOr<BaseChangeGuard> Store::BeginBaseChanges(std::span<const TableChange> changes) {
-  return Catching(Error::kIo, [&] { return refresh_gates_->Change(*engine_, changes); });
+absl::StatusOr<BaseChangeGuard> Store::BeginBaseChanges(std::span<const TableChange> changes,
+                                                        Deadline deadline) {
+  return Catching(Error::kIo, [&] { return refresh_gates_->Change(*engine_, changes, deadline); });
 }
 
-absl::StatusOr<RunningRefresh> Store::StartRefresh(const BeginRefresh& request, ListSources list) {
-  return replay::RefreshDriver::Start(*engine_, *refresh_gates_, request, std::move(list));
+absl::StatusOr<RunningRefresh> Store::StartRefresh(const BeginRefresh& request, ListSources list,
+                                                   Deadline deadline) {
+  try {
+    return replay::RefreshDriver::Start(*engine_, *refresh_gates_, request, std::move(list),
+                                        deadline);
+  } catch (const std::bad_alloc&) {  // Anything else is from `list`, and is the host's to catch.
+    return OutOfMemory();
+  }
 }
 
 absl::StatusOr<ConsumerPermit> Store::AdmitConsumer(const std::string& table, uint32_t partition,
@@ -132,8 +144,10 @@ absl::Status Store::RunOffload(const std::string& table, uint32_t partition,
   return admission_->RunOffload({table, partition, segment}, offload);
 }
 
-std::shared_ptr<void> Store::HoldBack(const std::string& table) {
-  return admission_->HoldBack(table);
+absl::StatusOr<std::shared_ptr<void>> Store::HoldBack(const std::string& table) {
+  return Catching(Error::kIo, [&]() -> absl::StatusOr<std::shared_ptr<void>> {
+    return admission_->HoldBack(table);
+  });
 }
 
 absl::StatusOr<Query> Store::AdmitQuery(const Names& tables, Deadline deadline) {
@@ -145,6 +159,10 @@ void Store::WhenUnreferenced(const std::string& table, uint64_t index, std::func
 }
 
 Counters Store::GetCounters() const { return engine_->watch().counters(); }
+
+absl::Status Store::Health() const {
+  return Catching(Error::kIo, [this] { return engine_->Health(); });
+}
 
 absl::StatusOr<uint64_t> Store::GetIndex() const { return engine_->Get(&State::index); }
 

@@ -6,6 +6,7 @@ namespace epochal::replay {
 
 absl::Status Stored::Prepare(uint64_t key_seed, state::Prepared& prepared) const {
   const absl::Status status = state::Prepare(schema::WordsOf(record.bytes), key_seed, prepared);
+  prepared.detail = state::Detail::kNone;
   return status.ok() ? status : Unreplayable(status);
 }
 

@@ -21,7 +21,8 @@ absl::Status Note(const absl::Status& status, Verification& result) {
 absl::Status CheckState(const state::State& state, const std::string& path, uint64_t state_hash,
                         std::string_view otherwise) {
   const absl::Status audit = state::Audit(state);  // First, because it checks every page.
-  if (!audit.ok()) return journal::Damaged(path, 0, MessageOf(audit));
+  if (absl::IsDataLoss(audit)) return journal::Damaged(path, 0, MessageOf(audit));
+  RETURN_IF_ERROR(audit);
   if (state::StateHash(state) == state_hash) return absl::OkStatus();
   return journal::Damaged(path, 0, otherwise);
 }
@@ -66,7 +67,7 @@ class HistoryCheck {
 
   absl::Status CheckImage(uint64_t index) {
     const journal::Journal& journal = *survey_.journal;
-    ASSIGN_OR_RETURN(const Image image, Image::Open(*survey_.fs, survey_.directory, index));
+    ASSIGN_OR_RETURN(const Image image, Image::Open(survey_.disk, survey_.directory, index));
     RETURN_IF_ERROR(image.CheckBelongsTo(journal.identity().id));
     ASSIGN_OR_RETURN(state::State stored, LoadAudited(image));
     const journal::Range tail{index, image.header().position.checksum, survey_.acknowledged};
@@ -90,22 +91,22 @@ class HistoryCheck {
 
 }  // namespace
 
-absl::StatusOr<Verification> VerifyStore(FileSystem& fs, const std::string& directory,
+absl::StatusOr<Verification> VerifyStore(const Disk& disk, const std::string& directory,
                                          const Progress& progress, Remote* remote) {
   Verification result;
   auto start =
-      FindStart(fs, directory, {.from = RecoveryRequest::From::kEarliest, .remote = remote});
+      FindStart(disk, directory, {.from = RecoveryRequest::From::kEarliest, .remote = remote});
   RETURN_IF_ERROR(Note(start.status(), result));
   if (!start.ok()) return result;
-  result.damage = start->flaws;
+  for (const absl::Status& flaw : start->flaws) RETURN_IF_ERROR(Note(flaw, result));
   RETURN_IF_ERROR(HistoryCheck(*std::move(start), progress, result).Run());
   return result;
 }
 
-absl::StatusOr<Verification> VerifyImage(FileSystem& fs, const std::string& path) {
+absl::StatusOr<Verification> VerifyImage(const Disk& disk, const std::string& path) {
   Verification result;
   result.images = 1;
-  const absl::StatusOr<Image> image = Image::Open(fs, path);
+  const absl::StatusOr<Image> image = Image::Open(disk, path);
   if (image.ok()) result.index = image->header().position.index;
   RETURN_IF_ERROR(Note(image.ok() ? LoadAudited(*image).status() : image.status(), result));
   return result;

@@ -23,10 +23,10 @@ struct Verification {
 
 // Replays all the history that the store has, and holds each image against it. An error means
 // that the check could not be made; damage is in the result.
-absl::StatusOr<Verification> VerifyStore(FileSystem& fs, const std::string& directory,
+absl::StatusOr<Verification> VerifyStore(const Disk& disk, const std::string& directory,
                                          const Progress& progress = {}, Remote* remote = nullptr);
 
-absl::StatusOr<Verification> VerifyImage(FileSystem& fs, const std::string& path);
+absl::StatusOr<Verification> VerifyImage(const Disk& disk, const std::string& path);
 
 // The image's state, if every key agrees with the rest and the whole has the hash that it names.
 absl::StatusOr<state::State> LoadAudited(const Image& image);

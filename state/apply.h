@@ -13,12 +13,19 @@
 
 namespace epochal::state {
 
+// How much of an operation's result its caller will read. The rest need not be made.
+enum class Detail {
+  kNone,    // Only the index, as in a replay. The result may be of any kind.
+  kCounts,  // All but the outcome of each record.
+  kOutcomes,
+};
+
 // An operation after all the work that needs no state, and so no lock. It points into `words`.
 struct Prepared {
   schema::Words words;
   schema::Checked checked;
   std::vector<RecordHash> hashes;
-  bool wants_outcomes = false;  // Of each record, which nobody reads in a replay.
+  Detail detail = Detail::kCounts;
 };
 
 // Fails as schema::Check does. Reuses the memory of `prepared`.

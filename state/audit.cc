@@ -83,9 +83,7 @@ absl::Status AuditPartition(const Partition& partition) {
 
 absl::Status Audit(const State& state) {
   return Catching(Error::kDamaged, [&state] {
-    Dependents dependents;
-    for (const auto& [name, view] : state.views) dependents.Add(*view);
-    if (dependents != state.dependents) {
+    if (Dependents::Of(state.views) != state.dependents) {
       return Fail(Error::kDamaged, "the index of base tables is not that of the views");
     }
     for (const auto& [name, table] : state.tables) {

@@ -35,6 +35,23 @@ class CowMap {
     size_t at_;
   };
 
+  // A map of `size` entries, in linear time. `fill` is given a function from a rank to that entry,
+  // and must set every one, in any order, so that the keys ascend.
+  template <typename Fill>
+  static CowMap Ranked(size_t size, const Fill& fill) {
+    CowMap map;
+    std::vector<Entry*> starts;
+    for (; map.size_ < size; map.size_ += map.chunks_->back()->size()) {
+      auto chunk = Cow<Chunk>::Make(std::min(kChunkEntries, size - map.size_));
+      starts.push_back(chunk.Mutable().data());
+      map.chunks_.Mutable().push_back(std::move(chunk));
+    }
+    fill([&starts](size_t rank) -> Entry& {
+      return starts[rank / kChunkEntries][rank % kChunkEntries];
+    });
+    return map;
+  }
+
   Iterator begin() const { return Iterator(chunks_->data()); }
   Iterator end() const { return Iterator(chunks_->data() + chunks_->size()); }
   size_t size() const { return size_; }

@@ -15,7 +15,7 @@ struct Context {
   Committed committed;         // The index that the operation takes if it is accepted.
   uint64_t scanned_bytes = 0;  // What it costs beyond its own bytes, as if keys were scanned.
 
-  // Counts view partitions or views that the operation visits and does not name.
+  // Counts views, partitions, sources or segments that the operation visits, beyond its own bytes.
   void Visited(uint64_t entries) { scanned_bytes += entries * 1024; }
 };
 

@@ -24,7 +24,7 @@ void Saver::Put(const std::string& key, const std::function<void(EntryBuilder)>&
 }
 
 void Saver::Put(const std::string& key, const Page& page) {
-  if (status_.ok()) status_ = sink_(key, {page.Checksum(), page.bytes()});
+  if (status_.ok()) status_ = sink_(key, {page.Checksum(), page.bytes(), &page});
 }
 
 absl::Status SaveState(const State& state, const ImageSink& sink) {
@@ -63,7 +63,7 @@ absl::StatusOr<State> LoadState(const ImageCursor& next,
       const auto entry = message.Get<wire::ImageEntry>();
       Expect(tables.Add(entry) || views.Add(entry), "a value is of an unknown kind");
     }
-    for (const auto& [name, view] : state.views) state.dependents.Add(*view);
+    state.dependents = Dependents::Of(state.views);
     return state;
   });
 }

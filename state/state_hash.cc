@@ -150,7 +150,7 @@ uint64_t HashPartition(Hash place, const Partition& partition) {
                      .UnlessZero("inconsistent", partition.inconsistent)
                      .value();
   for (const auto& report : partition.reports) {
-    sum += HashReport(place.With("report", report->index), *report);
+    sum += HashReport(place.With("report", report->index), report->Expand());
   }
   std::vector<uint64_t> segment_places(partition.segments.id_limit());
   partition.segments.ForEach([&](SegmentId id, const Segment& segment) {

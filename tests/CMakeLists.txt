@@ -34,13 +34,14 @@ endfunction()
 
 epochal_add_tests(state
   audit_test.cc containers_test.cc key_map_test.cc model.cc model_dump.cc model_tables.cc
-  model_views.cc property_test.cc)
+  model_views.cc property_test.cc work_test.cc)
 target_link_libraries(epochal-state-tests
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash rapidcheck)
 epochal_add_tests(replay
-  admission_test.cc concurrency_test.cc damage_test.cc fault_test.cc power_cut_test.cc
-  refresh_test.cc replica.cc replica_test.cc retention_test.cc split_test.cc store_test.cc
-  view_host.cc view_host_test.cc)
+  admission_test.cc concurrency_test.cc damage_test.cc directory_test.cc fault_test.cc
+  health_test.cc power_cut_test.cc refresh_test.cc replica.cc replica_test.cc retention_test.cc
+  split_test.cc store_test.cc view_host.cc view_host_test.cc)
+epochal_add_tests(memory footprint_test.cc heap.cc shortage_test.cc)
 epochal_add_tests(archive
   bundle_test.cc cache_test.cc connection_test.cc http_test.cc s3_test.cc servers_test.cc
   source_test.cc v10_test.cc)
@@ -52,8 +53,9 @@ epochal_add_tests(etcd
 target_link_libraries(epochal-etcd-tests PRIVATE nlohmann_json::nlohmann_json)
 epochal_add_tests(tools
   commands_test.cc crash_test.cc diff_test.cc golden_commands_test.cc import_doris_test.cc
-  import_rows_test.cc input_test.cc inspect_test.cc limits_test.cc manual_test.cc report_test.cc
-  too_new_test.cc)
+  import_rows_test.cc input_test.cc inspect_test.cc limits_test.cc manual_test.cc
+  ownership_test.cc report_test.cc scratch_test.cc settings_test.cc too_new_test.cc
+  truthful_errors_test.cc)
 target_link_libraries(epochal-tools-tests PRIVATE nlohmann_json::nlohmann_json)
 epochal_add_tests(golden golden_test.cc schema_test.cc)
 target_link_libraries(epochal-golden-tests PRIVATE nlohmann_json::nlohmann_json)

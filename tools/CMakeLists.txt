@@ -25,8 +25,8 @@ add_executable(epochal_cli
   cli/import_doris.cc cli/import_rows.cc cli/info.cc cli/init.cc cli/log.cc cli/main.cc
   cli/operation_text.cc cli/page/html.cc cli/page/table_section.cc cli/page/view_section.cc
   cli/phrases.cc cli/reference.cc cli/repair.cc cli/replay.cc cli/report.cc cli/segment.cc
-  cli/snapshots.cc cli/sources.cc cli/state_text.cc cli/stores.cc cli/table.cc cli/terminal.cc
-  cli/upgrade.cc cli/verify.cc)
+  cli/settings.cc cli/snapshots.cc cli/sources.cc cli/state_text.cc cli/stores.cc cli/table.cc
+  cli/terminal.cc cli/upgrade.cc cli/verify.cc)
 epochal_compile_in_batches(epochal_cli)
 set_target_properties(epochal_cli PROPERTIES OUTPUT_NAME epochal)
 set_source_files_properties(cli/arguments.cc PROPERTIES

@@ -7,7 +7,7 @@
 #include <fmt/ranges.h>
 #include <simdjson.h>
 
-#include "journal/status_macros.h"
+#include "base/errors.h"
 
 namespace epochal::journal::etcd {
 namespace {
@@ -77,14 +77,19 @@ absl::Status NoGateway() {
   return absl::UnavailableError("the endpoint does not answer as etcd's JSON gateway does");
 }
 
+bool ParseJson(simdjson::dom::parser& parser, const std::string& text, element& root) {
+  const simdjson::error_code error = parser.parse(text).get(root);
+  if (error == simdjson::MEMALLOC) throw std::bad_alloc();
+  return error == simdjson::SUCCESS;
+}
+
 // Every true answer has a header.
 template <typename Read>
 auto Parse(const std::string& text, std::string_view header, const Read& read)
     -> absl::StatusOr<decltype(read(element()))> {
   simdjson::dom::parser parser;
   element root;
-  if (parser.parse(text).get(root) != simdjson::SUCCESS ||
-      root.at_pointer(header).error() != simdjson::SUCCESS) {
+  if (!ParseJson(parser, text, root) || root.at_pointer(header).error() != simdjson::SUCCESS) {
     return NoGateway();
   }
   return read(root);
@@ -121,7 +126,7 @@ struct Complaint {
 std::optional<Complaint> ParseComplaint(const std::string& text) {
   simdjson::dom::parser parser;
   element error;
-  if (parser.parse(text).get(error) != simdjson::SUCCESS) return std::nullopt;
+  if (!ParseJson(parser, text, error)) return std::nullopt;
   if (error["error"].is_object()) error = error["error"].value();
   Complaint complaint{At<int64_t>(error, "/grpc_code"),
                       std::string(At<std::string_view>(error, "/message"))};
@@ -190,7 +195,8 @@ absl::Status StatusOf(const Complaint& complaint, bool& doubt) {
     doubt = true;
     return http::Transient(message);
   }
-  return absl::AbortedError(message);
+  return complaint.Says("database space exceeded") ? absl::ResourceExhaustedError(message)
+                                                   : absl::AbortedError(message);
 }
 
 // Why an endpoint has no /v3/, from the body of its /version.
@@ -342,6 +348,8 @@ absl::StatusOr<std::string> Client::Call(const std::string& path, const std::str
       }
       failures.push_back(fmt::format("etcd at {}: {}", connection_.endpoints[endpoint],
                                      std::string(answer.status().message())));
+      if (absl::IsResourceExhausted(answer.status()))
+        return MakeError(Reason::kDiskFull, failures.back());
       if (!absl::IsUnavailable(answer.status())) return absl::UnavailableError(failures.back());
       may_pass |= http::IsTransient(answer.status());
     }

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "journal/status_macros.h"
+#include "base/errors.h"
 
 namespace epochal::journal::etcd {
 namespace {

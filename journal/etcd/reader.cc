@@ -4,9 +4,9 @@
 
 #include <fmt/core.h>
 
+#include "base/errors.h"
 #include "journal/etcd/packing.h"
 #include "journal/etcd/view.h"
-#include "journal/status_macros.h"
 
 namespace epochal::journal::etcd {
 namespace {

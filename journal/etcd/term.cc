@@ -1,10 +1,11 @@
 #include "journal/etcd/term.h"
 
+#include <ctime>
 #include <random>
 
 #include <fmt/core.h>
 
-#include "journal/status_macros.h"
+#include "base/errors.h"
 
 namespace epochal::journal::etcd {
 namespace {
@@ -19,8 +20,16 @@ uint64_t CountIn(const std::optional<std::string>& term) {
   return std::strtoull(term.value_or("0").c_str(), nullptr, 10);
 }
 
+// Unlike steady_clock, this goes on while the machine is suspended, as etcd's clocks do.
+std::chrono::nanoseconds SinceBoot() {
+  timespec now{};
+  clock_gettime(CLOCK_BOOTTIME, &now);
+  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+}
+
 absl::Status HeldBy(const Keyspace& keys, std::string_view writer) {
-  return absl::UnavailableError(
+  return MakeError(
+      Reason::kLocked,
       fmt::format("another writer holds {} ({}); wait until its lease ends, or take over by force "
                   "(--take-over)",
                   keys.name(), writer));
@@ -37,12 +46,14 @@ absl::StatusOr<std::shared_ptr<Term>> Term::Take(const std::shared_ptr<Keyspace>
   if (meta.writer && meta.writer != claim.writer && !claim.force)
     return HeldBy(*keys, *meta.writer);
   std::shared_ptr<Term> term(new Term(keys, claim, meta.term));
+  term->renewed_ = SinceBoot();
   ASSIGN_OR_RETURN(term->lease_, keys->client().GrantLease(claim.lease));
   absl::Status taken = term->Depose(meta);
   if (taken.ok()) taken = term->ClearPieces();
   if (taken.ok()) return term;
   term->Resign();
-  return taken;
+  // Another was quicker. That stops nothing here: this replica goes on following.
+  return ReasonOf(taken) == Reason::kStopped ? MakeError(Reason::kLocked, MessageOf(taken)) : taken;
 }
 
 absl::Status Term::Depose(const Meta& seen) const {
@@ -102,10 +113,19 @@ absl::Status Term::Run(const Transaction& fenced) const {
 }
 
 absl::Status Term::Lost() const {
-  return absl::UnavailableError("another writer has taken over " + keys_->name());
+  return MakeError(Reason::kStopped, "another writer has taken over " + keys_->name());
+}
+
+absl::Status Term::CheckLease(std::chrono::nanoseconds margin) const {
+  if (SinceBoot() + margin < renewed_.load() + claim_.lease) return absl::OkStatus();
+  return MakeError(Reason::kLeaseExpired,
+                   fmt::format("this writer could not renew its lease on {}, so a standby may have "
+                               "taken over; try again once it reaches etcd",
+                               keys_->name()));
 }
 
 absl::StatusOr<bool> Term::Renew() {
+  const std::chrono::nanoseconds sent = SinceBoot();
   ASSIGN_OR_RETURN(const bool alive, keys_->client().RenewLease(lease_));
   Transaction check = Fenced();
   int64_t lease = lease_;
@@ -115,6 +135,7 @@ absl::StatusOr<bool> Term::Renew() {
   }
   ASSIGN_OR_RETURN(const Reply reply, keys_->client().Run(check));
   lease_ = lease;
+  if (reply.succeeded) renewed_ = sent;
   return reply.succeeded;
 }
 

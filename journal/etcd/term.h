@@ -1,6 +1,7 @@
 // The right to write to a journal in etcd.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <memory>
 #include <string>
@@ -15,8 +16,8 @@ struct Claim {
   bool force = false;  // Replace any writer.
 };
 
-// Safety rests on the term alone: every write is conditional on it, and a takeover changes it. The
-// lease only tells others when to take over.
+// The safety of writes rests on the term alone: each is conditional on it, and a takeover changes
+// it. The lease tells others when to take over, and so tells the writer how long its reads hold.
 class Term {
  public:
   // Fails with kUnavailable if another's lease lasts, or if another is quicker.
@@ -37,6 +38,9 @@ class Term {
   absl::Status Run(const Transaction& fenced) const;
   absl::Status Lost() const;
 
+  // Fails with Reason::kLeaseExpired if etcd may have let the lease end by `margin` from now.
+  absl::Status CheckLease(std::chrono::nanoseconds margin = {}) const;
+
   // One thread at a time. Renew returns false once the term is lost.
   absl::StatusOr<bool> Renew();
   void Resign() const;
@@ -54,6 +58,8 @@ class Term {
   const Claim claim_;
   std::string value_;  // Does not change once the term is taken.
   int64_t lease_ = 0;
+  // When the last request that granted or renewed the lease was sent. etcd counts from later.
+  std::atomic<std::chrono::nanoseconds> renewed_{};
 };
 
 }  // namespace epochal::journal::etcd

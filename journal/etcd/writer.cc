@@ -6,10 +6,10 @@
 
 #include <fmt/core.h>
 
+#include "base/errors.h"
 #include "journal/etcd/packing.h"
 #include "journal/etcd/view.h"
 #include "journal/group_commit.h"
-#include "journal/status_macros.h"
 
 namespace epochal::journal::etcd {
 namespace {
@@ -42,7 +42,7 @@ class GroupWriter : public Appender {
             head.index, [this](FrameBuilder& frame) { return Write(frame); }, settings.max_linger) {
   }
 
-  absl::Status Reserve(size_t /*record_bytes*/) override {
+  absl::Status Reserve(uint64_t /*space*/) override {
     if (deposed_) return term_->Lost();
     ASSIGN_OR_RETURN(const uint64_t backlog, group_.Backlog());
     return backlog >= kFullFrameBytes ? group_.Drain() : absl::OkStatus();
@@ -50,9 +50,15 @@ class GroupWriter : public Appender {
   uint64_t Append(std::string_view record) override { return group_.Append(record); }
   absl::Status WaitDurable(uint64_t index) override { return group_.WaitDurable(index); }
 
-  // Reads come through here, and a deposed writer's would be ever staler.
+  // Reads come through here. Once a standby may have taken over, they could be stale.
   absl::Status Drain(uint64_t index) override {
-    return deposed_ ? term_->Lost() : group_.Drain(index);
+    if (!deposed_) RETURN_IF_ERROR(group_.Drain(index));
+    return CheckTerm();
+  }
+
+  absl::Status Health() override {
+    RETURN_IF_ERROR(group_.Backlog().status());
+    return CheckTerm();
   }
 
   absl::StatusOr<Position> Rotate() override {
@@ -84,8 +90,12 @@ class GroupWriter : public Appender {
   }
 
  private:
+  absl::Status CheckTerm() const { return deposed_ ? term_->Lost() : term_->CheckLease(); }
+
   absl::Status Write(FrameBuilder& frame) {
     ASSIGN_OR_RETURN(head_, AppendFrame(*term_, store_, head_, frame, Now()));
+    // etcd answers again, and a host whose commit has succeeded expects its reads to.
+    if (!term_->CheckLease().ok()) RecordProgress().IgnoreError();
     return absl::OkStatus();
   }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "replay/archive/bundle_format.h"
+#include "replay/archive/faults.h"
 #include "replay/archive/object.h"
 #include "replay/verify.h"
 #include "schema/fail.h"
@@ -32,25 +33,42 @@ std::string HeadKey(std::string_view kind, const Map& map, const std::optional<s
   return "";
 }
 
+absl::Status CopyFile(const journal::File& from, uint64_t size, const journal::File& to) {
+  constexpr uint64_t kStepBytes = uint64_t{1} << 20;
+  std::string bytes;
+  for (uint64_t offset = 0; offset < size; offset += bytes.size()) {
+    bytes.resize(std::min(kStepBytes, size - offset));
+    ASSIGN_OR_RETURN(const size_t read, from.Read(offset, bytes));
+    if (read < bytes.size()) return Changed(from.path());
+    RETURN_IF_ERROR(to.Write(offset, bytes));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<Bundle>> Bundle::Open(const std::string& url,
                                                      const Settings& settings) {
   std::shared_ptr<Bundle> bundle(new Bundle);
   const std::optional<std::string> path = LocalPathOf(url);
-  RETURN_IF_ERROR(path ? bundle->OpenLocal(*path) : bundle->OpenRemote(url, settings));
+  RETURN_IF_ERROR(path ? bundle->OpenLocal(*path, settings) : bundle->OpenRemote(url, settings));
   RETURN_IF_ERROR(bundle->ReadHeads());
   return bundle;
 }
 
-absl::Status Bundle::OpenLocal(const std::string& path) {
+absl::Status Bundle::OpenLocal(const std::string& path, const Settings& settings) {
   name_ = path;
-  ASSIGN_OR_RETURN(const auto file, journal::File::Open(journal::FileSystem::Posix(), path,
-                                                        journal::File::Mode::kRead));
+  ASSIGN_OR_RETURN(auto file,
+                   journal::File::Open(journal::Disk(), path, journal::File::Mode::kRead));
   std::string start(kPreambleBytes, '\0');
   ASSIGN_OR_RETURN(const size_t read, file.Read(0, start));
   ASSIGN_OR_RETURN(size_, file.Size());
   RETURN_IF_ERROR(HeaderSize(start.substr(0, read), size_, name_).status());
+  if (settings.own_file) {
+    ASSIGN_OR_RETURN(journal::File copy, settings.own_file());
+    RETURN_IF_ERROR(CopyFile(file, size_, copy));
+    file = std::move(copy);
+  }
   ASSIGN_OR_RETURN(local_bytes_, file.Map(size_));
   ASSIGN_OR_RETURN(local_layout_, ParseHeader({local_bytes_.get(), size_}, size_, name_));
   return absl::OkStatus();
@@ -67,7 +85,7 @@ absl::Status Bundle::OpenRemote(const std::string& url, const Settings& settings
   ASSIGN_OR_RETURN(
       mapper_,
       Mapper::Open(
-          journal::FileSystem::Posix(), std::move(source), place.directory, place.name,
+          journal::Disk(), std::move(source), place.directory, place.name,
           {.merge_gap = kMergeGap, .revalidate = true, .allow_whole = settings.allow_whole}));
   size_ = mapper_->size();
   return absl::OkStatus();

@@ -19,6 +19,10 @@ class Bundle : public std::enable_shared_from_this<Bundle> {
     // For a remote bundle. By default a temporary one, which leaves nothing behind.
     std::optional<std::string> cache{};
     bool allow_whole = false;  // See FetchOptions.
+
+    // For a local bundle that others can delete or overwrite. If set, it gives an empty file
+    // without a name, and the bundle is copied there and mapped from there.
+    std::function<absl::StatusOr<journal::File>()> own_file{};
   };
 
   // Reads the header and the names of the tables and views. A local file is mapped where it is.
@@ -37,7 +41,7 @@ class Bundle : public std::enable_shared_from_this<Bundle> {
  private:
   Bundle() = default;
 
-  absl::Status OpenLocal(const std::string& path);
+  absl::Status OpenLocal(const std::string& path, const Settings& settings);
   absl::Status OpenRemote(const std::string& url, const Settings& settings);
   absl::Status ReadHeads();
   absl::Status Fetch(const std::vector<size_t>& files);

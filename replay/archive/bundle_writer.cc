@@ -39,8 +39,7 @@ absl::StatusOr<BundleInfo> Export(const std::string& directory, const std::strin
                                   const SourceOptions& options) {
   return Catching(Error::kDamaged, [&]() -> absl::StatusOr<BundleInfo> {
     ASSIGN_OR_RETURN(const std::string path, replay::CleanPath(directory));
-    ASSIGN_OR_RETURN(const replay::Recovery recovery,
-                     replay::Recover(journal::FileSystem::Posix(), path));
+    ASSIGN_OR_RETURN(const replay::Recovery recovery, replay::Recover(journal::Disk(), path));
     return WriteBundle(recovery.state, recovery.Header(), url, options);
   });
 }

@@ -39,7 +39,7 @@ CachePlace CachePlace::Under(const std::string& root, const RangeReader& source)
           name};
 }
 
-absl::StatusOr<Cache> Cache::Open(journal::FileSystem& fs, const std::string& directory,
+absl::StatusOr<Cache> Cache::Open(const journal::Disk& disk, const std::string& directory,
                                   const std::string& name) {
   if (name.empty() || name == "." || name == ".." ||
       name.find_first_of({'/', '\0'}) != std::string::npos) {
@@ -47,27 +47,28 @@ absl::StatusOr<Cache> Cache::Open(journal::FileSystem& fs, const std::string& di
                 Quote(name));
   }
   Cache cache;
-  cache.fs_ = &fs;
   cache.directory_ = directory;
   cache.stem_ = directory + "/" + name;
-  RETURN_IF_ERROR(journal::MakeDirectories(fs, cache.stem_ + ".lock"));
-  ASSIGN_OR_RETURN(cache.lock_, File::TryLock(fs, cache.stem_ + ".lock"));
-  if (!cache.lock_.is_open()) {
+  RETURN_IF_ERROR(journal::MakeDirectories(disk, cache.stem_ + ".lock"));
+  ASSIGN_OR_RETURN(cache.disk_, disk.PinnedTo(directory));
+  auto lock = journal::DirectoryLock::Take(cache.disk_, cache.stem_ + ".lock");
+  if (ReasonOf(lock.status()) == Reason::kLocked) {
     return MakeFault(
         Fault::kCacheInUse,
         fmt::format("cache in use: another process has {} open; wait for it, or use another cache",
                     cache.stem_));
   }
+  ASSIGN_OR_RETURN(cache.lock_, std::move(lock));
   // The last process may have died before it synced a container's name, or its removal.
-  RETURN_IF_ERROR(journal::SyncDirectory(fs, directory));
+  RETURN_IF_ERROR(journal::SyncDirectory(cache.disk_, directory));
   const absl::Status loaded = cache.Load();
   if (!absl::IsDataLoss(loaded) && !absl::IsNotFound(loaded)) RETURN_IF_ERROR(loaded);
   return cache;
 }
 
 absl::Status Cache::Load() {
-  ASSIGN_OR_RETURN(const std::string stored, journal::ReadFile(*fs_, stem_ + ".header"));
-  ASSIGN_OR_RETURN(const std::string text, journal::ReadFile(*fs_, stem_ + ".version"));
+  ASSIGN_OR_RETURN(const std::string stored, journal::ReadFile(disk_, stem_ + ".header"));
+  ASSIGN_OR_RETURN(const std::string text, journal::ReadFile(disk_, stem_ + ".version"));
   ASSIGN_OR_RETURN(const uint64_t size, HeaderSize(stored, stored.size(), stem_));
   const std::string_view header = std::string_view(stored).substr(0, size);
   const std::vector<std::string> lines = absl::StrSplit(text, '\n');
@@ -84,7 +85,7 @@ absl::Status Cache::Load() {
 absl::Status Cache::Adopt(std::string_view bitmap) {
   slots_.assign(layout_.containers.size(), {});
   for (uint32_t number = 0; number < slots_.size(); ++number) {
-    const absl::StatusOr<uint64_t> size = journal::FileSize(*fs_, ContainerPath(number));
+    const absl::StatusOr<uint64_t> size = journal::FileSize(disk_, ContainerPath(number));
     if (!absl::IsNotFound(size.status())) RETURN_IF_ERROR(size.status());
     slots_[number].exists = size.ok() && *size == layout_.containers[number].size;
   }
@@ -92,23 +93,23 @@ absl::Status Cache::Adopt(std::string_view bitmap) {
   for (const size_t file : layout_.by_offset) {
     if (!slots_[layout_.files[file].container].exists) bitmap_[file / 8] &= ~(1 << file % 8);
   }
-  ASSIGN_OR_RETURN(header_file_, File::Open(*fs_, stem_ + ".header", File::Mode::kWrite));
+  ASSIGN_OR_RETURN(header_file_, File::Open(disk_, stem_ + ".header", File::Mode::kWrite));
   return absl::OkStatus();
 }
 
 absl::Status Cache::Clear() {
   header_file_ = File();
   slots_.clear();
-  RETURN_IF_ERROR(journal::Remove(*fs_, stem_ + ".header"));  // With it go all the bits.
-  RETURN_IF_ERROR(journal::SyncDirectory(*fs_, directory_));
-  ASSIGN_OR_RETURN(const auto names, journal::ListDirectory(*fs_, directory_));
+  RETURN_IF_ERROR(journal::Remove(disk_, stem_ + ".header"));  // With it go all the bits.
+  RETURN_IF_ERROR(journal::SyncDirectory(disk_, directory_));
+  ASSIGN_OR_RETURN(const auto names, journal::ListDirectory(disk_, directory_));
   const std::string containers = stem_ + ".container.";
   for (const std::string& name : names) {
     const std::string path = fmt::format("{}/{}", directory_, name);
     const bool container =
         path.starts_with(containers) &&
         path.find_first_not_of("0123456789", containers.size()) == std::string::npos;
-    if (container || path == stem_ + ".version") RETURN_IF_ERROR(journal::Remove(*fs_, path));
+    if (container || path == stem_ + ".version") RETURN_IF_ERROR(journal::Remove(disk_, path));
   }
   return absl::OkStatus();
 }
@@ -119,8 +120,8 @@ absl::Status Cache::Reset(std::string_view header, Layout layout, const Version&
   version_ = version;
   // Written out, so that a full disk cannot refuse a bit later.
   const std::string bitmap(BitmapBytes(layout_), '\0');
-  RETURN_IF_ERROR(journal::ReplaceFile(*fs_, stem_ + ".version", VersionText(version, header)));
-  RETURN_IF_ERROR(journal::ReplaceFile(*fs_, stem_ + ".header", std::string(header) + bitmap));
+  RETURN_IF_ERROR(journal::ReplaceFile(disk_, stem_ + ".version", VersionText(version, header)));
+  RETURN_IF_ERROR(journal::ReplaceFile(disk_, stem_ + ".header", std::string(header) + bitmap));
   return Adopt(bitmap);
 }
 
@@ -131,11 +132,11 @@ bool Cache::HasAll() const {
 
 absl::StatusOr<File> Cache::OpenContainer(uint32_t container) {
   const std::string path = ContainerPath(container);
-  if (slots_[container].exists) return File::Open(*fs_, path, File::Mode::kWrite);
+  if (slots_[container].exists) return File::Open(disk_, path, File::Mode::kWrite);
   RETURN_IF_ERROR(Unmark(container));
-  ASSIGN_OR_RETURN(File file, File::Open(*fs_, path, File::Mode::kReplace));
+  ASSIGN_OR_RETURN(File file, File::Open(disk_, path, File::Mode::kReplace));
   RETURN_IF_ERROR(file.Truncate(layout_.containers[container].size));
-  RETURN_IF_ERROR(journal::SyncDirectory(*fs_, directory_));
+  RETURN_IF_ERROR(journal::SyncDirectory(disk_, directory_));
   slots_[container].exists = true;
   return file;
 }
@@ -177,7 +178,7 @@ absl::Status Cache::Evict(uint32_t container) {
     return Fail(Error::kNotFound, "there is no container {}", container);
   RETURN_IF_ERROR(Unmark(container));
   slots_[container] = {};
-  return journal::Remove(*fs_, ContainerPath(container));
+  return journal::Remove(disk_, ContainerPath(container));
 }
 
 std::string Cache::ContainerPath(uint32_t container) const {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "journal/file.h"
+#include "journal/directory_lock.h"
 #include "replay/archive/v10.h"
 
 namespace epochal::archive {
@@ -25,7 +25,7 @@ struct CachePlace {
 class Cache {
  public:
   // Takes the lock. What is there is loaded if it is sound.
-  static absl::StatusOr<Cache> Open(journal::FileSystem& fs, const std::string& directory,
+  static absl::StatusOr<Cache> Open(const journal::Disk& disk, const std::string& directory,
                                     const std::string& name);
 
   bool loaded() const { return header_file_.is_open(); }
@@ -64,10 +64,10 @@ class Cache {
   absl::Status Unmark(uint32_t container);
   std::string ContainerPath(uint32_t container) const;
 
-  journal::FileSystem* fs_ = nullptr;
+  journal::Disk disk_;  // Pinned to the directory.
   std::string directory_;
   std::string stem_;  // The directory and the name.
-  journal::File lock_;
+  journal::DirectoryLock lock_;
   journal::File header_file_;
   Layout layout_;
   Version version_;

@@ -17,7 +17,8 @@ Fault FaultOf(const absl::Status& status) {
 }
 
 absl::Status MakeFault(Fault fault, std::string_view message) {
-  absl::Status status = MakeError(Error::kIo, message);
+  absl::Status status =
+      MakeError(fault == Fault::kCacheInUse ? Reason::kLocked : Reason::kOther, message);
   status.SetPayload(kFaultPayload, absl::Cord(std::string(1, static_cast<char>(fault))));
   return status;
 }

@@ -21,8 +21,8 @@ class FileReader : public RangeReader {
     ++requests_;
     ASSIGN_OR_RETURN(Version version, Stat());
     RETURN_IF_ERROR(CheckVersion(path_, pin, version));
-    ASSIGN_OR_RETURN(const auto file, journal::File::Open(journal::FileSystem::Posix(), path_,
-                                                          journal::File::Mode::kRead));
+    ASSIGN_OR_RETURN(const auto file,
+                     journal::File::Open(journal::Disk(), path_, journal::File::Mode::kRead));
     std::string bytes;
     for (size = std::min(size, version.size - std::min(offset, version.size)); size > 0;) {
       bytes.resize(std::min(size, kStepBytes));

@@ -27,12 +27,12 @@ RangeReader::Sink AppendTo(std::string& bytes) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Mapper>> Mapper::Open(journal::FileSystem& fs,
+absl::StatusOr<std::unique_ptr<Mapper>> Mapper::Open(const journal::Disk& disk,
                                                      std::shared_ptr<RangeReader> source,
                                                      const std::string& directory,
                                                      const std::string& name,
                                                      const FetchOptions& options) {
-  ASSIGN_OR_RETURN(Cache cache, Cache::Open(fs, directory, name));
+  ASSIGN_OR_RETURN(Cache cache, Cache::Open(disk, directory, name));
   std::unique_ptr<Mapper> mapper(new Mapper(std::move(cache), std::move(source), options));
   RETURN_IF_ERROR(mapper->Start());
   mapper->claims_.resize(mapper->layout().files.size());

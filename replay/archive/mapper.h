@@ -16,7 +16,7 @@ namespace epochal::archive {
 // Files go by their place in the layout. Any thread may call.
 class Mapper {
  public:
-  static absl::StatusOr<std::unique_ptr<Mapper>> Open(journal::FileSystem& fs,
+  static absl::StatusOr<std::unique_ptr<Mapper>> Open(const journal::Disk& disk,
                                                       std::shared_ptr<RangeReader> source,
                                                       const std::string& directory,
                                                       const std::string& name,

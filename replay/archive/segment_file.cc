@@ -14,8 +14,8 @@ absl::StatusOr<std::unique_ptr<SegmentFile>> SegmentFile::Open(std::shared_ptr<R
                                                                const std::string& name,
                                                                const FetchOptions& options) {
   return Catching(Error::kIo, [&]() -> absl::StatusOr<std::unique_ptr<SegmentFile>> {
-    ASSIGN_OR_RETURN(auto mapper, Mapper::Open(journal::FileSystem::Posix(), std::move(source),
-                                               directory, name, options));
+    ASSIGN_OR_RETURN(auto mapper,
+                     Mapper::Open(journal::Disk(), std::move(source), directory, name, options));
     return std::unique_ptr<SegmentFile>(new SegmentFile(std::move(mapper)));
   });
 }
@@ -23,9 +23,8 @@ absl::StatusOr<std::unique_ptr<SegmentFile>> SegmentFile::Open(std::shared_ptr<R
 absl::StatusOr<uint64_t> SegmentFile::Discard(const std::string& directory,
                                               const std::string& name) {
   return Catching(Error::kIo, [&]() -> absl::StatusOr<uint64_t> {
-    if (absl::IsNotFound(journal::ListDirectory(journal::FileSystem::Posix(), directory).status()))
-      return 0;
-    ASSIGN_OR_RETURN(Cache cache, Cache::Open(journal::FileSystem::Posix(), directory, name));
+    if (absl::IsNotFound(journal::ListDirectory(journal::Disk(), directory).status())) return 0;
+    ASSIGN_OR_RETURN(Cache cache, Cache::Open(journal::Disk(), directory, name));
     uint64_t bytes = 0;
     for (const size_t file : cache.layout().by_offset) {
       if (cache.loaded() && cache.Has(file)) bytes += cache.layout().files[file].size;

@@ -5,6 +5,7 @@
 #include "journal/file.h"
 #include "replay/archive/object.h"
 #include "replay/create.h"
+#include "replay/scratch.h"
 #include "schema/fail.h"
 
 namespace epochal::archive {
@@ -17,11 +18,7 @@ absl::Status WriteLocal(const std::string& path, const Pieces& pieces) {
   if (struct stat info{}; stat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
     return Fail(Error::kInvalid, "{} is not a file; name one to write", path);
   }
-  journal::FileSystem& fs = journal::FileSystem::Posix();
-  const std::string scratch = fmt::format("{}.{:016x}.scratch", path, replay::RandomWord());
-  const auto write = [&]() -> absl::Status {
-    ASSIGN_OR_RETURN(const auto file,
-                     journal::File::Open(fs, scratch, journal::File::Mode::kReplace));
+  return replay::WriteWhole(path, [&pieces](const journal::File& file) -> absl::Status {
     std::string held;
     uint64_t offset = 0;
     for (const std::string_view& piece : pieces) {
@@ -31,11 +28,8 @@ absl::Status WriteLocal(const std::string& path, const Pieces& pieces) {
       offset += held.size();
       held.clear();
     }
-    return journal::Publish(fs, file, path);
-  };
-  absl::Status written = write();
-  if (!written.ok()) journal::Remove(fs, scratch).IgnoreError();
-  return written;
+    return absl::OkStatus();
+  });
 }
 
 std::vector<Pieces> Divide(const Pieces& pieces, uint64_t part_bytes) {

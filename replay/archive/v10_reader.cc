@@ -1,5 +1,6 @@
 #include <lz4.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <algorithm>
 
@@ -39,6 +40,7 @@ std::string Decode(std::string_view header) {
   size_t size = stored.size();
   if (codec == Codec::kZstd) {
     size = ZSTD_decompress(text.data(), text.size(), stored.data(), stored.size());
+    if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation) throw std::bad_alloc();
   } else if (codec == Codec::kLz4) {
     size = LZ4_decompress_safe(stored.data(), text.data(), static_cast<int>(stored.size()),
                                static_cast<int>(text.size()));
@@ -201,6 +203,7 @@ absl::StatusOr<Layout> ParseHeader(std::string_view header, uint64_t object_byte
     ReadFiles(root["files"].get_object(), layout);
     Index(layout);
   } catch (const simdjson::simdjson_error& error) {
+    if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
     return Malformed(source, fmt::format("its metadata is bad JSON: {}", error.what()));
   } catch (const std::runtime_error& error) {
     return Malformed(source, error.what());

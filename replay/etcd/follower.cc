@@ -13,7 +13,7 @@ namespace epochal::etcd {
 namespace {
 
 using namespace std::chrono_literals;
-using journal::FileSystem;
+using Task = replay::Background::Task;
 
 // Under a stream of commits, a follower that asked at once would ask for each.
 constexpr auto kPauseAfterRead = 10ms;
@@ -32,11 +32,13 @@ std::string WriterName(const std::string& directory) {
 
 }  // namespace
 
-Follower::Follower(const std::string& directory, ReplicaOptions options, std::shared_ptr<Site> site)
-    : directory_(directory),
+Follower::Follower(const replay::HeldDirectory& directory, ReplicaOptions options,
+                   std::shared_ptr<Site> site, uint64_t history_bytes)
+    : directory_(directory.path()),
+      writer_name_(WriterName(directory_)),
       options_(std::move(options)),
       site_(std::move(site)),
-      keeper_(directory, site_, options_.store.history_bytes) {}
+      keeper_(directory.disk(), directory_, site_, history_bytes) {}
 
 Follower::~Follower() {
   std::unique_lock lock(mutex_);
@@ -51,30 +53,33 @@ Follower::~Follower() {
 
 absl::StatusOr<std::shared_ptr<Follower>> Follower::Open(const std::string& directory,
                                                          const ReplicaOptions& options,
-                                                         const replay::Progress& progress) {
+                                                         const replay::Environment& environment) {
   return Catching(Error::kIo, [&]() -> absl::StatusOr<std::shared_ptr<Follower>> {
     ASSIGN_OR_RETURN(const std::string path, replay::CleanPath(directory));
     ASSIGN_OR_RETURN(auto site, Site::Open(path, options));
     if (site == nullptr)
       return Fail(Error::kNotFound, "{} is no replica; make one with `epochal init DIR --etcd`",
                   path);
-    std::shared_ptr<Follower> follower(new Follower(path, options, std::move(site)));
-    RETURN_IF_ERROR(follower->Start(progress));
+    ASSIGN_OR_RETURN(auto held, replay::HeldDirectory::Take(
+                                    {}, path, replay::Settings::ChosenIn(options.store)));
+    std::shared_ptr<Follower> follower(
+        new Follower(held, options, std::move(site), *environment.SettingsFor(held).history_bytes));
+    RETURN_IF_ERROR(follower->Start(std::move(held), environment.progress));
     return follower;
   });
 }
 
-absl::Status Follower::Start(const replay::Progress& progress) {
-  FileSystem& fs = FileSystem::Posix();
-  ASSIGN_OR_RETURN(journal::File lock, journal::File::Lock(fs, directory_));
-  RETURN_IF_ERROR(journal::MakeDirectory(fs, replay::ImageFolder(directory_)));
+absl::Status Follower::Start(replay::HeldDirectory directory, const replay::Progress& progress) {
+  const journal::Disk disk = directory.disk();
+  RETURN_IF_ERROR(journal::MakeDirectory(disk, replay::ImageFolder(directory_)));
+  site_->CopyBundlesTo(disk, directory_);
   ASSIGN_OR_RETURN(replay::Recovery start,
-                   replay::FindStart(fs, directory_, {.remote = site_.get()}));
+                   replay::FindStart(disk, directory_, {.remote = site_.get()}));
   // If etcd has lost what an image holds, nothing may be built on it.
   RETURN_IF_ERROR(start.survey.journal->Read(start.tail)->Open());
   imaged_ = start.image.value_or(0);
   if (start.image) keeper_.Note(imaged_, start.image_hash);
-  engine_ = replay::Engine::Follow(std::move(lock), std::move(start), options_.store,
+  engine_ = replay::Engine::Follow(std::move(directory), std::move(start), options_.store,
                                    std::bind_front(&Keeper::AfterImage, &keeper_));
   saver_.emplace([this] { SaveQueued(); }, std::nullopt);
   const std::lock_guard stepping(step_mutex_);
@@ -86,25 +91,25 @@ void Follower::Tail() {
 }
 
 void Follower::Run() {
-  bool failing = false;
-  while (engine_->health().ok()) {
+  while (engine_->CheckRunning().ok()) {
     const absl::StatusOr<Meta> meta = Catching(Error::kIo, [this] { return Step(); });
     HaltIfLasting(meta.status()).IgnoreError();
-    if (!engine_->health().ok()) break;
-    if (failing == meta.ok()) {
-      failing = !meta.ok();
-      replay::Log(options_.store.logger, Severity::kWarning,
-                  failing ? fmt::format("{} cannot follow just now: {}", directory_,
-                                        MessageOf(meta.status()))
-                          : directory_ + " follows again");
-    }
+    if (!engine_->CheckRunning().ok()) break;
     std::unique_lock lock(mutex_);
-    if (changed_.wait_for(lock, failing ? kPauseAfterFailure : kPauseAfterRead,
+    if (stopping_) break;  // A request that was cut short for that is no failure.
+    lock.unlock();
+    engine_->background().Report(Task::kFollow, meta.status());
+    lock.lock();
+    if (changed_.wait_for(lock, meta.ok() ? kPauseAfterRead : kPauseAfterFailure,
                           [this] { return stopping_ || engine_->leading(); }))
       break;
     lock.unlock();
-    if (meta.ok() && meta->identity) site_->keys()->AwaitChange(*meta);
+    Catching(Error::kIo, [&] {
+      if (meta.ok() && meta->identity) site_->keys()->AwaitChange(*meta);
+      return absl::OkStatus();
+    }).IgnoreError();  // It only saves polling.
   }
+  if (engine_->leading()) engine_->background().Report(Task::kFollow, absl::OkStatus());
   changed_.notify_all();
 }
 
@@ -117,12 +122,13 @@ absl::StatusOr<Meta> Follower::Step() {
   return meta;
 }
 
-absl::Status Follower::HaltIfLasting(const absl::Status& status) {
+absl::Status Follower::HaltIfLasting(const absl::Status& status) noexcept {
   // Trouble with etcd, the archive or the disk may pass.
-  if (status.ok() || (absl::IsUnavailable(status) && engine_->health().ok())) return status;
+  if (status.ok() || (absl::IsUnavailable(status) && engine_->CheckRunning().ok())) return status;
   if (ErrorOf(status) != Error::kRefused) {  // Else the host has closed the store.
-    replay::Log(options_.store.logger, Severity::kError,
-                fmt::format("the replica has stopped: {}", MessageOf(status)));
+    const absl::Status said =
+        Catching(Error::kIo, [&] { return At("the replica has stopped", status); });
+    replay::Log(options_.store.logger, Severity::kError, MessageOf(said));
   }
   engine_->Halt(status);
   changed_.notify_all();
@@ -192,17 +198,15 @@ void Follower::SaveQueued() {
   std::unique_lock lock(mutex_);
   std::optional<replay::Snapshot> snapshot = std::exchange(queued_, std::nullopt);
   lock.unlock();
-  if (!snapshot || !engine_->health().ok()) return;
+  if (!snapshot || !engine_->CheckRunning().ok()) return;
   const absl::Status saved = HaltIfLasting(engine_->Save(*std::move(snapshot)));
-  if (!saved.ok() && engine_->health().ok()) {
-    replay::Log(options_.store.logger, Severity::kError,
-                fmt::format("a checkpoint failed: {}", MessageOf(saved)));
-  }
+  if (engine_->CheckRunning().ok()) engine_->background().Report(Task::kCheckpoint, saved);
 }
 
 absl::Status Follower::FinishImages() {
   saver_->Stop();
-  return engine_->health();
+  RETURN_IF_ERROR(engine_->CheckRunning());
+  return engine_->background().FailureOf(Task::kCheckpoint);
 }
 
 absl::Status Follower::Promote(bool force) {
@@ -211,10 +215,9 @@ absl::Status Follower::Promote(bool force) {
   if (status.leading) return absl::OkStatus();
   // Most of the way first: from the takeover on, nobody can write.
   RETURN_IF_ERROR(HaltIfLasting(CatchUp().status()));
-  ASSIGN_OR_RETURN(
-      const auto term,
-      journal::etcd::Term::Take(site_->keys(), {WriterName(directory_), options_.lease, force}));
-  const absl::Status led = Lead(term);
+  ASSIGN_OR_RETURN(const auto term,
+                   journal::etcd::Term::Take(site_->keys(), {writer_name_, options_.lease, force}));
+  const absl::Status led = Catching(Error::kIo, [&] { return Lead(term); });
   if (!led.ok()) term->Resign();
   return HaltIfLasting(led);
 }
@@ -224,7 +227,10 @@ absl::Status Follower::Lead(const std::shared_ptr<journal::etcd::Term>& term) {
   keeper_.Lead(term);
   ASSIGN_OR_RETURN(auto writer,
                    journal::etcd::View(site_->keys(), meta, term).Continue({meta.head}, {}));
-  RETURN_IF_ERROR(engine_->Lead(std::move(writer)));
+  // Reads fail once the lease may have run out, so it must last until the timer first renews it.
+  const std::chrono::milliseconds lease = options_.lease;
+  if (!term->CheckLease(lease / 2).ok()) RETURN_IF_ERROR(writer->RecordProgress());
+  RETURN_IF_ERROR(engine_->Lead(std::move(writer), std::clamp(lease / 3, 100ms, 1000ms)));
   const std::lock_guard lock(mutex_);
   changed_.notify_all();
   return absl::OkStatus();

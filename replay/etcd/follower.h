@@ -14,10 +14,10 @@ namespace epochal::etcd {
 // Any thread may call.
 class Follower {
  public:
-  // Catches up once. `progress` is for that.
-  static absl::StatusOr<std::shared_ptr<Follower>> Open(const std::string& directory,
-                                                        const ReplicaOptions& options,
-                                                        const replay::Progress& progress = {});
+  // Catches up once. Of the environment, only the settings and the progress are used.
+  static absl::StatusOr<std::shared_ptr<Follower>> Open(
+      const std::string& directory, const ReplicaOptions& options,
+      const replay::Environment& environment = {});
   Follower(const Follower&) = delete;
   Follower& operator=(const Follower&) = delete;
   ~Follower();
@@ -35,20 +35,21 @@ class Follower {
   absl::Status Promote(bool force);
 
   // Waits for the image that is being written, and writes no more. Fails if the replica has
-  // stopped.
+  // stopped, or if its last image could not be written.
   absl::Status FinishImages();
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  Follower(const std::string& directory, ReplicaOptions options, std::shared_ptr<Site> site);
+  Follower(const replay::HeldDirectory& directory, ReplicaOptions options,
+           std::shared_ptr<Site> site, uint64_t history_bytes);
 
-  absl::Status Start(const replay::Progress& progress);
+  absl::Status Start(replay::HeldDirectory directory, const replay::Progress& progress);
   void Run();
   absl::StatusOr<Meta> Step();
   void SaveQueued();
   // Stops the replica unless the trouble may pass, and returns `status` either way.
-  absl::Status HaltIfLasting(const absl::Status& status);
+  absl::Status HaltIfLasting(const absl::Status& status) noexcept;
 
   // These hold step_mutex_.
   absl::StatusOr<Meta> CatchUp(const replay::Progress& progress = {});
@@ -58,6 +59,7 @@ class Follower {
   absl::Status Lead(const std::shared_ptr<journal::etcd::Term>& term);
 
   const std::string directory_;
+  const std::string writer_name_;
   const ReplicaOptions options_;
   const std::shared_ptr<Site> site_;
   Keeper keeper_;

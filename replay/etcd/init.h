@@ -19,4 +19,7 @@ struct Origin {
 absl::Status InitFrom(const Origin& origin, const std::string& directory, const Settings& settings,
                       const ReplicaOptions& options);
 
+// Undoes the attachment of a directory that has never been used, so that Init can be run again.
+absl::Status Detach(const std::string& directory);
+
 }  // namespace epochal::etcd

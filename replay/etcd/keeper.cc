@@ -72,10 +72,9 @@ absl::Status Keeper::Announce(const journal::etcd::Term& term, const state::Stat
 }
 
 absl::Status Keeper::DeleteOldImages() const {
-  journal::FileSystem& fs = journal::FileSystem::Posix();
-  ASSIGN_OR_RETURN(const std::vector<uint64_t> images, replay::ListImages(fs, directory_));
+  ASSIGN_OR_RETURN(const std::vector<uint64_t> images, replay::ListImages(disk_, directory_));
   for (size_t i = 0; i + 2 < images.size() && history_bytes_ != UINT64_MAX; ++i) {
-    RETURN_IF_ERROR(journal::Remove(fs, replay::ImagePath(directory_, images[i])));
+    RETURN_IF_ERROR(journal::Remove(disk_, replay::ImagePath(directory_, images[i])));
   }
   return absl::OkStatus();
 }

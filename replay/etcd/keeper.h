@@ -13,8 +13,12 @@ namespace epochal::etcd {
 // Any thread may call.
 class Keeper {
  public:
-  Keeper(std::string directory, std::shared_ptr<Site> site, uint64_t history_bytes)
-      : directory_(std::move(directory)), site_(std::move(site)), history_bytes_(history_bytes) {}
+  Keeper(journal::Disk disk, std::string directory, std::shared_ptr<Site> site,
+         uint64_t history_bytes)
+      : disk_(std::move(disk)),
+        directory_(std::move(directory)),
+        site_(std::move(site)),
+        history_bytes_(history_bytes) {}
 
   // This replica's hash at an index.
   void Note(uint64_t index, uint64_t state_hash);
@@ -35,6 +39,7 @@ class Keeper {
                         const replay::ImageHeader& header) const;
   absl::Status DeleteOldImages() const;
 
+  const journal::Disk disk_;
   const std::string directory_;
   const std::shared_ptr<Site> site_;
   const uint64_t history_bytes_;

@@ -1,14 +1,16 @@
 #include "replay/etcd/settings.h"
 
+#include <sys/stat.h>
+
 #include <filesystem>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
 
+#include "journal/file.h"
 #include "replay/archive/object.h"
-#include "replay/layout.h"
+#include "replay/settings_file.h"
 #include "schema/fail.h"
 #include "schema/text.h"
 
@@ -90,30 +92,25 @@ absl::StatusOr<Settings> Checked(Settings settings) {
   return settings;
 }
 
-absl::Status WriteSettings(const std::string& directory, const Recorded& recorded) {
+absl::Status WriteSettings(const journal::Disk& disk, const std::string& path,
+                           const Recorded& recorded) {
   std::string text = fmt::format("store {}\nendpoints {}\n", recorded.store,
                                  absl::StrJoin(recorded.settings.endpoints, ","));
   for (const auto& [name, member] : kTexts) {
     if (!(recorded.settings.*member).empty())
       text += fmt::format("{} {}\n", name, recorded.settings.*member);
   }
-  return journal::ReplaceFile(journal::FileSystem::Posix(), replay::EtcdSettingsPath(directory),
-                              text);
+  return journal::ReplaceFile(disk, path, text);
 }
 
-absl::StatusOr<std::optional<Recorded>> ReadSettings(const std::string& directory) {
-  const std::string path = replay::EtcdSettingsPath(directory);
-  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored))
-    return std::nullopt;
-  ASSIGN_OR_RETURN(const std::string text, journal::ReadFile(journal::FileSystem::Posix(), path));
-  if (!IsUtf8(text) || text.find('\0') != std::string::npos)
-    return Fail(Error::kInvalid, "{} must be saved as UTF-8", path);
+absl::StatusOr<std::optional<Recorded>> ReadSettings(const journal::Disk& disk,
+                                                     const std::string& path) {
+  const absl::StatusOr<journal::Attributes> file = journal::Stat(disk, path);
+  if (absl::IsNotFound(file.status())) return std::nullopt;
+  RETURN_IF_ERROR(file.status());
+  if (!S_ISREG(file->mode)) return std::nullopt;
   Recorded recorded;
-  for (absl::string_view line :
-       absl::StrSplit(absl::StripPrefix(text, "\xef\xbb\xbf"), absl::ByAnyChar("\r\n"))) {
-    line = absl::StripAsciiWhitespace(line);
-    const std::string name(line.substr(0, line.find_first_of(" \t")));
-    const std::string value(absl::StripAsciiWhitespace(line.substr(name.size())));
+  const auto take = [&recorded](const std::string& name, const std::string& value) {
     const auto* known = std::find_if(kTexts.begin(), kTexts.end(),
                                      [&name](auto& entry) { return entry.first == name; });
     if (known != kTexts.end()) {
@@ -122,12 +119,12 @@ absl::StatusOr<std::optional<Recorded>> ReadSettings(const std::string& director
       recorded.settings.endpoints = absl::StrSplit(value, absl::ByAnyChar(", "), absl::SkipEmpty());
     } else if (name == "store") {
       recorded.store = value;
-    } else if (!name.empty() && name[0] != '#') {
-      return Fail(Error::kInvalid,
-                  "{}: unknown setting {}; it is misspelt, or from a newer release", path,
-                  Quote(name));
+    } else {
+      return replay::UnknownSetting(name);
     }
-  }
+    return absl::OkStatus();
+  };
+  RETURN_IF_ERROR(replay::ReadSettingsFile(disk, path, take));
   absl::StatusOr<Settings> checked = Checked(recorded.settings);
   if (!checked.ok()) return At(path, checked.status());
   return Recorded{*std::move(checked), recorded.store};

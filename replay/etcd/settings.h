@@ -4,6 +4,7 @@
 #include <string>
 
 #include "epochal/replica.h"
+#include "journal/disk.h"
 #include "journal/format.h"
 
 namespace epochal::etcd {
@@ -18,9 +19,12 @@ std::string IdText(journal::StoreId id);
 // Refuses what is malformed or holds a secret, and makes paths absolute.
 absl::StatusOr<Settings> Checked(Settings settings);
 
-absl::Status WriteSettings(const std::string& directory, const Recorded& recorded);
+// `path` is the file's.
+absl::Status WriteSettings(const journal::Disk& disk, const std::string& path,
+                           const Recorded& recorded);
 
-// Nothing for a directory that has none. People may have edited the file.
-absl::StatusOr<std::optional<Recorded>> ReadSettings(const std::string& directory);
+// Nothing if there is no such file. People may have edited it.
+absl::StatusOr<std::optional<Recorded>> ReadSettings(const journal::Disk& disk,
+                                                     const std::string& path);
 
 }  // namespace epochal::etcd

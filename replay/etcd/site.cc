@@ -6,6 +6,7 @@
 #include "replay/archive/bundle_reader.h"
 #include "replay/archive/bundle_writer.h"
 #include "replay/archive/object.h"
+#include "replay/create.h"
 #include "schema/fail.h"
 
 namespace epochal::etcd {
@@ -24,7 +25,8 @@ journal::etcd::Connection ConnectionOf(const Settings& settings, const ReplicaOp
 
 absl::StatusOr<std::shared_ptr<Site>> Site::Open(const std::string& directory,
                                                  const ReplicaOptions& options) {
-  ASSIGN_OR_RETURN(std::optional<Recorded> recorded, ReadSettings(directory));
+  ASSIGN_OR_RETURN(std::optional<Recorded> recorded,
+                   ReadSettings({}, replay::EtcdSettingsPath(directory)));
   return recorded ? std::make_shared<Site>(*std::move(recorded), options) : nullptr;
 }
 
@@ -33,6 +35,16 @@ Site::Site(Recorded recorded, const ReplicaOptions& options)
       archive_options_(options.archive),
       keys_(std::make_shared<journal::etcd::Keyspace>(ConnectionOf(settings(), options),
                                                       settings().prefix)) {}
+
+void Site::CopyBundlesTo(const journal::Disk& disk, const std::string& directory) {
+  own_file_ = [disk, directory]() -> absl::StatusOr<journal::File> {
+    const std::string path = fmt::format("{}/{:016x}{}", replay::ImageFolder(directory),
+                                         replay::RandomWord(), journal::kScratchSuffix);
+    ASSIGN_OR_RETURN(auto file, journal::File::Open(disk, path, journal::File::Mode::kCreate));
+    RETURN_IF_ERROR(journal::Remove(disk, path));
+    return file;
+  };
+}
 
 absl::StatusOr<Meta> Site::Look(uint64_t checkpoints_from) const {
   ASSIGN_OR_RETURN(Meta meta, keys_->Look(checkpoints_from));
@@ -62,14 +74,15 @@ absl::StatusOr<replay::Snapshot> Site::LoadBundle(uint64_t latest) {
   if (failure.ok())
     return Fail(Error::kIo, "{} has just been trimmed past index {}; try again", keys_->name(),
                 latest);
-  return Fail(absl::IsNotFound(failure) ? Error::kIo : ErrorOf(failure),
-              "{} starts from a bundle: {}", keys_->name(), MessageOf(failure));
+  if (absl::IsNotFound(failure)) failure = MakeError(Error::kIo, MessageOf(failure));
+  return At(keys_->name() + " starts from a bundle", failure);
 }
 
 absl::StatusOr<replay::Snapshot> Site::Load(const std::string& url, journal::Position position,
                                             uint64_t state_hash) const {
-  ASSIGN_OR_RETURN(const auto bundle,
-                   archive::Bundle::Open(url, {.source = archive_options_, .allow_whole = true}));
+  ASSIGN_OR_RETURN(const auto bundle, archive::Bundle::Open(url, {.source = archive_options_,
+                                                                  .allow_whole = true,
+                                                                  .own_file = own_file_}));
   const replay::ImageHeader& header = bundle->header();
   if (IdText(header.store) != recorded_.store || header.position != position ||
       header.state_hash != state_hash) {
@@ -89,7 +102,7 @@ absl::StatusOr<std::string> Site::Export(const state::State& state,
   }
   const std::string& folder = settings().archive;
   if (archive::LocalPathOf(folder))
-    RETURN_IF_ERROR(journal::MakeDirectories(journal::FileSystem::Posix(), folder));
+    RETURN_IF_ERROR(journal::MakeDirectories(journal::Disk(), folder));
   std::string url = fmt::format("{}/{}-{}", folder, recorded_.store,
                                 journal::IndexedName(state.index, ".bundle"));
   RETURN_IF_ERROR(archive::WriteBundle(state, header, url, archive_options_).status());

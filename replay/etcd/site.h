@@ -21,6 +21,10 @@ class Site : public replay::Remote {
 
   Site(Recorded recorded, const ReplicaOptions& options);
 
+  // From now on, a bundle in a local archive is copied into this replica's directory before it is
+  // mapped. Call it before other threads use the site.
+  void CopyBundlesTo(const journal::Disk& disk, const std::string& directory);
+
   const Settings& settings() const { return recorded_.settings; }
   const std::shared_ptr<journal::etcd::Keyspace>& keys() const { return keys_; }
 
@@ -43,6 +47,7 @@ class Site : public replay::Remote {
   const Recorded recorded_;
   const archive::SourceOptions archive_options_;
   const std::shared_ptr<journal::etcd::Keyspace> keys_;
+  std::function<absl::StatusOr<journal::File>()> own_file_;
 };
 
 }  // namespace epochal::etcd

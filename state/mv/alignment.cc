@@ -14,13 +14,14 @@ using StoredSources = capnp::List<wire::TableSources>::Reader;
 
 // Drops the partitions that the entries, which are sorted by name, leave out.
 template <typename Entries>
-void KeepOnly(Entries entries, View& view, Dependents& dependents) {
+void KeepOnly(Entries entries, View& view, Context& context) {
   std::vector<Name> dropped;
   unsigned next = 0;
   for (const auto& [name, partition] : view.partitions) {
     while (next < entries.size() && name > ViewOf(entries[next].getName())) ++next;
     if (next < entries.size() && name == ViewOf(entries[next].getName())) continue;
-    dependents.Remove(view, name, partition.sources);
+    context.state.dependents.Remove(view, name, partition.sources);
+    context.Visited(1 + partition.sources.size());
     dropped.push_back(name);
   }
   for (const Name& name : dropped) {
@@ -74,9 +75,11 @@ absl::StatusOr<View*> ViewToAlter(Op op, State& state) {
 }
 
 template <typename Op>
-void SetStates(Op op, View& view, Dependents& dependents) {
+void SetStates(Op op, View& view, Context& context) {
   if (!op.hasPartitionStates()) return;
-  if (!op.getMerge()) KeepOnly(op.getPartitionStates(), view, dependents);
+  Dependents& dependents = context.state.dependents;
+  if (!op.getMerge()) KeepOnly(op.getPartitionStates(), view, context);
+  context.Visited(view.base_tables.size());
   for (const auto entry : op.getPartitionStates()) {
     const std::string_view name = ViewOf(entry.getName());
     PartitionState* partition = view.partitions.FindMutable(name);
@@ -107,7 +110,8 @@ Outcome Handle(wire::SyncPartitions::Reader op, Context& context) {
   Dependents& dependents = context.state.dependents;
   const Cow<Cause> is_new = NewCause(context, "new partition");
   const Cow<Cause> lost_source = NewCause(context, "lost a source");
-  KeepOnly(op.getPartitions(), *view, dependents);
+  KeepOnly(op.getPartitions(), *view, context);
+  context.Visited(view->base_tables.size());
   for (const auto entry : op.getPartitions()) {
     const PartitionState* known = view->partitions.Find(ViewOf(entry.getName()));
     if (known != nullptr && AreSame(known->sources, entry.getValue())) continue;
@@ -121,6 +125,7 @@ Outcome Handle(wire::SyncPartitions::Reader op, Context& context) {
       if (LosesSource(*view, partition.sources, sources)) Raise(partition, lost_source);
       dependents.Remove(*view, name, partition.sources);
     }
+    context.Visited(partition.sources.size() + sources.size());
     partition.sources = std::move(sources);
     dependents.Add(*view, name, partition.sources);
   }
@@ -130,7 +135,7 @@ Outcome Handle(wire::SyncPartitions::Reader op, Context& context) {
 
 Outcome Handle(wire::AlterPartitionStates::Reader op, Context& context) {
   ASSIGN_OR_RETURN(View* const view, ViewToAlter(op, context.state));
-  SetStates(op, *view, context.state.dependents);
+  SetStates(op, *view, context);
   return context.committed;
 }
 
@@ -141,7 +146,7 @@ Outcome Handle(wire::AddTask::Reader op, Context& context) {
 
   if (task.status == TaskStatus::kSuccess) view->detail.reset();
   view->history.Append({std::move(task), std::nullopt}, view->task_history);
-  SetStates(op, *view, context.state.dependents);
+  SetStates(op, *view, context);
   return context.committed;
 }
 

@@ -61,6 +61,7 @@ Outcome Handle(wire::CreateMv::Reader op, Context& context) {
 
 Outcome Handle(wire::DropMv::Reader op, Context& context) {
   ASSIGN_OR_RETURN(const View* view, FindView(context.state, ViewOf(op.getMv())));
+  for (const auto& entry : view->partitions) context.Visited(1 + entry.second.sources.size());
   context.state.dependents.Remove(*view);
   context.state.views.Erase(ViewOf(op.getMv()));
   return context.committed;
@@ -80,6 +81,7 @@ Outcome Handle(wire::AlterMv::Reader op, Context& context) {
   if (op.hasBaseTables()) {
     view->base_tables = given;
     context.state.dependents.Add(*view);
+    context.Visited(view->partitions.size());
   }
   if (op.hasExcludedTables()) {
     for (const Name& table :
@@ -90,6 +92,7 @@ Outcome Handle(wire::AlterMv::Reader op, Context& context) {
   }
   if (op.hasSyncWindow()) view->sync_window = op.getSyncWindow().getValue();
   context.state.dependents.Review(*view);
+  context.Visited(view->base_tables.size());
   return context.committed;
 }
 

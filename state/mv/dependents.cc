@@ -1,5 +1,11 @@
 #include "state/mv/dependents.h"
 
+#include <algorithm>
+#include <numeric>
+
+#include <absl/container/flat_hash_set.h>
+#include <absl/hash/hash.h>
+
 namespace epochal::state {
 namespace {
 
@@ -16,7 +22,97 @@ std::vector<Name> Seconds(const Map& map, std::string_view first) {
   return seconds;
 }
 
+// Visits each source with its view and its partition's name, in the order of those two.
+template <typename Visit>
+void ForEachReading(const CowMap<std::string, Cow<View>>& views, const Visit& visit) {
+  for (const auto& entry : views) {
+    const View& view = *entry.second;
+    for (const auto& [name, partition] : view.partitions) {
+      for (const Source& source : partition.sources) visit(view, name, source);
+    }
+  }
+}
+
+// A base partition, and how many partitions of views read it.
+struct Base {
+  const Source* source;
+  size_t readers = 0;
+};
+
+// Lists the distinct base partitions, and for each reading the number of its own.
+void ListBases(const CowMap<std::string, Cow<View>>& views, std::vector<Base>& bases,
+               std::vector<uint32_t>& base_of_reading) {
+  // A slot has its hash, so that the set can grow without a cache miss for each name.
+  struct Slot {
+    uint32_t hash;
+    uint32_t number;
+  };
+  const auto hash = [](Slot slot) { return absl::Hash<uint32_t>()(slot.hash); };
+  const auto same = [&bases](Slot a, Slot b) {
+    return a.hash == b.hash && *bases[a.number].source == *bases[b.number].source;
+  };
+  absl::flat_hash_set<Slot, decltype(hash), decltype(same)> known(0, hash, same);
+  ForEachReading(views, [&](const View& /*view*/, const Name& /*name*/, const Source& source) {
+    const std::hash<std::string_view> of_text;
+    const Slot slot{static_cast<uint32_t>(31 * of_text(source.table) + of_text(source.partition)),
+                    static_cast<uint32_t>(bases.size())};
+    bases.push_back({&source});
+    const auto [at, added] = known.insert(slot);
+    if (!added) bases.pop_back();
+    ++bases[at->number].readers;
+    base_of_reading.push_back(at->number);
+  });
+}
+
 }  // namespace
+
+Dependents Dependents::Of(const CowMap<std::string, Cow<View>>& views) {
+  Dependents all;
+  all.readers_ = ReadersIn(views);
+  for (const auto& entry : views) {
+    const View& view = *entry.second;
+    if (view.base_tables.empty()) continue;
+    std::vector<uint64_t> sources(view.base_tables.size());
+    for (const auto& [name, partition] : view.partitions) {
+      if (partition.sources.empty()) all.unsourced_[std::tie(view.name, name)];
+      for (const Source& source : partition.sources) {
+        ++sources[FindName(view.base_tables, source.table) - view.base_tables.data()];
+      }
+    }
+    for (size_t i = 0; i < sources.size(); ++i) {
+      all.views_[std::tie(view.base_tables[i], view.name)] = sources[i];
+    }
+    all.Review(view);
+  }
+  return all;
+}
+
+// A counting sort. The readers of each base partition come in order already, so only the distinct
+// base partitions are compared.
+CowSet<Dependents::Reader> Dependents::ReadersIn(const CowMap<std::string, Cow<View>>& views) {
+  std::vector<Base> bases;
+  std::vector<uint32_t> base_of_reading;
+  ListBases(views, bases, base_of_reading);
+  std::vector<uint32_t> order(bases.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto by_name = [&bases](uint32_t a, uint32_t b) {
+    return *bases[a].source < *bases[b].source;
+  };
+  // A merge sort, which gains from the long runs that are in order already.
+  std::stable_sort(order.begin(), order.end(), by_name);
+  std::vector<size_t> next_rank(bases.size());
+  size_t rank = 0;
+  for (const uint32_t number : order) {
+    next_rank[number] = std::exchange(rank, rank + bases[number].readers);
+  }
+  return CowSet<Reader>::Ranked(rank, [&](const auto& entry_at) {
+    const uint32_t* number = base_of_reading.data();
+    ForEachReading(views, [&](const View& view, const Name& name, const Source& source) {
+      entry_at(next_rank[*number++]++).first =
+          std::tie(source.table, source.partition, view.name, name);
+    });
+  });
+}
 
 void Dependents::Add(const View& view) {
   if (view.base_tables.empty()) return;

@@ -13,6 +13,9 @@ namespace epochal::state {
 
 class Dependents {
  public:
+  // Of all these views. Unlike adding them one by one, it takes time linear in their sources.
+  static Dependents Of(const CowMap<std::string, Cow<View>>& views);
+
   // A view with all its partitions. It must be removed as it was added.
   void Add(const View& view);
   void Remove(const View& view);
@@ -48,11 +51,14 @@ class Dependents {
 
  private:
   using Pair = std::tuple<Name, Name>;
+  using Reader = std::tuple<Name, Name, Name, Name>;  // Table, its partition, view, partition.
+
+  static CowSet<Reader> ReadersIn(const CowMap<std::string, Cow<View>>& views);
 
   CowMap<Pair, uint64_t> views_;  // Table and view, and how many of its sources are in the table.
   CowSet<Pair> exposed_;          // Table and view.
   CowSet<Pair> unsourced_;        // View and partition, unless the view has no base tables.
-  CowSet<std::tuple<Name, Name, Name, Name>> readers_;  // Table, its partition, view, partition.
+  CowSet<Reader> readers_;
 };
 
 }  // namespace epochal::state

@@ -64,6 +64,7 @@ class Change {
       }
     } else {
       for (const auto& [name, hit] : FindHits(op_, dependents_)) {
+        context_.Visited(hit.readers.size());
         if (View& view = Visit(name); Follows(view, table_)) Place(hit, view);
       }
     }
@@ -91,7 +92,7 @@ class Change {
     schema::SortNames(names);
     for (const std::string_view name : names) Raise(view.partitions[name], cause_);
     result_.raised.emplace(view.name, Names(names.begin(), names.end()));
-    context_.Visited(names.size());
+    context_.Visited(unsourced.size());
   }
 
   const wire::BaseChange::Reader op_;

@@ -1,6 +1,7 @@
 #include "state/mv/view.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace epochal::state {
 namespace {
@@ -17,6 +18,29 @@ RefreshInfo Describe(const Refresh& refresh) {
   info.pending.reserve(refresh.pending.size());
   for (const auto& entry : refresh.pending) info.pending.emplace_back(entry.first);
   return info;
+}
+
+// A host's lists may be in any order, and hold repeats.
+bool AreListed(const std::vector<Source>& sources, const Sources& listed) {
+  auto next = sources.begin();
+  const auto comes_next = [&](std::string_view table, std::string_view partition) {
+    return next != sources.end() && next->table == table && (next++)->partition == partition;
+  };
+  Names sorted;
+  for (const auto& [table, given] : listed) {
+    if (given.empty() && !comes_next(table, "")) return false;
+    const bool in_order =
+        std::adjacent_find(given.begin(), given.end(), std::greater_equal()) == given.end();
+    if (!in_order) {
+      sorted = given;
+      std::sort(sorted.begin(), sorted.end());
+      sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
+    }
+    for (const std::string& partition : in_order ? given : sorted) {
+      if (partition.empty() || !comes_next(table, partition)) return false;
+    }
+  }
+  return next == sources.end();
 }
 
 }  // namespace
@@ -38,6 +62,16 @@ const Name* FindName(const std::vector<Name>& names, std::string_view name) {
 
 bool Follows(const View& view, std::string_view table) {
   return view.ivm && FindName(view.excluded_tables, table) == nullptr;
+}
+
+bool IsAlignedTo(const View& view, const PartitionSources& partitions) {
+  if (view.partitions.size() != partitions.size()) return false;
+  auto listed = partitions.begin();
+  for (const auto& [name, partition] : view.partitions) {
+    if (name != listed->first || !AreListed(partition.sources, listed->second)) return false;
+    ++listed;
+  }
+  return true;
 }
 
 void Raise(PartitionState& partition, const Cow<Cause>& cause) {

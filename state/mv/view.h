@@ -9,7 +9,7 @@
 
 #include "epochal/values.h"
 #include "state/cow_map.h"
-#include "state/mv/name.h"
+#include "state/name.h"
 
 namespace epochal::state {
 
@@ -77,6 +77,9 @@ const Name* FindName(const std::vector<Name>& names, std::string_view name);
 
 // Whether changes to that base table's partitions concern the view.
 bool Follows(const View& view, std::string_view table);
+
+// Whether the view has exactly these partitions and sources, so that a sync would change nothing.
+bool IsAlignedTo(const View& view, const PartitionSources& partitions);
 
 // The two kinds of invalidation.
 void Raise(PartitionState& partition, const Cow<Cause>& cause);

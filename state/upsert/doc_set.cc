@@ -20,6 +20,8 @@ std::optional<DocSet> DocSet::From(std::span<const uint32_t> blocks,
   set.blocks_.assign(blocks.begin(), blocks.end());
   set.words_.assign(words.begin(), words.end());
   for (const uint64_t word : words) set.size_ += std::popcount(word);
+  // An older release's image has every block that was ever used. A small set is not worth a copy.
+  if (blocks.size() > 8) set.DropEmptyBlocks();
   return set;
 }
 
@@ -34,6 +36,33 @@ size_t DocSet::AddBlock(uint32_t doc) {
   words_.insert(words_.begin() + (at - blocks_.begin()) * kBlockWords, kBlockWords, 0);
   blocks_.insert(at, doc / kBlockDocs);
   return SearchWord(doc);
+}
+
+// A few may stay: a set that lacks no block finds its words without a search.
+void DocSet::DropEmptyBlocks() {
+  emptied_words_ = 0;
+  const auto words_of = [this](size_t at) {
+    return std::span(words_).subspan(at * kBlockWords, kBlockWords);
+  };
+  const auto is_used = [&](size_t at) {
+    const std::span<uint64_t> words = words_of(at);
+    return std::any_of(words.begin(), words.end(), [](uint64_t word) { return word != 0; });
+  };
+  size_t used = 0;
+  for (size_t at = 0; at < blocks_.size(); ++at) used += is_used(at) ? 1 : 0;
+  if (4 * used >= 3 * blocks_.size()) return;
+
+  std::vector<uint32_t> blocks;
+  std::vector<uint64_t> words;
+  blocks.reserve(used);
+  words.reserve(used * kBlockWords);
+  for (size_t at = 0; at < blocks_.size(); ++at) {
+    if (!is_used(at)) continue;
+    blocks.push_back(blocks_[at]);
+    words.insert(words.end(), words_of(at).begin(), words_of(at).end());
+  }
+  blocks_ = std::move(blocks);
+  words_ = std::move(words);
 }
 
 void DocSet::AddAll(std::span<const uint32_t> docs) {
@@ -60,15 +89,19 @@ void DocSet::RemoveAll(std::span<const uint32_t> docs) {
   // No block is left out, so nothing but the words is read, and their cache misses overlap.
   const std::span<uint64_t> words(words_);
   uint32_t removed = 0;
+  uint32_t emptied = 0;
   for (const uint32_t doc : docs) {
     if (doc / 64 >= words.size()) continue;
     removed += words[doc / 64] >> (doc % 64) & 1;
     words[doc / 64] &= ~(uint64_t{1} << (doc % 64));
+    emptied += words[doc / 64] == 0 ? 1 : 0;
   }
   size_ -= removed;
+  NoteRemoval(emptied);
 }
 
 uint64_t DocSet::Fingerprint() const {
+  if (const uint64_t known = fingerprint_.value; known != 0) return known;
   XXH64_state_t hash;
   XXH64_reset(&hash, 0);
   std::array<uint32_t, 256> docs{};
@@ -81,7 +114,7 @@ uint64_t DocSet::Fingerprint() const {
     if (held == docs.size()) flush();
   });
   flush();
-  return XXH64_digest(&hash);
+  return fingerprint_.value = XXH64_digest(&hash);
 }
 
 }  // namespace epochal::state

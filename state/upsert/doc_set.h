@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <optional>
@@ -9,7 +10,7 @@
 
 namespace epochal::state {
 
-// A set of a segment's docs: a plain bitmap, without the blocks that were never used.
+// A set of a segment's docs: a plain bitmap in blocks, of which at most about half are empty.
 //
 // Nearly every upsert clears one bit at random. CRoaring takes ten times as long for that, which
 // is as long as all the rest of the upsert.
@@ -43,6 +44,7 @@ class DocSet {
     }
     size_ += ~words_[word] >> (doc % 64) & 1;
     words_[word] |= uint64_t{1} << (doc % 64);
+    fingerprint_.Forget();
   }
 
   void Remove(uint32_t doc) {
@@ -50,6 +52,7 @@ class DocSet {
     if (word == kNoWord) return;
     size_ -= words_[word] >> (doc % 64) & 1;
     words_[word] &= ~(uint64_t{1} << (doc % 64));
+    NoteRemoval(words_[word] == 0 ? 1 : 0);
   }
 
   // The same for many docs, at a fraction of the cost. Those to add are ascending.
@@ -67,11 +70,34 @@ class DocSet {
     }
   }
 
-  // XXH64 of the docs, ascending, as 32-bit words.
+  // XXH64 of the docs, ascending, as 32-bit words. It is remembered until the set changes.
   uint64_t Fingerprint() const;
 
  private:
   static constexpr size_t kNoWord = SIZE_MAX;
+
+  // Threads that read one snapshot may fill it in at the same time.
+  struct KnownHash {
+    KnownHash() = default;
+    KnownHash(const KnownHash& other) noexcept { *this = other; }
+    KnownHash& operator=(const KnownHash& other) noexcept {
+      if (this != &other) value.store(other.value, std::memory_order_relaxed);
+      return *this;
+    }
+    void Forget() { value.store(0, std::memory_order_relaxed); }
+
+    std::atomic<uint64_t> value = 0;  // 0 if it is not known.
+  };
+
+  // A block can have become empty only if one of its words has, so that is what is counted.
+  void NoteRemoval(uint32_t emptied_words) {
+    fingerprint_.Forget();
+    emptied_words_ += emptied_words;
+    if (emptied_words_ > blocks_.size() / 4) [[unlikely]] {
+      DropEmptyBlocks();
+    }
+  }
+  void DropEmptyBlocks();
 
   size_t WordOf(uint32_t doc) const {
     const uint32_t block = doc / kBlockDocs;
@@ -84,6 +110,8 @@ class DocSet {
   std::vector<uint32_t> blocks_;  // Their numbers, ascending.
   std::vector<uint64_t> words_;
   uint32_t size_ = 0;
+  uint32_t emptied_words_ = 0;  // Since the last look for empty blocks.
+  mutable KnownHash fingerprint_;
 };
 
 }  // namespace epochal::state

@@ -8,16 +8,16 @@
 namespace epochal::state {
 namespace {
 
-// Bounds the directory by the number of pages. Keys chosen to share one bucket cost kBucketBits of
-// depth, and chance a few more; a page that is this deep already grows instead of splitting.
-uint32_t MaxDepth(size_t pages) {
-  return std::min<uint32_t>(std::bit_width(pages) + kBucketBits + 6, 32);
-}
-
 // Entries are padded to 8 bytes in a page of the usual size.
 size_t Padded(size_t entry_size) { return (entry_size + 7) / 8 * 8; }
 
 }  // namespace
+
+// Bounds the directory by the number of pages. Keys chosen to share one bucket cost kBucketBits of
+// depth, and chance a few more; a page that is this deep already grows instead of splitting.
+uint32_t KeyMap::MaxDepth(size_t pages) {
+  return std::min<uint32_t>(std::bit_width(pages) + kBucketBits + 6, 32);
+}
 
 KeyMap::KeyMap(bool strings, uint64_t seed)
     : KeyMap(strings, seed, {Cow<Page>::Make(PageShape::For(0, 0), strings)}) {}
@@ -50,8 +50,10 @@ std::vector<const Page*> KeyMap::pages() const {
   return pages;
 }
 
-void KeyMap::ShrinkIfEmpty() {
-  if (size_ == 0 && !pages_.empty()) *this = KeyMap(strings_, seed_);
+void KeyMap::Replace(const Replacements& replacements) {
+  for (Cow<Page>& page : pages_) {
+    if (const auto at = replacements.find(&*page); at != replacements.end()) page = at->second;
+  }
 }
 
 // Points the directory's entries for a page's prefix at it.
@@ -67,7 +69,6 @@ void KeyMap::Remove(uint32_t number, const std::vector<size_t>& offsets) {
   Page& page = Writable(number);
   for (const size_t offset : offsets) page.Remove(offset);
   size_ -= offsets.size();
-  if (page.shape().live_bytes < page.shape().capacity / 8) Rebuild(number, false, {}, 0);
 }
 
 void KeyMap::MakeRoom(KeyHash hash, size_t entry_size) {

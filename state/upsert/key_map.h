@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "state/cow.h"
@@ -32,6 +33,8 @@ class KeyMap {
 
   // In the order of their prefixes.
   std::vector<const Page*> pages() const;
+
+  const Page& PageOf(KeyHash hash) const { return *pages_[PageNumber(hash)]; }
 
   Found Find(std::string_view key, KeyHash hash) const {
     const uint32_t page = PageNumber(hash);
@@ -65,8 +68,13 @@ class KeyMap {
     --size_;
   }
 
-  // Pages never merge, so this gives them up once the last key is gone.
-  void ShrinkIfEmpty();
+  // After removals: merges neighbouring pages that fit one, and rebuilds those that are full of
+  // dead entries. Costs a look at each page's shape, and returns how many bytes it moved.
+  uint64_t Compact();
+
+  // Puts in each page's place the one that `replacements` has for it, which holds the same bytes.
+  using Replacements = std::unordered_map<const Page*, Cow<Page>>;
+  void Replace(const Replacements& replacements);
 
   // Visits the entries, in no useful order.
   template <typename Visit>
@@ -75,7 +83,7 @@ class KeyMap {
   }
 
   // Removes the entries for which `doomed` holds, and stops at the page where it has found
-  // `expected` of them. Returns how many bytes it scanned.
+  // `expected` of them. Returns how many bytes it scanned. Call Compact afterwards.
   template <typename Predicate>
   uint64_t RemoveIf(uint64_t expected, const Predicate& doomed) {
     uint64_t scanned = 0;
@@ -108,6 +116,7 @@ class KeyMap {
     return page.Mutable();
   }
 
+  static uint32_t MaxDepth(size_t pages);
   static void Unmap(Cow<Page>& page);
   void Remove(uint32_t number, const std::vector<size_t>& offsets);
   void MakeRoom(KeyHash hash, size_t entry_size);

@@ -38,6 +38,7 @@ class Offer {
       TakeKeys(begin, std::min(begin + KeyWindow::kMaxSize, size));
       if (partition_.keeps_digest) UpdateDigest();
       UpdateDocs();
+      if (partition_.floors) UpdateFloors();
       lost -= won_;
     }
     if (!kStrings && size > 0) RaiseWatermark();
@@ -189,6 +190,12 @@ class Offer {
     }
   }
 
+  void UpdateFloors() {
+    for (const uint32_t record : std::span(won_records_).first(won_)) {
+      LowerFloors(partition_, batch_.records.value(record).bits, batch_.records.deleted(record));
+    }
+  }
+
   void RaiseWatermark() {
     RawValue highest{partition_.watermark.value_or(batch_.records.value(0).bits), {}};
     for (size_t i = 0; i < batch_.records.size(); ++i) {
@@ -246,7 +253,7 @@ void Consume(Partition& partition, const TableConfig& config, SegmentId id, Batc
 
 void Load(Partition& partition, const TableConfig& config, SegmentId id, Batch batch) {
   OfferAll(partition, config, id, batch, nullptr);
-  partition.previous.ShrinkIfEmpty();
+  if (partition.previous.size() == 0) partition.previous.Compact();
 }
 
 }  // namespace epochal::state

@@ -66,8 +66,12 @@ class Page {
   ~Page();
 
   const PageShape& shape() const { return shape_; }
+  bool strings() const { return strings_; }
   bool mapped() const { return source_ != nullptr; }
   std::string_view bytes() const { return {data_, size_}; }
+
+  // What removed entries still take.
+  size_t dead_bytes() const { return size_ - EntriesBegin() - shape_.live_bytes; }
 
   // Of bytes(). A mapped page checks the stored one again, so that damage is never signed afresh.
   uint64_t Checksum() const;

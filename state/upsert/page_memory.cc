@@ -1,150 +1,229 @@
 #include "state/upsert/page_memory.h"
 
-#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <map>
 #include <mutex>
 #include <new>
 #include <utility>
-#include <vector>
+
+#ifdef EPOCHAL_ADDRESS_SANITIZER
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size)
+#endif
 
 namespace epochal::state {
 namespace {
 
 constexpr size_t kSlabBytes = size_t{2} << 20;  // One huge page.
 constexpr size_t kSlabPages = kSlabBytes / kPageBytes;
-constexpr uint32_t kAllFree = 0xffffffff;  // A bit for each page of a slab.
+constexpr uint32_t kAllPages = 0xffffffff;  // A bit for each page of a slab.
 static_assert(kSlabPages == 32);
 
-char* SlabOf(char* memory) { return memory - reinterpret_cast<uintptr_t>(memory) % kSlabBytes; }
+// Freed pages keep their memory up to this many, or up to this share of the pages in use. Splits
+// and copies then find one without a page fault.
+constexpr size_t kLeastStock = 2 * kSlabPages;
+constexpr size_t kUsedPagesPerStocked = 16;
 
-char* MapSlab() {
+// Stands in the room that a slab's pages leave at its end, so freeing a page allocates nothing.
+struct Slab {
+  static Slab& Of(char* memory) {
+    char* begin = memory - reinterpret_cast<uintptr_t>(memory) % kSlabBytes;
+    return *reinterpret_cast<Slab*>(begin + kSlabPages * kPageBytes);
+  }
+
+  char* begin() { return reinterpret_cast<char*>(this) - kSlabPages * kPageBytes; }
+
+  uint32_t stocked = kAllPages;  // Free pages that keep their memory.
+  uint32_t released = 0;         // Free pages whose memory has gone back to the system.
+  Slab* next = nullptr;
+  Slab** link = nullptr;  // The pointer to this slab, while it is in a list.
+};
+static_assert(sizeof(Slab) <= kSlabBytes - kSlabPages * kPageBytes);
+
+Slab& MapSlab() {
   void* mapped =
       mmap(nullptr, 2 * kSlabBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();
-  char* begin = static_cast<char*>(mapped);
-  char* slab = SlabOf(begin + kSlabBytes);
-  munmap(begin, slab - begin);
-  if (slab != begin + kSlabBytes) munmap(slab + kSlabBytes, begin + kSlabBytes - slab);
-  madvise(slab, kSlabBytes, MADV_HUGEPAGE);  // Without huge pages it is only slower.
-  ASAN_POISON_MEMORY_REGION(slab, kSlabBytes);
-  return slab;
+  char* first = static_cast<char*>(mapped);
+  char* begin = first + kSlabBytes - reinterpret_cast<uintptr_t>(first) % kSlabBytes;
+  munmap(first, begin - first);
+  if (begin != first + kSlabBytes) munmap(begin + kSlabBytes, first + kSlabBytes - begin);
+  madvise(begin, kSlabBytes, MADV_HUGEPAGE);  // Without huge pages it is only slower.
+  ASAN_POISON_MEMORY_REGION(begin, kSlabPages * kPageBytes);
+  return *new (begin + kSlabPages * kPageBytes) Slab;
 }
 
-// With its page faults behind it.
-[[gnu::no_sanitize_address]] char* MapTouchedSlab() {
-  char* slab = MapSlab();
-  for (size_t at = 0; at < kSlabBytes; at += 4096) static_cast<volatile char*>(slab)[at] = 0;
-  return slab;
+[[gnu::no_sanitize_address]] void Touch(Slab& slab) {
+  volatile char* bytes = slab.begin();
+  for (size_t at = 0; at < kSlabPages * kPageBytes; at += 4096) bytes[at] = 0;
 }
 
-void UnmapSlab(char* slab) {
-  ASAN_UNPOISON_MEMORY_REGION(slab, kSlabBytes);
-  munmap(slab, kSlabBytes);
+void UnmapSlab(Slab& slab) {
+  ASAN_UNPOISON_MEMORY_REGION(slab.begin(), kSlabBytes);
+  munmap(slab.begin(), kSlabBytes);
+}
+
+// Gives the stocked pages' memory back, but for the edges that they share with their neighbours.
+void Release(Slab& slab) {
+  const auto unit = static_cast<size_t>(getpagesize());
+  madvise(slab.begin(), kSlabBytes, MADV_NOHUGEPAGE);  // Or the kernel would fill the holes again.
+  for (uint32_t pages = slab.stocked; pages != 0; pages &= pages - 1) {
+    const size_t offset = std::countr_zero(pages) * kPageBytes;
+    const size_t from = (offset + unit - 1) / unit * unit;
+    const size_t to = (offset + kPageBytes) / unit * unit;
+    if (from < to) madvise(slab.begin() + from, to - from, MADV_DONTNEED);
+  }
+  slab.released |= std::exchange(slab.stocked, 0);
 }
 
 class Slabs {
  public:
   char* Allocate() {
     const std::lock_guard lock(mutex_);
-    if (free_.empty()) {
-      free_[spares_.empty() ? MapSlab() : TakeSpare()] = kAllFree;
-      ++slabs_in_use_;
+    if (with_stock_ == nullptr && with_released_ == nullptr) {
+      Relist(spares_ != nullptr ? TakeSpare() : MapSlab());
+      stocked_ += kSlabPages;
       grew_ = true;
     }
-    const auto slab = free_.begin();
-    char* page = slab->first + std::countr_zero(slab->second) * kPageBytes;
-    slab->second &= slab->second - 1;
-    if (slab->second == 0) free_.erase(slab);
+    const bool from_stock = with_stock_ != nullptr;
+    Slab& slab = from_stock ? *with_stock_ : *with_released_;
+    uint32_t& pages = from_stock ? slab.stocked : slab.released;
+    char* page = slab.begin() + std::countr_zero(pages) * kPageBytes;
+    pages &= pages - 1;
+    if (from_stock) --stocked_;
+    if (!from_stock && pages == 0) madvise(slab.begin(), kSlabBytes, MADV_HUGEPAGE);
+    ++used_;
+    Relist(slab);
     ASAN_UNPOISON_MEMORY_REGION(page, kPageBytes);
     return page;
   }
 
   void Free(char* page) {
-    std::unique_lock lock(mutex_);
+    const std::lock_guard lock(mutex_);
     ASAN_POISON_MEMORY_REGION(page, kPageBytes);
-    char* slab = SlabOf(page);
-    uint32_t& pages = free_[slab];
-    pages |= 1U << ((page - slab) / kPageBytes);
-    // The last slab with room stays, or a map on the edge would map and unmap it in turn.
-    if (pages != kAllFree || free_.size() == 1) return;
-    free_.erase(slab);
-    --slabs_in_use_;
+    Slab& slab = Slab::Of(page);
+    slab.stocked |= 1U << ((page - slab.begin()) / kPageBytes);
+    ++stocked_;
+    --used_;
+    Relist(slab);
+    // An empty slab stays only as part of a small stock, or a map on the edge would map and unmap
+    // it in turn.
+    const bool empty = (slab.stocked | slab.released) == kAllPages;
+    if (empty && (stocked_ > kLeastStock || slab.released != 0)) Unstock(slab);
+    while (stocked_ > std::max(kLeastStock, used_ / kUsedPagesPerStocked)) Unstock(*with_stock_);
+  }
+
+  size_t used() {
+    const std::lock_guard lock(mutex_);
+    return used_;
+  }
+
+  bool WantsSpare() {
+    const std::lock_guard lock(mutex_);
+    return std::exchange(grew_, false) && spares_ == nullptr;
+  }
+
+  void AddSpare() {
+    Slab& slab = MapSlab();
+    Touch(slab);
+    const std::lock_guard lock(mutex_);
+    slab.next = std::exchange(spares_, &slab);
+  }
+
+  // Returns false if there is none.
+  bool DropSpare() {
+    std::unique_lock lock(mutex_);
+    if (spares_ == nullptr) return false;
+    Slab& slab = TakeSpare();
     lock.unlock();
     UnmapSlab(slab);
-  }
-
-  void KeepAhead() {
-    std::unique_lock lock(mutex_);
-    if (std::exchange(grew_, false) && spares_.empty()) AddSpare(lock);
-  }
-
-  size_t AddSpares(size_t count) {
-    std::unique_lock lock(mutex_);
-    count = std::min(count, slabs_in_use_);
-    for (size_t i = 0; i < count; ++i) AddSpare(lock);
-    return count;
-  }
-
-  void DropSpares(size_t count) {
-    for (; count > 0; --count) {
-      std::unique_lock lock(mutex_);
-      if (spares_.empty()) return;
-      char* slab = TakeSpare();
-      lock.unlock();
-      UnmapSlab(slab);
-    }
+    return true;
   }
 
  private:
-  void AddSpare(std::unique_lock<std::mutex>& lock) {
-    lock.unlock();
-    char* slab = MapTouchedSlab();
-    lock.lock();
-    spares_.push_back(slab);
+  Slab& TakeSpare() { return *std::exchange(spares_, spares_->next); }
+
+  static void Unlist(Slab& slab) {
+    if (slab.link == nullptr) return;
+    *slab.link = slab.next;
+    if (slab.next != nullptr) slab.next->link = slab.link;
+    slab.link = nullptr;
   }
 
-  char* TakeSpare() {
-    char* slab = spares_.back();
-    spares_.pop_back();
-    return slab;
+  // Puts the slab first in the list that its free pages call for, if it has any.
+  void Relist(Slab& slab) {
+    Unlist(slab);
+    if ((slab.stocked | slab.released) == 0) return;
+    slab.link = slab.stocked != 0 ? &with_stock_ : &with_released_;
+    slab.next = std::exchange(*slab.link, &slab);
+    if (slab.next != nullptr) slab.next->link = &slab.next;
+  }
+
+  void Unstock(Slab& slab) {
+    stocked_ -= std::popcount(slab.stocked);
+    if ((slab.stocked | slab.released) == kAllPages) {
+      Unlist(slab);
+      return UnmapSlab(slab);
+    }
+    Release(slab);
+    Relist(slab);
   }
 
   std::mutex mutex_;
-  std::map<char*, uint32_t> free_;  // The slabs that have room.
-  std::vector<char*> spares_;
-  size_t slabs_in_use_ = 0;
-  bool grew_ = false;  // Since the last KeepAhead.
+  Slab* with_stock_ = nullptr;
+  Slab* with_released_ = nullptr;  // Those whose free pages are all released.
+  Slab* spares_ = nullptr;         // Unused, and touched already.
+  size_t used_ = 0;                // Both count pages.
+  size_t stocked_ = 0;
+  bool grew_ = false;  // Since the last WantsSpare.
 };
 
-Slabs& TheSlabs() {
-  static auto* const slabs = new Slabs;
-  return *slabs;
-}
+// Has no destructor to run, so stores may outlive main.
+constinit Slabs slabs;
 
 }  // namespace
 
 char* AllocatePage(size_t bytes) {
-  if (bytes == kPageBytes) return TheSlabs().Allocate();
+  if (bytes == kPageBytes) return slabs.Allocate();
   return static_cast<char*>(operator new (bytes, std::align_val_t{kCacheLine}));
 }
 
-void FreePage(char* page, size_t bytes) {
+void FreePage(char* page, size_t bytes) noexcept {
   if (bytes == kPageBytes) {
-    TheSlabs().Free(page);
+    slabs.Free(page);
   } else {
     operator delete (page, std::align_val_t{kCacheLine});
   }
 }
 
-void KeepPageMemoryAhead() { TheSlabs().KeepAhead(); }
+size_t PagesInUse() { return slabs.used(); }
 
-PageReserve::PageReserve(size_t pages) : slabs_(TheSlabs().AddSpares(pages / kSlabPages)) {}
+void KeepPageMemoryAhead() {
+  if (slabs.WantsSpare()) slabs.AddSpare();
+}
 
-PageReserve::~PageReserve() { TheSlabs().DropSpares(slabs_); }
+size_t PageReserve::pages() const { return slabs_ * kSlabPages; }
+
+bool PageReserve::Grow() {
+  try {
+    slabs.AddSpare();
+  } catch (const std::bad_alloc&) {
+    Release();
+    return false;
+  }
+  ++slabs_;
+  return true;
+}
+
+void PageReserve::Release() {
+  while (slabs_ > 0 && slabs.DropSpare()) --slabs_;
+  slabs_ = 0;
+}
 
 }  // namespace epochal::state

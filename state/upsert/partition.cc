@@ -33,20 +33,16 @@ KeyDigest ComputeDigest(const Partition& partition) {
   return digest;
 }
 
-Report MakeReport(const Partition& partition, uint64_t index) {
-  Report report{index, std::nullopt, *partition.digest, {}, !partition.segments.loading(), {}};
-  if (!report.stable) report.digest.buckets = {};
-  for (const auto& [name, id] : partition.segments.by_name()) {
-    const Segment& segment = partition.segments[id];
-    if (segment.state == SegmentState::kConsuming) {
-      report.consuming = {name, segment.start_offset, segment.offset};
-    } else if (segment.state == SegmentState::kCommitting) {
-      report.committing[name] = segment.offset;
-    } else if (segment.state == SegmentState::kSealed) {
-      report.segments.push_back({name, segment.valid.size(), segment.valid.Fingerprint()});
-    }
-  }
-  return report;
+void LowerFloors(Partition& partition, uint64_t value_bits, bool deleted) {
+  if (!partition.floors) return;
+  const auto lower = [&](uint64_t& floor) {
+    const bool below = partition.type == ComparisonType::kDouble
+                           ? std::bit_cast<double>(value_bits) < std::bit_cast<double>(floor)
+                           : static_cast<int64_t>(value_bits) < static_cast<int64_t>(floor);
+    if (below) floor = value_bits;
+  };
+  lower(partition.floors->any);
+  if (deleted) lower(partition.floors->tombstone);
 }
 
 Entry FindPrevious(const Partition& partition, std::string_view key) {
@@ -74,7 +70,7 @@ PartitionInfo Describe(const Partition& partition) {
   partition.segments.ForEach([&info](SegmentId /*id*/, const Segment& segment) {
     (segment.outgoing ? info.outgoing.emplace() : info.segments.emplace_back()) = Describe(segment);
   });
-  for (const auto& report : partition.reports) info.reports.push_back(*report);
+  for (const auto& report : partition.reports) info.reports.push_back(report->Expand());
   return info;
 }
 

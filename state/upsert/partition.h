@@ -8,11 +8,17 @@
 
 #include "epochal/values.h"
 #include "state/upsert/key_map.h"
+#include "state/upsert/report.h"
 #include "state/upsert/segments.h"
 
 namespace epochal::state {
 
-inline constexpr size_t kReportsKept = 8;
+// No key has a value below `any`, and no tombstone one below `tombstone`. So a sweep can tell that
+// it would remove nothing. Both are values' bits.
+struct ValueFloors {
+  uint64_t any = 0;
+  uint64_t tombstone = 0;
+};
 
 struct Partition {
   ComparisonType type = ComparisonType::kLong;
@@ -24,10 +30,11 @@ struct Partition {
   Cow<KeyDigest> digest;  // Stays zero unless `keeps_digest`.
   bool keeps_digest = true;
   std::optional<uint64_t> watermark;  // A value's bits.
+  std::optional<ValueFloors> floors;  // Not stored: known from the first sweep on.
   uint64_t out_of_order = 0;
   uint64_t reverted = 0;
   uint64_t inconsistent = 0;
-  std::vector<std::shared_ptr<const Report>> reports;  // Oldest first.
+  std::vector<Cow<KeptReport>> reports;  // Oldest first.
 };
 
 Partition NewPartition(const TableConfig& config, uint64_t key_seed);
@@ -35,7 +42,8 @@ Partition NewPartition(const TableConfig& config, uint64_t key_seed);
 // From the keys, in one pass.
 KeyDigest ComputeDigest(const Partition& partition);
 
-Report MakeReport(const Partition& partition, uint64_t index);
+// To be told of every row that a key is given.
+void LowerFloors(Partition& partition, uint64_t value_bits, bool deleted);
 
 // False if the key has none.
 Entry FindPrevious(const Partition& partition, std::string_view key);

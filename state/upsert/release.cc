@@ -1,11 +1,16 @@
 #include "state/upsert/release.h"
 
 #include <bit>
+#include <limits>
 
 #include "state/upsert/hash_functions.h"
 
 namespace epochal::state {
 namespace {
+
+// Scanning this many bytes takes as long as removing a key, or moving a byte of one to a new page.
+constexpr uint64_t kScanPerRemoval = 128;
+constexpr uint64_t kScanPerMovedByte = 2;
 
 // A key's row, detached from any page.
 struct Row {
@@ -34,12 +39,15 @@ bool Retire(Partition& partition, Entry entry, std::vector<Row>* saved) {
   return true;
 }
 
+void Compact(KeyMap& map, uint64_t& scanned) { scanned += map.Compact() * kScanPerMovedByte; }
+
 // Gives a key that the map lacks this row.
 void Restore(Partition& partition, const Row& row) {
   Location location = row.location;
   location.value.text = row.text;
   const KeyHash hash = partition.keys.Hash(row.key);
   partition.keys.Set(partition.keys.Find(row.key, hash), row.key, hash, location);
+  LowerFloors(partition, location.value.bits, location.deleted);
   Segment& segment = partition.segments.Mutable(location.segment);
   ++segment.key_count;
   segment.valid.Add(location.doc);
@@ -63,6 +71,9 @@ uint64_t Evict(Partition& partition, uint64_t keys, const Predicate& doomed, boo
     return true;
   });
   for (const Row& row : saved) Restore(partition, row);
+  scanned += (keys + 4 * saved.size()) * kScanPerRemoval;
+  if (keys > 0) Compact(partition.keys, scanned);
+  if (had_previous > 0) Compact(partition.previous, scanned);
   result.reverted += saved.size();
   result.removed += keys - saved.size();
   return had_previous;
@@ -89,8 +100,11 @@ void Release(Partition& partition, const TableConfig& config, SegmentId id, Keys
     return uint64_t{segments[id].*count} + (second != id ? segments[second].*count : 0);
   };
   // First, so that no key is reverted into a copy that goes.
-  scanned += partition.previous.RemoveIf(sum(&Segment::previous_count),
-                                         [&goes](Entry entry) { return goes(entry.segment()); });
+  if (const uint64_t previous = sum(&Segment::previous_count); previous > 0) {
+    scanned += partition.previous.RemoveIf(previous,
+                                           [&goes](Entry entry) { return goes(entry.segment()); });
+    Compact(partition.previous, scanned);
+  }
   const bool revert = config.consistency == Consistency::kProtected;
   const uint64_t had_previous =
       Evict(partition, sum(&Segment::key_count), goes, revert, result, scanned);
@@ -100,7 +114,6 @@ void Release(Partition& partition, const TableConfig& config, SegmentId id, Keys
     partition.inconsistent += had_previous;
     result.inconsistent += had_previous;
   }
-  partition.previous.ShrinkIfEmpty();
   segments.Remove(id);
   if (second != id) segments.Remove(second);
 }
@@ -113,7 +126,6 @@ void RewindMutable(Partition& partition, KeysReleased& result, uint64_t& scanned
     return partition.segments[id].is_mutable();
   };
   Evict(partition, keys, is_mutable, /*revert=*/true, result, scanned);
-  partition.previous.ShrinkIfEmpty();
   for (const SegmentId id : ids) {
     Segment& segment = partition.segments.Mutable(id);
     segment.offset = segment.start_offset;
@@ -125,12 +137,22 @@ void RewindMutable(Partition& partition, KeysReleased& result, uint64_t& scanned
 uint64_t Sweep(Partition& partition, const TableConfig& config, uint64_t& scanned) {
   if (!partition.watermark || (config.metadata_ttl == 0 && config.deleted_keys_ttl == 0)) return 0;
   const uint64_t watermark = *partition.watermark;
+  if (const std::optional<ValueFloors> floors = partition.floors;
+      floors && !IsBelow(partition.type, floors->any, watermark, config.metadata_ttl) &&
+      !IsBelow(partition.type, floors->tombstone, watermark, config.deleted_keys_ttl)) {
+    return 0;
+  }
+  const uint64_t highest = partition.type == ComparisonType::kDouble
+                               ? std::bit_cast<uint64_t>(std::numeric_limits<double>::infinity())
+                               : std::numeric_limits<int64_t>::max();
+  partition.floors = {highest, highest};
   const uint64_t before = partition.keys.size();
   scanned += partition.keys.RemoveIf(before, [&](Entry entry) {
     const Location at = entry.location();
     const bool expired = IsBelow(partition.type, at.value.bits, watermark, config.metadata_ttl);
     if (!expired && !(at.deleted &&
                       IsBelow(partition.type, at.value.bits, watermark, config.deleted_keys_ttl))) {
+      LowerFloors(partition, at.value.bits, at.deleted);
       return false;
     }
     Retire(partition, entry, nullptr);
@@ -142,8 +164,11 @@ uint64_t Sweep(Partition& partition, const TableConfig& config, uint64_t& scanne
     }
     return true;
   });
-  partition.previous.ShrinkIfEmpty();
-  return before - partition.keys.size();
+  const uint64_t removed = before - partition.keys.size();
+  scanned += removed * kScanPerRemoval;
+  Compact(partition.keys, scanned);
+  Compact(partition.previous, scanned);
+  return removed;
 }
 
 }  // namespace epochal::state

@@ -1,5 +1,5 @@
-// The ways in which keys leave a partition. Each takes at most one pass over the keys, and adds the
-// bytes that it scanned to `scanned`.
+// The ways in which keys leave a partition. Each takes at most one pass over the keys, and adds its
+// cost to `scanned`, as Context counts it.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,7 @@ void Release(Partition& partition, const TableConfig& config, SegmentId id, Keys
 // Empties the mutable segments, reverting every key that can be.
 void RewindMutable(Partition& partition, KeysReleased& result, uint64_t& scanned);
 
-// Returns how many keys the TTLs removed.
+// Returns how many keys the TTLs removed. Scans nothing if the partition's floors rule out any.
 uint64_t Sweep(Partition& partition, const TableConfig& config, uint64_t& scanned);
 
 }  // namespace epochal::state

@@ -126,6 +126,7 @@ Outcome Handle(wire::StartConsuming::Reader op, Context& context) {
   RETURN_IF_ERROR(CheckHealthy(ViewOf(op.getTable()), *table));
   ASSIGN_OR_RETURN(const Target target,
                    NewSegment(op, SegmentState::kConsuming, *table, context.state.key_seed));
+  context.Visited(target.partition.segments.mutable_ids().size() / 16);  // Each was only looked at.
   Segment& segment = target.partition.segments.Mutable(target.id);
   segment.start_offset = segment.offset = op.getStartOffset();
   return context.committed;
@@ -140,7 +141,7 @@ Outcome Handle(wire::AddRecords::Reader op, Context& context) {
   segment.offset =
       NumberIf(op.hasEndOffset(), op.getEndOffset()).value_or(segment.offset + records);
   RecordsAdded result{context.committed, 0, 0, {}};
-  if (context.prepared.wants_outcomes) result.records.resize(records);
+  if (context.prepared.detail == Detail::kOutcomes) result.records.resize(records);
   FeedRecords(target.partition, context, [&](Batch batch) {
     Consume(target.partition, target.config, target.id, batch, result);
   });

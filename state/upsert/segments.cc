@@ -1,5 +1,7 @@
 #include "state/upsert/segments.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "state/upsert/page.h"
@@ -45,6 +47,8 @@ void Segments::AddAt(SegmentId id, Segment segment) {
   Copies& copies = copies_.Mutable();
   for (SegmentId skipped = id_limit(); skipped < id; ++skipped) copies.free_ids.push_back(skipped);
   if (id >= id_limit()) copies.by_id.resize(id + 1);
+  copies.summary.resize(id_limit());
+  copies.summary[id] = Summary::kStale;
   if (segment.outgoing) {
     outgoing_ = id;
   } else {
@@ -54,6 +58,27 @@ void Segments::AddAt(SegmentId id, Segment segment) {
   if (segment.is_mutable()) copies.mutable_ids.push_back(id);
   if (segment.state == SegmentState::kLoading) loading_ = id;
   copies.by_id[id] = Cow<Segment>::Make(std::move(segment));
+}
+
+const SealedSummaries& Segments::Summarize(uint64_t& visited_copies, uint64_t& visited_docs) {
+  std::vector<Summary>& summary = copies_.Mutable().summary;
+  for (auto at = summary.begin();
+       (at = std::find(at, summary.end(), Summary::kStale)) != summary.end();) {
+    *at = Summary::kCurrent;
+    const SegmentId id = at - summary.begin();
+    if (!Has(id)) continue;
+    ++visited_copies;
+    const Segment& segment = (*this)[id];
+    if (segment.state != SegmentState::kSealed || segment.outgoing) {
+      summaries_.Erase(segment.name);
+      continue;
+    }
+    visited_docs += segment.valid.size();
+    const DocsSummary docs{segment.valid.size(), segment.valid.Fingerprint()};
+    const DocsSummary* known = summaries_.Find(segment.name);
+    if (known == nullptr || *known != docs) summaries_[segment.name] = docs;
+  }
+  return summaries_;
 }
 
 void Segments::Stop(SegmentId id, Next next) {
@@ -77,6 +102,7 @@ void Segments::Remove(SegmentId id) {
   } else {
     by_name_.Erase(segment->name);
   }
+  summaries_.Erase(segment->name);  // A successor is still loading, and has none yet.
   if (--sequences_[segment->sequence] == 0) sequences_.Erase(segment->sequence);
   if (loading_ == id) loading_.reset();
 }

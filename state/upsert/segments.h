@@ -8,6 +8,7 @@
 
 #include "epochal/values.h"
 #include "state/cow_map.h"
+#include "state/name.h"
 #include "state/upsert/doc_set.h"
 #include "state/upsert/entry.h"
 
@@ -38,6 +39,15 @@ SegmentInfo Describe(const Segment& segment);
 // Ascending.
 std::vector<uint32_t> ListDocs(const Segment& segment, bool with_tombstones);
 
+// What a report says of a sealed segment's valid docs.
+struct DocsSummary {
+  uint32_t count = 0;
+  uint64_t fingerprint = 0;
+
+  bool operator==(const DocsSummary&) const = default;
+};
+using SealedSummaries = CowMap<Name, DocsSummary>;
+
 // A copy takes O(1), and holds no keys.
 class Segments {
  public:
@@ -63,7 +73,15 @@ class Segments {
   }
   const Segment& operator[](SegmentId id) const { return *copies_->by_id[Checked(id)]; }
   Cow<Segment> Snapshot(SegmentId id) const { return copies_->by_id[Checked(id)]; }
-  Segment& Mutable(SegmentId id) { return copies_.Mutable().by_id[Checked(id)].Mutable(); }
+  Segment& Mutable(SegmentId id) {
+    Copies& copies = copies_.Mutable();
+    copies.summary[Checked(id)] = Summary::kStale;
+    return copies.by_id[id].Mutable();
+  }
+
+  // Of the sealed segments. Visits only the copies that have changed since the last call, and adds
+  // them and their valid docs to the counts.
+  const SealedSummaries& Summarize(uint64_t& visited_copies, uint64_t& visited_docs);
 
   // Visits every copy with its id, by name, and an outgoing one before its successor.
   template <typename Visit>
@@ -87,8 +105,11 @@ class Segments {
   bool Has(SegmentId id) const { return id < id_limit() && !copies_->by_id[id].empty(); }
 
  private:
+  enum class Summary : uint8_t { kStale, kCurrent };
+
   struct Copies {
     std::vector<Cow<Segment>> by_id;
+    std::vector<Summary> summary;  // By id: whether `summaries_` has taken in the last change.
     std::vector<SegmentId> free_ids;
     std::vector<SegmentId> mutable_ids;
   };
@@ -98,6 +119,7 @@ class Segments {
   Cow<Copies> copies_ = Cow<Copies>::Make();
   CowMap<std::string, SegmentId> by_name_;
   CowMap<uint64_t, uint32_t> sequences_;  // How many copies have each.
+  SealedSummaries summaries_;
   std::optional<SegmentId> loading_;
   std::optional<SegmentId> outgoing_;
 };

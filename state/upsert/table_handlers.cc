@@ -13,13 +13,14 @@ namespace {
 using schema::ViewOf;
 
 template <typename Change>
-void ChangePartitions(Table& table, const Change& change) {
+void ChangePartitions(Table& table, Context& context, const Change& change) {
+  context.Visited(table.partitions.size());
   const auto before = table.partitions;
   for (const auto& entry : before) change(table.partitions[entry.first].Mutable());
 }
 
 KeyDigest ScanDigest(const Partition& partition, Context& context) {
-  context.scanned_bytes += partition.keys.size() * 2 * Entry::kHeadBytes;
+  context.scanned_bytes += partition.keys.size() * 4 * Entry::kHeadBytes;
   return ComputeDigest(partition);
 }
 
@@ -63,7 +64,8 @@ Outcome Handle(wire::CreateTable::Reader op, Context& context) {
 }
 
 Outcome Handle(wire::DropTable::Reader op, Context& context) {
-  RETURN_IF_ERROR(FindTable(context.state, ViewOf(op.getTable())).status());
+  ASSIGN_OR_RETURN(const Table* table, FindTable(context.state, ViewOf(op.getTable())));
+  context.Visited(table->partitions.size());
   context.state.tables.Erase(ViewOf(op.getTable()));
   return context.committed;
 }
@@ -82,7 +84,7 @@ Outcome Handle(wire::AlterTable::Reader op, Context& context) {
       schema::CheckTtls(config.comparison_type, config.metadata_ttl, config.deleted_keys_ttl));
 
   if (config.snapshot_metadata != table->config.snapshot_metadata) {
-    ChangePartitions(*table, [&](Partition& partition) {
+    ChangePartitions(*table, context, [&](Partition& partition) {
       partition.keeps_digest = config.snapshot_metadata;
       partition.digest = {};
       if (partition.keeps_digest) partition.digest.Mutable() = ScanDigest(partition, context);
@@ -105,7 +107,7 @@ Outcome Handle(wire::RebuildTable::Reader op, Context& context) {
     return Fail(Error::kRefused, "table {} is healthy; only one that has failed is rebuilt",
                 Quote(ViewOf(op.getTable())));
   }
-  ChangePartitions(*table, [&](Partition& partition) {
+  ChangePartitions(*table, context, [&](Partition& partition) {
     partition.reports =
         std::exchange(partition, NewPartition(table->config, context.state.key_seed)).reports;
   });
@@ -126,6 +128,7 @@ Outcome Handle(wire::ConfirmRebuild::Reader op, Context& context) {
                 Quote(partition->segments[*loading].name), number);
   }
   if (!op.hasForce()) RETURN_IF_ERROR(CheckTotals(op, *table, context));
+  context.Visited(table->partitions.size());
   table->health = Health::kHealthy;
   table->failed_segment.clear();
   return context.committed;

@@ -101,22 +101,28 @@ void TableLoader::AddSegment(wire::ImageSegment::Reader stored) {
 }
 
 void TableLoader::AddReport(wire::ImageReport::Reader stored) {
-  auto report = std::make_shared<Report>();
-  report->index = stored.getIndex();
+  KeptReport report{.index = stored.getIndex(),
+                    .digest = SparseDigest::Of(DigestOf(stored.getDigest())),
+                    .stable = stored.getStable()};
   if (stored.hasConsumingSegment()) {
-    report->consuming = {std::string(ViewOf(stored.getConsumingSegment())), stored.getStartOffset(),
-                         stored.getOffset()};
+    report.consuming = {std::string(ViewOf(stored.getConsumingSegment())), stored.getStartOffset(),
+                        stored.getOffset()};
   }
-  report->digest = DigestOf(stored.getDigest());
+  auto& reports = Parent(partition_).reports;
+  const SealedSummaries before = reports.empty() ? SealedSummaries() : reports.back()->segments;
+  auto shared = before.begin();
   for (const auto segment : stored.getSegments()) {
-    report->segments.push_back({std::string(ViewOf(segment.getName())), segment.getValidDocCount(),
-                                segment.getFingerprint()});
+    // Reports name much the same segments, so each takes its names from the one before.
+    const std::string_view text = ViewOf(segment.getName());
+    while (shared != before.end() && (*shared).first < text) ++shared;
+    const bool known = shared != before.end() && (*shared).first == text;
+    AddLast(report.segments, known ? (*shared).first : Name(text)) = {segment.getValidDocCount(),
+                                                                      segment.getFingerprint()};
   }
-  report->stable = stored.getStable();
   for (const auto segment : stored.getCommitting()) {
-    report->committing.emplace(ViewOf(segment.getName()), segment.getOffset());
+    report.committing.emplace(ViewOf(segment.getName()), segment.getOffset());
   }
-  Parent(partition_).reports.push_back(std::move(report));
+  reports.push_back(Cow<KeptReport>::Make(std::move(report)));
 }
 
 }  // namespace epochal::state

@@ -6,16 +6,9 @@ namespace {
 using schema::Fill;
 using schema::TextOf;
 
-void SetDigest(const KeyDigest& digest, wire::ImageDigest::Builder out) {
-  std::string buckets;
-  std::vector<uint64_t> words;
-  for (size_t i = 0; i < digest.buckets.size(); ++i) {
-    if (digest.buckets[i] == 0) continue;
-    buckets += static_cast<char>(i);
-    words.push_back(digest.buckets[i]);
-  }
-  if (!buckets.empty()) out.setBuckets(schema::DataOf(buckets));
-  Fill(out.initWords(words.size()), words);
+void SetDigest(const SparseDigest& digest, wire::ImageDigest::Builder out) {
+  if (!digest.buckets.empty()) out.setBuckets({digest.buckets.data(), digest.buckets.size()});
+  Fill(out.initWords(digest.words.size()), digest.words);
   out.setEntries(digest.entries);
 }
 
@@ -51,7 +44,7 @@ void SetSegment(SegmentId id, const Segment& segment, wire::ImageSegment::Builde
   out.setPreviousCount(segment.previous_count);
 }
 
-void SetReport(const Report& report, wire::ImageReport::Builder out) {
+void SetReport(const KeptReport& report, wire::ImageReport::Builder out) {
   out.setIndex(report.index);
   if (report.consuming) {
     out.setConsumingSegment(TextOf(report.consuming->segment));
@@ -59,11 +52,13 @@ void SetReport(const Report& report, wire::ImageReport::Builder out) {
     out.setOffset(report.consuming->offset);
   }
   SetDigest(report.digest, out.initDigest());
-  auto segments = out.initSegments(report.segments.size());
-  for (unsigned i = 0; i < segments.size(); ++i) {
-    segments[i].setName(TextOf(report.segments[i].name));
-    segments[i].setValidDocCount(report.segments[i].valid_doc_count);
-    segments[i].setFingerprint(report.segments[i].fingerprint);
+  auto next = report.segments.begin();
+  for (auto segment : out.initSegments(report.segments.size())) {
+    const auto& [name, docs] = *next;
+    schema::CopyText(name, segment.initName(name.text().size()));
+    segment.setValidDocCount(docs.count);
+    segment.setFingerprint(docs.fingerprint);
+    ++next;
   }
   out.setStable(report.stable);
   if (report.committing.empty()) return;
@@ -94,7 +89,7 @@ void SavePartition(const std::string& key, uint32_t number, const Partition& par
     out.setOutOfOrder(partition.out_of_order);
     out.setReverted(partition.reverted);
     out.setInconsistent(partition.inconsistent);
-    SetDigest(*partition.digest, out.initDigest());
+    SetDigest(SparseDigest::Of(*partition.digest), out.initDigest());
     SetShapes(pages, out.initPages(pages.size()));
     if (!previous.empty()) SetShapes(previous, out.initPreviousPages(previous.size()));
   });

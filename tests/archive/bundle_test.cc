@@ -151,8 +151,8 @@ TEST_F(Bundles, AMisplacedPathDamagesNothingAndShowsNoSecret) {
                 testing::AllOf(HasSubstr("not a URL"), testing::Not(HasSubstr("hush"))));
   }
   fs::create_directory(restored);
-  EXPECT_THAT(RunProgram({"env", "-C", restored, EpochalPath(), "restore", bundle, "."}).err,
-              HasSubstr("working directory"));
+  EXPECT_EQ(RunProgram({"env", "-C", restored, EpochalPath(), "restore", bundle, "."}).err, "");
+  EXPECT_EQ(DumpOf(restored), DumpOf(store));
 }
 
 TEST_F(Bundles, ARestoreThatIsKilledKeepsWhatASlowRequestHadBrought) {

@@ -69,7 +69,9 @@ TEST_F(Cache, EmptyAndUnknownFilesCostNoRequest) {
   EXPECT_TRUE(Must(file->Map("c")).bytes.empty());
   EXPECT_EQ(ErrorOf(file->Map("z").status()), Error::kNotFound);
   EXPECT_EQ(source->traffic().requests, 1);
-  EXPECT_EQ(ReadTree(scratch.path()).size(), 2);
+  EXPECT_THAT(ReadTree(scratch.path()),
+              testing::ElementsAre(testing::Key("s.header"), testing::Key("s.lock/lock"),
+                                   testing::Key("s.version")));
 }
 
 TEST_F(Cache, AWarmOneNeedsNoSourceAndViewsShareItsMemory) {
@@ -172,6 +174,17 @@ TEST_F(Cache, ASecondProcessIsTurnedAwayAndChangesNothing) {
   EXPECT_EQ(archive::FaultOf(SegmentFile::Open(source, directory, "s").status()),
             Fault::kCacheInUse);
   EXPECT_TRUE(SegmentFile::Open(source, directory, "external").ok());
+}
+
+// Across NFS, only the lock on a regular file is seen.
+TEST_F(Cache, IsHeldByALockOnAFileToo) {
+  Must(SegmentFile::Open(source, scratch / "c", "s"));
+  const auto lock =
+      Must(journal::File::Open({}, scratch / "c/s.lock/lock", journal::File::Mode::kCreate));
+  ASSERT_TRUE(Must(lock.TryLock()));
+  const absl::Status refusal = SegmentFile::Open(source, scratch / "c", "s").status();
+  EXPECT_EQ(archive::FaultOf(refusal), Fault::kCacheInUse);
+  EXPECT_EQ(ReasonOf(refusal), Reason::kLocked);
 }
 
 // On the simulated disk: two versions with one header, so that only the order of syncs keeps them

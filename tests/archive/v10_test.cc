@@ -90,9 +90,10 @@ TEST(V10, GapsUnknownMembersAndHostileNamesAreAccepted) {
     found.emplace_back(each.name, Must(file->Map(each.name)).bytes.size());
   EXPECT_EQ(found, (decltype(found){
                        {"../x", 3}, {"/x\0"s, 4}, {"empty", 0}, {"\U0001f600", 2}, {"\uff5e", 1}}));
-  EXPECT_THAT(ReadTree(cache.path()),
-              testing::ElementsAre(testing::Key("in/s.container.00000"),
-                                   testing::Key("in/s.header"), testing::Key("in/s.version")));
+  EXPECT_THAT(
+      ReadTree(cache.path()),
+      testing::ElementsAre(testing::Key("in/s.container.00000"), testing::Key("in/s.header"),
+                           testing::Key("in/s.lock/lock"), testing::Key("in/s.version")));
   for (const std::string& name : {""s, ".."s, "a/b"s, "a\0"s}) {
     EXPECT_EQ(
         ErrorOf(

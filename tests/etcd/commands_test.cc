@@ -3,6 +3,7 @@
 
 #include "tests/etcd/cluster.h"
 #include "tests/support/generator.h"
+#include "tests/support/mock_server.h"
 #include "tools/json/departures.h"
 
 namespace epochal::test {
@@ -65,6 +66,26 @@ TEST_F(EtcdCommands, AStoreMovesThereAndBackWithItsIndexAndHash) {
   cluster.reset();
   Succeed({"apply", scratch / "back"}, Part(100, 120));
   EXPECT_EQ(DumpOf(scratch / "back"), dumps[120]);
+}
+
+TEST_F(EtcdCommands, AnInitThatFailedCanBeRunAgain) {
+  const std::vector<std::string> archive = {"--archive", scratch / "archive"};
+  const std::vector<std::string> endpoints = settings.endpoints;
+  const MockServer no_etcd([](MockServer::Request&) { return MockServer::Reply(404); });
+  settings.endpoints = {no_etcd.Url()};
+  EXPECT_THROW(Attach("a", archive), std::runtime_error);
+  settings.endpoints = endpoints;
+  const std::string a = Attach("a", archive);
+
+  for (const char* view : {"v", "w"}) {
+    Fill(a, {fmt::format(R"({{"op":"createMv","mv":"{}"}})", view)});
+    Succeed({"checkpoint", a, "--trim"});
+  }
+  std::filesystem::rename(scratch / "archive", scratch / "unmounted");
+  EXPECT_THROW(Attach("b", archive), std::runtime_error);
+  std::filesystem::remove_all(scratch / "archive");
+  std::filesystem::rename(scratch / "unmounted", scratch / "archive");
+  EXPECT_EQ(DumpOf(Attach("b", archive)), DumpOf(a));
 }
 
 TEST_F(EtcdCommands, FollowReportsWaitsAndIsPromoted) {

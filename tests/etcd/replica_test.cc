@@ -31,6 +31,8 @@ TEST_F(Replicas, AFollowerServesReadsKeepsImagesAndCanTakeOver) {
   EXPECT_EQ(status.writer, Must(a->GetStatus()).writer);
   EXPECT_EQ(ErrorOf(b->WaitFor(3, Deadline::clock::now())), Error::kTimeout);
   EXPECT_THAT(std::string(MessageOf(Create(*b, "x"))), HasSubstr("is a follower"));
+  EXPECT_EQ(ReasonOf(Create(*b, "x")), Reason::kFollower);
+  EXPECT_EQ(ReasonOf(b->Promote()), Reason::kLocked);
   EXPECT_THAT(std::string(MessageOf(b->Promote())), HasSubstr("another writer holds"));
   EXPECT_EQ(ErrorOf(Store::Open(scratch / "b", {.create_if_missing = true}).status()), Error::kIo);
 
@@ -65,16 +67,58 @@ TEST_F(Replicas, AnIdleWriterKeepsItsLeaseAndOneStandbySucceedsIt) {
                    [&] { return !standbys[winner]->store().GetIndex().ok(); });
 }
 
+TEST_F(Replicas, AWriterThatIsCutOffAnswersNoReadOnceAStandbyCanTakeOver) {
+  const auto standby = Open("b");
+  std::atomic<bool> cut_off = false;
+  const MockServer proxy([&](MockServer::Request& request) {
+    if (cut_off || request.target == "/v3/watch") return std::string();
+    return MockServer::Reply(200, "", cluster->Post(0, request.target.substr(4), request.body));
+  });
+  settings.endpoints = {proxy.Url()};
+  options.lease = 3s;
+  const auto writer = OpenWriter("a");
+  Must(Create(*writer, "v"));
+  const auto reads = [&writer] { return writer->store().ListViews().ok(); };
+
+  cut_off = true;
+  tools::WaitUntil("reads to fail", [&] { return !reads(); });
+  cut_off = false;
+  tools::WaitUntil("reads to work again", reads);
+
+  cut_off = true;
+  tools::WaitUntil("a takeover", [&] { return standby->Promote().ok(); });
+  EXPECT_EQ(ReasonOf(writer->store().ListViews().status()), Reason::kLeaseExpired);
+  EXPECT_EQ(ReasonOf(writer->store().Health()), Reason::kLeaseExpired);
+  cut_off = false;
+  tools::WaitUntil("it to stop",
+                   [&] { return ReasonOf(writer->store().Health()) == Reason::kStopped; });
+  EXPECT_FALSE(reads());
+}
+
+TEST_F(Replicas, OneThatStartsFromABundleMapsNothingInTheArchive) {
+  settings.archive = scratch / "archive";
+  const auto a = OpenWriter("a");
+  Must(a->store().Commit(CreateTable{"t"}));
+  for (const char* segment : {"s1", "s2"}) {
+    Must(a->store().Commit(AddSegment{"t", 0, segment, NumberedRecords(0, 20'000)}));
+    Must(a->store().Checkpoint());
+  }
+  ASSERT_GT(Meta().start.index, 0U);
+  const auto b = Open("b");
+  EXPECT_THAT(ReadFile("/proc/self/maps"), testing::Not(HasSubstr(settings.archive)));
+  for (const auto& bundle : ReadTree(settings.archive))
+    std::filesystem::resize_file(settings.archive + "/" + bundle.first, 0);
+  ExpectAlike(*a, *b);
+}
+
 TEST_F(Replicas, OneThatDisagreesStopsLoudlyAndStaysStopped) {
   const auto a = OpenWriter("a");
   Must(Create(*a, "v"));
   Open("b");
-  replay::Recovery wrong =
-      Must(replay::Recover(journal::FileSystem::Posix(), scratch / "b",
-                           {.remote = Must(etcd::Site::Open(scratch / "b")).get()}));
+  replay::Recovery wrong = Must(replay::Recover(
+      journal::Disk(), scratch / "b", {.remote = Must(etcd::Site::Open(scratch / "b")).get()}));
   wrong.state.views["v"].Mutable().task_history = 7;
-  Must(
-      replay::WriteImage(journal::FileSystem::Posix(), scratch / "b", wrong.state, wrong.Header()));
+  Must(replay::WriteImage(journal::Disk(), scratch / "b", wrong.state, wrong.Header()));
   auto b = Open("b");
   Must(Create(*a, "w"));
   Must(a->store().Checkpoint());
@@ -152,7 +196,7 @@ TEST_F(Replicas, NewAndLaggingFollowersStartFromTheBundle) {
   // The older bundle will do if the newer is lost.
   std::filesystem::remove(Meta().checkpoints.at(3).bundle);
   ExpectAlike(*a, *Open("new"));
-  EXPECT_EQ(Must(replay::ListImages(journal::FileSystem::Posix(), scratch / "a")),
+  EXPECT_EQ(Must(replay::ListImages(journal::Disk(), scratch / "a")),
             (std::vector<uint64_t>{2, 3}));
 }
 

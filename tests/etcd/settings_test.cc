@@ -31,7 +31,7 @@ TEST(EtcdSettings, AnEditedFileIsReadOrItsFaultIsNamed) {
   const replay::Scratch scratch;
   const auto read = [&scratch](const std::string& text) {
     WriteFile(scratch / "etcd", text);
-    return etcd::ReadSettings(scratch.path());
+    return etcd::ReadSettings({}, scratch / "etcd");
   };
   const std::string good =
       "\xef\xbb\xbf# edited\r\nendpoints\thttp://127.0.0.1:1/, http://127.0.0.1:2\r\nprefix p\r\n";

@@ -52,7 +52,7 @@ class Contract : public testing::TestWithParam<std::string> {
   }
 
   static uint64_t Queue(Appender& writer, const std::string& record) {
-    Must(writer.Reserve(record.size()));
+    Must(writer.Reserve(journal::FrameBuilder::SpaceFor(record.size())));
     return writer.Append(record);
   }
   static void Commit(Appender& writer, const std::string& record) {

@@ -28,7 +28,7 @@ class Journal : public testing::Test {
   }
 
   static void Commit(journal::Writer& writer, const std::string& record) {
-    Must(writer.Reserve(record.size()));
+    Must(writer.Reserve(journal::FrameBuilder::SpaceFor(record.size())));
     Must(writer.WaitDurable(writer.Append(record)));
   }
 
@@ -97,7 +97,7 @@ TEST_F(Journal, AFrameThatCountsMoreRecordsThanItHasGivesNone) {
 TEST_F(Journal, NoFileTakesThePlaceOfAClosedStandardStream) {
   const int saved = dup(STDIN_FILENO);
   close(STDIN_FILENO);
-  const int64_t fd = fs_.Open(directory_.path(), O_RDONLY);
+  const int64_t fd = fs_.Open({.path = directory_.path()}, O_RDONLY);
   EXPECT_GT(fd, STDERR_FILENO);
   fs_.Close(static_cast<int>(fd));
   dup2(saved, STDIN_FILENO);

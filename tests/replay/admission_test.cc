@@ -82,7 +82,7 @@ class Admission : public testing::Test {
   std::unique_ptr<replay::Engine> engine_ = Must(
       replay::Engine::Open(disk_.store(), replay::Engine::Mode::kCreate,
                            {.auto_checkpoint = false, .logger = [](Severity, std::string_view) {}},
-                           {.fs = &disk_, .timers = false}));
+                           {.disk = disk_, .timers = false}));
   replay::Admission gates_{*engine_};
 };
 
@@ -201,6 +201,24 @@ TEST_F(Admission, AWaitingQueryNeverSeesABatchThatWasTakenBack) {
   };
   EXPECT_EQ(DocsOf(Must(query_across(Rewind{"r"})), "r"), "");
   EXPECT_EQ(ErrorOf(query_across(OffloadFailure{"r", 0, "s"}).status()), Error::kTableFailed);
+}
+
+TEST_F(Admission, AQueryWhoseBatchWasTakenBackDoesNotStartAgainAfterItsDeadline) {
+  Commit(CreateTable{.table = "r", .rewindable = true});
+  Commit(StartConsuming{"r", 0, "s"});
+  // The query waits for this commit's sync, which is held up until a rewind has been applied.
+  std::array steps = {engine_->Prepare(schema::Encode(AddRecords{"r", 0, "s", {{"a", 1}}})),
+                      engine_->Prepare(schema::Encode(Rewind{"r"}))};
+  engine_->Submit(std::span(steps).first(1), {});
+  bool rewound = false;
+  disk_.SetHook([&](const Step& step) {
+    if (step.call == "Sync" && !std::exchange(rewound, true))
+      engine_->Submit(std::span(steps).last(1), {});
+    return 0;
+  });
+  EXPECT_EQ(Ask({"r"}), Error::kTimeout);
+  disk_.SetHook(nullptr);
+  EXPECT_EQ(Ask({"r"}), Error::kNone);
 }
 
 TEST_F(Admission, AQuerySeesEachLiveKeyOnceAndNothingLater) {

@@ -83,7 +83,7 @@ TEST(Concurrency, WritersReadersAndCheckpointsTogether) {
     EXPECT_EQ(Must(store->GetStateHash()), hash);
   }
   EXPECT_EQ(Must(store->GetIndex()), 4U + 2 * kWriters * kRounds * 2);
-  EXPECT_EQ(Must(replay::VerifyStore(journal::FileSystem::Posix(), scratch.path())).damage,
+  EXPECT_EQ(Must(replay::VerifyStore(journal::Disk(), scratch.path())).damage,
             std::vector<absl::Status>());
 }
 

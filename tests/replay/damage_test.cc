@@ -42,7 +42,9 @@ Files Extend(const Files& files, const std::vector<std::string>& lines, uint64_t
     if (index == 8 || index == 16) Must(engine->Checkpoint());
   }
   Must(engine->Close());
-  return disk.state().Files();
+  Files extended = disk.state().Files();
+  extended.erase("store/lock");  // It holds nothing that could be damaged.
+  return extended;
 }
 
 class Damage : public testing::Test {

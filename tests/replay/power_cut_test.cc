@@ -289,7 +289,7 @@ TEST(PowerCutCases, AStoreSurvivesWithTheParentsThatWereMadeForIt) {
   SimulatedDisk disk;
   const std::string path = "a/b/store";
   const auto engine = Must(
-      Engine::Open(disk.PathOf(path), Engine::Mode::kCreate, {}, {.fs = &disk, .timers = false}));
+      Engine::Open(disk.PathOf(path), Engine::Mode::kCreate, {}, {.disk = disk, .timers = false}));
   Must(engine->Commit(EncodeLine(kExtraOperation), {}));
   Random random(1);
   SimulatedDisk after(disk.state().AfterPowerCut(Loss::kAll, random));
@@ -331,8 +331,9 @@ TEST(PowerCutCases, ATornWriteDoesNotComeBackInAClosedSegment) {
 }
 
 TEST(PowerCutSimulator, NoticesASyncThatDoesNothing) {
-  for (const char* sync : {"Sync store/journal/", "Sync store/journal.scratch", "Sync store/image",
-                           "SyncDirectory store/journal", "SyncDirectory store/.."}) {
+  for (const char* sync :
+       {"Sync store/journal/0", "Sync store/journal/.scratch", "Sync store/image",
+        "SyncDirectory store/journal", "SyncDirectory store/.."}) {
     EXPECT_THAT([sync] { Examiner(1).Examine(1, sync); },
                 testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("cut before")))
         << sync;

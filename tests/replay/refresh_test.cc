@@ -33,14 +33,17 @@ class Refresh : public testing::Test {
   Refresh() { Must(engine_->CommitTyped(CreateMv{.mv = "v", .base_tables = {"a"}})); }
 
   RunningRefresh Start(const std::string& task) {
-    return Must(replay::RefreshDriver::Start(*engine_, gates_, {"v", task}, [this] {
-      ++listings_;
-      return sources_;
-    }));
+    return Must(replay::RefreshDriver::Start(
+        *engine_, gates_, {"v", task},
+        [this] {
+          ++listings_;
+          return sources_;
+        },
+        kNoDeadline));
   }
 
   BaseChangeGuard Change(const std::vector<TableChange>& changes) {
-    return Must(gates_.Change(*engine_, changes));
+    return Must(gates_.Change(*engine_, changes, kNoDeadline));
   }
 
   BaseChangeGuard Truncate(const std::string& table = "a") {
@@ -197,6 +200,92 @@ TEST_F(Refresh, AFailedStepPublishesNothingAndLetsGo) {
   }
   EXPECT_EQ(First(), (Epochs{0, 2}));
   EXPECT_EQ(View().tasks.at(0).status, TaskStatus::kCancelled);
+}
+
+TEST_F(Refresh, CommitsNoSyncThatChangesNothing) {
+  const auto index = [this] { return Must(engine_->Get(&state::State::index)); };
+  RunningRefresh first = Start("t1");
+  Truncate();
+  uint64_t before = index();
+  Must(first.Rebuild({"p1", "p2"}, {}));
+  EXPECT_EQ(index(), before + 2) << "more than beginBatch and commitBatch";
+  Must(first.Finish());
+
+  before = index();
+  Must(Start("t2").Finish());
+  EXPECT_EQ(index(), before + 2) << "more than beginRefresh and finishRefresh";
+}
+
+TEST_F(Refresh, CommitsEverySyncThatChangesSomething) {
+  const std::vector<PartitionSources> listings = {sources_,
+                                                  {{"p1", {{"a", {"d1"}}}}},
+                                                  {{"p1", {{"a", {"d1", "d2"}}}}},
+                                                  {{"p1", {{"a", {"d1", "d3"}}}}},
+                                                  {{"p1", {{"a", {}}}}},
+                                                  {{"p1", {}}},
+                                                  {{"p2", {}}},
+                                                  {}};
+  int task = 0;
+  for (const PartitionSources& listing : listings) {
+    sources_ = listing;
+    Start(std::to_string(++task));
+    PartitionSources held;
+    for (const ViewPartition& partition : View().partitions)
+      held[partition.name] = partition.sources;
+    EXPECT_EQ(held, listing);
+  }
+}
+
+TEST_F(Refresh, AGuardsHolderCanDropAHandleWhileTheNextRefreshWaitsForTheGuard) {
+  for (const bool finished : {true, false}) {
+    std::optional old = Start(finished ? "t1" : "t3");
+    Must(old->Rebuild(old->plan().rebuild, {}));
+    if (finished) Must(old->Finish());
+    std::optional guard = Truncate();
+    auto next = std::async(std::launch::async, [&] { Start(finished ? "t2" : "t4"); });
+    AwaitWaiters(gates_.tables());
+    old.reset();
+    EXPECT_FALSE(View().refresh);
+    guard.reset();
+    next.get();
+  }
+}
+
+TEST(RefreshThroughTheStore, WaitsEndAtTheirDeadlines) {
+  const replay::Scratch scratch;
+  const auto store = Must(Store::Create(scratch.path()));
+  Must(store->Commit(CreateMv{.mv = "v", .base_tables = {"a"}}));
+  const auto list = [] { return PartitionSources{{"p", {{"a", {"d"}}}}}; };
+  const auto soon = [] { return Deadline::clock::now() + std::chrono::milliseconds(5); };
+  const auto expect_timeouts = [&] {
+    const uint64_t index = Must(store->GetIndex());
+    EXPECT_EQ(ErrorOf(store->BeginBaseChange(BaseChange{"a"}, soon()).status()), Error::kTimeout);
+    EXPECT_EQ(ErrorOf(store->StartRefresh({"v", "late"}, list, soon()).status()), Error::kTimeout);
+    EXPECT_EQ(Must(store->GetIndex()), index);
+    return absl::OkStatus();
+  };
+  {
+    const BaseChangeGuard guard = Must(store->BeginBaseChange(BaseChange{"a"}));
+    Must(expect_timeouts());
+  }
+  RunningRefresh refresh = Must(store->StartRefresh({"v", "t"}, list, soon()));
+  Must(refresh.Rebuild({"p"}, {[&](const PartitionSources&) { return expect_timeouts(); }}));
+  Must(store->BeginBaseChange(BaseChange{"a"}, soon()));
+}
+
+TEST(RefreshThroughTheStore, ChangesAreCommittedAllOrNotAtAll) {
+  const replay::Scratch scratch;
+  const auto store = Must(Store::Create(scratch.path()));
+  Must(store->Commit(CreateMv{.mv = "v", .base_tables = {"a", "b"}}));
+  const uint64_t hash = Must(store->GetStateHash());
+  // One is refused for its form, and one only by the state.
+  for (const TableChange& bad :
+       {TableChange(BaseChange{""}), TableChange(RenameBaseTable{"a", "b"})}) {
+    EXPECT_FALSE(store->BeginBaseChanges(std::vector<TableChange>{BaseChange{"a"}, bad}).ok());
+    EXPECT_EQ(Must(store->GetIndex()), 1U);
+    EXPECT_EQ(Must(store->GetStateHash()), hash);
+  }
+  Must(store->BeginBaseChange(BaseChange{"a"}, Deadline()));
 }
 
 TEST(RefreshThroughTheStore, ReadsShowTheWholeView) {

@@ -1,4 +1,5 @@
 #include <map>
+#include <numeric>
 #include <set>
 
 #include <gtest/gtest.h>
@@ -74,6 +75,40 @@ TEST(DocSet, AgreesWithAnOrderedSetWhenDocsAreFarApart) {
     listed.push_back(doc);
   });
   EXPECT_EQ(listed, std::vector(expected.begin(), expected.end()));
+}
+
+TEST(DocSet, GivesUpItsEmptyBlocks) {
+  std::vector<uint32_t> all(1'000'000);
+  std::iota(all.begin(), all.end(), 0);
+  for (const bool at_once : {false, true}) {
+    state::DocSet docs;
+    docs.AddAll(all);
+    const std::span<const uint32_t> doomed = std::span(all).first(all.size() - 1);
+    if (at_once) {
+      docs.RemoveAll(doomed);
+    } else {
+      for (const uint32_t doc : doomed) docs.Remove(doc);
+    }
+    EXPECT_LE(docs.blocks().size(), 2U);
+    EXPECT_TRUE(docs.Contains(all.back()));
+    EXPECT_EQ(docs.size(), 1U);
+  }
+}
+
+TEST(DocSet, ItsFingerprintFollowsEveryKindOfChange) {
+  state::DocSet docs;
+  const auto expect_fresh = [&docs] {
+    EXPECT_EQ(docs.Fingerprint(), state::DocSet::From(docs.blocks(), docs.words())->Fingerprint());
+  };
+  expect_fresh();
+  docs.Add(1);
+  expect_fresh();
+  docs.AddAll(std::vector<uint32_t>{2, 3, 4, 5});
+  expect_fresh();
+  docs.Remove(2);
+  expect_fresh();
+  docs.RemoveAll(std::vector<uint32_t>{3, 4});
+  expect_fresh();
 }
 
 }  // namespace

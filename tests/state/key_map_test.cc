@@ -68,6 +68,7 @@ TEST_P(KeyMapTest, AgreesWithAnOrderedMapThroughSplitsRemovalsAndSnapshots) {
     const auto doomed = [round](uint32_t segment) { return round == 5 || segment == round % 4; };
     keys.RemoveIf(std::erase_if(rows, [&](const auto& row) { return doomed(row.second.second); }),
                   [&](Entry entry) { return doomed(entry.segment()); });
+    if (round % 3 != 0) keys.Compact();
     ExpectHolds(keys, rows);
     ExpectHolds(snapshot.first, snapshot.second);
   }
@@ -91,6 +92,22 @@ TEST(KeyMap, KeysCraftedToShareOneHashStillSpreadOverPages) {
   EXPECT_LE(crafted.pages().size(), 2 * ordinary.pages().size());
   for (const state::Page* page : crafted.pages())
     EXPECT_LE(page->shape().capacity, state::kPageBytes);
+}
+
+TEST(KeyMap, CompactedItTakesTheRoomOfItsLiveKeys) {
+  for (const uint32_t one_in : {2, 4, 1000}) {
+    KeyMap swept(/*strings=*/true, 1);
+    KeyMap fresh(/*strings=*/true, 1);
+    for (uint32_t i = 0; i < 200'000; ++i) {
+      Set(swept, std::to_string(i), "", i % one_in);
+      if (i % one_in == 0) Set(fresh, std::to_string(i), "", 0);
+    }
+    swept.RemoveIf(swept.size(), [](Entry entry) { return entry.segment() != 0; });
+    swept.Compact();
+    EXPECT_EQ(swept.size(), fresh.size());
+    EXPECT_LT(BytesOf(swept), 2 * BytesOf(fresh)) << one_in;
+    EXPECT_EQ(swept.Compact(), 0U);
+  }
 }
 
 TEST(KeyMap, AKeyThatComesAndGoesTakesNoMoreRoom) {

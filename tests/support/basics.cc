@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
 #include "schema/fail.h"
 #include "state/apply.h"
@@ -72,6 +73,12 @@ std::vector<std::string> DumpsAlong(const std::vector<std::string>& lines) {
   return dumps;
 }
 
+Records NumberedRecords(int64_t first, int64_t count) {
+  Records records;
+  for (int64_t i = first; i < first + count; ++i) records.Add({"key " + std::to_string(i), i});
+  return records;
+}
+
 std::vector<std::string> SplitLines(std::string_view text) {
   std::vector<std::string> lines;
   for (size_t begin = 0; begin < text.size(); begin += lines.back().size() + 1) {
@@ -100,9 +107,9 @@ std::string Encoded(std::string text, const char* encoding) {
 }
 
 std::string ReadFile(const std::string& path) {
-  std::string bytes(fs::file_size(path), '\0');
-  std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes));
-  return bytes;
+  const std::ifstream file(path, std::ios::binary);
+  if (!file) throw std::runtime_error("cannot read " + path);
+  return (std::ostringstream() << file.rdbuf()).str();
 }
 
 void WriteFile(const std::string& path, std::string_view bytes) {

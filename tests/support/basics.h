@@ -12,6 +12,7 @@
 #include <absl/status/statusor.h>
 
 #include "epochal/error.h"
+#include "epochal/records.h"
 #include "epochal/results.h"
 #include "schema/wire.h"
 #include "state/state.h"
@@ -58,6 +59,9 @@ std::string Dump(const state::State& state);
 
 // The dump at each index from 0, if all these operations are accepted.
 std::vector<std::string> DumpsAlong(const std::vector<std::string>& lines);
+
+// Keys from "key <first>" on, each with its number for a value.
+Records NumberedRecords(int64_t first, int64_t count);
 
 std::vector<std::string> SplitLines(std::string_view text);
 std::string JoinLines(const std::vector<std::string>& lines);

@@ -1,9 +1,11 @@
 #include "tests/support/simulated_disk.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <ctime>
 #include <filesystem>
 
 #include "replay/verify.h"
@@ -27,10 +29,12 @@ absl::StatusOr<std::unique_ptr<replay::Engine>> SimulatedDisk::OpenStore(bool cr
                               {.create_if_missing = create,
                                .level = 1,
                                .auto_checkpoint = false,
-                               .history_bytes = history_bytes,
                                .segment_bytes = 8 * journal::kBlockBytes,
                                .logger = [](Severity, std::string_view) {}},
-                              {.fs = this, .key_seed = 1, .timers = false});
+                              {.disk = *this,
+                               .key_seed = 1,
+                               .timers = false,
+                               .overrides = {.history_bytes = history_bytes}});
 }
 
 void SimulatedDisk::RequireSound() {
@@ -62,16 +66,24 @@ void SimulatedDisk::Export(const std::string& relative, const std::string& bytes
   exported_[relative] = bytes;
 }
 
-int64_t SimulatedDisk::Open(const std::string& path, int flags) {
-  const std::string relative = Relative(path);
+// No test moves a directory of this disk, so an open one is known by its path.
+std::string SimulatedDisk::Relative(const journal::Place& place) {
+  if (place.at == AT_FDCWD) return place.path.substr(root_.path().size() + 1);
+  const std::lock_guard lock(mutex_);
+  return handles_.at(place.at).path + place.path.substr(place.path.starts_with('.') ? 1 : 0);
+}
+
+int64_t SimulatedDisk::Open(const journal::Place& place, int flags) {
+  const std::string relative = Relative(place);
   const bool creates = (flags & O_CREAT) != 0;
   return Take({"Open", relative, creates, creates}, [&](int /*fate*/) -> int64_t {
     std::optional<DiskState::NodeId> node = state_.Find(relative);
     if (node && creates) return -EEXIST;
     if (creates) node = state_.Create(relative, /*directory=*/false);
     if (!node) return -ENOENT;
-    const bool lmdb_writes = path.ends_with("/image.scratch");
-    if (lmdb_writes || (path.ends_with(".image") && exported_[relative] != state_.Cached(*node))) {
+    const bool lmdb_writes = creates && relative.find("/images/") != std::string::npos;
+    if (lmdb_writes ||
+        (relative.ends_with(".image") && exported_[relative] != state_.Cached(*node))) {
       Export(relative, state_.Cached(*node));
     }
     handles_[next_fd_] = {*node, relative, (flags & O_DIRECT) != 0, false, lmdb_writes};
@@ -112,11 +124,27 @@ int64_t SimulatedDisk::Write(int fd, uint64_t offset, std::string_view bytes) {
   });
 }
 
-int64_t SimulatedDisk::Size(int fd) {
-  const Handle handle = Use(fd);
-  return Take({"Size", handle.path},
-              [&](int /*fate*/) { return std::ssize(state_.Cached(handle.node)); });
+int64_t SimulatedDisk::Stat(const journal::Place& place, journal::Attributes& attributes) {
+  const std::optional<Handle> open =
+      place.path.empty() ? std::optional(Use(place.at)) : std::nullopt;
+  const std::string path = Relative(place);
+  return Take({"Stat", path}, [&](int /*fate*/) {
+    const std::optional<DiskState::NodeId> node = open ? open->node : state_.Find(path);
+    if (!node) return -ENOENT;
+    attributes = {.id = {.inode = *node},
+                  .size = state_.Cached(*node).size(),
+                  .owner = geteuid(),
+                  .group = getegid(),
+                  .mode = state_.IsDirectory(*node) ? S_IFDIR | 0700U : S_IFREG | 0600U,
+                  .modified = std::time(nullptr)};
+    return 0;
+  });
 }
+
+int64_t SimulatedDisk::SetOwner(int /*fd*/, uid_t /*owner*/, gid_t /*group*/) { return -ENOTSUP; }
+int64_t SimulatedDisk::SetMode(int /*fd*/, mode_t /*mode*/) { return -ENOTSUP; }
+
+std::string SimulatedDisk::PathOf(int fd) { return PathOf(Relative({fd, ""})); }
 
 int64_t SimulatedDisk::Truncate(int fd, uint64_t size) {
   const Handle handle = Use(fd);
@@ -158,6 +186,11 @@ int64_t SimulatedDisk::Lock(int fd) {
   });
 }
 
+void SimulatedDisk::Unlock(int fd) {
+  const std::lock_guard lock(mutex_);
+  handles_.at(fd).locked = false;
+}
+
 int64_t SimulatedDisk::Map(int fd, size_t size, const char*& address) {
   const Handle handle = Use(fd);
   return Take({"Map", handle.path}, [&](int /*fate*/) {
@@ -173,33 +206,38 @@ void SimulatedDisk::Unmap(const char* address, size_t /*size*/) {
   std::erase_if(mappings_, [address](const auto& entry) { return entry.second.data() == address; });
 }
 
-int64_t SimulatedDisk::MakeDirectory(const std::string& path) {
-  return Take({"MakeDirectory", Relative(path), true}, [&](int /*fate*/) {
-    if (state_.Find(Relative(path))) return -EEXIST;
-    return state_.Create(Relative(path), /*directory=*/true) ? 0 : -ENOENT;
+int64_t SimulatedDisk::MakeDirectory(const journal::Place& place) {
+  const std::string path = Relative(place);
+  return Take({"MakeDirectory", path, true}, [&](int /*fate*/) {
+    if (state_.Find(path)) return -EEXIST;
+    return state_.Create(path, /*directory=*/true) ? 0 : -ENOENT;
   });
 }
 
-int64_t SimulatedDisk::List(const std::string& path, std::vector<std::string>& names) {
-  return Take({"List", Relative(path)}, [&](int /*fate*/) {
-    const std::optional<DiskState::NodeId> node = state_.Find(Relative(path));
+int64_t SimulatedDisk::List(const journal::Place& place, std::vector<std::string>& names) {
+  const std::string path = Relative(place);
+  return Take({"List", path}, [&](int /*fate*/) {
+    const std::optional<DiskState::NodeId> node = state_.Find(path);
     if (!node) return -ENOENT;
     names = state_.Names(*node);
     return state_.IsDirectory(*node) ? 0 : -ENOTDIR;
   });
 }
 
-int64_t SimulatedDisk::Rename(const std::string& from, const std::string& to) {
-  return Take({"Rename", Relative(to), true}, [&](int /*fate*/) {
-    const std::optional<DiskState::NodeId> node = state_.Find(Relative(from));
-    const bool moved = node && state_.Link(Relative(to), node);
-    return moved && state_.Link(Relative(from), std::nullopt) ? 0 : -ENOENT;
+int64_t SimulatedDisk::Rename(const journal::Place& from, const journal::Place& to) {
+  const std::string old_path = Relative(from);
+  const std::string new_path = Relative(to);
+  return Take({"Rename", new_path, true}, [&](int /*fate*/) {
+    const std::optional<DiskState::NodeId> node = state_.Find(old_path);
+    const bool moved = node && state_.Link(new_path, node);
+    return moved && state_.Link(old_path, std::nullopt) ? 0 : -ENOENT;
   });
 }
 
-int64_t SimulatedDisk::Remove(const std::string& path) {
-  return Take({"Remove", Relative(path), true}, [&](int /*fate*/) {
-    return state_.Find(Relative(path)) && state_.Link(Relative(path), std::nullopt) ? 0 : -ENOENT;
+int64_t SimulatedDisk::Remove(const journal::Place& place) {
+  const std::string path = Relative(place);
+  return Take({"Remove", path, true}, [&](int /*fate*/) {
+    return state_.Find(path) && state_.Link(path, std::nullopt) ? 0 : -ENOENT;
   });
 }
 

@@ -24,7 +24,8 @@ struct Step {
 };
 
 // LMDB takes only a path. So an image is also copied to a real file when it is opened, and what
-// LMDB puts into the real scratch file counts as one unsynced write.
+// LMDB puts into the real scratch file counts as one unsynced write. All files are private to the
+// process's user, and new.
 class SimulatedDisk : public journal::FileSystem {
  public:
   // What a hook may return, besides 0 and an errno.
@@ -50,21 +51,25 @@ class SimulatedDisk : public journal::FileSystem {
   // Throws if `epochal verify` would find damage in store().
   void RequireSound();
 
-  int64_t Open(const std::string& path, int flags) override;
+  int64_t Open(const journal::Place& place, int flags) override;
   void Close(int fd) override;
   int64_t Read(int fd, uint64_t offset, std::span<char> into) override;
   int64_t Write(int fd, uint64_t offset, std::string_view bytes) override;
-  int64_t Size(int fd) override;
   int64_t Truncate(int fd, uint64_t size) override;
   int64_t Sync(int fd) override;
   int64_t SyncDirectory(int fd) override;
   int64_t Lock(int fd) override;
+  void Unlock(int fd) override;
+  int64_t SetOwner(int fd, uid_t owner, gid_t group) override;
+  int64_t SetMode(int fd, mode_t mode) override;
+  std::string PathOf(int fd) override;
   int64_t Map(int fd, size_t size, const char*& address) override;
   void Unmap(const char* address, size_t size) override;
-  int64_t MakeDirectory(const std::string& path) override;
-  int64_t List(const std::string& path, std::vector<std::string>& names) override;
-  int64_t Rename(const std::string& from, const std::string& to) override;
-  int64_t Remove(const std::string& path) override;
+  int64_t Stat(const journal::Place& place, journal::Attributes& attributes) override;
+  int64_t MakeDirectory(const journal::Place& place) override;
+  int64_t List(const journal::Place& place, std::vector<std::string>& names) override;
+  int64_t Rename(const journal::Place& from, const journal::Place& to) override;
+  int64_t Remove(const journal::Place& place) override;
 
  private:
   struct Handle {
@@ -78,9 +83,7 @@ class SimulatedDisk : public journal::FileSystem {
   // Asks the hook, and unless that gives an errno, runs `act` under the lock with its answer.
   int64_t Take(const Step& step, const std::function<int64_t(int fate)>& act);
   Handle Use(int fd);
-  std::string Relative(const std::string& path) const {
-    return path.substr(root_.path().size() + 1);
-  }
+  std::string Relative(const journal::Place& place);
   void Export(const std::string& relative, const std::string& bytes);
 
   const replay::Scratch root_;

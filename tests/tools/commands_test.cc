@@ -237,8 +237,9 @@ TEST_F(Commands, FilesArePrivateAndNamesStayText) {
   EXPECT_THAT(shown, HasSubstr(R"(../\u001b[2J\u009b\u000d)"));
   EXPECT_EQ(shown.find_first_of("\x1b\x07\r\x9b"), std::string::npos);
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(scratch_.path())) {
-    EXPECT_THAT(entry.path().lexically_relative(store_).string(),
-                testing::MatchesRegex(R"(\.|mark|journal(/[0-9]+\.log)?|images(/[0-9]+\.image)?)"));
+    EXPECT_THAT(
+        entry.path().lexically_relative(store_).string(),
+        testing::MatchesRegex(R"(\.|lock|mark|journal(/[0-9]+\.log)?|images(/[0-9]+\.image)?)"));
     EXPECT_EQ(entry.status().permissions() & ~fs::perms::owner_all, fs::perms::none) << entry;
   }
 }

@@ -94,7 +94,8 @@ TEST_F(Inspect, InfoHasTheSameFiguresInEveryForm) {
   EXPECT_EQ(Columns(Json::array({info}), {"/index", "/mvs/v/dirty", "/tables/t/health",
                                           "/tables/t/outOfOrder", "/tables/t/reverted"}),
             Json::parse(R"([[13,["p"],"failed",2,1]])"));
-  const auto files = ReadTree(store);
+  auto files = ReadTree(store);
+  files.erase("lock");
   ASSERT_EQ(info["files"].size(), files.size());
   for (const Json& file : info["files"]) EXPECT_EQ(file["bytes"], files.at(file["path"]).size());
   const std::vector<std::string> metrics = SplitLines(Succeed({"info", store, "--prometheus"}));

@@ -22,7 +22,7 @@ class TooNew : public testing::Test {
   void Append(const schema::Encoded& operation) {
     const replay::Recovery recovery = Must(replay::Recover(fs_, store_.path()));
     const auto writer = Must(recovery.survey.journal->Continue(recovery.end, {1 << 20}));
-    Must(writer->Reserve(schema::BytesOf(operation).size()));
+    Must(writer->Reserve(journal::FrameBuilder::SpaceFor(schema::BytesOf(operation).size())));
     Must(writer->WaitDurable(writer->Append(schema::BytesOf(operation))));
   }
 

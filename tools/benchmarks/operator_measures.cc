@@ -21,8 +21,7 @@ std::string MakeReplica(const Bench& bench, const std::string& store, Upsert las
   const auto peer = OpenEpochal(store);
   peer->Commit(std::array{last});
   peer->Checkpoint();
-  return replay::ImagePath(store,
-                           Must(replay::ListImages(journal::FileSystem::Posix(), store)).back());
+  return replay::ImagePath(store, Must(replay::ListImages(journal::Disk(), store)).back());
 }
 
 std::string OutputOf(std::vector<std::string> arguments, int exit) {

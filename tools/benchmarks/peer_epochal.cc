@@ -34,7 +34,7 @@ class Epochal : public Peer {
   }
 
   Contents Scan() override {
-    return ContentsOf(Must(replay::Recover(journal::FileSystem::Posix(), directory_)).state);
+    return ContentsOf(Must(replay::Recover(journal::Disk(), directory_)).state);
   }
 
  private:

@@ -11,11 +11,17 @@ namespace lmdb = replay::lmdb;
 
 MDB_val SlotOf(std::string_view bytes) { return {bytes.size(), const_cast<char*>(bytes.data())}; }
 
+journal::File OpenOrCreate(const std::string& path) {
+  using Mode = journal::File::Mode;
+  return Must(
+      journal::File::Open({}, path, journal::Stat({}, path).ok() ? Mode::kWrite : Mode::kCreate));
+}
+
 class Lmdb : public SingleWriter {
  public:
   explicit Lmdb(const std::string& directory)
       : path_(directory + "/keys.mdb"),
-        env_(Must(lmdb::OpenEnv(path_, MDB_NOMEMINIT, size_t{16} << 30))) {}
+        env_(Must(lmdb::OpenEnv(OpenOrCreate(path_), MDB_NOMEMINIT, size_t{16} << 30))) {}
 
   void Checkpoint() override {}
 

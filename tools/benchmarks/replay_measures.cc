@@ -130,8 +130,7 @@ void MeasureRestart(Bench& bench) {
       warm[system.name].Add(1e3 * Reopen(system, scratch / system.name, rows[round]));
     }
   }
-  const replay::Recovery imaged =
-      Must(replay::Recover(journal::FileSystem::Posix(), scratch / "Epochal"));
+  const replay::Recovery imaged = Must(replay::Recover(journal::Disk(), scratch / "Epochal"));
   bench.sheet.AtLeast("Replay time / restart from an image", replay_ms / warm["Epochal"], 20);
   bench.sheet.AtMost("Image, bytes per key",
                      {{static_cast<double>(imaged.image_bytes) / static_cast<double>(rows.size())}},

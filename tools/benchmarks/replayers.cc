@@ -128,8 +128,8 @@ void WriteJournal(const Load& load, const std::string& directory) {
 Replayed ReplayJournal(const std::string& directory) {
   const MemoryMeter memory;
   const Stopwatch watch;
-  const replay::Recovery recovery = Must(replay::Recover(
-      journal::FileSystem::Posix(), directory, {.from = replay::RecoveryRequest::From::kStart}));
+  const replay::Recovery recovery = Must(
+      replay::Recover(journal::Disk(), directory, {.from = replay::RecoveryRequest::From::kStart}));
   return {watch.seconds(), ContentsOf(recovery.state), memory.peak_bytes()};
 }
 

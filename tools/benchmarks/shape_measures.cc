@@ -39,19 +39,31 @@ double Milliseconds(Store& store, const Op& operation) {
 }  // namespace
 
 void MeasureSmallParts(Bench& bench) {
-  const Scratch scratch(bench.directory);
-  {
-    const auto tables = Must(Store::Open(scratch / "tables", kNoImages));
-    Must(tables->Commit(CreateTable{kTable}));
-    for (uint32_t i = 0; i < 10'000; ++i) {
-      Must(tables->Commit(AddSegment{kTable, i, "sealed", SomeKeys(bench, 10, 1)}));
+  const auto megabytes = [&bench](uint32_t partitions, int segments, int reports) {
+    const Scratch scratch(bench.directory);
+    {
+      const auto store = Must(Store::Open(scratch.path(), kNoImages));
+      Must(store->Commit(CreateTable{kTable}));
+      for (uint32_t i = 0; i < partitions; ++i) {
+        std::vector<Operation> life;
+        for (int segment = 0; segment < segments; ++segment) {
+          life.emplace_back(
+              AddSegment{kTable, i, fmt::format("sealed {}", segment), SomeKeys(bench, 10, 1)});
+          if (segment >= segments - reports) life.emplace_back(TakeSnapshot{kTable, i});
+        }
+        Must(store->CommitAll(life).back());
+      }
     }
-  }
-  Series tables;
-  for (int round = 0; round < bench.rounds; ++round) {
-    tables.Add(ReplayJournal(scratch / "tables").peak_bytes / 1e6);
-  }
-  bench.sheet.AtMost("10,000 table partitions of 10 keys, MB", tables, 100);
+    Series peaks;
+    for (int round = 0; round < bench.rounds; ++round) {
+      peaks.Add(ReplayJournal(scratch.path()).peak_bytes / 1e6);
+    }
+    return peaks;
+  };
+  bench.sheet.AtMost("10,000 new table partitions of 10 keys in one segment, MB",
+                     megabytes(10'000, 1, 0), 100);
+  bench.sheet.AtMost("9,600 such partitions in use, with 9 segments and 8 reports each, MB",
+                     megabytes(9'600, 9, 8), 227);
 }
 
 void MeasureQueries(Bench& bench) {
@@ -89,8 +101,7 @@ void MeasurePasses(Bench& bench) {
   Must(store->Commit(Upgrade{}));
   Must(store->Commit(AlterTable{.table = kTable, .deleted_keys_ttl = 1}));
   Must(store->Commit(StopConsuming{kTable, 0, kSegment}));
-  const state::State state =
-      Must(replay::Recover(journal::FileSystem::Posix(), bench.journal)).state;
+  const state::State state = Must(replay::Recover(journal::Disk(), bench.journal)).state;
   const uint64_t count = bench.load.keys / 10;
   const Records all = SomeKeys(bench, count, 1);
   const Records half = SomeKeys(bench, count, 2);

@@ -108,6 +108,40 @@ std::pair<double, double> ChangeAndPublish(const Catalog& catalog, state::State&
   return {changed / kOperations * 1e6, publishing.seconds() / kOperations * 1e6};
 }
 
+// Views of 36 months, each of which reads the 30 days that all the other views' do.
+void WriteMonthlyViews(const std::string& directory, uint64_t views) {
+  SyncPartitions sync;
+  for (uint64_t day = 0; day < uint64_t{36} * 30; ++day)
+    sync.partitions[PartitionName(day / 30)][kTable].push_back(fmt::format("d_2026_{:08}", day));
+  const auto store = Must(Store::Open(directory, kNoImages));
+  for (uint64_t view = 0; view < views; ++view) {
+    sync.mv = ViewName(view);
+    const CreateMv create{.mv = sync.mv, .base_tables = {kTable}};
+    Must(store->CommitAll(std::vector<Operation>{create, sync}).back());
+  }
+  Must(store->Checkpoint());
+}
+
+double MillisecondsToOpen(const std::string& directory) {
+  const Stopwatch watch;
+  const auto store = Must(Store::Open(directory, kNoImages));
+  return 1e3 * watch.seconds();
+}
+
+void MeasureSharedSources(Bench& bench) {
+  const Scratch scratch(bench.directory);
+  WriteMonthlyViews(scratch / "few", 1000);
+  WriteMonthlyViews(scratch / "many", 10'000);
+  auto& restart =
+      bench.sheet.Add("Restart from an image of views with 36 partitions of 30 sources, ms");
+  for (int round = 0; round < bench.rounds; ++round) {
+    restart["1,000 views"].Add(MillisecondsToOpen(scratch / "few"));
+    restart["10,000 views"].Add(MillisecondsToOpen(scratch / "many"));
+  }
+  bench.sheet.AtMost("Restart of 10,000 views of 1,080 sources / of 1,000",
+                     restart["10,000 views"] / restart["1,000 views"], 12.5);
+}
+
 }  // namespace
 
 void MeasureViews(Bench& bench) {
@@ -138,8 +172,7 @@ void MeasureRefreshes(Bench& bench) {
   for (int round = 0; round < bench.rounds; ++round) {
     memory.Add(ReplayJournal(scratch / many).peak_bytes / 1e6);
     for (const auto& [name, catalog] : catalogs) {
-      state::State state =
-          Must(replay::Recover(journal::FileSystem::Posix(), scratch / name)).state;
+      state::State state = Must(replay::Recover(journal::Disk(), scratch / name)).state;
       const auto [changed, published] = ChangeAndPublish(catalog, state);
       change[name].Add(changed);
       publish[name].Add(published);
@@ -151,10 +184,9 @@ void MeasureRefreshes(Bench& bench) {
   Must(Must(Store::Open(scratch / many, kNoImages))->Checkpoint());
   for (int round = 0; round < bench.rounds; ++round) {
     restart["from the journal"].Add(1e3 * ReplayJournal(scratch / many).seconds);
-    const Stopwatch watch;
-    const auto store = Must(Store::Open(scratch / many, kNoImages));
-    restart["from an image"].Add(1e3 * watch.seconds());
+    restart["from an image"].Add(MillisecondsToOpen(scratch / many));
   }
+  MeasureSharedSources(bench);
 }
 
 }  // namespace epochal::bench

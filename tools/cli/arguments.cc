@@ -89,6 +89,26 @@ CLI::App& GroupOf(const std::string& word, CLI::App& app) {
               ->footer(fmt::format("Example:\n  {}", group.example));
 }
 
+// A URL that is out of place may hold a secret.
+std::string WithoutUrl(std::string_view text) {
+  const size_t url = text.find("://");
+  return fmt::format("{}{}", text.substr(0, url), url == text.npos ? "" : "://…");
+}
+
+// About the first word that `command` has no use for.
+std::string Unexpected(const CLI::App& command) {
+  const std::string word = WithoutUrl(Unguarded(command.remaining().front()));
+  if (!word.starts_with('-') || word == "-")
+    return fmt::format("{} is one argument too many", Quote(word));
+  std::vector<std::string> options;
+  for (const CLI::Option* option : command.get_options()) {
+    for (const std::string& name : option->get_lnames()) options.push_back("--" + name);
+  }
+  const std::string name = word.substr(0, word.find('='));
+  const std::vector<std::string_view> known(options.begin(), options.end());
+  return fmt::format("no option {}{}", Quote(name), Suggest(name, known));
+}
+
 absl::Status UsageError(const CLI::App& app, const CLI::ParseError& error,
                         const std::string& words) {
   if (!app.get_subcommands().empty()) {
@@ -98,11 +118,10 @@ absl::Status UsageError(const CLI::App& app, const CLI::ParseError& error,
   std::vector<std::string_view> names;
   for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
   if (names.empty()) {
-    // A URL that is out of place may hold a secret.
-    const std::string_view what = error.what();
-    const size_t url = what.find("://");
-    return Fail(Error::kInvalid, "{}{}. See `{} --help`", what.substr(0, url),
-                url == what.npos ? "" : "://…", words);
+    const bool extra =
+        dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr && !app.remaining().empty();
+    return Fail(Error::kInvalid, "{}. See `{} --help`",
+                extra ? Unexpected(app) : WithoutUrl(error.what()), words);
   }
   const std::vector<std::string> extra = app.remaining();
   if (extra.empty()) return Fail(Error::kInvalid, "name a command. See `{} --help`", words);

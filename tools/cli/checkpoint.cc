@@ -23,17 +23,22 @@ class Checkpoint : public Command {
   }
 
   absl::StatusOr<Exit> Run(Output& out) override {
-    // Nothing is deleted unless asked: the host may keep more history than the default.
-    const Options options{.auto_checkpoint = false, .history_bytes = trim_ ? 0 : UINT64_MAX};
+    // Without a recorded limit nothing is deleted unless asked: the store may be that of an older
+    // release, which records none, and its host may keep more history than the default.
+    replay::Environment environment{.defaults = {.history_bytes = UINT64_MAX}};
+    if (trim_) environment.overrides.history_bytes = 0;
     ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path()));
-    ASSIGN_OR_RETURN(const auto engine, OpenToWrite(store, options, take_over()));
+    ASSIGN_OR_RETURN(const auto engine,
+                     OpenToWrite(store, {.auto_checkpoint = false}, take_over(), environment));
+    if (trim_) RETURN_IF_ERROR(engine->Trim());  // First, since the disk may be full.
     std::optional<Activity> activity("writing the image");
     ASSIGN_OR_RETURN(const uint64_t index, engine->Checkpoint());
     activity.reset();
     const std::string image = replay::ImagePath(store.directory, index);
-    ASSIGN_OR_RETURN(const uint64_t bytes, journal::FileSize(journal::FileSystem::Posix(), image));
-    ASSIGN_OR_RETURN(const auto survey, replay::SurveyStore(journal::FileSystem::Posix(),
-                                                            store.directory, store.remote.get()));
+    ASSIGN_OR_RETURN(const uint64_t bytes, journal::FileSize(engine->disk(), image));
+    ASSIGN_OR_RETURN(const auto survey,
+                     replay::SurveyStore(engine->disk(), store.directory, store.remote.get()));
+    RETURN_IF_ERROR(engine->Close());
     if (trim_ && store.remote != nullptr && survey.earliest_index() < index) {
       Complain(
           "warning: the journal in etcd is trimmed only up to a bundle, and this replica has no "

@@ -88,6 +88,7 @@ std::unique_ptr<Command> MakeApply();
 std::unique_ptr<Command> MakeFollow();
 std::unique_ptr<Command> MakeReplay();
 std::unique_ptr<Command> MakeCheckpoint();
+std::unique_ptr<Command> MakeSettings();
 std::unique_ptr<Command> MakeDump();
 std::unique_ptr<Command> MakeLog();
 std::unique_ptr<Command> MakeInfo();

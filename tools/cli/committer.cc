@@ -11,6 +11,9 @@ namespace {
 // Enough to make a sync and a thread cheap beside it, and little enough to stay in the cache.
 constexpr size_t kGroupBytes = size_t{1} << 20;
 
+// A short line may have a large result, such as a report on many segments.
+constexpr size_t kResultBytes = size_t{8} << 20;
+
 }  // namespace
 
 Committer::Committer(replay::Engine& engine, uint64_t index, Output& out, Settings settings)
@@ -49,6 +52,7 @@ absl::Status Committer::Feed(input::TextSource& source) {
 
 bool Committer::Add(input::Place place, replay::Pending operation) {
   const bool last = !operation.answer.ok() && !settings_.keep_going;
+  if (!settings_.json) operation.prepared.detail = state::Detail::kNone;
   filling_.bytes += sizeof(operation) + operation.encoded.size() * sizeof(uint64_t);
   filling_.places.push_back(place);
   filling_.operations.push_back(std::move(operation));
@@ -68,6 +72,10 @@ bool Committer::Finish() {
 Exit Committer::Conclude() {
   Finish();
   activity_.reset();
+  if (const absl::Status closed = engine_.Close(); !closed.ok() && exit_ <= Exit::kRefused) {
+    Complain(MessageOf(closed));
+    exit_ = ExitFor(closed);
+  }
   if (exit_ == Exit::kDamaged) Complain(kDamageAdvice);
   if (settings_.json) return exit_;
   out_.Print("applied {}", Count(applied_, "operation"));
@@ -82,13 +90,21 @@ bool Committer::WaitForGroup() {
 }
 
 bool Committer::Commit(Group group) {
-  const std::span<replay::Pending> answered =
-      engine_.Submit(group.operations, {.keep_going = settings_.keep_going});
-  engine_.Await(answered);
-  for (size_t i = 0; i < answered.size(); ++i) Answer(group.places[i], answered[i].answer);
-  if (activity_) activity_->Reached(index_, 0);
-  const bool heard = out_.Flush().ok();
-  return heard && (exit_ == Exit::kDone || (exit_ == Exit::kRefused && settings_.keep_going));
+  size_t done = 0;
+  bool go_on = true;
+  do {
+    const std::span<replay::Pending> answered =
+        engine_.Submit(std::span(group.operations).subspan(done),
+                       {.keep_going = settings_.keep_going}, kResultBytes);
+    engine_.Await(answered);
+    for (replay::Pending& pending : answered) {
+      Answer(group.places[done++], std::exchange(pending.answer, Result()));
+    }
+    if (activity_) activity_->Reached(index_, 0);
+    const bool heard = out_.Flush().ok();
+    go_on = heard && (exit_ == Exit::kDone || (exit_ == Exit::kRefused && settings_.keep_going));
+  } while (go_on && done < group.operations.size());
+  return go_on;
 }
 
 void Committer::Answer(input::Place place, const absl::StatusOr<Result>& answer) {

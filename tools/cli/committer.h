@@ -27,7 +27,8 @@ class Committer {
   // `index` is where the store stands.
   Committer(replay::Engine& engine, uint64_t index, Output& out, Settings settings);
 
-  // Commits all of the input, or as much as is wanted, and sums up. An error is one of reading it.
+  // Commits all of the input, or as much as is wanted, closes the store and sums up. An error is
+  // one of reading the input.
   absl::StatusOr<Exit> Run(input::TextSource& source);
 
   // Instead: answers the first line with this error, and sums up.

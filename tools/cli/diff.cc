@@ -56,6 +56,11 @@ class Diff : public Command {
  private:
   absl::Status Open(size_t side) {
     ASSIGN_OR_RETURN(const Source source, Identify(paths_[side]));
+    if (source.kind == Source::Kind::kText) {
+      return Fail(Error::kInvalid,
+                  "{} is not a store, an image, a bundle or what `epochal snapshots --json` prints",
+                  source.path);
+    }
     if (source.kind != Source::Kind::kJson) {
       ASSIGN_OR_RETURN(states_[side],
                        Load(source, {.at = at_[side], .only = scope_.only, .remote = remote_}));

@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "replay/layout.h"
+#include "replay/scratch.h"
 #include "schema/fail.h"
 
 namespace epochal::cli {
@@ -33,7 +34,8 @@ absl::Status CheckNotOfAStore(const std::string& path) {
   const fs::path folder = own.parent_path().filename();
   if (folder == "journal" || folder == "images") {
     own = own.parent_path();
-  } else if (own.filename() != "mark" && own.filename() != "etcd") {
+  } else if (own.filename() != "mark" && own.filename() != "etcd" && own.filename() != "lock" &&
+             own.filename() != "settings") {
     return absl::OkStatus();
   }
   const std::string store = own.parent_path();
@@ -77,17 +79,12 @@ absl::Status WriteWholeFile(const std::string& path, std::string_view bytes, Out
   if (struct stat info{}; lstat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
     return WriteInPlace(path, bytes);
   }
-  journal::FileSystem& fs = journal::FileSystem::Posix();
-  const std::string scratch = fmt::format("{}.{}.tmp", path, getpid());
-  ASSIGN_OR_RETURN(const auto file,
-                   journal::File::Open(fs, scratch, journal::File::Mode::kReplace));
-  absl::Status written = file.Write(0, bytes);
-  const mode_t mask = umask(0);
-  umask(mask);
-  chmod(scratch.c_str(), 0666 & ~mask);  // It is the user's, and not private like a store's files.
-  if (written.ok()) written = journal::Publish(fs, file, path);
-  if (!written.ok()) journal::Remove(fs, scratch).IgnoreError();
-  return written;
+  return replay::WriteWhole(path, [bytes](const journal::File& file) {
+    const mode_t mask = umask(0);
+    umask(mask);
+    chmod(file.path().c_str(), 0666 & ~mask);  // It is the user's, and not private like a store's.
+    return file.Write(0, bytes);
+  });
 }
 
 }  // namespace epochal::cli

@@ -75,7 +75,7 @@ class Follow : public Command {
                                  .auto_promote = file_.has_value()};
     if (timeout_ && *timeout_ < static_cast<uint64_t>(options.patience / 1s))
       options.patience = std::chrono::seconds(*timeout_);
-    return etcd::Follower::Open(path(), options, activity.progress());
+    return etcd::Follower::Open(path(), options, {.progress = activity.progress()});
   }
 
   // Reports until the replica leads or has reached --until, or until nobody waits for that.

@@ -5,7 +5,7 @@
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"
 #include "tools/cli/terminal.h"
-#include "tools/json/writer.h"
+#include "tools/json/operation_writer.h"
 
 namespace epochal::cli {
 namespace {
@@ -70,8 +70,7 @@ class GoldenCheck : public Command {
       writer.Name("path").Text(folder);
       writer.Name("ok").Bool(found.ok() && found->empty());
       if (found.ok()) return writer.Name("differences").Texts(*found);
-      writer.Name("error").Text(ErrorName(ErrorOf(found.status())));
-      writer.Name("message").Text(MessageOf(found.status()));
+      json::WriteError(found.status(), writer);
     });
   }
 

@@ -87,6 +87,9 @@ class ImportRows : public Command {
         std::count(request_.key_columns.begin(), request_.key_columns.end(), "") > 0) {
       return Fail(Error::kInvalid, "--table and --key take no empty names");
     }
+    if (!IsUtf8(request_.table) || request_.table.size() > kMaxNameBytes) {
+      return Fail(Error::kInvalid, "--table must be UTF-8, of at most {} bytes", kMaxNameBytes);
+    }
     import::ValueColumn::Settings& to = request_.values;
     RETURN_IF_ERROR((Choose<ComparisonType, 3>(
         "--type", type_, {"long", "double", "string"},

@@ -49,8 +49,7 @@ class Init : public Command {
     StorePlace old;
     if (from_) {
       ASSIGN_OR_RETURN(old, LocateStore(*from_));
-      ASSIGN_OR_RETURN(old_writer,
-                       OpenToWrite(old, {.auto_checkpoint = false, .history_bytes = UINT64_MAX}));
+      ASSIGN_OR_RETURN(old_writer, OpenToWrite(old, {.auto_checkpoint = false}));
       ASSIGN_OR_RETURN(replay::Snapshot snapshot, old_writer->TakeSnapshot());
       origin = {old.directory, old.remote.get(), std::move(snapshot.state)};
     }
@@ -63,13 +62,11 @@ class Init : public Command {
 
  private:
   static absl::StatusOr<bool> InFiles(const std::string& directory, const state::State& state) {
-    ASSIGN_OR_RETURN(const journal::File lock,
-                     replay::MakeAndLock(journal::FileSystem::Posix(), directory));
-    RETURN_IF_ERROR(replay::CreateStore(journal::FileSystem::Posix(), directory, state));
+    RETURN_IF_ERROR(replay::CreateStore(journal::Disk(), directory, state));
     return true;
   }
 
-  // Then catches up, which shows that the archive can be read, and leaves that state in `origin`.
+  // Returns whether it created the store. If it attached to one, `origin` gets its state.
   absl::StatusOr<bool> OnEtcd(const std::string& directory, etcd::Origin& origin) const {
     const etcd::Settings settings{absl::StrSplit(*endpoints_, ',', absl::SkipEmpty()),
                                   prefix_.value_or(""),
@@ -79,16 +76,25 @@ class Init : public Command {
                                   key_file_.value_or(""),
                                   user_.value_or("")};
     const etcd::ReplicaOptions options{{.level = origin.state.level, .logger = LogToTerminal}};
-    bool created = true;
     if (from_) {
       RETURN_IF_ERROR(etcd::InitFrom(origin, directory, settings, options));
-    } else {
-      ASSIGN_OR_RETURN(created, etcd::Init(directory, settings, options));
+      return true;
     }
+    ASSIGN_OR_RETURN(const bool created, etcd::Init(directory, settings, options));
+    if (created) return true;
+    const absl::Status caught_up = CatchUp(directory, options, origin.state);
+    if (caught_up.ok()) return false;
+    etcd::Detach(directory).IgnoreError();  // So that the command can be run again.
+    return caught_up;
+  }
+
+  // This also shows that the archive can be read.
+  static absl::Status CatchUp(const std::string& directory, const etcd::ReplicaOptions& options,
+                              state::State& state) {
     ASSIGN_OR_RETURN(const auto follower, etcd::Follower::Open(directory, options));
     ASSIGN_OR_RETURN(replay::Snapshot snapshot, etcd::Follower::EngineOf(follower)->TakeSnapshot());
-    origin.state = std::move(snapshot.state);
-    return created;
+    state = std::move(snapshot.state);
+    return absl::OkStatus();
   }
 
   void Announce(bool created, const state::State& state, Output& out) const {

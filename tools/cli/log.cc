@@ -48,8 +48,7 @@ class Log : public Command {
       table.Add({std::to_string(record.index), Time(record.time), std::string(operation.form->name),
                  MembersText(operation)});
     };
-    replay::History history(journal::FileSystem::Posix(), store.directory, from_, to_,
-                            store.remote.get());
+    replay::History history(journal::Disk(), store.directory, from_, to_, store.remote.get());
     while (true) {
       RETURN_IF_ERROR(history.Read(show));
       if (!follow_ || history.done()) return Exit::kDone;

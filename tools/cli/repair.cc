@@ -63,9 +63,15 @@ class Repair : public Command {
     }
     std::optional<Activity> activity("examining");
     ASSIGN_OR_RETURN(const Diagnosis diagnosis,
-                     replay::Diagnose(journal::FileSystem::Posix(), store.directory,
-                                      activity->progress(), store.remote.get()));
+                     replay::Diagnose(journal::Disk(), store.directory, activity->progress(),
+                                      store.remote.get()));
+    // What cannot be read or understood may hold later indexes, so then the user must choose one.
     absl::Status outcome = at_ ? absl::OkStatus() : diagnosis.too_new;
+    if (to_ && !at_ && !diagnosis.Unreadable().ok()) {
+      outcome.Update(Reworded(diagnosis.Unreadable(),
+                              "nothing was saved, since what could not be read may hold more; mend "
+                              "that, or name the index to save with --at"));
+    }
     if (to_ && outcome.ok() && (at_ || !diagnosis.savable.empty())) {
       const uint64_t index = at_ ? *at_ : diagnosis.savable.back().last;
       outcome = replay::Salvage(diagnosis, index, *to_, activity.emplace("saving").progress());
@@ -108,17 +114,23 @@ class Repair : public Command {
           {absl::IsDataLoss(damage) ? "damage" : "unreadable", std::string(MessageOf(damage))},
           Style::kBad);
     }
-    if (diagnosis.savable.empty()) return table.Add({"can save", "nothing; restore a copy"});
+    const bool all_read = diagnosis.Unreadable().ok();
+    if (diagnosis.savable.empty()) {
+      return table.Add({"can save", all_read ? "nothing; restore a copy"
+                                             : "not known until everything can be read"});
+    }
     for (const Stretch& stretch : Joined(diagnosis.savable)) {
       table.Add({"can save", Indexes(stretch)});
     }
     const uint64_t last = diagnosis.savable.back().last;
-    if (last < diagnosis.reached && diagnosis.too_new.ok()) {
+    if (last < diagnosis.reached && diagnosis.too_new.ok() && all_read) {
       table.Add({"lost", Indexes({last + 1, diagnosis.reached}) + ", and any later"}, Style::kBad);
     }
     if (saved_) {
       table.Add({"saved", fmt::format("index {} as the new store {}", *saved_, *to_)},
                 Style::kGood);
+    } else if (!all_read) {
+      table.Add({"next", "mend what stops the reading, and run this again: more may be sound"});
     } else if (!to_ && !diagnosis.damage.empty()) {
       table.Add({"next", fmt::format("add `--to NEWDIR` to save index {} as a new store", last)});
     }

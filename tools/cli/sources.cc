@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include <absl/strings/ascii.h>
@@ -33,21 +34,33 @@ absl::StatusOr<std::string> CopyPipe(const std::string& path) {
   return fmt::format("/dev/fd/{}", fd);
 }
 
+// In any encoding, text has no four zeros in a row, and no control codes but those of layout.
+bool LooksLikeText(std::string_view start) {
+  const auto is_control = [](char c) { return c > 0 && c < ' ' && !absl::ascii_isspace(c); };
+  const bool marked = start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff");
+  return marked || (start.find("\0\0\0\0"sv) == start.npos &&
+                    std::none_of(start.begin(), start.end(), is_control));
+}
+
+// A file that is named like one of Epochal's own is taken for one, however badly it is damaged.
 absl::StatusOr<Source::Kind> KindOfFile(const std::string& path) {
-  ASSIGN_OR_RETURN(const auto file, journal::File::Open(journal::FileSystem::Posix(), path,
-                                                        journal::File::Mode::kRead));
-  std::string start(64, '\0');
-  RETURN_IF_ERROR(file.Read(0, start).status());
-  // Spaces, and the marks and zeros of any Unicode encoding.
-  const size_t first = start.find_first_not_of(" \t\r\n\0\xef\xbb\xbf\xfe\xff"sv);
+  ASSIGN_OR_RETURN(const auto file, journal::File::Open({}, path, journal::File::Mode::kRead));
+  std::string start(4096, '\0');
+  ASSIGN_OR_RETURN(const size_t size, file.Read(0, start));
   if (start[0] == archive::kV10 && !absl::ascii_isspace(start[1]) && start[1] != '{')
     return Source::Kind::kBundle;
-  return first < start.size() && start[first] == '{' ? Source::Kind::kJson : Source::Kind::kImage;
+  if (path.ends_with(".image")) return Source::Kind::kImage;
+  if (path.ends_with(".bundle")) return Source::Kind::kBundle;
+  start.resize(size);
+  // Spaces, and the marks and zeros of any Unicode encoding.
+  const size_t first = start.find_first_not_of(" \t\r\n\0\xef\xbb\xbf\xfe\xff"sv);
+  if (first < size && start[first] == '{') return Source::Kind::kJson;
+  return LooksLikeText(start) ? Source::Kind::kText : Source::Kind::kImage;
 }
 
 absl::StatusOr<replay::Loaded> LoadImage(const std::string& path) {
   const Activity activity("checking the image");
-  ASSIGN_OR_RETURN(const auto image, replay::Image::Open(journal::FileSystem::Posix(), path));
+  ASSIGN_OR_RETURN(const auto image, replay::Image::Open(journal::Disk(), path));
   ASSIGN_OR_RETURN(state::State state, image.Load());
   return replay::Loaded{std::move(state)};
 }
@@ -82,12 +95,20 @@ absl::StatusOr<Source> Identify(const std::string& path) {
   return source;
 }
 
+absl::Status CheckNotText(const Source& source) {
+  if (source.kind != Source::Kind::kJson && source.kind != Source::Kind::kText)
+    return absl::OkStatus();
+  return Fail(Error::kInvalid, "{} is text or empty, and not a store, an image or a bundle",
+              source.path);
+}
+
 absl::StatusOr<replay::Loaded> Load(const Source& source, const LoadRequest& request) {
   if (source.kind == Source::Kind::kStore) {
     ASSIGN_OR_RETURN(replay::Recovery recovery,
                      RecoverToRead(source.path, request.from_start, request.at));
     return replay::Loaded{std::move(recovery.state)};
   }
+  RETURN_IF_ERROR(CheckNotText(source));
   ASSIGN_OR_RETURN(replay::Loaded loaded, source.kind == Source::Kind::kBundle
                                               ? LoadBundle(source.path, request)
                                               : LoadImage(source.path));

@@ -13,7 +13,7 @@
 namespace epochal::cli {
 
 struct Source {
-  enum class Kind { kStore, kImage, kBundle, kJson };
+  enum class Kind { kStore, kImage, kBundle, kJson, kText };
 
   Kind kind = Kind::kStore;  // Also of a path that does not exist.
   std::string path;          // For a pipe, that of a copy which lasts as long as the process.
@@ -24,6 +24,8 @@ std::string ShownName(const std::string& path);
 
 // "-" is stdin.
 absl::StatusOr<Source> Identify(const std::string& path);
+
+absl::Status CheckNotText(const Source& source);
 
 // How a command reads a remote object.
 struct RemoteFlags {

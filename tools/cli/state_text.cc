@@ -181,10 +181,11 @@ void PrintReports(const Partition& partition, size_t indent, Output& out) {
   Table table(out, {">snapshot", "digest", ">entries", "consuming"}, indent);
   for (const auto& report : partition.reports) {
     const auto& stream = report->consuming;
-    table.Add({to_string(report->index),
-               report->stable ? fmt::format("{:016x}", report->digest.total()) : "unstable",
-               Count(report->digest.entries),
-               stream ? fmt::format("{} at {}", stream->segment, stream->offset) : ""});
+    table.Add(
+        {to_string(report->index),
+         report->stable ? fmt::format("{:016x}", report->digest.Expand().total()) : "unstable",
+         Count(report->digest.entries),
+         stream ? fmt::format("{} at {}", stream->segment, stream->offset) : ""});
   }
 }
 

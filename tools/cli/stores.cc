@@ -25,15 +25,16 @@ void LogToTerminal(Severity severity, std::string_view message) {
 }
 
 absl::StatusOr<std::shared_ptr<replay::Engine>> OpenToWrite(const StorePlace& store,
-                                                            Options options, bool take_over) {
+                                                            Options options, bool take_over,
+                                                            replay::Environment environment) {
   options.logger = LogToTerminal;
   Activity activity("replaying");
+  environment.progress = activity.progress();
   if (store.remote == nullptr) {
-    return replay::Engine::Open(store.directory, replay::Engine::Mode::kOpen, options,
-                                {.progress = activity.progress()});
+    return replay::Engine::Open(store.directory, replay::Engine::Mode::kOpen, options, environment);
   }
   ASSIGN_OR_RETURN(const auto follower,
-                   etcd::Follower::Open(store.directory, {options}, activity.progress()));
+                   etcd::Follower::Open(store.directory, {options}, environment));
   RETURN_IF_ERROR(follower->Promote(take_over));
   return etcd::Follower::EngineOf(follower);
 }
@@ -44,7 +45,7 @@ absl::StatusOr<replay::Recovery> RecoverToRead(const std::string& path, bool fro
   ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path));
   Activity activity("replaying");
   ASSIGN_OR_RETURN(replay::Recovery recovery,
-                   replay::Recover(journal::FileSystem::Posix(), store.directory,
+                   replay::Recover(journal::Disk(), store.directory,
                                    {.from = from_start ? From::kStart : From::kNewestImage,
                                     .at = at,
                                     .progress = activity.progress(),

@@ -25,8 +25,8 @@ void LogToTerminal(Severity severity, std::string_view message);
 // These show progress, and warn of any damage that they worked round. `take_over` is from a writer
 // on etcd whose lease lasts.
 absl::StatusOr<std::shared_ptr<replay::Engine>> OpenToWrite(const StorePlace& store,
-                                                            Options options,
-                                                            bool take_over = false);
+                                                            Options options, bool take_over = false,
+                                                            replay::Environment environment = {});
 absl::StatusOr<replay::Recovery> RecoverToRead(const std::string& path, bool from_start,
                                                std::optional<uint64_t> at = {});
 

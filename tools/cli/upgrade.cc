@@ -34,6 +34,7 @@ class UpgradeCommand : public Command {
       });
     }
     RETURN_IF_ERROR(level.status());
+    RETURN_IF_ERROR(engine->Close());
     if (!json()) out.Print("the store is at level {}, index {}\n", *level, IndexOf(*answer));
     return Exit::kDone;
   }

@@ -26,8 +26,9 @@ absl::StatusOr<replay::Verification> CheckBundle(const std::string& url,
 }
 
 absl::StatusOr<replay::Verification> Check(const std::string& path, const RemoteFlags& remote) {
-  journal::FileSystem& fs = journal::FileSystem::Posix();
+  const journal::Disk fs;
   ASSIGN_OR_RETURN(const Source source, Identify(path));
+  RETURN_IF_ERROR(CheckNotText(source));
   Activity activity("verifying");
   if (source.kind == Source::Kind::kBundle) return CheckBundle(source.path, remote);
   if (source.kind != Source::Kind::kStore) return replay::VerifyImage(fs, source.path);

@@ -85,16 +85,26 @@ class Importer {
     const absl::Status read = ReadRows(*source, rows);
     RETURN_IF_ERROR(start_.ok() ? read : start_);
     if (!writer_) RETURN_IF_ERROR(Start());
-    if (!holding_) {
-      ASSIGN_OR_RETURN(source, input::TextSource::Open(request_.file, request_.encoding));
-      RETURN_IF_ERROR(ReadRows(*source, rows));
-    }
+    if (!holding_) RETURN_IF_ERROR(ReadAgain(&Importer::Add));
     RETURN_IF_ERROR(writer_->Finish());
     return RowsImported{rows_, empty_keys_, writer_->partitions(), values_.type(),
                         values_.ticks_per_second()};
   }
 
  private:
+  absl::Status ReadAgain(absl::Status (Importer::*visit)(const Row&)) {
+    ASSIGN_OR_RETURN(const auto source, input::TextSource::Open(request_.file, request_.encoding));
+    return ReadRows(*source, {columns_, request_.quotes, std::bind_front(visit, this)});
+  }
+
+  absl::Status CheckValue(const std::string& value) const {
+    return InColumn(request_.value_column, values_.Read(value).status());
+  }
+
+  absl::Status Check(const Row& row) {
+    return CheckValue(row.cells[request_.key_columns.size()].value_or(""));
+  }
+
   absl::Status Add(const Row& row) {
     ASSIGN_OR_RETURN(Upsert upsert, Parse(row));
     if (writer_) return Write(upsert);
@@ -132,6 +142,13 @@ class Importer {
 
   absl::Status Start() {
     RETURN_IF_ERROR(values_.Settle(file_));
+    // Only now is it known what each value must fit.
+    if (!holding_ && values_.type() != ComparisonType::kString)
+      RETURN_IF_ERROR(ReadAgain(&Importer::Check));
+    for (const Upsert& upsert : held_) {
+      const absl::Status fits = CheckValue(upsert.value);
+      if (!fits.ok()) return At(upsert.place.In(file_), fits);
+    }
     writer_.emplace(request_.table, values_.type(), request_.segment_rows, out_);
     for (const Upsert& upsert : std::exchange(held_, {})) {
       const absl::Status written = Write(upsert);

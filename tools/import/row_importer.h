@@ -34,8 +34,8 @@ struct RowsImported {
   std::optional<int64_t> ticks_per_second;
 };
 
-// A file is read twice, so that all of it decides how its values are spelt and a bad one prints
-// nothing. Of a pipe, the first rows decide.
+// A file is read through before anything is printed, so that all of it decides how its values are
+// spelt and a bad one prints nothing. Of a pipe, the first rows decide.
 absl::StatusOr<RowsImported> ImportRows(const RowImport& request, Output& out);
 
 }  // namespace epochal::import

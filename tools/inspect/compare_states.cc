@@ -118,7 +118,7 @@ class Comparer {
         difference.reason = "a digest does not match its keys; verify both";
       if (!unsure) return absl::OkStatus();
     }
-    difference = CompareReports({Known(a.reports), Known(b.reports)}, /*placement=*/false);
+    difference = CompareReports({ReportsOf(a), ReportsOf(b)}, /*placement=*/false);
     difference = {.verdict = Verdict::kIncomparable,
                   .reason = fmt::format("A {} and B {}", Standing(a), Standing(b)),
                   .reports = difference.reports,

@@ -26,8 +26,6 @@ constexpr int kCopyAttempts = 5;
 // Where the copy is made, within the golden folder.
 constexpr const char* kUnfinished = "epochal-unfinished";
 
-journal::FileSystem& Disk() { return journal::FileSystem::Posix(); }
-
 std::string FullDump(const state::State& state) {
   Output out;
   json::Writer writer(out);
@@ -36,7 +34,7 @@ std::string FullDump(const state::State& state) {
 }
 
 absl::Status RequireSound(const std::string& store) {
-  ASSIGN_OR_RETURN(const replay::Verification verified, replay::VerifyStore(Disk(), store));
+  ASSIGN_OR_RETURN(const replay::Verification verified, replay::VerifyStore({}, store));
   return verified.damage.empty() ? absl::OkStatus() : verified.damage.front();
 }
 
@@ -58,9 +56,8 @@ absl::Status CopyStore(const std::string& directory, replay::Remote* remote,
                        const std::string& to) {
   if (remote != nullptr) {
     ASSIGN_OR_RETURN(const replay::Recovery recovery,
-                     replay::Recover(Disk(), directory, {.remote = remote}));
-    RETURN_IF_ERROR(journal::MakeDirectory(Disk(), to));
-    return replay::CreateStore(Disk(), to, recovery.state);
+                     replay::Recover({}, directory, {.remote = remote}));
+    return replay::CreateStore({}, to, recovery.state);
   }
   // A writer may append or trim in the middle of a copy.
   for (int attempt = 1;; ++attempt) {
@@ -75,10 +72,10 @@ absl::StatusOr<uint64_t> Freeze(const std::string& directory, replay::Remote* re
                                 const fs::path& folder) {
   const std::string copy = folder / kUnfinished;
   RETURN_IF_ERROR(CopyStore(directory, remote, copy));
-  ASSIGN_OR_RETURN(const replay::Recovery recovery, replay::Recover(Disk(), copy));
-  RETURN_IF_ERROR(journal::ReplaceFile(Disk(), copy + "/dump.json", FullDump(recovery.state)));
-  RETURN_IF_ERROR(journal::Rename(Disk(), copy, folder / "store"));
-  RETURN_IF_ERROR(journal::Rename(Disk(), folder / "store/dump.json", folder / "dump.json"));
+  ASSIGN_OR_RETURN(const replay::Recovery recovery, replay::Recover({}, copy));
+  RETURN_IF_ERROR(journal::ReplaceFile({}, copy + "/dump.json", FullDump(recovery.state)));
+  RETURN_IF_ERROR(journal::Rename({}, copy, folder / "store"));
+  RETURN_IF_ERROR(journal::Rename({}, folder / "store/dump.json", folder / "dump.json"));
   return recovery.state.index;
 }
 
@@ -103,7 +100,7 @@ absl::StatusOr<std::vector<state::State>> StatesOf(const fs::path& path) {
   } else if (fs::exists(path / "journal")) {
     RETURN_IF_ERROR(RequireSound(path));
     for (const From from : {From::kNewestImage, From::kEarliest}) {
-      ASSIGN_OR_RETURN(replay::Recovery recovery, replay::Recover(Disk(), path, {.from = from}));
+      ASSIGN_OR_RETURN(replay::Recovery recovery, replay::Recover({}, path, {.from = from}));
       states.push_back(std::move(recovery.state));
     }
   }
@@ -115,8 +112,8 @@ absl::StatusOr<std::vector<state::State>> StatesOf(const fs::path& path) {
 absl::StatusOr<uint64_t> RecordGolden(const std::string& directory, replay::Remote* remote,
                                       const std::string& folder) {
   return Catching(Error::kIo, [&]() -> absl::StatusOr<uint64_t> {
-    RETURN_IF_ERROR(replay::SurveyStore(Disk(), directory, remote).status());
-    RETURN_IF_ERROR(journal::MakeDirectories(Disk(), folder));
+    RETURN_IF_ERROR(replay::SurveyStore({}, directory, remote).status());
+    RETURN_IF_ERROR(journal::MakeDirectories({}, folder));
     const fs::path unfinished = fs::path(folder) / kUnfinished;
     if (fs::is_directory(folder)) fs::remove_all(unfinished);
     if (!fs::is_directory(folder) || !fs::is_empty(folder))
@@ -129,7 +126,7 @@ absl::StatusOr<uint64_t> RecordGolden(const std::string& directory, replay::Remo
 
 absl::StatusOr<Lines> CheckGolden(const std::string& folder) {
   ASSIGN_OR_RETURN(const std::string expected, ExpectedDump(folder));
-  ASSIGN_OR_RETURN(const Lines names, journal::ListDirectory(Disk(), folder));
+  ASSIGN_OR_RETURN(const Lines names, journal::ListDirectory({}, folder));
   Lines found;
   size_t checked = 0;
   for (const std::string& name : names) {

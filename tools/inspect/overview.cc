@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "journal/directory_lock.h"
 #include "journal/etcd/view.h"
 #include "schema/fail.h"
 
@@ -20,7 +21,7 @@ absl::StatusOr<std::vector<StoredFile>> FilesIn(const std::string& directory) {
        !error && at != end; at.increment(error)) {
     std::error_code gone;  // Or a folder. A writer may trim meanwhile.
     const uint64_t bytes = at->file_size(gone);
-    if (gone) continue;
+    if (gone || at->path().filename() == journal::DirectoryLock::kFileName) continue;
     const fs::path type = at->path().extension();
     files.push_back({at->path().lexically_relative(directory),
                      type == ".log"     ? "journal"

@@ -92,10 +92,17 @@ ReportSet ReadSet(const Node& root) {
 
 }  // namespace
 
+Reports ReportsOf(const state::Partition& partition) {
+  Reports reports;
+  for (const auto& kept : partition.reports) {
+    reports.known.push_back(std::make_shared<Report>(kept->Expand()));
+  }
+  return reports;
+}
+
 ReportSet ReportsOf(const std::string& name, const state::Table& table, uint64_t index) {
   ReportSet set{name, index};
-  for (const auto& entry : table.partitions)
-    set.partitions[entry.first] = Known(entry.second->reports);
+  for (const auto& entry : table.partitions) set.partitions[entry.first] = ReportsOf(*entry.second);
   return set;
 }
 

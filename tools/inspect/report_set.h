@@ -20,9 +20,7 @@ struct Reports {
   size_t unknown = 0;  // Of a version or an algorithm that this build lacks.
 };
 
-inline Reports Known(std::vector<std::shared_ptr<const Report>> reports) {
-  return {std::move(reports)};
-}
+Reports ReportsOf(const state::Partition& partition);
 
 struct ReportSet {
   std::string table;

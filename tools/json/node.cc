@@ -115,6 +115,7 @@ absl::Status ReadTree(std::string_view text, const std::function<void(const Node
     Node root;
     try {
       const simdjson::padded_string padded(text);
+      if (padded.data() == nullptr) throw std::bad_alloc();
       simdjson::ondemand::parser parser;
       simdjson::ondemand::document document = parser.iterate(padded);
       TreeBuilder::Fill(root, document.get_object(), 1);

@@ -137,9 +137,14 @@ void WriteMembers(const Result& result, Writer& out) {
 
 void WriteAnswer(const absl::StatusOr<Result>& answer, Writer& out) {
   out.Name("ok").Bool(answer.ok());
-  if (answer.ok()) return WriteMembers(*answer, out);
-  out.Name("error").Text(ErrorName(ErrorOf(answer.status())));
-  out.Name("message").Text(MessageOf(answer.status()));
+  answer.ok() ? WriteMembers(*answer, out) : WriteError(answer.status(), out);
+}
+
+void WriteError(const absl::Status& status, Writer& out) {
+  out.Name("error").Text(ErrorName(ErrorOf(status)));
+  const Reason reason = ReasonOf(status);
+  if (reason != Reason::kNone) out.Name("reason").Text(ReasonName(reason));
+  out.Name("message").Text(MessageOf(status));
 }
 
 }  // namespace epochal::json

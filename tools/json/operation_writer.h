@@ -21,4 +21,7 @@ void WriteMembers(const Result& result, Writer& out);
 // "ok", and then those members or "error" and "message".
 void WriteAnswer(const absl::StatusOr<Result>& answer, Writer& out);
 
+// The members that describe a failure: "error", "reason" if it has one, and "message".
+void WriteError(const absl::Status& status, Writer& out);
+
 }  // namespace epochal::json

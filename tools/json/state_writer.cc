@@ -59,7 +59,7 @@ void WritePartition(const Partition& partition, bool with_keys, Writer& out) {
   out.Name("reverted").Number(partition.reverted);
   out.Name("inconsistent").Number(partition.inconsistent);
   out.Name("snapshots").Array([&] {
-    for (const auto& report : partition.reports) WriteReport(*report, out);
+    for (const auto& report : partition.reports) WriteReport(report->Expand(), out);
   });
   WriteSegments(partition.segments, with_keys, out.Name("segments"));
   if (!with_keys) return;

@@ -2,7 +2,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 set(config ${CMAKE_INSTALL_LIBDIR}/cmake/epochal)
-install(TARGETS epochal epochal_journal epochal_replay epochal_schema epochal_state
+install(TARGETS epochal epochal_base epochal_journal epochal_replay epochal_schema epochal_state
   EXPORT core INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT core NAMESPACE epochal:: DESTINATION ${config})
 if(EPOCHAL_REMOTE)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -14,6 +15,14 @@ enum class Severity { kInfo, kWarning, kError };
 // May be called from any thread, and must not call into the store.
 using Logger = std::function<void(Severity severity, std::string_view message)>;
 
+enum class ReadableBy {
+  kOwner,
+  kGroup,  // The group of the store's directory may read too, and so may inspect and export it.
+};
+
+// `history_bytes`, `history_age` and `readable_by` are recorded with the store, so that the tool
+// and other programs keep to them. A value that is not the default wins and is recorded. Otherwise
+// the recorded one holds, which `epochal settings` shows and changes.
 struct Options {
   // Lets Open create the store. Off by default: a mistyped path must not look like an empty state.
   bool create_if_missing = false;
@@ -22,12 +31,14 @@ struct Options {
   int level = kNewestLevel;
 
   // Writes an image in the background once replaying the journal since the last would take about
-  // as long as writing one, but not before about `min_checkpoint_bytes` of operations.
+  // as long as writing one, or once that journal is three times the size of the image. Either way,
+  // not before about `min_checkpoint_bytes` of operations.
   bool auto_checkpoint = true;
   uint64_t min_checkpoint_bytes = uint64_t{64} << 20;
 
   // Recovery needs the two newest images and the journal since the older. This much of what came
-  // before, images included, is kept too, for `epochal log` and `epochal dump --at`.
+  // before, images included, is kept too, for `epochal log` and `epochal dump --at`. On a full
+  // disk the store gives up history, with a warning, before it refuses a commit.
   uint64_t history_bytes = uint64_t{1} << 30;
 
   // The size at which the journal starts a new file.
@@ -35,6 +46,11 @@ struct Options {
 
   // By default, warnings and errors go to stderr.
   Logger logger{};
+
+  // A checkpoint also deletes the history that is older than this.
+  std::chrono::seconds history_age = std::chrono::seconds::max();
+
+  ReadableBy readable_by = ReadableBy::kOwner;
 };
 
 struct CommitOptions {

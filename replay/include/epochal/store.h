@@ -63,19 +63,25 @@ class Store {
   // Commits operations in order, with none from another thread between them, and waits once for
   // all. It is no transaction: each is accepted or refused alone, and a crash keeps some prefix.
   // The answers end with the first refusal, unless `keep_going`, and with the first I/O error.
+  // With no memory even for one answer, it commits nothing and throws std::bad_alloc.
   std::vector<absl::StatusOr<Result>> CommitAll(std::span<const Operation> operations,
                                                 CommitOptions options = {});
 
   // The refresh protocol, with the host's duties kept. See epochal/refresh.h.
 
-  // Waits until no refresh reads the tables, and commits as CommitAll does. Make the changes
-  // visible, then drop the guard.
-  absl::StatusOr<BaseChangeGuard> BeginBaseChange(const TableChange& change);
-  absl::StatusOr<BaseChangeGuard> BeginBaseChanges(std::span<const TableChange> changes);
+  // Waits until no refresh reads the tables, and commits the changes: all of them, or if one is
+  // refused, none. Make the changes visible, then drop the guard. At the deadline the error is
+  // Error::kTimeout, and nothing was committed.
+  absl::StatusOr<BaseChangeGuard> BeginBaseChange(const TableChange& change,
+                                                  Deadline deadline = kNoDeadline);
+  absl::StatusOr<BaseChangeGuard> BeginBaseChanges(std::span<const TableChange> changes,
+                                                   Deadline deadline = kNoDeadline);
 
-  // Waits for the batches of the view's last refresh and for base changes, then syncs the
-  // partitions and commits `request`. `list` is kept, and called again after later base changes.
-  absl::StatusOr<RunningRefresh> StartRefresh(const BeginRefresh& request, ListSources list);
+  // Waits for the batches of the view's last refresh and for base changes, until the deadline. Then
+  // syncs the partitions, if `list` gives others than the view has, and commits `request`. `list`
+  // is kept, and called again after later base changes.
+  absl::StatusOr<RunningRefresh> StartRefresh(const BeginRefresh& request, ListSources list,
+                                              Deadline deadline = kNoDeadline);
 
   // Admission to upsert tables. See epochal/admission.h. Both kinds are Error::kTableFailed for a
   // table that is not healthy, and Error::kTimeout at the deadline.
@@ -95,10 +101,11 @@ class Store {
   template <typename Op>
   absl::StatusOr<Unpublished<typename Op::Result>> CommitUnpublished(const Op& operation,
                                                                      CommitOptions options = {}) {
-    std::shared_ptr<void> hold = HoldBack(operation.table);
+    absl::StatusOr<std::shared_ptr<void>> hold = HoldBack(operation.table);
+    if (!hold.ok()) return hold.status();
     absl::StatusOr<typename Op::Result> result = Commit(operation, options);
     if (!result.ok()) return result.status();
-    return Unpublished(*std::move(result), std::move(hold));
+    return Unpublished(*std::move(result), *std::move(hold));
   }
 
   // All the tables or none. Waits until what it sees is durable and published.
@@ -110,6 +117,11 @@ class Store {
   void WhenUnreferenced(const std::string& table, uint64_t index, std::function<void()> then);
 
   Counters GetCounters() const;
+
+  // Fails if the store has stopped, or if the last run of some work in the background failed: a
+  // checkpoint, recording the journal's progress, renewing a lease, or following. The store tries
+  // those again by itself. This waits for no I/O, so a health check can call it often.
+  absl::Status Health() const;
 
   // Reads. An unknown name is Error::kNotFound.
 
@@ -150,9 +162,10 @@ class Store {
   // A failure leaves the store as it was.
   absl::StatusOr<uint64_t> Checkpoint();
 
-  // Waits for a checkpoint in progress and gives up the directory. Later calls are refused. The
-  // destructor does this too, but can only log a failure. No commit depends on it, except that of
-  // an offload failure which RunOffload could not commit: that is tried once more.
+  // Waits for a checkpoint in progress and gives up the directory. Later calls are refused. Fails
+  // if the store had stopped, or if its last automatic checkpoint failed; it is closed all the
+  // same. The destructor does this too, but can only log a failure. No commit depends on it, except
+  // that of an offload failure which RunOffload could not commit: that is tried once more.
   absl::Status Close();
 
  private:
@@ -163,7 +176,7 @@ class Store {
   absl::StatusOr<Result> CommitAlternative(size_t alternative, const void* operation,
                                            CommitOptions options);
 
-  std::shared_ptr<void> HoldBack(const std::string& table);
+  absl::StatusOr<std::shared_ptr<void>> HoldBack(const std::string& table);
 
   const std::shared_ptr<replay::Engine> engine_;
   const std::unique_ptr<replay::RefreshGates> refresh_gates_;

@@ -15,7 +15,7 @@ absl::StatusOr<Replayed> ReplayAll(
   ASSIGN_OR_RETURN(const StorePlace store, LocateStore(directory));
   Activity activity("replaying");
   ASSIGN_OR_RETURN(replay::Recovery recovery,
-                   replay::FindStart(journal::FileSystem::Posix(), store.directory,
+                   replay::FindStart(journal::Disk(), store.directory,
                                      {.from = replay::RecoveryRequest::From::kEarliest,
                                       .remote = store.remote.get()}));
   Replayed replayed{recovery.state.index, std::move(recovery.state)};

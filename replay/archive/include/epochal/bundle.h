@@ -20,8 +20,9 @@ struct BundleInfo {
 absl::StatusOr<BundleInfo> Export(const std::string& directory, const std::string& url,
                                   const SourceOptions& options = {});
 
-// Makes a new store in a directory that is missing or empty. It appears whole or not at all. What
-// was fetched stays beside it until then, so a second call goes on where the first was interrupted.
+// Makes a new store in a directory that is missing or empty. An empty one, which may be a mount
+// point, is filled where it is and keeps its owner. What was fetched stays beside or in it until
+// the store is complete, so a second call goes on where the first was interrupted.
 absl::StatusOr<BundleInfo> Restore(const std::string& url, const std::string& directory,
                                    const SourceOptions& options = {});
 

@@ -1,4 +1,4 @@
-#include "state/mv/name.h"
+#include "state/name.h"
 
 #include <new>
 

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <mutex>
+
+#include <absl/status/status.h>
+
+#include "epochal/options.h"
+
+namespace epochal::replay {
+
+// How the work that no caller waits for last ended. Any thread may call, and nothing throws.
+class Background {
+ public:
+  enum class Task { kFollow, kRecordProgress, kCheckpoint };
+
+  explicit Background(const Logger& logger) : logger_(logger) {}
+
+  // Logs a failure unless the task's last run failed too, and the first success after one.
+  void Report(Task task, const absl::Status& outcome) noexcept;
+
+  absl::Status FailureOf(Task task) const;
+  absl::Status AnyFailure() const;
+
+ private:
+  const Logger& logger_;
+  mutable std::mutex mutex_;
+  std::array<absl::Status, 3> failures_;  // By task.
+};
+
+}  // namespace epochal::replay

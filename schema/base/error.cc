@@ -1,0 +1,143 @@
+#include "epochal/error.h"
+
+#include <array>
+#include <cerrno>
+
+#include <absl/strings/cord.h>
+
+#include "base/errors.h"
+
+namespace epochal {
+namespace {
+
+using Code = absl::StatusCode;
+
+struct Row {
+  Error error;
+  Code code;
+  std::string_view name;
+};
+
+// In the enum's order.
+constexpr std::array<Row, 14> kErrors = {{
+    {Error::kNone, Code::kOk, "ok"},
+    {Error::kInvalid, Code::kInvalidArgument, "invalid"},
+    {Error::kLimit, Code::kOutOfRange, "limit"},
+    {Error::kLevel, Code::kFailedPrecondition, "level"},
+    {Error::kNotFound, Code::kNotFound, "notFound"},
+    {Error::kExists, Code::kAlreadyExists, "exists"},
+    {Error::kStale, Code::kAborted, "stale"},
+    {Error::kRefused, Code::kFailedPrecondition, "refused"},
+    {Error::kTableFailed, Code::kFailedPrecondition, "tableFailed"},
+    {Error::kIo, Code::kUnavailable, "io"},
+    {Error::kUnknown, Code::kUnknown, "unknown"},
+    {Error::kDamaged, Code::kDataLoss, "damaged"},
+    {Error::kTooNew, Code::kUnimplemented, "tooNew"},
+    {Error::kTimeout, Code::kDeadlineExceeded, "timeout"},
+}};
+
+// Tells apart the errors that share kFailedPrecondition.
+constexpr const char* kPayload = "epochal/error";
+
+// In the enum's order.
+constexpr std::array<std::string_view, 11> kReasons = {
+    "none",   "other",       "diskFull",       "fileSizeLimit", "stopped",     "follower",
+    "locked", "outOfMemory", "outOfResources", "denied",        "leaseExpired"};
+
+// Holds a Reason as one byte, which a Cord stores without allocating.
+constexpr const char* kReasonPayload = "epochal/reason";
+
+// Made before main, since there may be no memory when they are first needed.
+[[maybe_unused]] const bool kShortagesAreReady = OutOfMemory() != StoppedOutOfMemory();
+
+const Row& RowOf(Error error) {
+  const auto at = static_cast<size_t>(error);
+  return kErrors[at < kErrors.size() ? at : static_cast<size_t>(Error::kUnknown)];
+}
+
+}  // namespace
+
+Error ErrorOf(const absl::Status& status) {
+  const std::string name(status.GetPayload(kPayload).value_or(absl::Cord("refused")));
+  for (const Row& row : kErrors) {
+    if (row.code != status.code()) continue;
+    if (row.code != Code::kFailedPrecondition || row.name == name) return row.error;
+  }
+  return Error::kUnknown;
+}
+
+Reason ReasonOf(const absl::Status& status) {
+  if (!absl::IsUnavailable(status)) return Reason::kNone;
+  const auto payload = status.GetPayload(kReasonPayload);
+  return payload ? static_cast<Reason>((*payload)[0]) : Reason::kOther;
+}
+
+std::string_view ErrorName(Error error) { return RowOf(error).name; }
+
+std::string_view ReasonName(Reason reason) {
+  const auto at = static_cast<size_t>(reason);
+  return kReasons[at < kReasons.size() ? at : static_cast<size_t>(Reason::kOther)];
+}
+
+absl::Status MakeError(Error error, std::string_view message) {
+  const Row& row = RowOf(error);
+  absl::Status status(row.code, {message.data(), message.size()});
+  if (row.code == Code::kFailedPrecondition) {
+    status.SetPayload(kPayload, absl::Cord(std::string(row.name)));
+  }
+  return status;
+}
+
+absl::Status MakeError(Reason reason, std::string_view message) {
+  absl::Status status = MakeError(Error::kIo, message);
+  if (reason != Reason::kNone && reason != Reason::kOther) {
+    status.SetPayload(kReasonPayload, absl::Cord(std::string(1, static_cast<char>(reason))));
+  }
+  return status;
+}
+
+absl::Status Reworded(const absl::Status& status, std::string_view message) {
+  return absl::IsUnavailable(status) ? MakeError(ReasonOf(status), message)
+                                     : MakeError(ErrorOf(status), message);
+}
+
+Reason ReasonForErrno(int error) {
+  switch (error) {
+    case ENOSPC:
+    case EDQUOT:
+      return Reason::kDiskFull;
+    case EFBIG:
+      return Reason::kFileSizeLimit;
+    case ENOMEM:
+      return Reason::kOutOfMemory;
+    case EAGAIN:
+    case EMFILE:
+    case ENFILE:
+    case ENOLCK:
+      return Reason::kOutOfResources;
+    case EACCES:
+    case EPERM:
+    case EROFS:
+      return Reason::kDenied;
+    default:
+      return Reason::kOther;
+  }
+}
+
+const absl::Status& OutOfMemory() {
+  static const auto* const status =
+      new absl::Status(MakeError(Reason::kOutOfMemory, "out of memory"));
+  return *status;
+}
+
+const absl::Status& StoppedOutOfMemory() {
+  static const auto* const status = new absl::Status(
+      MakeError(Reason::kStopped, "the store has stopped (out of memory); reopen it"));
+  return *status;
+}
+
+bool IsShortage(const absl::Status& status) {
+  return ReasonOf(status) == Reason::kOutOfMemory || ReasonOf(status) == Reason::kOutOfResources;
+}
+
+}  // namespace epochal
