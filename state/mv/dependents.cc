@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 
 #include <absl/container/flat_hash_set.h>
 #include <absl/hash/hash.h>
@@ -64,6 +65,16 @@ void ListBases(const CowMap<std::string, Cow<View>>& views, std::vector<Base>& b
   });
 }
 
+// A merge sort that leaves alone what is in order already, as a view's sources mostly are.
+template <typename Less>
+void MergeRuns(std::span<uint32_t> numbers, const Less& less) {
+  if (std::ranges::is_sorted(numbers, less)) return;
+  const size_t half = numbers.size() / 2;
+  MergeRuns(numbers.first(half), less);
+  MergeRuns(numbers.subspan(half), less);
+  std::ranges::inplace_merge(numbers, numbers.subspan(half).begin(), less);
+}
+
 }  // namespace
 
 Dependents Dependents::Of(const CowMap<std::string, Cow<View>>& views) {
@@ -98,8 +109,7 @@ CowSet<Dependents::Reader> Dependents::ReadersIn(const CowMap<std::string, Cow<V
   const auto by_name = [&bases](uint32_t a, uint32_t b) {
     return *bases[a].source < *bases[b].source;
   };
-  // A merge sort, which gains from the long runs that are in order already.
-  std::stable_sort(order.begin(), order.end(), by_name);
+  MergeRuns(order, by_name);
   std::vector<size_t> next_rank(bases.size());
   size_t rank = 0;
   for (const uint32_t number : order) {
