@@ -31,7 +31,7 @@ void ExpectSameDump(const std::string& golden, const std::string& dump) {
 
 std::vector<std::string> StoredOperations(const std::string& store) {
   std::vector<std::string> operations;
-  Must(replay::History(journal::Disk(), store, {}, {})
+  Must(replay::History(journal::FileSystem::Posix(), store, {}, {})
            .Read([&](const journal::Record& record, const schema::Checked& /*checked*/) {
              operations.emplace_back(record.bytes);
            }));
@@ -91,7 +91,7 @@ TEST_P(Golden, AnImageHoldsTheSameValues) {
   for (const auto& entry : std::filesystem::directory_iterator(folder_ + "/imaged/images")) {
     const std::string stored = ReadFile(entry.path());
     const state::State state =
-        Must(Must(replay::Image::Open(journal::Disk(), entry.path())).Load());
+        Must(Must(replay::Image::Open(journal::FileSystem::Posix(), entry.path())).Load());
     Must(state::SaveState(state, [&](std::string_view key, state::ImageValue value) {
       EXPECT_NE(stored.find(value.body), std::string::npos) << key;
       return absl::OkStatus();
