@@ -6,6 +6,7 @@
 
 #include "epochal/store.h"
 #include "replay/checkpoint_schedule.h"
+#include "replay/image_trailer.h"
 #include "replay/repair.h"
 #include "replay/verify.h"
 #include "tests/support/generator.h"
@@ -51,6 +52,24 @@ TEST(Reasons, AStoreThatLostAWriteIsStopped) {
   disk.SetHook(nullptr);
   EXPECT_EQ(ReasonOf(engine->CommitTyped(Upgrade{1}).status()), Reason::kStopped);
   EXPECT_EQ(ReasonOf(engine->Health()), Reason::kStopped);
+}
+
+TEST(Reasons, AnImageThatIsWholeButOfAnotherLmdbIsNotDamaged) {
+  constexpr uint64_t kLmdbMagicOffset = 16;
+  constexpr uint64_t kLmdbVersionOffset = 20;
+  for (const uint64_t offset : {kLmdbMagicOffset, kLmdbVersionOffset}) {
+    const replay::Scratch scratch;
+    const std::string path =
+        replay::ImagePath(scratch.path(), Must(Must(Store::Create(scratch.path()))->Checkpoint()));
+    const auto file = Must(journal::File::Open({}, path, journal::File::Mode::kWrite));
+    Must(file.Write(offset, "\x03"));
+    EXPECT_EQ(ErrorOf(replay::Image::Open({}, path).status()), Error::kDamaged);
+
+    Must(replay::AppendTrailer(file));  // Now the checksums pass.
+    const absl::Status refusal = replay::VerifyImage({}, path).status();
+    EXPECT_EQ(ErrorOf(refusal), Error::kIo);
+    EXPECT_THAT(refusal.ToString(), testing::HasSubstr("LMDB 0.9"));
+  }
 }
 
 TEST(Shortages, AtAnyStepOfAReaderAreNotDamage) {
