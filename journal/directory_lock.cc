@@ -37,8 +37,7 @@ absl::Status DirectoryLock::LockFile(const std::string& path) {
   RETURN_IF_ERROR(LockOrRefuse(*file, directory()));
   file_ = *std::move(file);
   removes_file_ = create;
-  ASSIGN_OR_RETURN(const Attributes attributes, file_.Stat());
-  file_id_ = attributes.id;
+  ASSIGN_OR_RETURN(file_id_, file_.Id());
   // The last holder, on another machine, may have removed the file between its opening and now.
   return CheckInPlace();
 }

@@ -124,6 +124,11 @@ absl::StatusOr<uint64_t> File::Size() const {
   return attributes.size;
 }
 
+absl::StatusOr<FileId> File::Id() const {
+  ASSIGN_OR_RETURN(const Attributes attributes, Stat());
+  return attributes.id;
+}
+
 absl::Status File::Grant(const Access& access) const {
   const auto change = [this](std::string_view what, const auto& call) {
     const int64_t result = Uninterrupted(call);

@@ -71,6 +71,7 @@ class File {
   absl::StatusOr<size_t> Read(uint64_t offset, std::span<char> into) const;
   absl::Status Write(uint64_t offset, std::string_view bytes) const;
   absl::StatusOr<uint64_t> Size() const;
+  absl::StatusOr<FileId> Id() const;
   absl::StatusOr<Attributes> Stat() const;
   absl::Status Truncate(uint64_t size) const;
 
@@ -126,7 +127,7 @@ absl::Status CheckInPlace(const Disk& disk, const std::string& path, FileId id);
 inline constexpr std::string_view kScratchSuffix = ".scratch";
 
 // Gives the scratch file its final name, durably: after a crash it is there whole or not at all.
-// Both must be in the same folder, since any folder may be a volume of its own.
+// Both must be on the same volume, and each of a store's folders may be a volume of its own.
 absl::Status Publish(const Disk& disk, const File& scratch, const std::string& path);
 
 // The last step of that, for a file or a directory that is synced already.

@@ -114,8 +114,7 @@ absl::Status GroupCommit::Stop(const absl::Status& why) {
 }
 
 absl::Status GroupCommit::Stopped() const {
-  return MakeError(Reason::kStopped,
-                   fmt::format("the store has stopped ({}); reopen it", MessageOf(failure_)));
+  return MakeError(Reason::kStopped, StoppedMessage(failure_));
 }
 
 }  // namespace epochal::journal

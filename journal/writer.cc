@@ -28,11 +28,6 @@ absl::Status SaveTornBytes(const Disk& disk, const std::string& directory, const
   return ReplaceFile(disk, Writer::TornPath(directory, end), bytes);
 }
 
-absl::StatusOr<FileId> IdOf(const File& file) {
-  ASSIGN_OR_RETURN(const Attributes attributes, file.Stat());
-  return attributes.id;
-}
-
 }  // namespace
 
 absl::Status Writer::Create(const Disk& disk, const std::string& directory, Identity identity,
@@ -67,8 +62,8 @@ absl::StatusOr<std::unique_ptr<Writer>> Writer::Open(const Listing& listing, con
   ASSIGN_OR_RETURN(writer->segment_,
                    File::Open(disk, SegmentPath(directory, end.segment), File::Mode::kWrite));
   ASSIGN_OR_RETURN(writer->mark_file_, File::Open(disk, MarkPath(directory), File::Mode::kWrite));
-  ASSIGN_OR_RETURN(writer->segment_id_, IdOf(writer->segment_));
-  ASSIGN_OR_RETURN(writer->mark_id_, IdOf(writer->mark_file_));
+  ASSIGN_OR_RETURN(writer->segment_id_, writer->segment_.Id());
+  ASSIGN_OR_RETURN(writer->mark_id_, writer->mark_file_.Id());
 
   // The last writer may have died between giving a file its name and syncing that name.
   RETURN_IF_ERROR(SyncDirectory(disk, directory));
@@ -149,7 +144,7 @@ absl::StatusOr<Position> Writer::Rotate() {
   RETURN_IF_ERROR(CreateSegment(disk_, directory_, {identity_, last.position}));
   ASSIGN_OR_RETURN(File next,
                    File::Open(disk_, SegmentPath(directory_, first_index), File::Mode::kWrite));
-  ASSIGN_OR_RETURN(const FileId next_id, IdOf(next));
+  ASSIGN_OR_RETURN(const FileId next_id, next.Id());
   RETURN_IF_ERROR(UpdateMark([first_index](Mark& mark) { mark.active_segment = first_index; }));
 
   segment_ = std::move(next);

@@ -144,7 +144,7 @@ absl::Status Engine::RecordProgress() {
   RETURN_IF_ERROR(journal_->RecordProgress());
   absl::Status locked = held_.CheckInPlace();
   if (ReasonOf(locked) != Reason::kStopped) return locked;
-  Halt(Fail(Reason::kStopped, "the store has stopped ({}); reopen it", MessageOf(locked)));
+  Halt(MakeError(Reason::kStopped, StoppedMessage(locked)));
   return CheckRunning();
 }
 

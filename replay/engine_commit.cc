@@ -80,10 +80,8 @@ absl::StatusOr<Result> Engine::ApplyReserved(const state::Prepared& prepared) {
     return applied;
   });
   if (!state::IsFatal(answer.status())) return answer;
-  stop_ = StoppedBy(Catching(Error::kIo, [&] {
-    return Reworded(answer.status(), fmt::format("the store has stopped ({}); reopen it",
-                                                 MessageOf(answer.status())));
-  }));
+  stop_ = StoppedBy(Catching(
+      Error::kIo, [&] { return Reworded(answer.status(), StoppedMessage(answer.status())); }));
   return stop_;
 }
 

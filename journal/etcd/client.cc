@@ -154,13 +154,15 @@ bool IsFromLearner(const Complaint& complaint) {
   return complaint.Says("not supported for learner");
 }
 
+bool IsOverQuota(const Complaint& complaint) { return complaint.Says("database space exceeded"); }
+
 // A request that is too large gets the same words, with the server's own limit as the number.
 bool IsOverOldGatewaysLimit(const Complaint& complaint) {
   return complaint.Says("received message larger than max") && complaint.Says("vs. 4194304)");
 }
 
 std::string_view AdviceOn(const Complaint& complaint) {
-  if (complaint.Says("database space exceeded")) {
+  if (IsOverQuota(complaint)) {
     return "; etcd's quota is full (NOSPACE). Its owner must compact and defragment it, or raise "
            "the quota, and disarm the alarm";
   }
@@ -195,8 +197,8 @@ absl::Status StatusOf(const Complaint& complaint, bool& doubt) {
     doubt = true;
     return http::Transient(message);
   }
-  return complaint.Says("database space exceeded") ? absl::ResourceExhaustedError(message)
-                                                   : absl::AbortedError(message);
+  return IsOverQuota(complaint) ? absl::ResourceExhaustedError(message)
+                                : absl::AbortedError(message);
 }
 
 // Why an endpoint has no /v3/, from the body of its /version.

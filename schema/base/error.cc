@@ -124,6 +124,10 @@ Reason ReasonForErrno(int error) {
   }
 }
 
+std::string StoppedMessage(const absl::Status& why) {
+  return "the store has stopped (" + std::string(MessageOf(why)) + "); reopen it";
+}
+
 const absl::Status& OutOfMemory() {
   static const auto* const status =
       new absl::Status(MakeError(Reason::kOutOfMemory, "out of memory"));
@@ -131,8 +135,8 @@ const absl::Status& OutOfMemory() {
 }
 
 const absl::Status& StoppedOutOfMemory() {
-  static const auto* const status = new absl::Status(
-      MakeError(Reason::kStopped, "the store has stopped (out of memory); reopen it"));
+  static const auto* const status =
+      new absl::Status(MakeError(Reason::kStopped, StoppedMessage(OutOfMemory())));
   return *status;
 }
 

@@ -1,6 +1,7 @@
 // Making and passing on errors, for the library's own code.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "base/status_macros.h"
@@ -16,6 +17,9 @@ inline std::string_view MessageOf(const absl::Status& status) {
 absl::Status Reworded(const absl::Status& status, std::string_view message);
 
 Reason ReasonForErrno(int error);
+
+// What every call is told once the store has stopped because of `why`.
+std::string StoppedMessage(const absl::Status& why);
 
 // These take no memory, so they are safe wherever an allocation has just failed.
 const absl::Status& OutOfMemory();
