@@ -3,7 +3,7 @@ add_library(epochal_journal STATIC
   mark.cc reader.cc writer.cc)
 epochal_expose_folder(epochal_journal)
 target_link_libraries(epochal_journal
-  PUBLIC epochal_base fmt::fmt Threads::Threads
+  PUBLIC epochal_base Threads::Threads
   PRIVATE PkgConfig::xxhash)
 
 # Debian's xxHash can choose the widest vector instructions at run time.
@@ -20,7 +20,7 @@ if(EPOCHAL_REMOTE)
     PUBLIC epochal_journal PRIVATE absl::strings absl::time PkgConfig::crypto PkgConfig::curl)
 
   add_library(epochal_etcd_journal STATIC
-    etcd/client.cc etcd/keyspace.cc etcd/packing.cc etcd/reader.cc etcd/term.cc etcd/writer.cc)
+  etcd/client.cc etcd/keyspace.cc etcd/packing.cc etcd/reader.cc etcd/term.cc etcd/writer.cc)
   target_link_libraries(epochal_etcd_journal
     PUBLIC epochal_http PRIVATE absl::strings simdjson::simdjson PkgConfig::codecs)
 endif()

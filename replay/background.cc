@@ -1,7 +1,7 @@
 #include "replay/background.h"
 
+#include "base/fail.h"
 #include "replay/log.h"
-#include "schema/fail.h"
 
 namespace epochal::replay {
 namespace {

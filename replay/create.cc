@@ -4,12 +4,12 @@
 
 #include <random>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "epochal/limits.h"
 #include "journal/writer.h"
 #include "replay/held_directory.h"
 #include "replay/image.h"
-#include "schema/fail.h"
-#include "schema/text.h"
 
 namespace epochal::replay {
 namespace {

@@ -12,6 +12,7 @@
 #include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
+#include "base/fail.h"
 #include "epochal/options.h"
 #include "journal/journal.h"
 #include "replay/background.h"
@@ -22,7 +23,6 @@
 #include "replay/table_watch.h"
 #include "replay/worker.h"
 #include "schema/encode.h"
-#include "schema/fail.h"
 #include "state/apply.h"
 #include "state/upsert/busy_pages.h"
 #include "state/upsert/page_memory.h"

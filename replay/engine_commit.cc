@@ -1,8 +1,8 @@
 // The part of Engine that commits operations.
+#include "base/text.h"
 #include "replay/engine.h"
 #include "replay/log.h"
 #include "replay/result_size.h"
-#include "schema/text.h"
 
 namespace epochal::replay {
 namespace {

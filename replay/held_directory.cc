@@ -6,8 +6,8 @@
 #include <array>
 #include <filesystem>
 
+#include "base/fail.h"
 #include "replay/layout.h"
-#include "schema/fail.h"
 
 namespace epochal::replay {
 namespace {

@@ -1,7 +1,7 @@
 #include "replay/history.h"
 
+#include "base/fail.h"
 #include "replay/stored.h"
-#include "schema/fail.h"
 
 namespace epochal::replay {
 

@@ -1,7 +1,7 @@
 #include "replay/image_header.h"
 
+#include "base/fail.h"
 #include "epochal/limits.h"
-#include "schema/fail.h"
 #include "schema/image.capnp.h"
 #include "state/state_hash.h"
 #include "state/stored_message.h"

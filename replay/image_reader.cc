@@ -1,10 +1,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/fail.h"
 #include "replay/image.h"
 #include "replay/image_trailer.h"
 #include "replay/lmdb_handles.h"
-#include "schema/fail.h"
 #include "state/image_values.h"
 
 namespace epochal::replay {

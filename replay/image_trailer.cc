@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "base/fail.h"
 #include "journal/checksum.h"
 #include "journal/format.h"
-#include "schema/fail.h"
 
 namespace epochal::replay {
 namespace {

@@ -1,8 +1,8 @@
+#include "base/fail.h"
 #include "journal/checksum.h"
 #include "replay/image.h"
 #include "replay/image_trailer.h"
 #include "replay/lmdb_handles.h"
-#include "schema/fail.h"
 #include "state/image_values.h"
 
 namespace epochal::replay {

@@ -1,9 +1,9 @@
 #include "replay/layout.h"
 
+#include "base/fail.h"
 #include "epochal/limits.h"
 #include "replay/image.h"
 #include "replay/remote.h"
-#include "schema/fail.h"
 
 namespace epochal::replay {
 namespace {

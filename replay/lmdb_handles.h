@@ -8,8 +8,8 @@
 #include <absl/status/statusor.h>
 #include <lmdb.h>
 
+#include "base/fail.h"
 #include "journal/file.h"
-#include "schema/fail.h"
 
 namespace epochal::replay::lmdb {
 

@@ -3,7 +3,7 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
-#include "schema/text.h"
+#include "base/text.h"
 
 namespace epochal::replay {
 namespace {

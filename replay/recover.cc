@@ -1,7 +1,7 @@
 #include "replay/recover.h"
 
+#include "base/fail.h"
 #include "replay/create.h"
-#include "schema/fail.h"
 
 namespace epochal::replay {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "replay/engine.h"
-#include "schema/text.h"
 
 namespace epochal::replay {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/fail.h"
 #include "replay/create.h"
 #include "replay/recover.h"
 #include "replay/verify.h"
-#include "schema/fail.h"
 #include "state/audit.h"
 
 namespace epochal::replay {

@@ -1,7 +1,7 @@
 #include "replay/replayer.h"
 
+#include "base/fail.h"
 #include "replay/stored.h"
-#include "schema/fail.h"
 
 namespace epochal::replay {
 namespace {

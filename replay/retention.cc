@@ -5,8 +5,8 @@
 #include <set>
 #include <vector>
 
+#include "base/fail.h"
 #include "replay/image.h"
-#include "schema/fail.h"
 
 namespace epochal::replay {
 namespace {

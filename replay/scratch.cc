@@ -8,8 +8,8 @@
 #include <filesystem>
 #include <system_error>
 
+#include "base/fail.h"
 #include "replay/create.h"
-#include "schema/fail.h"
 
 namespace epochal::replay {
 namespace {

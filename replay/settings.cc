@@ -7,10 +7,10 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "journal/file.h"
 #include "replay/settings_file.h"
-#include "schema/fail.h"
-#include "schema/text.h"
 
 namespace epochal::replay {
 namespace {

@@ -5,9 +5,9 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "journal/file.h"
-#include "schema/fail.h"
-#include "schema/text.h"
 
 namespace epochal::replay {
 

@@ -1,11 +1,11 @@
 #include "epochal/store.h"
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "replay/admission.h"
 #include "replay/engine.h"
 #include "replay/refresh_driver.h"
 #include "schema/encode.h"
-#include "schema/fail.h"
-#include "schema/text.h"
 #include "state/state_hash.h"
 
 namespace epochal {

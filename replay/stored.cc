@@ -1,6 +1,6 @@
 #include "replay/stored.h"
 
-#include "schema/fail.h"
+#include "base/fail.h"
 
 namespace epochal::replay {
 

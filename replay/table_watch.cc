@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "replay/log.h"
-#include "schema/text.h"
 
 namespace epochal::replay {
 namespace {

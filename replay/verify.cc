@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/fail.h"
 #include "replay/recover.h"
-#include "schema/fail.h"
 #include "state/audit.h"
 #include "state/state_hash.h"
 

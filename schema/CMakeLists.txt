@@ -13,9 +13,9 @@ add_custom_command(
 
 add_library(epochal_schema STATIC
   ${generated_files}
-  check.cc combinations.cc encode.cc fail.cc form.cc record_batch.cc records.cc suggest.cc
-  table_setters.cc text.cc view_setters.cc wire.cc)
+  check.cc combinations.cc encode.cc form.cc record_batch.cc records.cc suggest.cc
+  table_setters.cc view_setters.cc wire.cc)
 epochal_expose_folder(epochal_schema)
 epochal_public_headers(epochal_schema epochal)
 target_include_directories(epochal_schema SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
-target_link_libraries(epochal_schema PUBLIC epochal_base PkgConfig::capnp fmt::fmt)
+target_link_libraries(epochal_schema PUBLIC epochal_base PkgConfig::capnp)

@@ -3,10 +3,10 @@
 #include <bit>
 #include <cmath>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "epochal/limits.h"
 #include "schema/combinations.h"
-#include "schema/fail.h"
-#include "schema/text.h"
 
 namespace epochal::schema {
 namespace {

@@ -1,7 +1,7 @@
 #include "schema/combinations.h"
 
-#include "schema/fail.h"
-#include "schema/text.h"
+#include "base/fail.h"
+#include "base/text.h"
 
 namespace epochal::schema {
 namespace {

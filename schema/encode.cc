@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/fail.h"
 #include "schema/check.h"
-#include "schema/fail.h"
 #include "schema/record_batch.h"
 #include "schema/setters.h"
 

@@ -3,9 +3,9 @@
 #include <bit>
 #include <cmath>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "epochal/limits.h"
-#include "schema/fail.h"
-#include "schema/text.h"
 
 namespace epochal::schema {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-#include "schema/text.h"
+#include "base/text.h"
 
 namespace epochal {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "schema/fail.h"
+#include "base/fail.h"
 #include "state/mv/handlers.h"
 #include "state/upsert/handlers.h"
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "schema/fail.h"
-#include "schema/text.h"
+#include "base/fail.h"
+#include "base/text.h"
 
 namespace epochal::state {
 namespace {

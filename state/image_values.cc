@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-#include "schema/fail.h"
+#include "base/fail.h"
 #include "state/mv/view_image.h"
 #include "state/stored_message.h"
 #include "state/upsert/table_image.h"

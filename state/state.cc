@@ -1,8 +1,8 @@
 #include "state/state.h"
 
-#include "schema/fail.h"
+#include "base/fail.h"
+#include "base/text.h"
 #include "schema/suggest.h"
-#include "schema/text.h"
 
 namespace epochal::state {
 

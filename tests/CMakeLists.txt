@@ -53,9 +53,8 @@ epochal_add_tests(etcd
 target_link_libraries(epochal-etcd-tests PRIVATE nlohmann_json::nlohmann_json)
 epochal_add_tests(tools
   commands_test.cc crash_test.cc diff_test.cc golden_commands_test.cc import_doris_test.cc
-  import_rows_test.cc input_test.cc inspect_test.cc limits_test.cc manual_test.cc
-  ownership_test.cc report_test.cc scratch_test.cc settings_test.cc too_new_test.cc
-  truthful_errors_test.cc)
+  import_rows_test.cc input_test.cc inspect_test.cc limits_test.cc manual_test.cc ownership_test.cc
+  report_test.cc scratch_test.cc settings_test.cc too_new_test.cc truthful_errors_test.cc)
 target_link_libraries(epochal-tools-tests PRIVATE nlohmann_json::nlohmann_json)
 epochal_add_tests(golden golden_test.cc schema_test.cc)
 target_link_libraries(epochal-golden-tests PRIVATE nlohmann_json::nlohmann_json)

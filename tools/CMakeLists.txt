@@ -5,13 +5,13 @@ find_library(EPOCHAL_ROARING roaring REQUIRED)
 # What the command line shares with the tests and the benchmarks.
 add_library(epochal_tools STATIC
   import/bdbtool.cc import/csv_rows.cc import/csv_splitter.cc import/doris_record.cc
-  import/json_rows.cc import/number.cc import/row_importer.cc import/rows.cc import/stream_writer.cc
-  import/timestamp.cc import/value_column.cc input/item_reader.cc input/spelling.cc
-  input/text_source.cc inspect/compare_reports.cc inspect/compare_states.cc inspect/golden.cc
-  inspect/overview.cc inspect/prometheus.cc inspect/report_set.cc inspect/roaring.cc
-  inspect/trace.cc json/departures.cc json/diagnosis.cc json/node.cc json/operation_reader.cc
-  json/operation_writer.cc json/records_reader.cc json/state_writer.cc json/values.cc
-  json/view_writer.cc json/writer.cc output.cc process.cc)
+  import/json_rows.cc import/number.cc import/row_importer.cc import/rows.cc
+  import/stream_writer.cc import/timestamp.cc import/value_column.cc input/item_reader.cc
+  input/spelling.cc input/text_source.cc inspect/compare_reports.cc inspect/compare_states.cc
+  inspect/golden.cc inspect/overview.cc inspect/prometheus.cc inspect/report_set.cc
+  inspect/roaring.cc inspect/trace.cc json/departures.cc json/diagnosis.cc json/node.cc
+  json/operation_reader.cc json/operation_writer.cc json/records_reader.cc json/state_writer.cc
+  json/values.cc json/view_writer.cc json/writer.cc output.cc process.cc)
 epochal_compile_in_batches(epochal_tools)
 epochal_expose_folder(epochal_tools)
 target_link_libraries(epochal_tools

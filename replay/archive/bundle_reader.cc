@@ -4,11 +4,11 @@
 #include <map>
 #include <utility>
 
+#include "base/fail.h"
 #include "replay/archive/bundle_format.h"
 #include "replay/archive/faults.h"
 #include "replay/archive/object.h"
 #include "replay/verify.h"
-#include "schema/fail.h"
 #include "state/image_values.h"
 
 namespace epochal::archive {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/fail.h"
 #include "epochal/segment_file.h"
 #include "replay/archive/bundle_format.h"
 #include "replay/recover.h"
-#include "schema/fail.h"
 #include "state/image_values.h"
 
 namespace epochal::archive {

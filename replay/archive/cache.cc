@@ -4,10 +4,10 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "journal/checksum.h"
 #include "replay/archive/faults.h"
-#include "schema/fail.h"
-#include "schema/text.h"
 
 namespace epochal::archive {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <absl/strings/cord.h>
 
-#include "schema/fail.h"
+#include "base/fail.h"
 
 namespace epochal::archive {
 namespace {

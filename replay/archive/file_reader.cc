@@ -3,10 +3,10 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "base/fail.h"
 #include "journal/file.h"
 #include "replay/archive/faults.h"
 #include "replay/archive/object.h"
-#include "schema/fail.h"
 
 namespace epochal::archive {
 namespace {

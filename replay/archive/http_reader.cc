@@ -2,9 +2,9 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
+#include "base/fail.h"
 #include "replay/archive/faults.h"
 #include "replay/archive/object.h"
-#include "schema/fail.h"
 
 namespace epochal::archive {
 namespace {

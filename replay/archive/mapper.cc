@@ -3,11 +3,11 @@
 #include <future>
 #include <utility>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "replay/archive/faults.h"
 #include "replay/archive/whole_download.h"
-#include "schema/fail.h"
 #include "schema/suggest.h"
-#include "schema/text.h"
 
 namespace epochal::archive {
 namespace {

@@ -8,8 +8,8 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 
+#include "base/fail.h"
 #include "replay/archive/faults.h"
-#include "schema/fail.h"
 
 namespace epochal::archive {
 namespace {

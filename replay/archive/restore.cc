@@ -1,9 +1,9 @@
 #include <filesystem>
 
+#include "base/fail.h"
 #include "replay/archive/bundle_reader.h"
 #include "replay/create.h"
 #include "replay/held_directory.h"
-#include "schema/fail.h"
 
 namespace epochal::archive {
 namespace {

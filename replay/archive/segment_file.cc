@@ -1,7 +1,7 @@
 #include "epochal/segment_file.h"
 
+#include "base/fail.h"
 #include "replay/archive/mapper.h"
-#include "schema/fail.h"
 
 namespace epochal::archive {
 

@@ -2,11 +2,11 @@
 
 #include <sys/stat.h>
 
+#include "base/fail.h"
 #include "journal/file.h"
 #include "replay/archive/object.h"
 #include "replay/create.h"
 #include "replay/scratch.h"
-#include "schema/fail.h"
 
 namespace epochal::archive {
 namespace {

@@ -6,10 +6,10 @@
 
 #include <simdjson.h>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "journal/format.h"
 #include "replay/archive/v10.h"
-#include "schema/fail.h"
-#include "schema/text.h"
 
 namespace epochal::archive {
 namespace {

@@ -3,11 +3,11 @@
 
 #include <set>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "journal/format.h"
 #include "replay/archive/upload.h"
 #include "replay/archive/v10.h"
-#include "schema/fail.h"
-#include "schema/text.h"
 
 namespace epochal::archive {
 namespace {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "schema/fail.h"
+#include "base/fail.h"
 
 namespace epochal::archive {
 namespace {

@@ -1,11 +1,11 @@
 #include "replay/etcd/init.h"
 
+#include "base/fail.h"
 #include "journal/etcd/writer.h"
 #include "replay/create.h"
 #include "replay/etcd/site.h"
 #include "replay/held_directory.h"
 #include "replay/image.h"
-#include "schema/fail.h"
 
 namespace epochal::etcd {
 namespace {

@@ -1,8 +1,8 @@
 #include "replay/etcd/keeper.h"
 
+#include "base/fail.h"
 #include "journal/etcd/writer.h"
 #include "replay/layout.h"
-#include "schema/fail.h"
 
 namespace epochal::etcd {
 

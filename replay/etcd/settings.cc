@@ -8,11 +8,11 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "journal/file.h"
 #include "replay/archive/object.h"
 #include "replay/settings_file.h"
-#include "schema/fail.h"
-#include "schema/text.h"
 
 namespace epochal::etcd {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <cstdlib>
 
+#include "base/fail.h"
 #include "journal/listing.h"
 #include "replay/archive/bundle_reader.h"
 #include "replay/archive/bundle_writer.h"
 #include "replay/archive/object.h"
 #include "replay/create.h"
-#include "schema/fail.h"
 
 namespace epochal::etcd {
 namespace {

@@ -1,8 +1,8 @@
 // Which partitions a view has: as its base tables imply, or as the raw channel says.
 #include <algorithm>
 
-#include "schema/fail.h"
-#include "schema/text.h"
+#include "base/fail.h"
+#include "base/text.h"
 #include "state/mv/handlers.h"
 #include "state/mv/lookup.h"
 

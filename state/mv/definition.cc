@@ -1,8 +1,8 @@
 // What a view is: its base tables and its settings.
 #include <algorithm>
 
-#include "schema/fail.h"
-#include "schema/text.h"
+#include "base/fail.h"
+#include "base/text.h"
 #include "state/mv/handlers.h"
 #include "state/mv/lookup.h"
 

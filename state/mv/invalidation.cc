@@ -2,7 +2,7 @@
 #include <array>
 #include <map>
 
-#include "schema/fail.h"
+#include "base/fail.h"
 #include "state/mv/handlers.h"
 #include "state/mv/lookup.h"
 

@@ -1,7 +1,7 @@
 #include "state/mv/lookup.h"
 
-#include "schema/fail.h"
-#include "schema/text.h"
+#include "base/fail.h"
+#include "base/text.h"
 
 namespace epochal::state {
 

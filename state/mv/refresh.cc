@@ -1,6 +1,6 @@
 // A refresh, from its plan to the history.
-#include "schema/fail.h"
-#include "schema/text.h"
+#include "base/fail.h"
+#include "base/text.h"
 #include "state/mv/handlers.h"
 #include "state/mv/lookup.h"
 

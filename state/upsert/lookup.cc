@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "schema/fail.h"
+#include "base/fail.h"
 
 namespace epochal::state {
 namespace {

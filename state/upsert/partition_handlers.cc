@@ -1,6 +1,6 @@
 // The operations on a whole partition.
-#include "schema/fail.h"
-#include "schema/text.h"
+#include "base/fail.h"
+#include "base/text.h"
 #include "state/upsert/handlers.h"
 #include "state/upsert/lookup.h"
 #include "state/upsert/release.h"

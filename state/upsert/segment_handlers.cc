@@ -1,6 +1,6 @@
 // A segment's life: consumed or loaded, replaced, and removed.
-#include "schema/fail.h"
-#include "schema/text.h"
+#include "base/fail.h"
+#include "base/text.h"
 #include "state/upsert/handlers.h"
 #include "state/upsert/lookup.h"
 #include "state/upsert/offer.h"

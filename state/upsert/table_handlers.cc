@@ -1,9 +1,9 @@
 // A table's settings and health.
 #include <map>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "schema/combinations.h"
-#include "schema/fail.h"
-#include "schema/text.h"
 #include "state/upsert/handlers.h"
 #include "state/upsert/lookup.h"
 

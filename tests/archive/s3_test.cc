@@ -2,10 +2,10 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "base/fail.h"
 #include "journal/http/signature.h"
 #include "replay/archive/object.h"
 #include "replay/archive/upload.h"
-#include "schema/fail.h"
 #include "tests/support/basics.h"
 #include "tests/support/mock_server.h"
 #include "tests/support/needs.h"

@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "base/fail.h"
 #include "journal/format.h"
 #include "replay/scratch.h"
-#include "schema/fail.h"
 #include "tests/archive/sample.h"
 #include "tests/support/json.h"
 

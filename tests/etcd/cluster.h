@@ -4,8 +4,8 @@
 #include <absl/strings/str_join.h>
 #include <gmock/gmock.h>
 
+#include "base/fail.h"
 #include "epochal/replica.h"
-#include "schema/fail.h"
 #include "tests/support/json.h"
 #include "tests/support/needs.h"
 #include "tools/servers/etcd.h"

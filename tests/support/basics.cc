@@ -6,7 +6,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "schema/fail.h"
+#include "base/fail.h"
 #include "state/apply.h"
 #include "state/state_hash.h"
 #include "tools/input/item_reader.h"

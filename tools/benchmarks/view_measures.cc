@@ -2,11 +2,11 @@
 #include <atomic>
 #include <future>
 
+#include "base/fail.h"
 #include "epochal/store.h"
 #include "replay/recover.h"
 #include "replay/scratch.h"
 #include "schema/encode.h"
-#include "schema/fail.h"
 #include "tools/benchmarks/measures.h"
 #include "tools/benchmarks/meters.h"
 #include "tools/benchmarks/replayers.h"

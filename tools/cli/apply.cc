@@ -1,4 +1,4 @@
-#include "schema/fail.h"
+#include "base/fail.h"
 #include "tools/cli/command.h"
 #include "tools/cli/committer.h"
 #include "tools/cli/stores.h"

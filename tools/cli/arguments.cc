@@ -6,10 +6,10 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "epochal/limits.h"
-#include "schema/fail.h"
 #include "schema/suggest.h"
-#include "schema/text.h"
 
 namespace epochal::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
-#include "schema/fail.h"
-#include "schema/text.h"
+#include "base/fail.h"
+#include "base/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/files.h"
 #include "tools/cli/sources.h"

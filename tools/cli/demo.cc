@@ -6,9 +6,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "replay/scratch.h"
-#include "schema/fail.h"
-#include "schema/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"
 #include "tools/cli/terminal.h"

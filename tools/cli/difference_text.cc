@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "schema/text.h"
+#include "base/text.h"
 #include "tools/cli/phrases.h"
 #include "tools/cli/table.h"
 #include "tools/json/state_writer.h"

@@ -1,4 +1,4 @@
-#include "schema/fail.h"
+#include "base/fail.h"
 #include "state/state_hash.h"
 #include "tools/cli/command.h"
 #include "tools/cli/sources.h"

@@ -1,5 +1,5 @@
+#include "base/fail.h"
 #include "epochal/limits.h"
-#include "schema/fail.h"
 #include "tools/cli/command.h"
 #include "tools/cli/explain/explanations.h"
 #include "tools/input/spelling.h"

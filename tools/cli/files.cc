@@ -7,9 +7,9 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "base/fail.h"
 #include "replay/layout.h"
 #include "replay/scratch.h"
-#include "schema/fail.h"
 
 namespace epochal::cli {
 namespace {

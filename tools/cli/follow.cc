@@ -2,8 +2,8 @@
 
 #include <csignal>
 
+#include "base/text.h"
 #include "replay/etcd/follower.h"
-#include "schema/text.h"
 #include "tools/cli/committer.h"
 #include "tools/cli/stores.h"
 #include "tools/json/writer.h"

@@ -1,7 +1,7 @@
 // golden record and golden check.
 #include "tools/inspect/golden.h"
 
-#include "schema/text.h"
+#include "base/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"
 #include "tools/cli/terminal.h"

@@ -1,8 +1,8 @@
 #include <map>
 #include <set>
 
-#include "schema/fail.h"
-#include "schema/text.h"
+#include "base/fail.h"
+#include "base/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/sources.h"
 #include "tools/cli/terminal.h"

@@ -2,8 +2,8 @@
 
 #include <absl/strings/str_split.h>
 
+#include "base/fail.h"
 #include "epochal/limits.h"
-#include "schema/fail.h"
 #include "tools/cli/command.h"
 #include "tools/cli/terminal.h"
 #include "tools/import/row_importer.h"

@@ -2,9 +2,9 @@
 
 #include <absl/strings/str_split.h>
 
+#include "base/text.h"
 #include "replay/create.h"
 #include "replay/etcd/follower.h"
-#include "schema/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"
 #include "tools/cli/terminal.h"

@@ -3,10 +3,10 @@
 
 #include <absl/strings/str_split.h>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "replay/history.h"
-#include "schema/fail.h"
 #include "schema/suggest.h"
-#include "schema/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/operation_text.h"
 #include "tools/cli/stores.h"

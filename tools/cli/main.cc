@@ -2,8 +2,8 @@
 
 #include <csignal>
 
+#include "base/fail.h"
 #include "epochal/range_reader.h"
-#include "schema/fail.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/terminal.h"
 

@@ -1,6 +1,6 @@
 #include "tools/cli/operation_text.h"
 
-#include "schema/text.h"
+#include "base/text.h"
 #include "tools/json/writer.h"
 
 namespace epochal::cli {

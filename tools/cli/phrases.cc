@@ -2,7 +2,7 @@
 
 #include <absl/strings/escaping.h>
 
-#include "schema/text.h"
+#include "base/text.h"
 #include "tools/json/writer.h"
 
 namespace epochal::cli {

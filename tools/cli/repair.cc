@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "schema/fail.h"
+#include "base/fail.h"
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"
 #include "tools/cli/table.h"

@@ -5,11 +5,11 @@
 #include <cstdlib>
 #include <set>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "replay/archive/bundle_reader.h"
 #include "replay/archive/object.h"
 #include "replay/layout.h"
-#include "schema/fail.h"
-#include "schema/text.h"
 #include "tools/cli/sources.h"
 #include "tools/cli/table.h"
 #include "tools/json/writer.h"

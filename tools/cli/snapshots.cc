@@ -1,5 +1,5 @@
-#include "schema/fail.h"
-#include "schema/text.h"
+#include "base/fail.h"
+#include "base/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/sources.h"
 #include "tools/cli/state_text.h"

@@ -9,9 +9,9 @@
 
 #include <absl/strings/ascii.h>
 
+#include "base/fail.h"
 #include "replay/archive/bundle_reader.h"
 #include "replay/archive/object.h"
-#include "schema/fail.h"
 #include "tools/cli/files.h"
 #include "tools/cli/stores.h"
 #include "tools/cli/terminal.h"

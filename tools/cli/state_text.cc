@@ -1,6 +1,6 @@
 #include "tools/cli/state_text.h"
 
-#include "schema/text.h"
+#include "base/text.h"
 #include "state/upsert/key_order.h"
 #include "tools/cli/phrases.h"
 #include "tools/cli/table.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "schema/text.h"
+#include "base/text.h"
 
 namespace epochal::cli {
 namespace {

@@ -10,8 +10,8 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "replay/worker.h"
-#include "schema/text.h"
 
 namespace epochal::cli {
 namespace {

@@ -1,5 +1,5 @@
+#include "base/fail.h"
 #include "schema/encode.h"
-#include "schema/fail.h"
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"
 #include "tools/json/operation_writer.h"

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "schema/fail.h"
+#include "base/fail.h"
 #include "tools/input/spelling.h"
 
 namespace epochal::import {

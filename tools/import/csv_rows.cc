@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "schema/fail.h"
+#include "base/fail.h"
+#include "base/text.h"
 #include "schema/suggest.h"
-#include "schema/text.h"
 #include "tools/import/csv_splitter.h"
 #include "tools/import/rows.h"
 #include "tools/input/spelling.h"

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "schema/fail.h"
+#include "base/fail.h"
 #include "tools/input/item_reader.h"
 
 namespace epochal::import {

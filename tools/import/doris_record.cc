@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "schema/fail.h"
-#include "schema/text.h"
+#include "base/fail.h"
+#include "base/text.h"
 #include "tools/input/spelling.h"
 #include "tools/json/node.h"
 #include "tools/json/writer.h"

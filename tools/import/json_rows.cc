@@ -1,5 +1,5 @@
-#include "schema/fail.h"
-#include "schema/text.h"
+#include "base/fail.h"
+#include "base/text.h"
 #include "tools/import/rows.h"
 #include "tools/json/diagnosis.h"
 #include "tools/json/values.h"

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "epochal/limits.h"
-#include "schema/fail.h"
-#include "schema/text.h"
 #include "tools/import/number.h"
 #include "tools/import/rows.h"
 #include "tools/import/stream_writer.h"

@@ -1,7 +1,7 @@
 #include "tools/import/rows.h"
 
-#include "schema/fail.h"
-#include "schema/text.h"
+#include "base/fail.h"
+#include "base/text.h"
 #include "tools/input/spelling.h"
 
 namespace epochal::import {

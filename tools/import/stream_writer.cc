@@ -5,8 +5,8 @@
 
 #include <cerrno>
 
+#include "base/fail.h"
 #include "journal/file.h"
-#include "schema/fail.h"
 #include "tools/json/names.h"
 
 namespace epochal::import {

@@ -6,8 +6,8 @@
 
 #include <absl/hash/hash.h>
 
-#include "schema/fail.h"
-#include "schema/text.h"
+#include "base/fail.h"
+#include "base/text.h"
 #include "tools/import/number.h"
 #include "tools/input/spelling.h"
 

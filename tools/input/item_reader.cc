@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "schema/fail.h"
+#include "base/fail.h"
 
 namespace epochal::input {
 namespace {

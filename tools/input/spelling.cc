@@ -9,8 +9,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "schema/fail.h"
-#include "schema/text.h"
+#include "base/fail.h"
+#include "base/text.h"
 
 namespace epochal::input {
 namespace {

@@ -11,9 +11,9 @@
 #include <cstring>
 #include <utility>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "replay/layout.h"
-#include "schema/fail.h"
-#include "schema/text.h"
 
 namespace epochal::input {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "schema/text.h"
+#include "base/text.h"
 
 namespace epochal::inspect {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "schema/fail.h"
+#include "base/fail.h"
 #include "tools/inspect/compare_reports.h"
 #include "tools/json/names.h"
 

@@ -2,12 +2,12 @@
 
 #include <filesystem>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "replay/archive/bundle_reader.h"
 #include "replay/create.h"
 #include "replay/recover.h"
 #include "replay/verify.h"
-#include "schema/fail.h"
-#include "schema/text.h"
 #include "state/state_hash.h"
 #include "tools/input/spelling.h"
 #include "tools/input/text_source.h"

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/fail.h"
 #include "journal/directory_lock.h"
 #include "journal/etcd/view.h"
-#include "schema/fail.h"
 
 namespace epochal::inspect {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <absl/strings/str_replace.h>
 
-#include "schema/text.h"
+#include "base/text.h"
 
 namespace epochal::inspect {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <absl/strings/escaping.h>
 
+#include "base/fail.h"
 #include "epochal/limits.h"
-#include "schema/fail.h"
 #include "tools/input/spelling.h"
 #include "tools/json/node.h"
 #include "tools/json/state_writer.h"

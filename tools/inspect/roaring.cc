@@ -4,8 +4,8 @@
 
 #include <memory>
 
+#include "base/fail.h"
 #include "epochal/limits.h"
-#include "schema/fail.h"
 
 namespace epochal::inspect {
 namespace {

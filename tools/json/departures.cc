@@ -6,7 +6,7 @@
 
 #include <simdjson.h>
 
-#include "schema/fail.h"
+#include "base/fail.h"
 #include "tools/json/writer.h"
 
 namespace epochal::json {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "schema/fail.h"
-#include "schema/text.h"
+#include "base/fail.h"
+#include "base/text.h"
 
 namespace epochal::json {
 namespace {

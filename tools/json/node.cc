@@ -3,9 +3,9 @@
 #include <set>
 #include <stdexcept>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "epochal/limits.h"
-#include "schema/fail.h"
-#include "schema/text.h"
 #include "tools/input/spelling.h"
 #include "tools/json/diagnosis.h"
 #include "tools/json/values.h"

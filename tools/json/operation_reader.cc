@@ -6,10 +6,10 @@
 
 #include <fmt/format.h>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "schema/check.h"
 #include "schema/encode.h"
-#include "schema/fail.h"
-#include "schema/text.h"
 #include "tools/input/item_reader.h"
 #include "tools/input/spelling.h"
 #include "tools/json/diagnosis.h"

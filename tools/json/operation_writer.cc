@@ -1,6 +1,6 @@
 #include "tools/json/operation_writer.h"
 
-#include "schema/fail.h"
+#include "base/fail.h"
 #include "tools/json/names.h"
 #include "tools/json/state_writer.h"
 

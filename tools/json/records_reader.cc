@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/fail.h"
 #include "schema/check.h"
-#include "schema/fail.h"
 #include "tools/input/spelling.h"
 
 namespace epochal::json {

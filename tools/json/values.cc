@@ -1,8 +1,8 @@
 #include "tools/json/values.h"
 
-#include "schema/fail.h"
+#include "base/fail.h"
+#include "base/text.h"
 #include "schema/suggest.h"
-#include "schema/text.h"
 #include "tools/input/spelling.h"
 
 namespace epochal::json {

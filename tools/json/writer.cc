@@ -5,7 +5,7 @@
 #include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
-#include "schema/text.h"
+#include "base/text.h"
 
 namespace epochal::json {
 namespace {

@@ -1,5 +1,5 @@
-#include "schema/fail.h"
-#include "schema/text.h"
+#include "base/fail.h"
+#include "base/text.h"
 #include "tools/cli/explain/explanations.h"
 #include "tools/cli/explain/replayed.h"
 #include "tools/cli/operation_text.h"

@@ -1,8 +1,8 @@
 #include "tools/cli/explain/replayed.h"
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "replay/recover.h"
-#include "schema/fail.h"
-#include "schema/text.h"
 #include "tools/cli/stores.h"
 #include "tools/cli/terminal.h"
 

@@ -2,7 +2,7 @@
 
 #include <absl/strings/str_replace.h>
 
-#include "schema/text.h"
+#include "base/text.h"
 #include "tools/cli/terminal.h"
 
 namespace epochal::cli::page {

@@ -1,4 +1,4 @@
-#include "schema/fail.h"
+#include "base/fail.h"
 
 #include <exception>
 #include <new>

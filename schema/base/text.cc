@@ -1,4 +1,4 @@
-#include "schema/text.h"
+#include "base/text.h"
 
 #include <algorithm>
 #include <array>
