@@ -1,6 +1,6 @@
 add_library(epochal_journal STATIC
-  checksum.cc directory_lock.cc disk.cc file.cc file_system.cc format.cc group_commit.cc listing.cc
-  mark.cc reader.cc writer.cc)
+  checksum.cc format.cc group_commit.cc io/directory_lock.cc io/disk.cc io/file.cc
+  io/file_system.cc local/listing.cc local/mark.cc local/reader.cc local/writer.cc)
 epochal_expose_folder(epochal_journal)
 target_link_libraries(epochal_journal
   PUBLIC epochal_base Threads::Threads

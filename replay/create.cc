@@ -7,7 +7,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "epochal/limits.h"
-#include "journal/writer.h"
+#include "journal/local/writer.h"
 #include "replay/held_directory.h"
 #include "replay/image.h"
 

@@ -5,7 +5,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "journal/file.h"
+#include "journal/io/file.h"
 #include "replay/layout.h"
 #include "state/state.h"
 

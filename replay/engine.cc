@@ -1,7 +1,7 @@
 // The part of Engine that opens, watches and closes a store.
 #include "replay/engine.h"
 
-#include "journal/writer.h"
+#include "journal/local/writer.h"
 #include "replay/create.h"
 #include "replay/log.h"
 

@@ -4,7 +4,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "journal/directory_lock.h"
+#include "journal/io/directory_lock.h"
 #include "replay/settings.h"
 
 namespace epochal::replay {

@@ -5,7 +5,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "journal/file.h"
+#include "journal/io/file.h"
 
 namespace epochal::replay {
 

@@ -7,7 +7,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "journal/listing.h"
+#include "journal/local/listing.h"
 
 namespace epochal::replay {
 

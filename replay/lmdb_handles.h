@@ -9,7 +9,7 @@
 #include <lmdb.h>
 
 #include "base/fail.h"
-#include "journal/file.h"
+#include "journal/io/file.h"
 
 namespace epochal::replay::lmdb {
 

@@ -7,7 +7,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "journal/directory_lock.h"
+#include "journal/io/directory_lock.h"
 
 namespace epochal::replay {
 

@@ -9,7 +9,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "journal/file.h"
+#include "journal/io/file.h"
 #include "replay/settings_file.h"
 
 namespace epochal::replay {

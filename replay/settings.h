@@ -11,7 +11,7 @@
 #include <absl/status/statusor.h>
 
 #include "epochal/options.h"
-#include "journal/disk.h"
+#include "journal/io/disk.h"
 
 namespace epochal::replay {
 

@@ -7,7 +7,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "journal/file.h"
+#include "journal/io/file.h"
 
 namespace epochal::replay {
 

@@ -6,7 +6,7 @@
 
 #include <absl/status/status.h>
 
-#include "journal/disk.h"
+#include "journal/io/disk.h"
 
 namespace epochal::replay {
 

@@ -10,7 +10,7 @@
 #include <csignal>
 #include <utility>
 
-#include "journal/file.h"
+#include "journal/io/file.h"
 
 namespace epochal::tools {
 namespace {

@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "base/errors.h"
+#include "journal/etcd/listing.h"
 #include "journal/etcd/packing.h"
-#include "journal/etcd/view.h"
 
 namespace epochal::journal::etcd {
 namespace {

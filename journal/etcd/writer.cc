@@ -7,8 +7,8 @@
 #include <fmt/core.h>
 
 #include "base/errors.h"
+#include "journal/etcd/listing.h"
 #include "journal/etcd/packing.h"
-#include "journal/etcd/view.h"
 #include "journal/group_commit.h"
 
 namespace epochal::journal::etcd {

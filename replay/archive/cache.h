@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "journal/directory_lock.h"
+#include "journal/io/directory_lock.h"
 #include "replay/archive/v10.h"
 
 namespace epochal::archive {

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "base/fail.h"
-#include "journal/file.h"
+#include "journal/io/file.h"
 #include "replay/archive/faults.h"
 #include "replay/archive/object.h"
 

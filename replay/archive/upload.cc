@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/fail.h"
-#include "journal/file.h"
+#include "journal/io/file.h"
 #include "replay/archive/object.h"
 #include "replay/create.h"
 #include "replay/scratch.h"

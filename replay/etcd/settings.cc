@@ -10,7 +10,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "journal/file.h"
+#include "journal/io/file.h"
 #include "replay/archive/object.h"
 #include "replay/settings_file.h"
 

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "epochal/replica.h"
-#include "journal/disk.h"
 #include "journal/format.h"
+#include "journal/io/disk.h"
 
 namespace epochal::etcd {
 

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "base/fail.h"
-#include "journal/listing.h"
+#include "journal/local/listing.h"
 #include "replay/archive/bundle_reader.h"
 #include "replay/archive/bundle_writer.h"
 #include "replay/archive/object.h"

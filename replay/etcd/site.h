@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "journal/etcd/view.h"
+#include "journal/etcd/listing.h"
 #include "replay/etcd/settings.h"
 #include "replay/image_header.h"
 #include "replay/remote.h"

@@ -1,5 +1,5 @@
 // Followers, promotion and trimming, through the library.
-#include "journal/etcd/view.h"
+#include "journal/etcd/listing.h"
 #include "replay/etcd/follower.h"
 #include "replay/recover.h"
 #include "tests/etcd/cluster.h"

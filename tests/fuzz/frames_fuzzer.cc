@@ -1,7 +1,7 @@
 // Reads a journal whose bytes were edited. As they are, it must give a prefix of what was written,
 // with all that was acknowledged. With its frames signed afresh, it must only not crash or hang.
 #include "journal/checksum.h"
-#include "journal/reader.h"
+#include "journal/local/reader.h"
 #include "tests/fuzz/fuzzing.h"
 #include "tests/support/simulated_disk.h"
 

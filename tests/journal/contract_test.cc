@@ -1,9 +1,9 @@
 // What every implementation of the journal owes its users.
 #include <future>
 
-#include "journal/etcd/view.h"
+#include "journal/etcd/listing.h"
 #include "journal/etcd/writer.h"
-#include "journal/writer.h"
+#include "journal/local/writer.h"
 #include "tests/support/basics.h"
 #include "tests/support/needs.h"
 #include "tools/servers/etcd.h"

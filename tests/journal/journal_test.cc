@@ -5,7 +5,7 @@
 
 #include <gtest/gtest.h>
 
-#include "journal/writer.h"
+#include "journal/local/writer.h"
 #include "replay/scratch.h"
 #include "tests/support/basics.h"
 

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <string>
 
-#include "journal/file_system.h"
+#include "journal/io/file_system.h"
 #include "replay/engine.h"
 #include "replay/scratch.h"
 #include "tests/support/disk_state.h"

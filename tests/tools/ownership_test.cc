@@ -7,7 +7,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "journal/file.h"
+#include "journal/io/file.h"
 #include "replay/scratch.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"

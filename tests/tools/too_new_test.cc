@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "journal/checksum.h"
-#include "journal/writer.h"
+#include "journal/local/writer.h"
 #include "replay/image.h"
 #include "replay/recover.h"
 #include "replay/scratch.h"

@@ -1,5 +1,5 @@
 #include "base/fail.h"
-#include "journal/listing.h"
+#include "journal/local/listing.h"
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"
 #include "tools/cli/table.h"

@@ -6,7 +6,7 @@
 #include <cerrno>
 
 #include "base/fail.h"
-#include "journal/file.h"
+#include "journal/io/file.h"
 #include "tools/json/names.h"
 
 namespace epochal::import {

@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "base/fail.h"
-#include "journal/directory_lock.h"
-#include "journal/etcd/view.h"
+#include "journal/etcd/listing.h"
+#include "journal/io/directory_lock.h"
 
 namespace epochal::inspect {
 namespace {

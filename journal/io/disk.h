@@ -6,7 +6,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "journal/file_system.h"
+#include "journal/io/file_system.h"
 
 namespace epochal::journal {
 

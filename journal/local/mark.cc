@@ -1,7 +1,7 @@
-#include "journal/mark.h"
+#include "journal/local/mark.h"
 
 #include "base/errors.h"
-#include "journal/listing.h"
+#include "journal/local/listing.h"
 
 namespace epochal::journal {
 namespace {

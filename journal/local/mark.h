@@ -6,8 +6,8 @@
 
 #include <absl/status/statusor.h>
 
-#include "journal/file.h"
 #include "journal/format.h"
+#include "journal/io/file.h"
 
 namespace epochal::journal {
 

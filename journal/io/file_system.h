@@ -36,8 +36,8 @@ struct Attributes {
 };
 
 // Each method is one POSIX call and returns its result, or minus its errno. It may be interrupted
-// or transfer only some of the bytes: journal/file.h deals with that, and is what the rest of the
-// code uses. All methods may be called from several threads.
+// or transfer only some of the bytes: journal/io/file.h deals with that, and is what the rest of
+// the code uses. All methods may be called from several threads.
 class FileSystem {
  public:
   static FileSystem& Posix();

@@ -1,4 +1,4 @@
-#include "journal/file_system.h"
+#include "journal/io/file_system.h"
 
 #include <dirent.h>
 #include <fcntl.h>

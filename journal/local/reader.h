@@ -10,7 +10,7 @@
 #include <absl/status/statusor.h>
 
 #include "journal/format.h"
-#include "journal/listing.h"
+#include "journal/local/listing.h"
 
 namespace epochal::journal {
 

@@ -1,4 +1,4 @@
-#include "journal/listing.h"
+#include "journal/local/listing.h"
 
 #include <charconv>
 

@@ -1,4 +1,4 @@
-#include "journal/file.h"
+#include "journal/io/file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "journal/reader.h"
+#include "journal/local/reader.h"
 
 #include <algorithm>
 

@@ -8,9 +8,9 @@
 
 #include <absl/status/statusor.h>
 
-#include "journal/file.h"
+#include "journal/io/file.h"
 #include "journal/journal.h"
-#include "journal/mark.h"
+#include "journal/local/mark.h"
 
 namespace epochal::journal {
 

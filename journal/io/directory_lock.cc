@@ -1,4 +1,4 @@
-#include "journal/directory_lock.h"
+#include "journal/io/directory_lock.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "journal/writer.h"
+#include "journal/local/writer.h"
 
 #include <algorithm>
 #include <chrono>

@@ -12,8 +12,8 @@
 #include <absl/status/statusor.h>
 
 #include "journal/group_commit.h"
-#include "journal/listing.h"
-#include "journal/reader.h"
+#include "journal/local/listing.h"
+#include "journal/local/reader.h"
 
 namespace epochal::journal {
 

@@ -14,7 +14,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "journal/disk.h"
+#include "journal/io/disk.h"
 
 namespace epochal::journal {
 

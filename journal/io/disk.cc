@@ -1,7 +1,7 @@
-#include "journal/disk.h"
+#include "journal/io/disk.h"
 
 #include "base/errors.h"
-#include "journal/file.h"
+#include "journal/io/file.h"
 
 namespace epochal::journal {
 
