@@ -24,8 +24,8 @@
 #include "replay/worker.h"
 #include "schema/encode.h"
 #include "state/apply.h"
-#include "state/upsert/busy_pages.h"
-#include "state/upsert/page_memory.h"
+#include "state/upsert/keys/busy_pages.h"
+#include "state/upsert/keys/page_memory.h"
 
 namespace epochal::replay {
 

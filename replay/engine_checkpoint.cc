@@ -3,7 +3,7 @@
 
 #include "replay/engine.h"
 #include "replay/log.h"
-#include "state/upsert/remap.h"
+#include "state/upsert/keys/remap.h"
 
 namespace epochal::replay {
 namespace {

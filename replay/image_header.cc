@@ -3,8 +3,8 @@
 #include "base/fail.h"
 #include "epochal/limits.h"
 #include "schema/image.capnp.h"
+#include "state/image/stored_message.h"
 #include "state/state_hash.h"
-#include "state/stored_message.h"
 
 namespace epochal::replay {
 

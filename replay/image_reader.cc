@@ -5,7 +5,7 @@
 #include "replay/image.h"
 #include "replay/image_trailer.h"
 #include "replay/lmdb_handles.h"
-#include "state/image_values.h"
+#include "state/image/values.h"
 
 namespace epochal::replay {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/fail.h"
 #include "state/mv/handlers.h"
-#include "state/upsert/handlers.h"
+#include "state/upsert/handlers/handlers.h"
 
 namespace epochal::state {
 namespace {

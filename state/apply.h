@@ -9,7 +9,7 @@
 #include "epochal/results.h"
 #include "schema/check.h"
 #include "state/state.h"
-#include "state/upsert/record_hashes.h"
+#include "state/upsert/keys/record_hashes.h"
 
 namespace epochal::state {
 

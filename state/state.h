@@ -8,7 +8,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "state/cow_map.h"
+#include "state/cow/cow_map.h"
 #include "state/mv/dependents.h"
 #include "state/mv/view.h"
 #include "state/upsert/table.h"

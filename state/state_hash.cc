@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "state/upsert/hash_functions.h"
+#include "state/upsert/keys/hash_functions.h"
 
 namespace epochal::state {
 namespace {

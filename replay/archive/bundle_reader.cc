@@ -9,7 +9,7 @@
 #include "replay/archive/faults.h"
 #include "replay/archive/object.h"
 #include "replay/verify.h"
-#include "state/image_values.h"
+#include "state/image/values.h"
 
 namespace epochal::archive {
 namespace {

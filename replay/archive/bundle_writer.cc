@@ -7,7 +7,7 @@
 #include "epochal/segment_file.h"
 #include "replay/archive/bundle_format.h"
 #include "replay/recover.h"
-#include "state/image_values.h"
+#include "state/image/values.h"
 
 namespace epochal::archive {
 

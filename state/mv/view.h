@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "epochal/values.h"
-#include "state/cow_map.h"
-#include "state/name.h"
+#include "state/cow/cow_map.h"
+#include "state/cow/name.h"
 
 namespace epochal::state {
 

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "state/upsert/hash_functions.h"
+#include "state/upsert/keys/hash_functions.h"
 
 namespace epochal::state {
 namespace {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "epochal/values.h"
-#include "state/upsert/key_map.h"
+#include "state/upsert/keys/key_map.h"
 #include "state/upsert/report.h"
-#include "state/upsert/segments.h"
+#include "state/upsert/segments/segments.h"
 
 namespace epochal::state {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "epochal/results.h"
-#include "state/upsert/segments.h"
+#include "state/upsert/segments/segments.h"
 
 namespace epochal::state {
 

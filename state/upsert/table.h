@@ -5,7 +5,7 @@
 #include <string>
 
 #include "epochal/values.h"
-#include "state/cow_map.h"
+#include "state/cow/cow_map.h"
 #include "state/upsert/partition.h"
 
 namespace epochal::state {

@@ -1,7 +1,7 @@
 // A table as the values of an image.
 #pragma once
 
-#include "state/image_parts.h"
+#include "state/image/parts.h"
 
 namespace epochal::state {
 

@@ -2,7 +2,7 @@
 // state. Any use may report damage; none may crash or hang.
 #include "journal/checksum.h"
 #include "journal/format.h"
-#include "state/image_values.h"
+#include "state/image/values.h"
 #include "tests/fuzz/fuzzing.h"
 
 namespace epochal::test {

@@ -11,7 +11,7 @@
 #include "replay/history.h"
 #include "replay/image.h"
 #include "replay/scratch.h"
-#include "state/image_values.h"
+#include "state/image/values.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
 #include "tools/json/departures.h"

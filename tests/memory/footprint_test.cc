@@ -9,7 +9,7 @@
 #include "epochal/store.h"
 #include "replay/engine.h"
 #include "replay/scratch.h"
-#include "state/upsert/page_memory.h"
+#include "state/upsert/keys/page_memory.h"
 #include "tests/memory/heap.h"
 #include "tests/support/basics.h"
 

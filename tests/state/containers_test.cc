@@ -4,8 +4,8 @@
 
 #include <gtest/gtest.h>
 
-#include "state/cow_map.h"
-#include "state/upsert/doc_set.h"
+#include "state/cow/cow_map.h"
+#include "state/upsert/segments/doc_set.h"
 #include "tests/support/basics.h"
 
 namespace epochal::test {

@@ -1,11 +1,11 @@
-#include "state/upsert/key_map.h"
+#include "state/upsert/keys/key_map.h"
 
 #include <algorithm>
 #include <map>
 
 #include <gtest/gtest.h>
 
-#include "state/upsert/key_order.h"
+#include "state/upsert/keys/key_order.h"
 #include "tests/support/basics.h"
 #include "tools/benchmarks/crafted_keys.h"
 

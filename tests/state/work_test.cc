@@ -3,7 +3,7 @@
 
 #include "schema/encode.h"
 #include "state/apply.h"
-#include "state/upsert/busy_pages.h"
+#include "state/upsert/keys/busy_pages.h"
 #include "tests/support/basics.h"
 
 namespace epochal::test {

@@ -1,7 +1,7 @@
 #include "tools/cli/state_text.h"
 
 #include "base/text.h"
-#include "state/upsert/key_order.h"
+#include "state/upsert/keys/key_order.h"
 #include "tools/cli/phrases.h"
 #include "tools/cli/table.h"
 #include "tools/json/names.h"

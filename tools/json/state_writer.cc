@@ -2,7 +2,7 @@
 
 #include <absl/strings/escaping.h>
 
-#include "state/upsert/key_order.h"
+#include "state/upsert/keys/key_order.h"
 #include "tools/json/names.h"
 #include "tools/json/view_writer.h"
 

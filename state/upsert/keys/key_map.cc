@@ -1,9 +1,9 @@
-#include "state/upsert/key_map.h"
+#include "state/upsert/keys/key_map.h"
 
 #include <algorithm>
 #include <array>
 
-#include "state/upsert/hash_functions.h"
+#include "state/upsert/keys/hash_functions.h"
 
 namespace epochal::state {
 namespace {

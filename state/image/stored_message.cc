@@ -1,10 +1,10 @@
-#include "state/stored_message.h"
+#include "state/image/stored_message.h"
 
 #include <stdexcept>
 
 #include <xxhash.h>
 
-#include "state/upsert/entry.h"
+#include "state/upsert/keys/entry.h"
 
 namespace epochal::state {
 namespace {

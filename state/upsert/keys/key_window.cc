@@ -1,4 +1,4 @@
-#include "state/upsert/key_window.h"
+#include "state/upsert/keys/key_window.h"
 
 namespace epochal::state {
 

@@ -1,4 +1,4 @@
-#include "state/upsert/page_memory.h"
+#include "state/upsert/keys/page_memory.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

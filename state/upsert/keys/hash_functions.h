@@ -8,8 +8,8 @@
 #include <xxhash.h>
 
 #include "epochal/results.h"
-#include "state/upsert/entry.h"
-#include "state/upsert/record_hashes.h"
+#include "state/upsert/keys/entry.h"
+#include "state/upsert/keys/record_hashes.h"
 
 namespace epochal::state {
 

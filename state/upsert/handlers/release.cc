@@ -1,9 +1,9 @@
-#include "state/upsert/release.h"
+#include "state/upsert/handlers/release.h"
 
 #include <bit>
 #include <limits>
 
-#include "state/upsert/hash_functions.h"
+#include "state/upsert/keys/hash_functions.h"
 
 namespace epochal::state {
 namespace {

@@ -1,4 +1,4 @@
-#include "state/upsert/page.h"
+#include "state/upsert/keys/page.h"
 
 #include <algorithm>
 #include <vector>

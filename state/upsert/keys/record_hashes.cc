@@ -1,6 +1,6 @@
-#include "state/upsert/record_hashes.h"
+#include "state/upsert/keys/record_hashes.h"
 
-#include "state/upsert/hash_functions.h"
+#include "state/upsert/keys/hash_functions.h"
 
 namespace epochal::state {
 

@@ -7,7 +7,7 @@
 
 #include "schema/image.capnp.h"
 #include "schema/wire.h"
-#include "state/image_values.h"
+#include "state/image/values.h"
 
 namespace epochal::state {
 

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "epochal/values.h"
-#include "state/cow_map.h"
-#include "state/name.h"
-#include "state/upsert/doc_set.h"
-#include "state/upsert/entry.h"
+#include "state/cow/cow_map.h"
+#include "state/cow/name.h"
+#include "state/upsert/keys/entry.h"
+#include "state/upsert/segments/doc_set.h"
 
 namespace epochal::state {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "state/upsert/key_map.h"
+#include "state/upsert/keys/key_map.h"
 
 namespace epochal::state {
 

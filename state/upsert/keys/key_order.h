@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "state/upsert/key_map.h"
+#include "state/upsert/keys/key_map.h"
 
 namespace epochal::state {
 

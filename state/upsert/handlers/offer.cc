@@ -1,11 +1,11 @@
-#include "state/upsert/offer.h"
+#include "state/upsert/handlers/offer.h"
 
 #include <array>
 #include <bit>
 #include <tuple>
 
-#include "state/upsert/hash_functions.h"
-#include "state/upsert/key_window.h"
+#include "state/upsert/keys/hash_functions.h"
+#include "state/upsert/keys/key_window.h"
 
 namespace epochal::state {
 namespace {

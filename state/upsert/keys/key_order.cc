@@ -1,4 +1,4 @@
-#include "state/upsert/key_order.h"
+#include "state/upsert/keys/key_order.h"
 
 #include <algorithm>
 #include <span>

@@ -1,4 +1,4 @@
-#include "state/name.h"
+#include "state/cow/name.h"
 
 #include <new>
 

@@ -13,9 +13,9 @@
 #include <string>
 #include <string_view>
 
-#include "state/upsert/entry.h"
-#include "state/upsert/page_memory.h"
-#include "state/upsert/record_hashes.h"
+#include "state/upsert/keys/entry.h"
+#include "state/upsert/keys/page_memory.h"
+#include "state/upsert/keys/record_hashes.h"
 
 namespace epochal::state {
 

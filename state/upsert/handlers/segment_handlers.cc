@@ -1,10 +1,10 @@
 // A segment's life: consumed or loaded, replaced, and removed.
 #include "base/fail.h"
 #include "base/text.h"
-#include "state/upsert/handlers.h"
+#include "state/upsert/handlers/handlers.h"
+#include "state/upsert/handlers/offer.h"
+#include "state/upsert/handlers/release.h"
 #include "state/upsert/lookup.h"
-#include "state/upsert/offer.h"
-#include "state/upsert/release.h"
 
 namespace epochal::state {
 namespace {

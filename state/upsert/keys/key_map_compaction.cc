@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <span>
 
-#include "state/upsert/hash_functions.h"
-#include "state/upsert/key_map.h"
+#include "state/upsert/keys/hash_functions.h"
+#include "state/upsert/keys/key_map.h"
 
 namespace epochal::state {
 namespace {

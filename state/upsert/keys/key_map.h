@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "state/cow.h"
-#include "state/upsert/page.h"
+#include "state/cow/cow.h"
+#include "state/upsert/keys/page.h"
 
 namespace epochal::state {
 

@@ -1,9 +1,9 @@
 // The operations on a whole partition.
 #include "base/fail.h"
 #include "base/text.h"
-#include "state/upsert/handlers.h"
+#include "state/upsert/handlers/handlers.h"
+#include "state/upsert/handlers/release.h"
 #include "state/upsert/lookup.h"
-#include "state/upsert/release.h"
 
 namespace epochal::state {
 

@@ -1,11 +1,11 @@
-#include "state/upsert/doc_set.h"
+#include "state/upsert/segments/doc_set.h"
 
 #include <algorithm>
 #include <array>
 #include <functional>
 
 #include "epochal/limits.h"
-#include "state/upsert/hash_functions.h"
+#include "state/upsert/keys/hash_functions.h"
 
 namespace epochal::state {
 

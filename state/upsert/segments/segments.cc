@@ -1,10 +1,10 @@
-#include "state/upsert/segments.h"
+#include "state/upsert/segments/segments.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "state/upsert/page.h"
+#include "state/upsert/keys/page.h"
 
 namespace epochal::state {
 

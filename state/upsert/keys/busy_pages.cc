@@ -1,6 +1,6 @@
-#include "state/upsert/busy_pages.h"
+#include "state/upsert/keys/busy_pages.h"
 
-#include "state/upsert/page_memory.h"
+#include "state/upsert/keys/page_memory.h"
 
 namespace epochal::state {
 

@@ -4,7 +4,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "schema/combinations.h"
-#include "state/upsert/handlers.h"
+#include "state/upsert/handlers/handlers.h"
 #include "state/upsert/lookup.h"
 
 namespace epochal::state {

@@ -1,4 +1,4 @@
-#include "state/upsert/remap.h"
+#include "state/upsert/keys/remap.h"
 
 namespace epochal::state {
 

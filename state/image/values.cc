@@ -1,10 +1,10 @@
-#include "state/image_values.h"
+#include "state/image/values.h"
 
 #include <xxhash.h>
 
 #include "base/fail.h"
+#include "state/image/stored_message.h"
 #include "state/mv/view_image.h"
-#include "state/stored_message.h"
 #include "state/upsert/table_image.h"
 
 namespace epochal::state {

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "state/cow.h"
+#include "state/cow/cow.h"
 
 namespace epochal::state {
 
