@@ -1,9 +1,12 @@
 add_library(epochal_replay STATIC
-  admission.cc background.cc checkpoint_schedule.cc create.cc engine.cc engine_checkpoint.cc
-  engine_commit.cc engine_follow.cc held_directory.cc history.cc image_header.cc image_reader.cc
-  image_trailer.cc image_writer.cc layout.cc leases.cc log.cc name_locks.cc recover.cc
-  refresh_driver.cc repair.cc replayer.cc result_size.cc retention.cc scratch.cc settings.cc
-  settings_file.cc store.cc stored.cc table_watch.cc verify.cc worker.cc)
+  admin/history.cc admin/repair.cc admin/verify.cc admission/admission.cc admission/leases.cc
+  admission/name_locks.cc admission/table_watch.cc directory/create.cc directory/held_directory.cc
+  directory/layout.cc directory/retention.cc directory/scratch.cc directory/settings.cc
+  directory/settings_file.cc engine/background.cc engine/checkpoint_schedule.cc engine/engine.cc
+  engine/engine_checkpoint.cc engine/engine_commit.cc engine/engine_follow.cc engine/result_size.cc
+  engine/worker.cc image/header.cc image/reader.cc image/trailer.cc image/writer.cc log.cc
+  recovery/journaled_operation.cc recovery/recover.cc recovery/replayer.cc refresh/driver.cc
+  store.cc)
 epochal_compile_in_batches(epochal_replay)
 epochal_expose_folder(epochal_replay)
 epochal_public_headers(epochal_replay epochal)
@@ -13,5 +16,5 @@ target_link_libraries(epochal_replay
 
 if(EPOCHAL_REMOTE)
   add_subdirectory(archive)
-  add_subdirectory(etcd)
+  add_subdirectory(replica)
 endif()

@@ -2,9 +2,9 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "replay/admission.h"
-#include "replay/engine.h"
-#include "replay/refresh_driver.h"
+#include "replay/admission/admission.h"
+#include "replay/engine/engine.h"
+#include "replay/refresh/driver.h"
 #include "schema/encode.h"
 #include "state/state_hash.h"
 

@@ -7,7 +7,7 @@
 
 #include "epochal/store.h"
 #include "journal/checksum.h"
-#include "replay/archive/bundle_reader.h"
+#include "replay/archive/bundle/reader.h"
 #include "tests/support/generator.h"
 #include "tests/support/json.h"
 #include "tests/support/mock_server.h"

@@ -6,7 +6,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "replay/archive/mapper.h"
+#include "replay/archive/v10/mapper.h"
 #include "tests/archive/sample.h"
 #include "tests/support/command_line.h"
 #include "tests/support/simulated_disk.h"

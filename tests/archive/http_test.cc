@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "base/fail.h"
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
 #include "tests/archive/sample.h"
 #include "tests/support/mock_server.h"
 

@@ -4,8 +4,8 @@
 
 #include "base/fail.h"
 #include "journal/http/signature.h"
-#include "replay/archive/object.h"
-#include "replay/archive/upload.h"
+#include "replay/archive/object/object.h"
+#include "replay/archive/object/upload.h"
 #include "tests/support/basics.h"
 #include "tests/support/mock_server.h"
 #include "tests/support/needs.h"

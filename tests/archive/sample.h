@@ -5,8 +5,8 @@
 #include <map>
 #include <string>
 
-#include "replay/archive/faults.h"
-#include "replay/archive/v10.h"
+#include "replay/archive/v10/faults.h"
+#include "replay/archive/v10/v10.h"
 #include "tests/support/basics.h"
 
 namespace epochal::test {

@@ -5,7 +5,7 @@
 
 #include "base/fail.h"
 #include "journal/format.h"
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
 #include "tests/archive/sample.h"
 #include "tests/support/json.h"
 

@@ -1,6 +1,6 @@
 // Keys in etcd, and bundles in the archive, that are lost or were changed by others.
 #include "journal/etcd/writer.h"
-#include "replay/etcd/site.h"
+#include "replay/replica/remote_store.h"
 #include "tests/etcd/cluster.h"
 
 namespace epochal::test {

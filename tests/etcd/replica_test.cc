@@ -1,7 +1,7 @@
 // Followers, promotion and trimming, through the library.
 #include "journal/etcd/listing.h"
-#include "replay/etcd/follower.h"
-#include "replay/recover.h"
+#include "replay/recovery/recover.h"
+#include "replay/replica/follower.h"
 #include "tests/etcd/cluster.h"
 #include "tests/support/mock_server.h"
 

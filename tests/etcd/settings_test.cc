@@ -1,11 +1,11 @@
 // What a replica's directory records. None of this needs an etcd.
-#include "replay/etcd/settings.h"
+#include "replay/replica/settings.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include "base/fail.h"
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
 

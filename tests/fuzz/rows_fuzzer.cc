@@ -1,6 +1,6 @@
 // Gives any bytes, or an edited export, to the importers and the reader of bitmaps. The operations
 // that come out must all be accepted.
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
 #include "tests/fuzz/fuzzing.h"
 #include "tools/import/doris_record.h"
 #include "tools/import/row_importer.h"

@@ -1,5 +1,5 @@
 // Opens any bytes, or an edited object, as a V10 file. What it maps must be the object's own bytes.
-#include "replay/archive/mapper.h"
+#include "replay/archive/v10/mapper.h"
 #include "tests/archive/sample.h"
 #include "tests/fuzz/fuzzing.h"
 #include "tests/support/simulated_disk.h"

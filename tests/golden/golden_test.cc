@@ -8,9 +8,9 @@
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
-#include "replay/history.h"
-#include "replay/image.h"
-#include "replay/scratch.h"
+#include "replay/admin/history.h"
+#include "replay/directory/scratch.h"
+#include "replay/image/image.h"
 #include "state/image/values.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"

@@ -6,7 +6,7 @@
 #include <gtest/gtest.h>
 
 #include "journal/local/writer.h"
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
 #include "tests/support/basics.h"
 
 namespace epochal::test {

@@ -7,8 +7,8 @@
 #include <gtest/gtest.h>
 
 #include "epochal/store.h"
-#include "replay/engine.h"
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
+#include "replay/engine/engine.h"
 #include "state/upsert/keys/page_memory.h"
 #include "tests/memory/heap.h"
 #include "tests/support/basics.h"

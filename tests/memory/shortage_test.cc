@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "epochal/store.h"
-#include "replay/etcd/follower.h"
+#include "replay/replica/follower.h"
 #include "tests/memory/heap.h"
 #include "tests/support/generator.h"
 #include "tests/support/needs.h"

@@ -1,6 +1,6 @@
 // The gates of epochal/admission.h. Each race is forced: a test goes on once the other thread
 // waits.
-#include "replay/admission.h"
+#include "replay/admission/admission.h"
 
 #include <future>
 #include <set>

@@ -5,8 +5,8 @@
 #include <gtest/gtest.h>
 
 #include "epochal/store.h"
-#include "replay/scratch.h"
-#include "replay/verify.h"
+#include "replay/admin/verify.h"
+#include "replay/directory/scratch.h"
 #include "tests/support/basics.h"
 
 namespace epochal::test {

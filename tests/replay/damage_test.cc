@@ -4,8 +4,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "replay/repair.h"
-#include "replay/verify.h"
+#include "replay/admin/repair.h"
+#include "replay/admin/verify.h"
 #include "tests/support/generator.h"
 #include "tests/support/simulated_disk.h"
 

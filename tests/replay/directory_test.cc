@@ -10,8 +10,8 @@
 #include <gtest/gtest.h>
 
 #include "epochal/store.h"
-#include "replay/engine.h"
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
+#include "replay/engine/engine.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
 #include "tools/servers/servers.h"

@@ -5,10 +5,10 @@
 #include <gtest/gtest.h>
 
 #include "epochal/store.h"
-#include "replay/checkpoint_schedule.h"
-#include "replay/image_trailer.h"
-#include "replay/repair.h"
-#include "replay/verify.h"
+#include "replay/admin/repair.h"
+#include "replay/admin/verify.h"
+#include "replay/engine/checkpoint_schedule.h"
+#include "replay/image/trailer.h"
 #include "tests/support/generator.h"
 #include "tests/support/simulated_disk.h"
 #include "tools/servers/servers.h"

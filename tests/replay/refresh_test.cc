@@ -6,9 +6,9 @@
 #include <gtest/gtest.h>
 
 #include "epochal/store.h"
-#include "replay/engine.h"
-#include "replay/refresh_driver.h"
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
+#include "replay/engine/engine.h"
+#include "replay/refresh/driver.h"
 #include "tests/support/basics.h"
 
 namespace epochal::test {

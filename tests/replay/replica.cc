@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "replay/admission.h"
+#include "replay/admission/admission.h"
 
 namespace epochal::test {
 namespace {

@@ -7,7 +7,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
 #include "tests/support/basics.h"
 
 namespace epochal::test {

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
 #include "tests/support/basics.h"
 
 namespace epochal::test {

@@ -8,7 +8,7 @@
 #include <ctime>
 #include <filesystem>
 
-#include "replay/verify.h"
+#include "replay/admin/verify.h"
 
 namespace epochal::test {
 namespace {

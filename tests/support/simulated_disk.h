@@ -7,8 +7,8 @@
 #include <string>
 
 #include "journal/io/file_system.h"
-#include "replay/engine.h"
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
+#include "replay/engine/engine.h"
 #include "tests/support/disk_state.h"
 
 namespace epochal::test {

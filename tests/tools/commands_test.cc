@@ -4,8 +4,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "replay/layout.h"
-#include "replay/scratch.h"
+#include "replay/directory/layout.h"
+#include "replay/directory/scratch.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
 #include "tests/support/generator.h"

@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "replay/layout.h"
-#include "replay/scratch.h"
+#include "replay/directory/layout.h"
+#include "replay/directory/scratch.h"
 #include "tests/support/json.h"
 #include "tools/inspect/compare_states.h"
 

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
 #include "tests/support/json.h"
 #include "tools/import/number.h"
 #include "tools/import/timestamp.h"

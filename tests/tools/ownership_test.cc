@@ -8,7 +8,7 @@
 #include <gtest/gtest.h>
 
 #include "journal/io/file.h"
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
 

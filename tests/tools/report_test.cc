@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
 #include "tests/support/json.h"
 #include "tests/support/needs.h"
 

@@ -1,5 +1,5 @@
 // What a killed command leaves behind does not stay.
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

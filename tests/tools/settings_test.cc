@@ -5,7 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "epochal/store.h"
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
 #include "tests/support/json.h"
 
 namespace epochal::test {

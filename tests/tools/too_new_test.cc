@@ -4,9 +4,9 @@
 
 #include "journal/checksum.h"
 #include "journal/local/writer.h"
-#include "replay/image.h"
-#include "replay/recover.h"
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
+#include "replay/image/image.h"
+#include "replay/recovery/recover.h"
 #include "schema/encode.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"

@@ -5,8 +5,8 @@
 #include <gtest/gtest.h>
 
 #include "epochal/store.h"
-#include "replay/layout.h"
-#include "replay/scratch.h"
+#include "replay/directory/layout.h"
+#include "replay/directory/scratch.h"
 #include "tests/support/json.h"
 
 namespace epochal::test {

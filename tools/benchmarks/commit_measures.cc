@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
 #include "tools/benchmarks/measures.h"
 #include "tools/benchmarks/meters.h"
 #include "tools/benchmarks/peer.h"

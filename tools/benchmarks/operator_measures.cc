@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "epochal/segment_file.h"
-#include "replay/layout.h"
+#include "replay/directory/layout.h"
 #include "tools/benchmarks/measures.h"
 #include "tools/benchmarks/meters.h"
 #include "tools/benchmarks/peer.h"

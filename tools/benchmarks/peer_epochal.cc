@@ -1,6 +1,6 @@
 // Epochal through its public library, with the default options.
 #include "epochal/store.h"
-#include "replay/recover.h"
+#include "replay/recovery/recover.h"
 #include "tools/benchmarks/peer.h"
 #include "tools/benchmarks/replayers.h"
 #include "tools/must.h"

@@ -4,7 +4,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
 #include "tools/benchmarks/measures.h"
 #include "tools/benchmarks/meters.h"
 #include "tools/benchmarks/replayers.h"

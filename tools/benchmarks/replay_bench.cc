@@ -6,7 +6,7 @@
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
 #include "tools/benchmarks/replayers.h"
 
 int main(int argc, char** argv) {

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "replay/recover.h"
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
+#include "replay/recovery/recover.h"
 #include "tools/benchmarks/measures.h"
 #include "tools/benchmarks/meters.h"
 #include "tools/benchmarks/peer.h"

@@ -10,7 +10,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "epochal/store.h"
-#include "replay/recover.h"
+#include "replay/recovery/recover.h"
 #include "tools/benchmarks/meters.h"
 #include "tools/must.h"
 

@@ -5,8 +5,8 @@
 #include <filesystem>
 
 #include "epochal/store.h"
-#include "replay/recover.h"
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
+#include "replay/recovery/recover.h"
 #include "state/state_hash.h"
 #include "tools/benchmarks/measures.h"
 #include "tools/benchmarks/meters.h"

@@ -4,8 +4,8 @@
 
 #include "base/fail.h"
 #include "epochal/store.h"
-#include "replay/recover.h"
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
+#include "replay/recovery/recover.h"
 #include "schema/encode.h"
 #include "tools/benchmarks/measures.h"
 #include "tools/benchmarks/meters.h"

@@ -1,8 +1,8 @@
 // export and restore.
 #include "base/fail.h"
 #include "base/text.h"
-#include "replay/archive/bundle_writer.h"
-#include "replay/archive/object.h"
+#include "replay/archive/bundle/writer.h"
+#include "replay/archive/object/object.h"
 #include "tools/cli/command.h"
 #include "tools/cli/files.h"
 #include "tools/cli/sources.h"

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "replay/engine.h"
+#include "replay/engine/engine.h"
 #include "tools/cli/command.h"
 #include "tools/cli/terminal.h"
 #include "tools/input/item_reader.h"

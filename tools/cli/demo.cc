@@ -8,7 +8,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"
 #include "tools/cli/terminal.h"

@@ -8,8 +8,8 @@
 #include <filesystem>
 
 #include "base/fail.h"
-#include "replay/layout.h"
-#include "replay/scratch.h"
+#include "replay/directory/layout.h"
+#include "replay/directory/scratch.h"
 
 namespace epochal::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "base/text.h"
-#include "replay/etcd/follower.h"
+#include "replay/replica/follower.h"
 #include "tools/cli/committer.h"
 #include "tools/cli/stores.h"
 #include "tools/json/writer.h"

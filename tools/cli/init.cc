@@ -1,10 +1,10 @@
-#include "replay/etcd/init.h"
+#include "replay/replica/init.h"
 
 #include <absl/strings/str_split.h>
 
 #include "base/text.h"
-#include "replay/create.h"
-#include "replay/etcd/follower.h"
+#include "replay/directory/create.h"
+#include "replay/replica/follower.h"
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"
 #include "tools/cli/terminal.h"

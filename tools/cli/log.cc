@@ -5,7 +5,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "replay/history.h"
+#include "replay/admin/history.h"
 #include "schema/suggest.h"
 #include "tools/cli/command.h"
 #include "tools/cli/operation_text.h"

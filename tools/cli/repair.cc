@@ -1,4 +1,4 @@
-#include "replay/repair.h"
+#include "replay/admin/repair.h"
 
 #include <algorithm>
 #include <filesystem>

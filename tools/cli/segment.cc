@@ -7,9 +7,9 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "replay/archive/bundle_reader.h"
-#include "replay/archive/object.h"
-#include "replay/layout.h"
+#include "replay/archive/bundle/reader.h"
+#include "replay/archive/object/object.h"
+#include "replay/directory/layout.h"
 #include "tools/cli/sources.h"
 #include "tools/cli/table.h"
 #include "tools/json/writer.h"

@@ -1,6 +1,6 @@
-#include "replay/settings.h"
+#include "replay/directory/settings.h"
 
-#include "replay/held_directory.h"
+#include "replay/directory/held_directory.h"
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"
 #include "tools/cli/table.h"

@@ -10,8 +10,8 @@
 #include <absl/strings/ascii.h>
 
 #include "base/fail.h"
-#include "replay/archive/bundle_reader.h"
-#include "replay/archive/object.h"
+#include "replay/archive/bundle/reader.h"
+#include "replay/archive/object/object.h"
 #include "tools/cli/files.h"
 #include "tools/cli/stores.h"
 #include "tools/cli/terminal.h"

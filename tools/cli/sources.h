@@ -7,7 +7,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "replay/loaded.h"
+#include "replay/image/loaded.h"
 #include "tools/cli/command.h"
 
 namespace epochal::cli {

@@ -3,7 +3,7 @@
 #include <climits>
 #include <filesystem>
 
-#include "replay/etcd/follower.h"
+#include "replay/replica/follower.h"
 #include "tools/cli/terminal.h"
 
 namespace epochal::cli {

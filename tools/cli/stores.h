@@ -7,7 +7,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "replay/engine.h"
+#include "replay/engine/engine.h"
 
 namespace epochal::cli {
 

@@ -11,7 +11,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "replay/worker.h"
+#include "replay/engine/worker.h"
 
 namespace epochal::cli {
 namespace {

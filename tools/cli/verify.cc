@@ -1,7 +1,7 @@
-#include "replay/verify.h"
+#include "replay/admin/verify.h"
 
 #include "base/fail.h"
-#include "replay/archive/bundle_reader.h"
+#include "replay/archive/bundle/reader.h"
 #include "tools/cli/command.h"
 #include "tools/cli/files.h"
 #include "tools/cli/sources.h"

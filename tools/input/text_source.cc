@@ -13,7 +13,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "replay/layout.h"
+#include "replay/directory/layout.h"
 
 namespace epochal::input {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "replay/loaded.h"
+#include "replay/image/loaded.h"
 #include "tools/inspect/difference.h"
 
 namespace epochal::inspect {

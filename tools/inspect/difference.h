@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "epochal/values.h"
-#include "replay/loaded.h"
+#include "replay/image/loaded.h"
 
 namespace epochal::inspect {
 

@@ -8,7 +8,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "replay/remote.h"
+#include "replay/recovery/remote.h"
 
 namespace epochal::inspect {
 

@@ -8,7 +8,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "replay/recover.h"
+#include "replay/recovery/recover.h"
 
 namespace epochal::inspect {
 

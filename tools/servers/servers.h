@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "epochal/range_reader.h"
-#include "replay/scratch.h"
+#include "replay/directory/scratch.h"
 #include "tools/process.h"
 
 namespace epochal::tools {

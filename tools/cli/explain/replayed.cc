@@ -2,7 +2,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "replay/recover.h"
+#include "replay/recovery/recover.h"
 #include "tools/cli/stores.h"
 #include "tools/cli/terminal.h"
 

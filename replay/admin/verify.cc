@@ -1,0 +1,127 @@
+#include "replay/admin/verify.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "replay/recovery/recover.h"
+#include "state/audit.h"
+#include "state/state_hash.h"
+
+namespace epochal::replay {
+namespace {
+
+// Notes damage, and passes any other failure on.
+absl::Status Note(const absl::Status& status, Verification& result) {
+  if (!absl::IsDataLoss(status)) return status;
+  if (std::count(result.damage.begin(), result.damage.end(), status) == 0)
+    result.damage.push_back(status);
+  return absl::OkStatus();
+}
+
+absl::Status CheckState(const state::State& state, const std::string& path, uint64_t state_hash,
+                        std::string_view otherwise) {
+  const absl::Status audit = state::Audit(state);  // First, because it checks every page.
+  if (absl::IsDataLoss(audit)) return journal::Damaged(path, 0, MessageOf(audit));
+  RETURN_IF_ERROR(audit);
+  if (state::StateHash(state) == state_hash) return absl::OkStatus();
+  return journal::Damaged(path, 0, otherwise);
+}
+
+class HistoryCheck {
+ public:
+  HistoryCheck(Recovery start, Progress progress, Verification& result)
+      : survey_(std::move(start.survey)),
+        state_(std::move(start.state)),
+        progress_(std::move(progress)),
+        result_(result) {
+    replayer_.emplace(*survey_.journal, start.tail, state_, progress_);
+  }
+
+  absl::Status Run() {
+    for (const uint64_t index : survey_.images) {
+      if (index < survey_.earliest_index()) continue;  // A trim has yet to delete it.
+      RETURN_IF_ERROR(ReplayTo(index));
+      const absl::Status checked = CheckImage(index);
+      if (absl::IsNotFound(checked)) continue;  // A trim just has.
+      RETURN_IF_ERROR(Note(checked, result_));
+      ++result_.images;
+    }
+    RETURN_IF_ERROR(ReplayTo(Replayer::kToTheEnd));
+    if (!replayer_) return absl::OkStatus();
+    const journal::Cursor& reader = replayer_->Finish();
+    result_.torn_bytes = reader.end().torn_bytes;
+    for (const absl::Status& flaw : reader.flaws()) result_.damage.push_back(flaw);
+    return Note(state::Audit(state_), result_);
+  }
+
+ private:
+  absl::Status ReplayTo(uint64_t index) {
+    if (!replayer_) return absl::OkStatus();
+    const uint64_t before = state_.index;
+    const absl::Status replayed = replayer_->RunTo(index);
+    result_.operations += state_.index - before;
+    result_.index = state_.index;
+    if (!replayed.ok()) replayer_.reset();
+    return Note(replayed, result_);
+  }
+
+  absl::Status CheckImage(uint64_t index) {
+    const journal::Journal& journal = *survey_.journal;
+    ASSIGN_OR_RETURN(const Image image, Image::Open(survey_.disk, survey_.directory, index));
+    RETURN_IF_ERROR(image.CheckBelongsTo(journal.identity().id));
+    ASSIGN_OR_RETURN(state::State stored, LoadAudited(image));
+    const journal::Range tail{index, image.header().position.checksum, survey_.acknowledged};
+    if (!replayer_) {  // The journal is damaged before here. The rest of it can still be checked.
+      state_ = std::move(stored);
+      replayer_.emplace(journal, tail, state_, progress_);
+      return absl::OkStatus();
+    }
+    constexpr std::string_view kDiffers = "it differs from a replay of the journal";
+    if (stored.level != state_.level) return journal::Damaged(image.path(), 0, kDiffers);
+    RETURN_IF_ERROR(CheckState(state_, image.path(), image.header().state_hash, kDiffers));
+    return journal.Read(tail)->Open();
+  }
+
+  const Survey survey_;
+  state::State state_;
+  const Progress progress_;
+  Verification& result_;
+  std::optional<Replayer> replayer_;  // None after damage, until the next sound image.
+};
+
+}  // namespace
+
+absl::StatusOr<Verification> VerifyStore(const Disk& disk, const std::string& directory,
+                                         const Progress& progress, Remote* remote) {
+  Verification result;
+  auto start =
+      FindStart(disk, directory, {.from = RecoveryRequest::From::kEarliest, .remote = remote});
+  RETURN_IF_ERROR(Note(start.status(), result));
+  if (!start.ok()) return result;
+  for (const absl::Status& flaw : start->flaws) RETURN_IF_ERROR(Note(flaw, result));
+  RETURN_IF_ERROR(HistoryCheck(*std::move(start), progress, result).Run());
+  return result;
+}
+
+absl::StatusOr<Verification> VerifyImage(const Disk& disk, const std::string& path) {
+  Verification result;
+  result.images = 1;
+  const absl::StatusOr<Image> image = Image::Open(disk, path);
+  if (image.ok()) result.index = image->header().position.index;
+  RETURN_IF_ERROR(Note(image.ok() ? LoadAudited(*image).status() : image.status(), result));
+  return result;
+}
+
+absl::StatusOr<state::State> LoadAudited(const Image& image) {
+  ASSIGN_OR_RETURN(state::State state, image.Load());
+  RETURN_IF_ERROR(AuditStored(state, image.header(), image.path()));
+  return state;
+}
+
+absl::Status AuditStored(const state::State& state, const ImageHeader& header,
+                         const std::string& path) {
+  return CheckState(state, path, header.state_hash,
+                    "its content does not have the hash that it names");
+}
+
+}  // namespace epochal::replay

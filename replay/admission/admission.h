@@ -1,0 +1,59 @@
+// What stands behind epochal/admission.h.
+#pragma once
+
+#include <atomic>
+#include <map>
+
+#include <absl/status/statusor.h>
+
+#include "epochal/admission.h"
+#include "replay/admission/leases.h"
+#include "replay/admission/name_locks.h"
+#include "state/state.h"
+
+namespace epochal::replay {
+
+class Engine;
+
+struct QuerySnapshot {
+  uint64_t index = 0;
+  std::vector<Leases::Hold> holds;
+  std::map<std::string, std::vector<std::pair<uint32_t, state::Segments>>, std::less<>> tables;
+};
+
+class Admission {
+ public:
+  explicit Admission(Engine& engine) : engine_(engine) {}
+
+  absl::StatusOr<ConsumerPermit> AdmitConsumer(const std::string& table, uint32_t partition,
+                                               Deadline deadline);
+  absl::Status RunOffload(OffloadFailure segment, const Offload& offload);
+
+  // To be taken before an operation is submitted. A query that may have seen the operation waits
+  // for it, so commits never wait for queries, and copy no bitmap unless there is one.
+  Leases::Hold HoldBack(const std::string& table) { return unpublished_.Take(table, tickets_++); }
+
+  absl::StatusOr<Query> AdmitQuery(const Names& tables, Deadline deadline);
+
+  void WhenUnreferenced(const std::string& table, uint64_t index, std::function<void()> then) {
+    queries_.WhenNoneBelow(table, index, std::move(then));
+  }
+
+  // The consumers and queries that wait.
+  size_t waiting() const { return permits_.waiting() + unpublished_.waiting(); }
+
+ private:
+  absl::StatusOr<const state::Table*> OpenTable(const state::State& state,
+                                                const std::string& name) const;
+  absl::Status CheckOpen(const std::string& table);
+  absl::StatusOr<Query> TakeQuery(const Names& tables, Deadline deadline);
+  void Mark(OffloadFailure failure);
+
+  Engine& engine_;
+  NameLocks permits_;
+  std::atomic<uint64_t> tickets_ = 0;
+  Leases unpublished_;  // By table and ticket.
+  Leases queries_;      // By table and index.
+};
+
+}  // namespace epochal::replay

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "epochal/bundle.h"
+#include "replay/archive/v10/mapper.h"
+#include "replay/directory/scratch.h"
+#include "replay/image/header.h"
+#include "replay/image/loaded.h"
+
+namespace epochal::archive {
+
+class Bundle : public std::enable_shared_from_this<Bundle> {
+ public:
+  struct Settings {
+    SourceOptions source{};
+    // For a remote bundle. By default a temporary one, which leaves nothing behind.
+    std::optional<std::string> cache{};
+    bool allow_whole = false;  // See FetchOptions.
+
+    // For a local bundle that others can delete or overwrite. If set, it gives an empty file
+    // without a name, and the bundle is copied there and mapped from there.
+    std::function<absl::StatusOr<journal::File>()> own_file{};
+  };
+
+  // Reads the header and the names of the tables and views. A local file is mapped where it is.
+  static absl::StatusOr<std::shared_ptr<Bundle>> Open(const std::string& url,
+                                                      const Settings& settings);
+
+  const replay::ImageHeader& header() const { return header_; }
+  BundleInfo info() const { return {header_.position.index, header_.state_hash, size_}; }
+
+  // Fetches no page. The tables and views that are not selected are empty.
+  absl::StatusOr<replay::Loaded> Load(const replay::Selection& selection);
+
+  // Fetches and checks everything.
+  absl::StatusOr<state::State> LoadAudited();
+
+ private:
+  Bundle() = default;
+
+  absl::Status OpenLocal(const std::string& path, const Settings& settings);
+  absl::Status OpenRemote(const std::string& url, const Settings& settings);
+  absl::Status ReadHeads();
+  absl::Status Fetch(const std::vector<size_t>& files);
+  absl::StatusOr<std::string_view> BytesOf(size_t file);
+  absl::StatusOr<state::State> LoadFrom(const std::vector<size_t>& files);
+  const Layout& layout() const { return mapper_ == nullptr ? local_layout_ : mapper_->layout(); }
+
+  std::string name_;
+  uint64_t size_ = 0;
+  std::optional<replay::Scratch> temporary_;
+  std::unique_ptr<Mapper> mapper_;
+  Layout local_layout_;
+  std::shared_ptr<const char> local_bytes_;
+  replay::ImageHeader header_;
+  std::vector<size_t> entries_;  // The files that hold the state, in its order.
+};
+
+}  // namespace epochal::archive

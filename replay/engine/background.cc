@@ -1,0 +1,49 @@
+#include "replay/engine/background.h"
+
+#include "base/fail.h"
+#include "replay/log.h"
+
+namespace epochal::replay {
+namespace {
+
+struct TaskWords {
+  const char* failed;
+  const char* recovered;
+  Severity severity;
+};
+
+// In the enum's order. A follower rides out every election in etcd, so its trouble is a warning.
+constexpr std::array<TaskWords, 3> kTaskWords = {{
+    {"the replica cannot follow just now", "the replica follows again", Severity::kWarning},
+    {"recording the journal's progress failed", "the journal's progress is recorded again",
+     Severity::kError},
+    {"an automatic checkpoint failed", "checkpoints succeed again", Severity::kError},
+}};
+
+}  // namespace
+
+void Background::Report(Task task, const absl::Status& outcome) noexcept {
+  const TaskWords& words = kTaskWords[static_cast<size_t>(task)];
+  const absl::Status failure =
+      outcome.ok() ? outcome : Catching(Error::kIo, [&] { return At(words.failed, outcome); });
+  std::unique_lock lock(mutex_);
+  const absl::Status before = std::exchange(failures_[static_cast<size_t>(task)], failure);
+  lock.unlock();
+  if (before.code() == failure.code()) return;
+  if (failure.ok()) return Log(logger_, Severity::kWarning, words.recovered);
+  Log(logger_, words.severity, MessageOf(failure));
+}
+
+absl::Status Background::FailureOf(Task task) const {
+  const std::lock_guard lock(mutex_);
+  return failures_[static_cast<size_t>(task)];
+}
+
+absl::Status Background::AnyFailure() const {
+  const std::lock_guard lock(mutex_);
+  absl::Status first;
+  for (const absl::Status& failure : failures_) first.Update(failure);
+  return first;
+}
+
+}  // namespace epochal::replay

@@ -1,0 +1,57 @@
+// Getting a store's state back from its files. Nothing here writes, or needs the writer's lock.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "replay/directory/layout.h"
+#include "replay/image/image.h"
+#include "replay/recovery/remote.h"
+#include "replay/recovery/replayer.h"
+
+namespace epochal::replay {
+
+struct RecoveryRequest {
+  enum class From {
+    kNewestImage,  // The newest that is sound and not past `at`.
+    kStart,        // No image: the journal must be whole.
+    kEarliest,     // As far back as the history goes.
+  };
+
+  From from = From::kNewestImage;
+  std::optional<uint64_t> at{};        // Stop at this index.
+  std::optional<uint64_t> key_seed{};  // For a state that starts empty. Random by default.
+  Progress progress{};
+  Remote* remote = nullptr;
+};
+
+struct Recovery {
+  Survey survey;
+  state::State state;
+  std::optional<uint64_t> image;  // The index of the one that was used.
+  uint64_t image_bytes = 0;
+  uint64_t image_hash = 0;
+  journal::Range tail;  // What follows that image.
+  ReplayCounts counts;
+  journal::End end;                 // Unless the replay stopped at an index.
+  uint64_t file_bytes = 0;          // Of the tail, under the same condition.
+  std::vector<absl::Status> flaws;  // Damage that was worked round.
+
+  // For a replay that went to the end. See HeaderOf.
+  ImageHeader Header() const {
+    return HeaderOf(state, survey.journal->identity().id, end.position);
+  }
+};
+
+// Loads the state that a replay starts from, and replays nothing.
+absl::StatusOr<Recovery> FindStart(const Disk& disk, const std::string& directory,
+                                   const RecoveryRequest& request);
+
+absl::StatusOr<Recovery> Recover(const Disk& disk, const std::string& directory,
+                                 const RecoveryRequest& request = {});
+
+}  // namespace epochal::replay

@@ -1,0 +1,130 @@
+#include "replay/recovery/replayer.h"
+
+#include "base/fail.h"
+#include "replay/recovery/journaled_operation.h"
+
+namespace epochal::replay {
+namespace {
+
+// A batch keeps its memory for the next use, since fresh memory is slow. An ordinary one takes less
+// than this.
+constexpr size_t kKeptBatchBytes = size_t{6} << 20;
+
+// From this size on, an operation's hashes are worth moving from one place in a batch to another.
+constexpr size_t kLargeBytes = size_t{64} << 10;
+
+size_t RoomOf(const std::vector<state::RecordHash>& hashes) {
+  return hashes.capacity() * sizeof(state::RecordHash);
+}
+
+// With operations of many megabytes, a full ring would be large, and no faster.
+constexpr size_t kMaxBytesAhead = size_t{24} << 20;
+
+}  // namespace
+
+Replayer::Replayer(const journal::Journal& journal, journal::Range range, state::State& state,
+                   Progress progress)
+    : reader_(journal.Read(range)),
+      state_(state),
+      key_seed_(state.key_seed),
+      goal_(journal.acknowledged()),
+      progress_(std::move(progress)),
+      thread_([this] { ReadAhead(); }) {}
+
+Replayer::~Replayer() { Finish(); }
+
+const journal::Cursor& Replayer::Finish() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  if (thread_.joinable()) thread_.join();
+  return *reader_;
+}
+
+absl::Status Replayer::RunTo(uint64_t index, const Visitor& visit) {
+  while (state_.index < index) {
+    const Batch& batch = CurrentBatch();
+    for (; applied_in_batch_ < batch.size && state_.index < index; ++applied_in_batch_) {
+      const state::Prepared& prepared = batch.prepared[applied_in_batch_];
+      const Stored stored{batch.chunk, batch.chunk.records[applied_in_batch_]};
+      RETURN_IF_ERROR(stored.Apply(prepared, state_, counts_.work));
+      ++counts_.operations;
+      counts_.records += prepared.hashes.size();
+      if (visit) visit(stored.record, prepared.checked);
+    }
+    if (state_.index == index) break;
+    if (batch.last) return batch.status;
+    ReleaseBatch();
+    if (progress_) progress_(state_.index, std::max(goal_, state_.index));
+  }
+  return absl::OkStatus();
+}
+
+const Replayer::Batch& Replayer::CurrentBatch() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return filled_ > released_; });
+  return ring_[released_ % ring_.size()];
+}
+
+void Replayer::ReleaseBatch() {
+  applied_in_batch_ = 0;
+  Batch& batch = ring_[released_ % ring_.size()];
+  const size_t bytes = batch.bytes;
+  if (bytes > kKeptBatchBytes) batch = {};
+  const std::lock_guard lock(mutex_);
+  const bool held_back = std::exchange(bytes_ahead_, bytes_ahead_ - bytes) >= kMaxBytesAhead;
+  // Waking the other thread takes time from this one, so let it sleep through half the ring.
+  const uint64_t ahead = filled_ - ++released_;
+  if (ahead == ring_.size() / 2 || (held_back && ahead < ring_.size() / 2)) changed_.notify_all();
+}
+
+void Replayer::ReadAhead() {
+  std::unique_lock lock(mutex_);
+  for (bool last = false; !last;) {
+    changed_.wait(lock, [this] {
+      return stopping_ || (filled_ - released_ < ring_.size() && bytes_ahead_ < kMaxBytesAhead);
+    });
+    if (stopping_) return;
+    Batch& batch = ring_[filled_ % ring_.size()];
+    lock.unlock();
+    batch.status = Catching(Error::kIo, [&] { return Fill(batch); });
+    last = batch.last = batch.size == 0 || !batch.status.ok();
+    lock.lock();
+    ++filled_;
+    bytes_ahead_ += batch.bytes;
+    changed_.notify_all();
+  }
+}
+
+absl::Status Replayer::Fill(Batch& batch) {
+  batch.size = 0;
+  ASSIGN_OR_RETURN(const bool more, reader_->Read(batch.chunk));
+  if (!more) return absl::OkStatus();
+  state::KeepPageMemoryAhead();
+  if (batch.prepared.size() < batch.chunk.records.size()) {
+    batch.prepared.resize(batch.chunk.records.size());
+  }
+  // Large operations take over the large vectors, or each place would come to keep its own.
+  std::vector<std::vector<state::RecordHash>> large;
+  for (state::Prepared& prepared : batch.prepared) {
+    if (RoomOf(prepared.hashes) >= kLargeBytes) large.push_back(std::move(prepared.hashes));
+  }
+  for (const journal::Record& record : batch.chunk.records) {
+    state::Prepared& prepared = batch.prepared[batch.size];
+    if (record.bytes.size() >= kLargeBytes / 2 && !large.empty()) {
+      prepared.hashes = std::move(large.back());
+      large.pop_back();
+    }
+    RETURN_IF_ERROR((Stored{batch.chunk, record}.Prepare(key_seed_, prepared)));
+    ++batch.size;
+  }
+  batch.bytes = batch.chunk.buffer.capacity();
+  for (const state::Prepared& prepared : batch.prepared) {
+    batch.bytes += sizeof(prepared) + RoomOf(prepared.hashes);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace epochal::replay

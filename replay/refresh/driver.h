@@ -1,0 +1,93 @@
+// What stands behind epochal/refresh.h.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <span>
+
+#include "epochal/admission.h"
+#include "epochal/refresh.h"
+#include "replay/admission/name_locks.h"
+#include "state/mv/view.h"
+
+namespace epochal::replay {
+
+class Engine;
+
+// Keeps one store's base changes and refreshes apart. The locks are taken in this order: a
+// view, its tables, its turn.
+class RefreshGates {
+ public:
+  // Commits the changes once nobody reads their tables.
+  absl::StatusOr<BaseChangeGuard> Change(Engine& engine, std::span<const TableChange> changes,
+                                         Deadline deadline);
+
+  // A number that grows with each such change to any of the tables.
+  uint64_t LastChange(const Names& tables);
+
+  // The index at which the view's newest refresh began. Task ids will not do: they can come back.
+  void SetNewest(const std::string& mv, uint64_t index);
+  bool IsNewest(const std::string& mv, uint64_t index);
+
+  NameLocks& views() { return views_; }
+  NameLocks& tables() { return tables_; }
+
+  // Keeps a refresh from ending its successor, which may have the same task id. It is held only
+  // around a commit, never while the host's code runs or another lock is awaited, so that ending a
+  // refresh cannot deadlock.
+  NameLocks::Hold TakeTurn(const std::string& mv) { return turns_.Exclude({mv}); }
+
+ private:
+  NameLocks views_;
+  NameLocks tables_;
+  NameLocks turns_;
+  std::mutex mutex_;
+  uint64_t changes_ = 0;
+  std::map<std::string, uint64_t> last_change_;
+  std::map<std::string, uint64_t> newest_;
+};
+
+class RefreshDriver {
+ public:
+  static absl::StatusOr<RunningRefresh> Start(Engine& engine, RefreshGates& gates,
+                                              const BeginRefresh& request, ListSources list,
+                                              Deadline deadline);
+  RefreshDriver(Engine& engine, RefreshGates& gates, const BeginRefresh& request, ListSources list);
+  RefreshDriver(const RefreshDriver&) = delete;
+  RefreshDriver& operator=(const RefreshDriver&) = delete;
+  ~RefreshDriver();
+
+  const RefreshPlanned& plan() const { return plan_; }
+  absl::StatusOr<BatchCommitted> RunBatch(const Names& partitions, const BatchSteps& steps,
+                                          bool rebuild);
+  absl::StatusOr<RefreshFinished> Finish(FinishRefresh outcome);
+
+ private:
+  struct HeldTables {
+    Names names;
+    NameLocks::Hold hold;
+  };
+
+  absl::StatusOr<HeldTables> HoldBaseTables(Deadline deadline = kNoDeadline);
+  absl::StatusOr<state::View> CopyView();
+  absl::Status CheckRunning();
+  absl::Status SyncIfBehind(const HeldTables& tables);
+  absl::Status Read(const Names& partitions, const BatchSteps& steps, bool rebuild);
+  absl::StatusOr<BatchCommitted> Publish(const Names& partitions);
+  absl::Status Raise(const Names& partitions, std::string_view why);
+
+  Engine& engine_;
+  RefreshGates& gates_;
+  const std::string mv_;
+  const std::string task_;
+  const ListSources list_;
+  RefreshPlanned plan_;  // Its index is 0 until the refresh has begun.
+  std::atomic<bool> finished_ = false;
+  NameLocks partitions_;
+
+  std::mutex sync_mutex_;
+  std::optional<uint64_t> synced_after_;  // The last change that the last sync took in.
+};
+
+}  // namespace epochal::replay

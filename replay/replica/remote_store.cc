@@ -1,0 +1,113 @@
+#include "replay/replica/remote_store.h"
+
+#include <cstdlib>
+
+#include "base/fail.h"
+#include "journal/local/listing.h"
+#include "replay/archive/bundle/reader.h"
+#include "replay/archive/bundle/writer.h"
+#include "replay/archive/object/object.h"
+#include "replay/directory/create.h"
+
+namespace epochal::etcd {
+namespace {
+
+journal::etcd::Connection ConnectionOf(const Settings& settings, const ReplicaOptions& options) {
+  const char* password = std::getenv("EPOCHAL_ETCD_PASSWORD");
+  return {settings.endpoints,
+          {settings.ca_file, settings.cert_file, settings.key_file},
+          settings.user,
+          options.password.value_or(password == nullptr ? "" : password),
+          options.patience};
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<Site>> Site::Open(const std::string& directory,
+                                                 const ReplicaOptions& options) {
+  ASSIGN_OR_RETURN(std::optional<Recorded> recorded,
+                   ReadSettings({}, replay::EtcdSettingsPath(directory)));
+  return recorded ? std::make_shared<Site>(*std::move(recorded), options) : nullptr;
+}
+
+Site::Site(Recorded recorded, const ReplicaOptions& options)
+    : recorded_(std::move(recorded)),
+      archive_options_(options.archive),
+      keys_(std::make_shared<journal::etcd::Keyspace>(ConnectionOf(settings(), options),
+                                                      settings().prefix)) {}
+
+void Site::CopyBundlesTo(const journal::Disk& disk, const std::string& directory) {
+  own_file_ = [disk, directory]() -> absl::StatusOr<journal::File> {
+    const std::string path = fmt::format("{}/{:016x}{}", replay::ImageFolder(directory),
+                                         replay::RandomWord(), journal::kScratchSuffix);
+    ASSIGN_OR_RETURN(auto file, journal::File::Open(disk, path, journal::File::Mode::kCreate));
+    RETURN_IF_ERROR(journal::Remove(disk, path));
+    return file;
+  };
+}
+
+absl::StatusOr<Meta> Site::Look(uint64_t checkpoints_from) const {
+  ASSIGN_OR_RETURN(Meta meta, keys_->Look(checkpoints_from));
+  if (meta.identity && IdText(meta.identity->id) == recorded_.store) return meta;
+  return Fail(
+      Error::kDamaged,
+      "{} holds {} store; is this the cluster and the prefix that the directory was made for?",
+      keys_->name(), meta.identity ? "another" : "no");
+}
+
+absl::StatusOr<std::shared_ptr<const journal::Journal>> Site::List() {
+  ASSIGN_OR_RETURN(Meta meta, Look(UINT64_MAX));
+  return std::make_shared<journal::etcd::View>(keys_, std::move(meta));
+}
+
+absl::StatusOr<replay::Snapshot> Site::LoadBundle(uint64_t latest) {
+  ASSIGN_OR_RETURN(const Meta meta, Look(0));
+  absl::Status failure;
+  for (auto at = meta.checkpoints.rbegin(); at != meta.checkpoints.rend(); ++at) {
+    const auto& [index, checkpoint] = *at;
+    if (index > latest || checkpoint.bundle.empty()) continue;
+    absl::StatusOr<replay::Snapshot> loaded =
+        Load(checkpoint.bundle, {index, checkpoint.checksum}, *checkpoint.state_hash);
+    if (loaded.ok()) return loaded;
+    failure.Update(loaded.status());
+  }
+  if (failure.ok())
+    return Fail(Error::kIo, "{} has just been trimmed past index {}; try again", keys_->name(),
+                latest);
+  if (absl::IsNotFound(failure)) failure = MakeError(Error::kIo, MessageOf(failure));
+  return At(keys_->name() + " starts from a bundle", failure);
+}
+
+absl::StatusOr<replay::Snapshot> Site::Load(const std::string& url, journal::Position position,
+                                            uint64_t state_hash) const {
+  ASSIGN_OR_RETURN(const auto bundle, archive::Bundle::Open(url, {.source = archive_options_,
+                                                                  .allow_whole = true,
+                                                                  .own_file = own_file_}));
+  const replay::ImageHeader& header = bundle->header();
+  if (IdText(header.store) != recorded_.store || header.position != position ||
+      header.state_hash != state_hash) {
+    return journal::Damaged(url, 0, "it is not the bundle that was exported there");
+  }
+  ASSIGN_OR_RETURN(state::State state, bundle->LoadAudited());
+  return replay::Snapshot{std::move(state), position};
+}
+
+absl::StatusOr<std::string> Site::Export(const state::State& state,
+                                         const replay::ImageHeader& header,
+                                         const std::string& published) const {
+  if (!published.empty()) {
+    const absl::Status read = Load(published, header.position, header.state_hash).status();
+    if (read.ok()) return published;
+    if (!absl::IsNotFound(read) && !absl::IsDataLoss(read)) return read;
+  }
+  const std::string& folder = settings().archive;
+  if (archive::LocalPathOf(folder))
+    RETURN_IF_ERROR(journal::MakeDirectories(journal::Disk(), folder));
+  std::string url = fmt::format("{}/{}-{}", folder, recorded_.store,
+                                journal::IndexedName(state.index, ".bundle"));
+  RETURN_IF_ERROR(archive::WriteBundle(state, header, url, archive_options_).status());
+  RETURN_IF_ERROR(Load(url, header.position, header.state_hash).status());
+  return url;
+}
+
+}  // namespace epochal::etcd

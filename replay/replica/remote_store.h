@@ -1,0 +1,53 @@
+// A replica's way to its journal in etcd, and to the bundles in its archive.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "journal/etcd/listing.h"
+#include "replay/image/header.h"
+#include "replay/recovery/remote.h"
+#include "replay/replica/settings.h"
+
+namespace epochal::etcd {
+
+using journal::etcd::Meta;
+
+class Site : public replay::Remote {
+ public:
+  // Null for a directory that is no replica. Asks etcd nothing yet.
+  static absl::StatusOr<std::shared_ptr<Site>> Open(const std::string& directory,
+                                                    const ReplicaOptions& options = {});
+
+  Site(Recorded recorded, const ReplicaOptions& options);
+
+  // From now on, a bundle in a local archive is copied into this replica's directory before it is
+  // mapped. Call it before other threads use the site.
+  void CopyBundlesTo(const journal::Disk& disk, const std::string& directory);
+
+  const Settings& settings() const { return recorded_.settings; }
+  const std::shared_ptr<journal::etcd::Keyspace>& keys() const { return keys_; }
+
+  // Fails with kDamaged unless the prefix holds the store that was recorded.
+  absl::StatusOr<Meta> Look(uint64_t checkpoints_from) const;
+
+  absl::StatusOr<std::shared_ptr<const journal::Journal>> List() override;
+  absl::StatusOr<replay::Snapshot> LoadBundle(uint64_t latest) override;
+
+  // Writes a bundle into the archive, reads all of it back, and returns its URL. One that was
+  // `published` for this index may be the only copy, so it is replaced only if it is lost or
+  // damaged.
+  absl::StatusOr<std::string> Export(const state::State& state, const replay::ImageHeader& header,
+                                     const std::string& published = "") const;
+
+ private:
+  absl::StatusOr<replay::Snapshot> Load(const std::string& url, journal::Position position,
+                                        uint64_t state_hash) const;
+
+  const Recorded recorded_;
+  const archive::SourceOptions archive_options_;
+  const std::shared_ptr<journal::etcd::Keyspace> keys_;
+  std::function<absl::StatusOr<journal::File>()> own_file_;
+};
+
+}  // namespace epochal::etcd
