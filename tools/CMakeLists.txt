@@ -9,9 +9,10 @@ add_library(epochal_tools STATIC
   import/stream_writer.cc import/timestamp.cc import/value_column.cc input/item_reader.cc
   input/spelling.cc input/text_source.cc inspect/compare_reports.cc inspect/compare_states.cc
   inspect/golden.cc inspect/overview.cc inspect/prometheus.cc inspect/report_set.cc
-  inspect/roaring.cc inspect/trace.cc json/departures.cc json/diagnosis.cc json/node.cc
-  json/operation_reader.cc json/operation_writer.cc json/records_reader.cc json/state_writer.cc
-  json/values.cc json/view_writer.cc json/writer.cc output.cc process.cc)
+  inspect/roaring.cc inspect/trace.cc json/departures.cc json/read/diagnosis.cc json/read/node.cc
+  json/read/operation_reader.cc json/read/records_reader.cc json/read/values.cc
+  json/write/operation_writer.cc json/write/state_writer.cc json/write/view_writer.cc
+  json/write/writer.cc output.cc process.cc)
 epochal_compile_in_batches(epochal_tools)
 epochal_expose_folder(epochal_tools)
 target_link_libraries(epochal_tools
@@ -19,14 +20,18 @@ target_link_libraries(epochal_tools
   PRIVATE absl::hash absl::time simdjson::simdjson ${EPOCHAL_CSV} ${EPOCHAL_ROARING})
 
 add_executable(epochal_cli
-  cli/apply.cc cli/arguments.cc cli/backup.cc cli/bitmap.cc cli/checkpoint.cc cli/committer.cc
-  cli/demo.cc cli/diff.cc cli/difference_text.cc cli/dump.cc cli/explain.cc cli/explain/key.cc
-  cli/explain/partition.cc cli/explain/replayed.cc cli/files.cc cli/follow.cc cli/golden.cc
-  cli/import_doris.cc cli/import_rows.cc cli/info.cc cli/init.cc cli/log.cc cli/main.cc
-  cli/operation_text.cc cli/page/html.cc cli/page/table_section.cc cli/page/view_section.cc
-  cli/phrases.cc cli/reference.cc cli/repair.cc cli/replay.cc cli/report.cc cli/segment.cc
-  cli/settings.cc cli/snapshots.cc cli/sources.cc cli/state_text.cc cli/stores.cc cli/table.cc
-  cli/terminal.cc cli/upgrade.cc cli/verify.cc)
+  cli/arguments.cc cli/commands/apply.cc cli/commands/backup.cc cli/commands/bitmap.cc
+  cli/commands/checkpoint.cc cli/commands/demo.cc cli/commands/diff.cc cli/commands/dump.cc
+  cli/commands/explain/explain.cc cli/commands/explain/key.cc cli/commands/explain/partition.cc
+  cli/commands/explain/replayed.cc cli/commands/follow.cc cli/commands/golden.cc
+  cli/commands/import/doris.cc cli/commands/import/rows.cc cli/commands/info.cc
+  cli/commands/init.cc cli/commands/log.cc cli/commands/reference.cc cli/commands/repair.cc
+  cli/commands/replay.cc cli/commands/report.cc cli/commands/segment.cc cli/commands/settings.cc
+  cli/commands/snapshots.cc cli/commands/upgrade.cc cli/commands/verify.cc cli/committer.cc
+  cli/files.cc cli/main.cc cli/render/difference_text.cc cli/render/operation_text.cc
+  cli/render/page/html.cc cli/render/page/table_section.cc cli/render/page/view_section.cc
+  cli/render/phrases.cc cli/render/state_text.cc cli/render/table.cc cli/render/terminal.cc
+  cli/sources.cc cli/stores.cc)
 epochal_compile_in_batches(epochal_cli)
 set_target_properties(epochal_cli PROPERTIES OUTPUT_NAME epochal)
 set_source_files_properties(cli/arguments.cc PROPERTIES

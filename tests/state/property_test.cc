@@ -10,7 +10,7 @@
 #include "tests/state/model.h"
 #include "tests/support/basics.h"
 #include "tests/support/generator.h"
-#include "tools/json/operation_writer.h"
+#include "tools/json/write/operation_writer.h"
 
 namespace epochal::test {
 namespace {

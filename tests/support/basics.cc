@@ -10,9 +10,9 @@
 #include "state/apply.h"
 #include "state/state_hash.h"
 #include "tools/input/item_reader.h"
-#include "tools/json/operation_reader.h"
-#include "tools/json/operation_writer.h"
-#include "tools/json/state_writer.h"
+#include "tools/json/read/operation_reader.h"
+#include "tools/json/write/operation_writer.h"
+#include "tools/json/write/state_writer.h"
 
 namespace epochal::test {
 

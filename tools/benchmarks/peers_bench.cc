@@ -5,7 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include "replay/directory/scratch.h"
-#include "tools/benchmarks/measures.h"
+#include "tools/benchmarks/measures/measures.h"
 #include "tools/benchmarks/meters.h"
 #include "tools/benchmarks/replayers.h"
 #include "tools/must.h"

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "tools/benchmarks/peer.h"
+#include "tools/benchmarks/peers/peer.h"
 
 namespace epochal::bench {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "tools/json/operation_reader.h"
-#include "tools/json/operation_writer.h"
+#include "tools/json/read/operation_reader.h"
+#include "tools/json/write/operation_writer.h"
 
 namespace epochal::cli {
 namespace {

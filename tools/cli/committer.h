@@ -8,7 +8,7 @@
 
 #include "replay/engine/engine.h"
 #include "tools/cli/command.h"
-#include "tools/cli/terminal.h"
+#include "tools/cli/render/terminal.h"
 #include "tools/input/item_reader.h"
 
 namespace epochal::cli {

@@ -5,7 +5,7 @@
 #include "base/fail.h"
 #include "epochal/range_reader.h"
 #include "tools/cli/arguments.h"
-#include "tools/cli/terminal.h"
+#include "tools/cli/render/terminal.h"
 
 namespace epochal::cli {
 namespace {

@@ -13,8 +13,8 @@
 #include "replay/archive/bundle/reader.h"
 #include "replay/archive/object/object.h"
 #include "tools/cli/files.h"
+#include "tools/cli/render/terminal.h"
 #include "tools/cli/stores.h"
-#include "tools/cli/terminal.h"
 #include "tools/output.h"
 
 namespace epochal::cli {

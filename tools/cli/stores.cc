@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "replay/replica/follower.h"
-#include "tools/cli/terminal.h"
+#include "tools/cli/render/terminal.h"
 
 namespace epochal::cli {
 

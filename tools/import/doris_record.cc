@@ -6,8 +6,8 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "tools/input/spelling.h"
-#include "tools/json/node.h"
-#include "tools/json/writer.h"
+#include "tools/json/read/node.h"
+#include "tools/json/write/writer.h"
 
 namespace epochal::import {
 namespace {

@@ -1,8 +1,8 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "tools/import/rows.h"
-#include "tools/json/diagnosis.h"
-#include "tools/json/values.h"
+#include "tools/json/read/diagnosis.h"
+#include "tools/json/read/values.h"
 
 namespace epochal::import {
 namespace {

@@ -10,7 +10,7 @@
 #include <absl/status/status.h>
 
 #include "epochal/records.h"
-#include "tools/json/writer.h"
+#include "tools/json/write/writer.h"
 
 namespace epochal::import {
 

@@ -12,7 +12,7 @@
 #include "tools/input/spelling.h"
 #include "tools/input/text_source.h"
 #include "tools/json/departures.h"
-#include "tools/json/state_writer.h"
+#include "tools/json/write/state_writer.h"
 
 namespace epochal::inspect {
 namespace {

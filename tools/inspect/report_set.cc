@@ -8,8 +8,8 @@
 #include "base/fail.h"
 #include "epochal/limits.h"
 #include "tools/input/spelling.h"
-#include "tools/json/node.h"
-#include "tools/json/state_writer.h"
+#include "tools/json/read/node.h"
+#include "tools/json/write/state_writer.h"
 
 namespace epochal::inspect {
 namespace {

@@ -11,7 +11,7 @@
 
 #include "state/upsert/table.h"
 #include "tools/input/text_source.h"
-#include "tools/json/writer.h"
+#include "tools/json/write/writer.h"
 
 namespace epochal::inspect {
 

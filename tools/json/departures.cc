@@ -7,7 +7,7 @@
 #include <simdjson.h>
 
 #include "base/fail.h"
-#include "tools/json/writer.h"
+#include "tools/json/write/writer.h"
 
 namespace epochal::json {
 namespace {

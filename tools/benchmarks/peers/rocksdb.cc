@@ -1,0 +1,75 @@
+#include <stdexcept>
+
+#include <rocksdb/db.h>
+#include <rocksdb/write_batch.h>
+
+#include "journal/format.h"
+#include "tools/benchmarks/peers/peer.h"
+
+namespace epochal::bench {
+namespace {
+
+void Check(const rocksdb::Status& status) {
+  if (!status.ok()) throw std::runtime_error("RocksDB: " + status.ToString());
+}
+
+class RocksDb : public Peer {
+ public:
+  explicit RocksDb(const std::string& directory) {
+    rocksdb::Options options;
+    options.create_if_missing = true;
+    options.IncreaseParallelism(2);
+    options.write_buffer_size = size_t{256} << 20;
+    options.max_write_buffer_number = 4;
+    options.compression = rocksdb::kNoCompression;
+    options.avoid_flush_during_recovery = true;
+    options.skip_stats_update_on_db_open = true;
+    // Syncs are quickest within a log file that is used again, which needs this recovery mode.
+    options.recycle_log_file_num = 4;
+    options.wal_recovery_mode = rocksdb::WALRecoveryMode::kSkipAnyCorruptedRecords;
+    // With more threads than cores, a writer that spins holds up the one that it waits for.
+    options.enable_write_thread_adaptive_yield = false;
+    options.allow_concurrent_memtable_write = false;
+    rocksdb::DB* db = nullptr;
+    Check(rocksdb::DB::Open(options, directory, &db));
+    db_.reset(db);
+  }
+
+  void Commit(std::span<const Upsert> upserts) override {
+    rocksdb::WriteBatch batch;
+    for (const Upsert& upsert : upserts)
+      Check(batch.Put(upsert.key, journal::BytesOf(Row::Of(upsert.record))));
+    rocksdb::WriteOptions durable;
+    durable.sync = true;
+    Check(db_->Write(durable, &batch));
+  }
+
+  void Checkpoint() override { Check(db_->CompactRange({}, nullptr, nullptr)); }
+
+  uint64_t ValueOf(std::string_view key) override {
+    std::string row;
+    Check(db_->Get({}, key, &row));
+    return journal::Load<Row>(row.data()).value;
+  }
+
+  Contents Scan() override {
+    Contents contents;
+    const std::unique_ptr<rocksdb::Iterator> at(db_->NewIterator({}));
+    for (at->SeekToFirst(); at->Valid(); at->Next()) {
+      contents.Add(at->key().ToStringView(), journal::Load<Row>(at->value().data()).value);
+    }
+    Check(at->status());
+    return contents;
+  }
+
+ private:
+  std::unique_ptr<rocksdb::DB> db_;
+};
+
+}  // namespace
+
+std::unique_ptr<Peer> OpenRocksDb(const std::string& directory) {
+  return std::make_unique<RocksDb>(directory);
+}
+
+}  // namespace epochal::bench

@@ -1,0 +1,106 @@
+#include "base/fail.h"
+#include "base/text.h"
+#include "tools/cli/command.h"
+#include "tools/cli/render/difference_text.h"
+#include "tools/cli/render/terminal.h"
+#include "tools/cli/sources.h"
+#include "tools/inspect/compare_reports.h"
+#include "tools/inspect/compare_states.h"
+
+namespace epochal::cli {
+namespace {
+
+using inspect::Both;
+using inspect::Verdict;
+
+constexpr uint64_t kKeysForPeople = 100;
+
+class Diff : public Command {
+ public:
+  Usage Describe() override {
+    return {"diff",
+            "Compare two replicas: views by their epochs, tables by their keys' values",
+            "epochal diff meta replica --table orders",
+            {{"A", &paths_[0],
+              "A store, an image, a bundle or its URL, or what `snapshots --json` printed"},
+             {"B", &paths_[1], "Another"},
+             {"--mv", &scope_.only.mv, "Only this view", "NAME"},
+             {"--table", &scope_.only.table, "Only this table", "NAME"},
+             {"--at-a", &at_[0], "A as it was at this index", "N"},
+             {"--at-b", &at_[1], "B as it was at this index", "N"},
+             {"--placement", &scope_.placement, "Also compare segments, docs and tombstones"},
+             {"--limit", &limit_, "List so many keys of a partition (100, or all in JSON)", "N"},
+             remote_.CacheOption(),
+             remote_.WholeFlag(),
+             JsonFlag()}};
+  }
+
+  absl::StatusOr<Exit> Run(Output& out) override {
+    if (paths_[0] == "-" && paths_[1] == "-")
+      return Fail(Error::kInvalid, "only one side can be stdin");
+    scope_.key_limit = limit_.value_or(json() ? UINT64_MAX : kKeysForPeople);
+    for (const size_t side : {0, 1}) RETURN_IF_ERROR(Open(side));
+    ASSIGN_OR_RETURN(const inspect::Difference difference, Compare());
+    Both<SideName> names;
+    for (const size_t side : {0, 1}) {
+      names[side] = {ShownName(paths_[side]),
+                     reports_[side] ? reports_[side]->index : states_[side].state.index};
+    }
+    json() ? WriteDifference(names, difference, out) : PrintDifference(names, difference, out);
+    if (difference.verdict == Verdict::kEqual) return Exit::kDone;
+    return difference.verdict == Verdict::kDifferent ? Exit::kDiffers : Exit::kIncomparable;
+  }
+
+  bool NamesStore() const override { return IsDirectory(paths_[0]) || IsDirectory(paths_[1]); }
+
+ private:
+  absl::Status Open(size_t side) {
+    ASSIGN_OR_RETURN(const Source source, Identify(paths_[side]));
+    if (source.kind == Source::Kind::kText) {
+      return Fail(Error::kInvalid,
+                  "{} is not a store, an image, a bundle or what `epochal snapshots --json` prints",
+                  source.path);
+    }
+    if (source.kind != Source::Kind::kJson) {
+      ASSIGN_OR_RETURN(states_[side],
+                       Load(source, {.at = at_[side], .only = scope_.only, .remote = remote_}));
+      return absl::OkStatus();
+    }
+    if (at_[side] || scope_.only.mv) {
+      return Fail(Error::kInvalid, "{} holds only reports; for {}, name the store", paths_[side],
+                  at_[side] ? "history" : "views");
+    }
+    ASSIGN_OR_RETURN(const auto text, input::TextSource::Open(source.path));
+    ASSIGN_OR_RETURN(reports_[side], inspect::ReadReportSet(*text));
+    if (scope_.only.table.value_or(reports_[side]->table) == reports_[side]->table)
+      return absl::OkStatus();
+    return Fail(Error::kNotFound, "{} holds the reports of table {}", paths_[side],
+                Quote(reports_[side]->table));
+  }
+
+  absl::StatusOr<inspect::Difference> Compare() {
+    const Activity activity("comparing");
+    if (!reports_[0] && !reports_[1]) return inspect::CompareStates(states_[0], states_[1], scope_);
+    for (const size_t side : {0, 1}) {
+      if (reports_[side]) continue;
+      const std::string& name = reports_[1 - side]->table;
+      ASSIGN_OR_RETURN(const state::Table* table, state::FindTable(states_[side].state, name));
+      reports_[side] = inspect::ReportsOf(name, *table, states_[side].state.index);
+    }
+    return inspect::CompareReportSets(*reports_[0], *reports_[1], scope_.placement);
+  }
+
+  Both<std::string> paths_;
+  Both<std::optional<uint64_t>> at_;
+  std::optional<uint64_t> limit_;
+  inspect::Scope scope_;
+  RemoteFlags remote_;
+  Both<replay::Loaded> states_;
+  Both<std::optional<inspect::ReportSet>> reports_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeDiff() { return std::make_unique<Diff>(); }
+
+}  // namespace epochal::cli

@@ -1,0 +1,88 @@
+#include "base/fail.h"
+#include "state/state_hash.h"
+#include "tools/cli/command.h"
+#include "tools/cli/render/state_text.h"
+#include "tools/cli/render/terminal.h"
+#include "tools/cli/sources.h"
+#include "tools/json/write/state_writer.h"
+
+namespace epochal::cli {
+namespace {
+
+using state::State;
+
+absl::Status FetchKeys(const replay::Loaded& loaded, const State& shown) {
+  replay::Loaded::Pages pages;
+  for (const auto& table : shown.tables) {
+    for (const auto& entry : table.second->partitions) {
+      for (const state::KeyMap* map : {&entry.second->keys, &entry.second->previous}) {
+        for (const state::Page* page : map->pages()) pages.push_back(page);
+      }
+    }
+  }
+  RETURN_IF_ERROR(loaded.fetch(pages));
+  for (const state::Page* page : pages) page->Checksum();
+  return absl::OkStatus();
+}
+
+class Dump : public Command {
+ public:
+  Usage Describe() override {
+    return {"dump",
+            "Show the state of a store, an image or a bundle",
+            "epochal dump meta --table orders --keys --at 120",
+            {StoreOrImageArgument(),
+             {"--at", &at_, "As it was at this index", "N"},
+             {"--from-start", &from_start_, "Ignore the images"},
+             {"--mv", &mv_, "Only this view", "NAME"},
+             {"--table", &table_, "Only this table", "NAME"},
+             {"--keys", &keys_, "With every key and its location"},
+             remote_.CacheOption(),
+             remote_.WholeFlag(),
+             JsonFlag()}};
+  }
+
+  absl::StatusOr<Exit> Run(Output& out) override {
+    ASSIGN_OR_RETURN(const replay::Loaded loaded,
+                     Load(path(), {at_, from_start_, {mv_, table_}, remote_}));
+    const State& state = loaded.state;
+    ASSIGN_OR_RETURN(const State shown, Select(state));
+    const Activity activity("dumping", /*printing=*/true);
+    // Either meets any damaged page before the output.
+    if (loaded.state_hash && keys_) RETURN_IF_ERROR(FetchKeys(loaded, shown));
+    const uint64_t hash = loaded.state_hash ? *loaded.state_hash : state::StateHash(state);
+    json::Writer writer(out);
+    json() ? json::WriteState(shown, hash, keys_, writer) : PrintState(shown, hash, keys_, out);
+    return Exit::kDone;
+  }
+
+ private:
+  absl::StatusOr<State> Select(const State& state) const {
+    if (!mv_ && !table_) return state;
+    State selection = state;
+    selection.views = {};
+    selection.tables = {};
+    if (mv_) {
+      RETURN_IF_ERROR(state::FindView(state, *mv_).status());
+      selection.views[*mv_] = *state.views.Find(*mv_);
+    }
+    if (table_) {
+      RETURN_IF_ERROR(state::FindTable(state, *table_).status());
+      selection.tables[*table_] = *state.tables.Find(*table_);
+    }
+    return selection;
+  }
+
+  std::optional<uint64_t> at_;
+  std::optional<std::string> mv_;
+  std::optional<std::string> table_;
+  bool from_start_ = false;
+  bool keys_ = false;
+  RemoteFlags remote_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeDump() { return std::make_unique<Dump>(); }
+
+}  // namespace epochal::cli

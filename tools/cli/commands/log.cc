@@ -1,0 +1,101 @@
+#include <chrono>
+#include <set>
+
+#include <absl/strings/str_split.h>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "replay/admin/history.h"
+#include "schema/suggest.h"
+#include "tools/cli/command.h"
+#include "tools/cli/render/operation_text.h"
+#include "tools/cli/render/table.h"
+#include "tools/cli/stores.h"
+#include "tools/json/write/operation_writer.h"
+
+namespace epochal::cli {
+namespace {
+
+constexpr std::chrono::milliseconds kPollPeriod{100};
+
+class Log : public Command {
+ public:
+  Usage Describe() override {
+    return {"log",
+            "Show the operations in the journal; with --json, as `apply` reads them",
+            "epochal log meta --from 100 --table orders --op addSegment,removeSegment",
+            {StoreArgument(),
+             {"--from", &from_, "The first index; by default the earliest that is kept", "N"},
+             {"--to", &to_, "The last index", "N"},
+             {"--op", &op_names_, "Only operations of these kinds", "NAME[,NAME...]"},
+             {"--mv", &mv_, "Only those that name this view", "NAME"},
+             {"--table", &table_, "Only those that name this table or base table", "NAME"},
+             {"--follow", &follow_, "Go on to show operations as they become durable"},
+             JsonFlag()}};
+  }
+
+  absl::StatusOr<Exit> Run(Output& out) override {
+    if (from_ && to_ && *from_ > *to_) return Fail(Error::kInvalid, "--from is after --to");
+    RETURN_IF_ERROR(ChooseKinds());
+    ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path()));
+    std::optional<Activity> activity(std::in_place, "reading", /*printing=*/true);
+    Table table(out, {">index", "time (UTC)", "operation", "members"});
+    json::Writer writer(out);
+    const auto show = [&](const journal::Record& record, const schema::Checked& operation) {
+      if (activity) activity->Reached(record.index, to_.value_or(0));
+      if (!Wanted(operation)) return;
+      if (json()) return writer.Line([&] { json::WriteMembers(record, operation, writer); });
+      table.Add({std::to_string(record.index), Time(record.time), std::string(operation.form->name),
+                 MembersText(operation)});
+    };
+    replay::History history(journal::Disk(), store.directory, from_, to_, store.remote.get());
+    while (true) {
+      RETURN_IF_ERROR(history.Read(show));
+      if (!follow_ || history.done()) return Exit::kDone;
+      activity.reset();
+      table.PrintRows();
+      RETURN_IF_ERROR(out.Flush());
+      if (out.WaitForHangUp(kPollPeriod)) return Exit::kDone;
+    }
+  }
+
+ private:
+  absl::Status ChooseKinds() {
+    std::vector<std::string_view> known;
+    for (const schema::OperationForm& form : schema::OperationForms()) known.push_back(form.name);
+    for (const std::string& names : op_names_) {
+      for (const std::string& name : std::vector<std::string>(absl::StrSplit(names, ','))) {
+        if (std::count(known.begin(), known.end(), name) == 0) {
+          return Fail(Error::kInvalid, "--op: no operation {} (the nearest is {})", Quote(name),
+                      Quote(Nearest(name, known)));
+        }
+        kinds_.insert(name);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  bool Wanted(const schema::Checked& operation) const {
+    if (!kinds_.empty() && !kinds_.contains(operation.form->name)) return false;
+    const auto names = [&operation](std::string_view member,
+                                    const std::optional<std::string>& name) {
+      return name && !name->empty() && operation.Name(member) == *name;
+    };
+    return (!mv_ && !table_) || names("mv", mv_) || names("table", table_) ||
+           names("from", table_) || names("to", table_);
+  }
+
+  std::optional<uint64_t> from_;
+  std::optional<uint64_t> to_;
+  std::vector<std::string> op_names_;
+  std::set<std::string, std::less<>> kinds_;
+  std::optional<std::string> mv_;
+  std::optional<std::string> table_;
+  bool follow_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeLog() { return std::make_unique<Log>(); }
+
+}  // namespace epochal::cli

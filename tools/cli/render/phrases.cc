@@ -1,0 +1,27 @@
+#include "tools/cli/render/phrases.h"
+
+#include <absl/strings/escaping.h>
+
+#include "base/text.h"
+#include "tools/json/write/writer.h"
+
+namespace epochal::cli {
+
+std::string KeyText(std::string_view key) {
+  return IsUtf8(key) ? json::Format(key) : "0x" + absl::BytesToHexString({key.data(), key.size()});
+}
+
+std::string LocationText(const std::optional<KeyLocation>& location) {
+  if (!location) return "absent";
+  return fmt::format("{}{} in doc {} of {}{}", location->deleted ? "deleted at " : "",
+                     json::Format(json::ViewOf(location->value)), location->doc, location->segment,
+                     location->outgoing ? " (outgoing)" : "");
+}
+
+std::string EpochsText(const std::optional<Epochs>& epochs) {
+  if (!epochs) return "absent";
+  return fmt::format("refresh {}, latest {}{}", epochs->refresh_epoch, epochs->latest_epoch,
+                     epochs->dirty() ? " (dirty)" : "");
+}
+
+}  // namespace epochal::cli

@@ -1,0 +1,99 @@
+#include "tools/json/read/diagnosis.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/fail.h"
+#include "base/text.h"
+
+namespace epochal::json {
+namespace {
+
+struct Outline {
+  int deepest = 0;
+  bool unclosed = false;
+  std::string_view stray_word;  // The first outside strings that JSON lacks, such as NaN.
+  bool trailing_comma = false;
+  std::string_view after;  // What follows the first whole object.
+};
+
+// What Python and JavaScript print for values that JSON lacks or spells otherwise.
+std::string_view StrayWord(std::string_view rest) {
+  for (const std::string_view word :
+       {"NaN", "Infinity", "-Infinity", "None", "True", "False", "undefined"}) {
+    if (rest.starts_with(word)) return word;
+  }
+  return {};
+}
+
+Outline OutlineOf(std::string_view line) {
+  Outline outline;
+  int depth = 0;
+  bool in_string = false;
+  char last = 0;  // The last that was no space.
+  for (size_t i = 0; i < line.size(); ++i) {
+    const char c = line[i];
+    if (c == '"') in_string = !in_string;
+    if (in_string) {
+      if (c == '\\') ++i;
+      last = '"';
+      continue;
+    }
+    if (c == ' ' || c == '\n' || c == '\r' || c == '\t') continue;
+    const char before = std::exchange(last, c);
+    if (before == ',' && (c == '}' || c == ']')) outline.trailing_comma = true;
+    if (before == ':' && outline.stray_word.empty()) outline.stray_word = StrayWord(line.substr(i));
+    if (c == '{' || c == '[') {
+      outline.deepest = std::max(outline.deepest, ++depth);
+    } else if ((c == '}' || c == ']') && --depth == 0) {
+      outline.after = line.substr(i + 1);
+      break;
+    }
+  }
+  outline.unclosed = depth > 0;
+  return outline;
+}
+
+std::string_view EncodingCause(std::string_view line) {
+  if (line.find('\0') != std::string_view::npos) {
+    return "the line holds zero bytes: it is not text, or UTF-16 that was appended to UTF-8";
+  }
+  return IsUtf8(line) ? "" : "the line is not UTF-8; save the file as UTF-8";
+}
+
+std::string_view LayoutCause(std::string_view line, const Outline& outline) {
+  const char first = line[std::min(line.find_first_not_of(" \t\r"), line.size() - 1)];
+  if (first == '[') return "expected a JSON object; an array of them must be the whole input";
+  if (first == '#' || first == '/') return "JSON has no comments; remove this line";
+  if (first != '{') return "expected a JSON object, one to a line";
+  if (outline.unclosed) {
+    return "the object does not end: it is cut short, or pretty-printed in input that starts with "
+           "one to a line and needs `jq -c .`";
+  }
+  if (outline.trailing_comma) return "not valid JSON: a comma stands before a closing bracket";
+  const size_t next = outline.after.find_first_not_of(" \t");
+  if (next == std::string_view::npos) return "";
+  if (outline.after[next] == '\r') return "the lines end in CR alone; save them with LF or CRLF";
+  if (outline.after[next] == ',') return "a comma follows the object; lines need none";
+  return "more follows the object; give one object per line";
+}
+
+}  // namespace
+
+absl::Status Diagnose(std::string_view line, const absl::Status& fault) {
+  if (line.empty()) return fault;
+  std::string_view cause = EncodingCause(line);
+  if (cause.empty()) {
+    const Outline outline = OutlineOf(line);
+    if (outline.deepest > kMaxDepth) {
+      return Fail(Error::kLimit, "the line is nested deeper than the limit of {}", kMaxDepth);
+    }
+    if (!outline.stray_word.empty()) {
+      return Fail(Error::kInvalid, "not valid JSON: {} is no JSON value", outline.stray_word);
+    }
+    cause = LayoutCause(line, outline);
+  }
+  return cause.empty() ? fault : MakeError(Error::kInvalid, cause);
+}
+
+}  // namespace epochal::json

@@ -1,0 +1,150 @@
+#include "tools/json/write/operation_writer.h"
+
+#include "base/fail.h"
+#include "tools/json/names.h"
+#include "tools/json/write/state_writer.h"
+
+namespace epochal::json {
+namespace {
+
+using schema::Kind;
+using schema::Member;
+using StructReader = capnp::AnyStruct::Reader;
+
+void WriteRecords(const schema::RecordBatch& records, Writer& out) {
+  for (size_t i = 0; i < records.size(); ++i) {
+    out.Object([&] {
+      out.KeyMember(records.key(i));
+      out.Name("value").Comparison(schema::ValueOf(records.type(), records.value(i)));
+      if (records.deleted(i)) out.Name("delete").Bool(true);
+      if (const auto doc = records.named_doc(i)) out.Name("doc").Number(*doc);
+    });
+  }
+}
+
+class FormWriter {
+ public:
+  FormWriter(const schema::RecordBatch& records, Writer& out) : records_(records), out_(out) {}
+
+  void Members(const schema::Form& form, StructReader from) {
+    for (const Member& member : form.members) {
+      if (!member.required && member.IsDefault(from)) continue;
+      out_.Name(member.name);
+      Value(member, from);
+    }
+  }
+
+ private:
+  void Value(const Member& member, StructReader from) {
+    switch (member.kind) {
+      case Kind::kBool:
+        return out_.Bool(member.Scalar(from) != 0);
+      case Kind::kNumber:
+        return out_.Number(member.Scalar(from));
+      case Kind::kEnum:
+        return out_.Text(member.choices[member.Scalar(from)]);
+      case Kind::kOptional:
+        return Value(member.form->members[0], member.Nested(from));
+      case Kind::kNames:
+        return out_.Array([&] {
+          for (const auto name : member.Names(from)) out_.Text(schema::ViewOf(name));
+        });
+      case Kind::kName:
+      case Kind::kFreeText:
+        return out_.Text(member.Text(from));
+      case Kind::kNumeric:
+        return out_.Comparison(schema::ValueOf(member.Nested(from).as<wire::Numeric>()));
+      case Kind::kStruct:
+        return out_.Object([&] { Members(*member.form, member.Nested(from)); });
+      case Kind::kMap:
+        return out_.Object([&] { Entries(member, from); });
+      case Kind::kRecords:
+        return out_.Array([&] { WriteRecords(records_, out_); });
+    }
+  }
+
+  void Entries(const Member& map, StructReader from) {
+    for (const StructReader entry : map.Entries(from)) {
+      out_.Name(map.form->members[0].Text(entry));
+      Value(map.form->members[1], entry);
+    }
+  }
+
+  const schema::RecordBatch& records_;
+  Writer& out_;
+};
+
+void WriteResult(const Committed& /*result*/, Writer& /*out*/) {}
+
+void WriteResult(const BaseChanged& result, Writer& out) {
+  out.Name("raised").Object([&] {
+    for (const auto& [view, partitions] : result.raised) out.Name(view).Texts(partitions);
+  });
+  out.Name("invalidated").Texts(result.invalidated);
+}
+
+void WriteResult(const RefreshPlanned& result, Writer& out) {
+  out.Name("route").Text(NameOf(result.route));
+  out.Name("rebuild").Texts(result.rebuild);
+  out.Name("catchUp").Texts(result.catch_up);
+}
+
+void WriteResult(const BatchCommitted& result, Writer& out) {
+  out.Name("published").Texts(result.published);
+  out.Name("skipped").Texts(result.skipped);
+}
+
+void WriteResult(const RefreshFinished& result, Writer& out) {
+  out.Name("rebuiltPartitions").Number(result.rebuilt_partitions);
+}
+
+void WriteResult(const RecordsAdded& result, Writer& out) {
+  out.Name("outOfOrder").Number(result.out_of_order);
+}
+
+void WriteResult(const KeysReleased& result, Writer& out) {
+  if (!result.released) return;
+  out.Name("removed").Number(result.removed);
+  out.Name("reverted").Number(result.reverted);
+}
+
+void WriteResult(const KeysSwept& result, Writer& out) {
+  out.Name("removed").Number(result.removed);
+}
+
+void WriteResult(const SnapshotTaken& result, Writer& out) {
+  WriteReport(*result.snapshot, out.Name("snapshot"));
+}
+
+}  // namespace
+
+void WriteMembers(const schema::Checked& operation, Writer& out) {
+  out.Name("op").Text(operation.form->name);
+  FormWriter(operation.records, out)
+      .Members(*operation.form->form, schema::BodyOf(operation.operation));
+}
+
+void WriteMembers(const journal::Record& record, const schema::Checked& operation, Writer& out) {
+  out.Name("index").Number(record.index);
+  out.Name("time").Number(record.time);
+  WriteMembers(operation, out);
+}
+
+void WriteMembers(const Result& result, Writer& out) {
+  out.Name("index").Number(IndexOf(result));
+  std::visit([&out](const auto& typed) { WriteResult(typed, out); }, result);
+}
+
+void WriteAnswer(const absl::StatusOr<Result>& answer, Writer& out) {
+  out.Name("ok").Bool(answer.ok());
+  answer.ok() ? WriteMembers(*answer, out) : WriteError(answer.status(), out);
+}
+
+void WriteError(const absl::Status& status, Writer& out) {
+  out.Name("error").Text(ErrorName(ErrorOf(status)));
+  const Reason reason = ReasonOf(status);
+  if (reason != Reason::kNone) out.Name("reason").Text(ReasonName(reason));
+  out.Name("message").Text(MessageOf(status));
+}
+
+}  // namespace epochal::json

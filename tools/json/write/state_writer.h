@@ -1,0 +1,24 @@
+// A state as the JSON of `epochal dump`.
+#pragma once
+
+#include <cstdint>
+
+#include "epochal/results.h"
+#include "state/state.h"
+#include "tools/json/write/writer.h"
+
+namespace epochal::json {
+
+// One line. `state_hash` is given because `state` may be a selection from the one that has it.
+// May throw state::DamagedPage.
+void WriteState(const state::State& state, uint64_t state_hash, bool with_keys, Writer& out);
+
+// Its members, without the braces.
+void WriteLocation(const KeyLocation& location, Writer& out);
+
+inline constexpr uint64_t kReportVersion = 1;
+inline constexpr std::string_view kDigestAlgorithm = "xor-xxh64-256-v1";
+
+void WriteReport(const Report& report, Writer& out);
+
+}  // namespace epochal::json
