@@ -23,7 +23,8 @@ target_compile_options(epochal_test_support PRIVATE -O1)
 
 # One program for each folder.
 function(epochal_add_tests folder)
-  set(target epochal-${folder}-tests)
+  cmake_path(GET folder FILENAME name)
+  set(target epochal-${name}-tests)
   list(TRANSFORM ARGN PREPEND ${folder}/)
   add_executable(${target} ${ARGN})
   epochal_compile_in_batches(${target})
@@ -39,18 +40,18 @@ target_link_libraries(epochal-state-tests
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash rapidcheck)
 epochal_add_tests(replay
   admission_test.cc concurrency_test.cc damage_test.cc directory_test.cc fault_test.cc
-  health_test.cc power_cut_test.cc refresh_test.cc replica.cc replica_test.cc retention_test.cc
-  split_test.cc store_test.cc view_host.cc view_host_test.cc)
+  health_test.cc power_cut_test.cc refresh_test.cc retention_test.cc split_test.cc store_test.cc
+  table_host.cc table_host_test.cc view_host.cc view_host_test.cc)
 epochal_add_tests(memory footprint_test.cc heap.cc shortage_test.cc)
-epochal_add_tests(archive
+epochal_add_tests(replay/archive
   bundle_test.cc cache_test.cc connection_test.cc http_test.cc s3_test.cc servers_test.cc
   source_test.cc v10_test.cc)
 target_link_libraries(epochal-archive-tests PRIVATE nlohmann_json::nlohmann_json)
 epochal_add_tests(schema check_test.cc encode_test.cc)
 epochal_add_tests(journal contract_test.cc journal_test.cc)
-epochal_add_tests(etcd
+epochal_add_tests(replay/replica
   commands_test.cc damage_test.cc faults_test.cc gateway_test.cc replica_test.cc settings_test.cc)
-target_link_libraries(epochal-etcd-tests PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(epochal-replica-tests PRIVATE nlohmann_json::nlohmann_json)
 epochal_add_tests(tools
   commands_test.cc crash_test.cc diff_test.cc golden_commands_test.cc import_doris_test.cc
   import_rows_test.cc input_test.cc inspect_test.cc limits_test.cc manual_test.cc ownership_test.cc

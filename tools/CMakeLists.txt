@@ -43,10 +43,7 @@ if(EPOCHAL_SANITIZE)
 endif()
 
 if(EPOCHAL_TESTS OR EPOCHAL_PEERS)
-  add_library(epochal_servers STATIC servers/etcd.cc servers/servers.cc)
-  target_link_libraries(epochal_servers PUBLIC epochal_tools)
-  target_compile_definitions(epochal_servers
-    PRIVATE EPOCHAL_SERVERS="${PROJECT_SOURCE_DIR}/build/servers")
+  add_subdirectory(../tests/support/servers servers) # The benchmarks start the tests' servers.
   if(NOT EPOCHAL_SANITIZE) # Their figures would mean nothing.
     add_subdirectory(benchmarks)
   endif()

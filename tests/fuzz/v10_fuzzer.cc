@@ -1,7 +1,7 @@
 // Opens any bytes, or an edited object, as a V10 file. What it maps must be the object's own bytes.
 #include "replay/archive/v10/mapper.h"
-#include "tests/archive/sample.h"
 #include "tests/fuzz/fuzzing.h"
+#include "tests/replay/archive/sample.h"
 #include "tests/support/simulated_disk.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

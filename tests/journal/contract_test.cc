@@ -4,9 +4,9 @@
 #include "journal/etcd/listing.h"
 #include "journal/etcd/writer.h"
 #include "journal/local/writer.h"
+#include "servers/etcd.h"
 #include "tests/support/basics.h"
 #include "tests/support/needs.h"
-#include "tools/servers/etcd.h"
 
 namespace epochal::test {
 namespace {

@@ -5,11 +5,11 @@
 
 #include "epochal/store.h"
 #include "replay/replica/follower.h"
+#include "servers/etcd.h"
 #include "tests/memory/heap.h"
 #include "tests/support/generator.h"
 #include "tests/support/needs.h"
 #include "tests/support/simulated_disk.h"
-#include "tools/servers/etcd.h"
 
 namespace epochal::test {
 namespace {

@@ -12,9 +12,9 @@
 #include "epochal/store.h"
 #include "replay/directory/scratch.h"
 #include "replay/engine/engine.h"
+#include "servers/servers.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
-#include "tools/servers/servers.h"
 
 namespace epochal::test {
 namespace {

@@ -9,9 +9,9 @@
 #include "replay/admin/verify.h"
 #include "replay/engine/checkpoint_schedule.h"
 #include "replay/image/trailer.h"
+#include "servers/servers.h"
 #include "tests/support/generator.h"
 #include "tests/support/simulated_disk.h"
-#include "tools/servers/servers.h"
 
 namespace epochal::test {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <gtest/gtest.h>
 
-#include "tools/servers/servers.h"
+#include "servers/servers.h"
 
 // Skips a test whose program is not installed, or with EPOCHAL_NO_SKIPS fails it.
 #define NEEDS_PROGRAM(name)                                                    \

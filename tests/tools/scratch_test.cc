@@ -9,10 +9,10 @@
 
 #include <gtest/gtest.h>
 
+#include "servers/servers.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
 #include "tests/support/mock_server.h"
-#include "tools/servers/servers.h"
 
 namespace epochal::test {
 namespace {

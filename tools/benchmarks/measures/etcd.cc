@@ -1,5 +1,5 @@
 // The journal on a three-node etcd.
-#include "tools/servers/etcd.h"
+#include "servers/etcd.h"
 
 #include <atomic>
 #include <future>

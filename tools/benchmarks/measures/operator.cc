@@ -4,13 +4,13 @@
 
 #include "epochal/segment_file.h"
 #include "replay/directory/layout.h"
+#include "servers/servers.h"
 #include "tools/benchmarks/measures/measures.h"
 #include "tools/benchmarks/meters.h"
 #include "tools/benchmarks/peers/peer.h"
 #include "tools/benchmarks/replayers.h"
 #include "tools/must.h"
 #include "tools/process.h"
-#include "tools/servers/servers.h"
 
 namespace epochal::bench {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/fail.h"
 #include "journal/format.h"
 #include "replay/directory/scratch.h"
-#include "tests/archive/sample.h"
+#include "tests/replay/archive/sample.h"
 #include "tests/support/json.h"
 
 namespace epochal::test {

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "tests/archive/sample.h"
+#include "tests/replay/archive/sample.h"
 #include "tests/support/generator.h"
 #include "tests/support/json.h"
 #include "tests/support/needs.h"

@@ -6,9 +6,9 @@
 
 #include "base/fail.h"
 #include "epochal/replica.h"
+#include "servers/etcd.h"
 #include "tests/support/json.h"
 #include "tests/support/needs.h"
-#include "tools/servers/etcd.h"
 
 namespace epochal::test {
 

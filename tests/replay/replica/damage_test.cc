@@ -1,7 +1,7 @@
 // Keys in etcd, and bundles in the archive, that are lost or were changed by others.
 #include "journal/etcd/writer.h"
 #include "replay/replica/remote_store.h"
-#include "tests/etcd/cluster.h"
+#include "tests/replay/replica/cluster.h"
 
 namespace epochal::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "tests/replay/replica.h"
+#include "tests/replay/table_host.h"
 
 #include <algorithm>
 #include <numeric>

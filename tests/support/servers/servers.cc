@@ -1,4 +1,4 @@
-#include "tools/servers/servers.h"
+#include "servers/servers.h"
 
 #include <arpa/inet.h>
 #include <unistd.h>

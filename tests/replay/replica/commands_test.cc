@@ -1,7 +1,7 @@
 // The command line on a store whose journal is on etcd.
 #include <absl/strings/escaping.h>
 
-#include "tests/etcd/cluster.h"
+#include "tests/replay/replica/cluster.h"
 #include "tests/support/generator.h"
 #include "tests/support/mock_server.h"
 #include "tools/json/departures.h"

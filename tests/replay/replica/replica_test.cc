@@ -2,7 +2,7 @@
 #include "journal/etcd/listing.h"
 #include "replay/recovery/recover.h"
 #include "replay/replica/follower.h"
-#include "tests/etcd/cluster.h"
+#include "tests/replay/replica/cluster.h"
 #include "tests/support/mock_server.h"
 
 namespace epochal::test {

@@ -7,7 +7,7 @@
 #include <gtest/gtest.h>
 
 #include "replay/archive/v10/mapper.h"
-#include "tests/archive/sample.h"
+#include "tests/replay/archive/sample.h"
 #include "tests/support/command_line.h"
 #include "tests/support/simulated_disk.h"
 

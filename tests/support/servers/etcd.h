@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "journal/http/client.h"
-#include "tools/servers/servers.h"
+#include "servers/servers.h"
 
 namespace epochal::tools {
 

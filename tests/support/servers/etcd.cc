@@ -1,4 +1,4 @@
-#include "tools/servers/etcd.h"
+#include "servers/etcd.h"
 
 #include <fmt/core.h>
 

@@ -1,5 +1,5 @@
 // Three replicas consume one stream at different speeds, and merge partial upserts on real rows.
-#include "tests/replay/replica.h"
+#include "tests/replay/table_host.h"
 
 #include <iostream>
 #include <list>

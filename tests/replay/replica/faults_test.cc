@@ -4,7 +4,7 @@
 
 #include <absl/strings/escaping.h>
 
-#include "tests/etcd/cluster.h"
+#include "tests/replay/replica/cluster.h"
 #include "tests/support/mock_server.h"
 
 namespace epochal::test {

@@ -5,7 +5,7 @@
 
 #include "base/fail.h"
 #include "replay/directory/scratch.h"
-#include "tests/archive/sample.h"
+#include "tests/replay/archive/sample.h"
 #include "tests/support/mock_server.h"
 
 namespace epochal::test {
