@@ -1,4 +1,4 @@
-// The journal's bytes, as docs/formats.md describes them. All numbers are little-endian.
+// The journal's bytes, as docs/reference/formats.md describes them. All numbers are little-endian.
 #pragma once
 
 #include <array>

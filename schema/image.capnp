@@ -1,5 +1,5 @@
 # The records of an image. Like operations.capnp, this file is only ever extended.
-# docs/image-format.md gives the keys that they are stored under.
+# docs/reference/image-format.md gives the keys that they are stored under.
 @0xe8f4c6a19d2b7353;
 
 using Cxx = import "/capnp/c++.capnp";

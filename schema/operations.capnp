@@ -1,5 +1,6 @@
 # The operations, as the journal stores them. This file is the compatibility contract: add to it,
-# and never renumber, retype or remove. docs/views.md and docs/upserts.md give the rules.
+# and never renumber, retype or remove. docs/guide/views.md and docs/guide/upserts.md give the
+# rules.
 @0xd3b1a7c25e94f681;
 
 using Cxx = import "/capnp/c++.capnp";

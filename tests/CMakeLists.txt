@@ -62,7 +62,8 @@ target_link_libraries(epochal-golden-tests PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(epochal-golden-tests PRIVATE EPOCHAL_CAPNP="${EPOCHAL_CAPNP}")
 
 # The manual's examples, built as a host would build them.
-foreach(path IN ITEMS README docs/archive docs/library docs/upserts docs/views)
+foreach(path IN ITEMS README docs/guide/archive docs/guide/library docs/guide/upserts
+    docs/guide/views)
   cmake_path(GET path FILENAME page)
   set(manual ${PROJECT_SOURCE_DIR}/${path}.md)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})

@@ -1,4 +1,4 @@
-// The keys of one journal in etcd, as docs/formats.md lists them.
+// The keys of one journal in etcd, as docs/reference/formats.md lists them.
 #pragma once
 
 #include <chrono>

@@ -169,7 +169,7 @@ absl::StatusOr<Reader::Remainder> Reader::ScanRemainder(Buffer& buffer) {
   return remainder;
 }
 
-// No good frame is next. The cases are those of the table in docs/durability.md.
+// No good frame is next. The cases are those of the table in docs/reference/durability.md.
 absl::Status Reader::LeaveSegment(Buffer& buffer) {
   if (range_.resume && BeyondMark(end_.position)) {  // If this is damage, the mark will pass it.
     done_ = true;

@@ -135,7 +135,8 @@ TEST(Replicas, DivergeVisiblyWhenParallelDuringDownloads) {
                             /*laggards_download=*/false);
 }
 
-// The limit that docs/upserts.md states: no record meets the rows that this replica never consumed.
+// The limit that docs/guide/upserts.md states: no record meets the rows that this replica never
+// consumed.
 TEST(Replicas, OneThatIsBehindCanMergeWithAStaleRowUnseen) {
   SimulatedDisk disk;
   const auto engine = Must(disk.OpenStore(/*create=*/true));

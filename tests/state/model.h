@@ -1,5 +1,5 @@
-// The rules of docs/views.md and docs/upserts.md in the plainest code, sharing none with the
-// product. It keeps only the keys, and works out digests and valid docs when it is asked.
+// The rules of docs/guide/views.md and docs/guide/upserts.md in the plainest code, sharing none
+// with the product. It keeps only the keys, and works out digests and valid docs when it is asked.
 #pragma once
 
 #include <cstdint>

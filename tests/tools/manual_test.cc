@@ -91,10 +91,10 @@ TEST_P(Manual, TheShellExamplesPrintWhatIsShown) {
 
 std::vector<std::string> PagesWithExamples() {
   std::vector<std::string> pages = {"README.md"};
-  for (const auto& entry : fs::directory_iterator(EPOCHAL_SOURCE_DIR "/docs")) {
+  for (const auto& entry : fs::recursive_directory_iterator(EPOCHAL_SOURCE_DIR "/docs")) {
     const fs::path& file = entry.path();
-    if (ReadFile(file).find("```console") != std::string::npos)
-      pages.push_back("docs" / file.filename());
+    if (entry.is_regular_file() && ReadFile(file).find("```console") != std::string::npos)
+      pages.push_back(file.lexically_relative(EPOCHAL_SOURCE_DIR));
   }
   return pages;
 }

@@ -81,7 +81,7 @@ void KeyTracer::Follow(uint32_t number, const schema::Checked* operation, const 
 }
 
 // The state keeps no trace of the records that lost, so this goes through the batch by the rules of
-// docs/upserts.md. Returns whether any won.
+// docs/guide/upserts.md. Returns whether any won.
 bool KeyTracer::Contest(const schema::Checked& operation, const state::Partition& partition,
                         std::optional<Holder> holder, KeyEvent event,
                         std::vector<KeyEvent>& events) const {

@@ -1,4 +1,4 @@
-// The header of a V10 file, as docs/formats.md describes it.
+// The header of a V10 file, as docs/reference/formats.md describes it.
 #pragma once
 
 #include <cstdint>

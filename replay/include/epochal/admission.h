@@ -1,5 +1,6 @@
-// The gates through which a host's consumers and queries reach an upsert table. docs/upserts.md has
-// an example. These objects come from a Store and must not outlive it. Any thread may drop them.
+// The gates through which a host's consumers and queries reach an upsert table.
+// docs/guide/upserts.md has an example. These objects come from a Store and must not outlive it.
+// Any thread may drop them.
 #pragma once
 
 #include <chrono>

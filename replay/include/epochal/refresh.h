@@ -1,4 +1,4 @@
-// Keeping the host's side of the refresh protocol. docs/views.md lists the duties and has an
+// Keeping the host's side of the refresh protocol. docs/guide/views.md lists the duties and has an
 // example.
 //
 // These objects come from a Store and must not outlive it. They hold each other off, and nothing

@@ -1,4 +1,4 @@
-// The library's entry point. docs/library.md has an example.
+// The library's entry point. docs/guide/library.md has an example.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// The operations on upsert tables. docs/upserts.md has their rules.
+// The operations on upsert tables. docs/guide/upserts.md has their rules.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// The operations on materialized views. docs/views.md has their rules.
+// The operations on materialized views. docs/guide/views.md has their rules.
 #pragma once
 
 #include <cstdint>

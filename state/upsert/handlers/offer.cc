@@ -122,7 +122,7 @@ class Offer {
     if (meeting.wins && held) outcome.displaced = Describe(partition_, meeting.holder);
   }
 
-  // Keeps the key's previous location, as docs/upserts.md tabulates.
+  // Keeps the key's previous location, as docs/guide/upserts.md tabulates.
   void Contest(KeyWindow& previous, size_t at, std::string_view key, const Meeting& meeting) {
     const Segment& holder = partition_.segments[meeting.holder.segment];
     if (consumed_ != nullptr) {

@@ -39,7 +39,7 @@ struct SourceOptions {
   std::chrono::milliseconds patience{30'000};  // How long a server may stay silent.
 
   // Reads a setting such as AWS_REGION, and gives an empty text for one that is not set. By
-  // default, from the environment. docs/archive.md lists them.
+  // default, from the environment. docs/guide/archive.md lists them.
   std::function<std::string(const std::string& name)> setting{};
 };
 

@@ -1,5 +1,5 @@
-// A store whose journal is on etcd: one writer, and any number of followers. docs/replication.md
-// has the promises.
+// A store whose journal is on etcd: one writer, and any number of followers.
+// docs/guide/replication.md has the promises.
 #pragma once
 
 #include <chrono>
