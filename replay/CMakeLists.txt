@@ -1,12 +1,12 @@
 add_library(epochal_replay STATIC
-  admin/history.cc admin/repair.cc admin/verify.cc admission/admission.cc admission/leases.cc
-  admission/name_locks.cc admission/table_watch.cc directory/create.cc directory/held_directory.cc
-  directory/layout.cc directory/retention.cc directory/scratch.cc directory/settings.cc
-  directory/settings_file.cc engine/background.cc engine/checkpoint_schedule.cc engine/engine.cc
-  engine/engine_checkpoint.cc engine/engine_commit.cc engine/engine_follow.cc engine/result_size.cc
-  engine/worker.cc image/header.cc image/reader.cc image/trailer.cc image/writer.cc log.cc
-  recovery/journaled_operation.cc recovery/recover.cc recovery/replayer.cc refresh/driver.cc
-  store.cc)
+  admin/history.cc admin/repair.cc admin/verify.cc admission/admission.cc admission/name_locks.cc
+  admission/offload_failures.cc admission/pins.cc checkpoint/checkpointer.cc
+  checkpoint/local_images.cc checkpoint/schedule.cc directory/create.cc directory/held_directory.cc
+  directory/layout.cc directory/scratch.cc directory/settings.cc directory/settings_file.cc
+  engine/background.cc engine/engine.cc engine/following.cc engine/pipeline.cc
+  engine/result_size.cc engine/worker.cc image/header.cc image/reader.cc image/trailer.cc
+  image/writer.cc log.cc recovery/journaled_operation.cc recovery/recover.cc recovery/replayer.cc
+  refresh/driver.cc store.cc)
 epochal_compile_in_batches(epochal_replay)
 epochal_expose_folder(epochal_replay)
 epochal_public_headers(epochal_replay epochal)

@@ -1,6 +1,6 @@
 #include "epochal/store.h"
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 #include "replay/admission/admission.h"
 #include "replay/engine/engine.h"

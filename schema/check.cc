@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 #include "epochal/limits.h"
 #include "schema/combinations.h"

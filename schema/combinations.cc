@@ -1,6 +1,6 @@
 #include "schema/combinations.h"
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 
 namespace epochal::schema {

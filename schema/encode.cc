@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "schema/check.h"
 #include "schema/record_batch.h"
 #include "schema/setters.h"

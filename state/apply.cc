@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "state/mv/handlers.h"
 #include "state/upsert/handlers/handlers.h"
 

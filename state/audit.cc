@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 
 namespace epochal::state {

@@ -1,6 +1,6 @@
 #include "state/state.h"
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 #include "schema/suggest.h"
 

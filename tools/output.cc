@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 
 namespace epochal {
 

@@ -1,6 +1,6 @@
 #include "replay/admin/history.h"
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "replay/recovery/journaled_operation.h"
 
 namespace epochal::replay {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "replay/admin/verify.h"
 #include "replay/directory/create.h"
 #include "replay/recovery/recover.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "replay/recovery/recover.h"
 #include "state/audit.h"
 #include "state/state_hash.h"

@@ -7,8 +7,8 @@
 #include <absl/status/statusor.h>
 
 #include "epochal/admission.h"
-#include "replay/admission/leases.h"
 #include "replay/admission/name_locks.h"
+#include "replay/admission/pins.h"
 #include "state/state.h"
 
 namespace epochal::replay {

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 #include "epochal/limits.h"
 #include "journal/local/writer.h"

@@ -6,7 +6,7 @@
 #include <array>
 #include <filesystem>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "replay/directory/layout.h"
 
 namespace epochal::replay {

@@ -1,6 +1,6 @@
 #include "replay/directory/layout.h"
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "epochal/limits.h"
 #include "replay/image/image.h"
 #include "replay/recovery/remote.h"

@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "replay/directory/create.h"
 
 namespace epochal::replay {

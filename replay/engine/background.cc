@@ -1,6 +1,6 @@
 #include "replay/engine/background.h"
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "replay/log.h"
 
 namespace epochal::replay {

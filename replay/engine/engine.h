@@ -12,14 +12,14 @@
 #include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "epochal/options.h"
 #include "journal/journal.h"
-#include "replay/admission/table_watch.h"
+#include "replay/admission/offload_failures.h"
+#include "replay/checkpoint/local_images.h"
+#include "replay/checkpoint/schedule.h"
 #include "replay/directory/held_directory.h"
-#include "replay/directory/retention.h"
 #include "replay/engine/background.h"
-#include "replay/engine/checkpoint_schedule.h"
 #include "replay/engine/worker.h"
 #include "replay/recovery/recover.h"
 #include "schema/encode.h"

@@ -1,6 +1,6 @@
 #include "replay/image/header.h"
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "epochal/limits.h"
 #include "schema/image.capnp.h"
 #include "state/image/stored_message.h"

@@ -1,7 +1,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "replay/image/image.h"
 #include "replay/image/trailer.h"
 #include "replay/lmdb_handles.h"

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "journal/checksum.h"
 #include "journal/format.h"
 

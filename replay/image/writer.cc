@@ -1,4 +1,4 @@
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "journal/checksum.h"
 #include "replay/image/image.h"
 #include "replay/image/trailer.h"

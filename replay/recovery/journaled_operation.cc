@@ -1,6 +1,6 @@
 #include "replay/recovery/journaled_operation.h"
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 
 namespace epochal::replay {
 

@@ -1,6 +1,6 @@
 #include "replay/recovery/recover.h"
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "replay/directory/create.h"
 
 namespace epochal::replay {

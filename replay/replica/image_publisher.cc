@@ -1,6 +1,6 @@
 #include "replay/replica/image_publisher.h"
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "journal/etcd/writer.h"
 #include "replay/directory/layout.h"
 

@@ -1,6 +1,6 @@
 #include "replay/replica/init.h"
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "journal/etcd/writer.h"
 #include "replay/directory/create.h"
 #include "replay/directory/held_directory.h"

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "journal/local/listing.h"
 #include "replay/archive/bundle/reader.h"
 #include "replay/archive/bundle/writer.h"

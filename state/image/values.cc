@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "state/image/stored_message.h"
 #include "state/mv/view_image.h"
 #include "state/upsert/table_image.h"

@@ -2,7 +2,7 @@
 #include <array>
 #include <map>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "state/mv/handlers.h"
 #include "state/mv/lookup.h"
 

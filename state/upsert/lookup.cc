@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 
 namespace epochal::state {
 namespace {

@@ -7,7 +7,7 @@
 #include "epochal/store.h"
 #include "replay/admin/repair.h"
 #include "replay/admin/verify.h"
-#include "replay/engine/checkpoint_schedule.h"
+#include "replay/checkpoint/schedule.h"
 #include "replay/image/trailer.h"
 #include "servers/servers.h"
 #include "tests/support/generator.h"

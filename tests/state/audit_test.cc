@@ -5,7 +5,7 @@
 #include <gtest/gtest.h>
 #include <xxhash.h>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "tests/support/basics.h"
 
 namespace epochal::test {

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "state/apply.h"
 #include "state/state_hash.h"
 #include "tools/input/item_reader.h"

@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "replay/directory/layout.h"
 #include "replay/directory/scratch.h"
 

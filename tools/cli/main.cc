@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "epochal/range_reader.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/render/terminal.h"

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "tools/input/spelling.h"
 
 namespace epochal::import {

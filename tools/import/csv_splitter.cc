@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "tools/input/item_reader.h"
 
 namespace epochal::import {

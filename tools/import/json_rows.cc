@@ -1,4 +1,4 @@
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 #include "tools/import/rows.h"
 #include "tools/json/read/diagnosis.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 #include "epochal/limits.h"
 #include "tools/import/number.h"

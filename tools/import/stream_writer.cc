@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "journal/io/file.h"
 #include "tools/json/names.h"
 

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 
 namespace epochal::input {
 namespace {

@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 
 namespace epochal::input {

@@ -11,7 +11,7 @@
 #include <cstring>
 #include <utility>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 #include "replay/directory/layout.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "tools/inspect/compare_reports.h"
 #include "tools/json/names.h"
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 #include "replay/admin/verify.h"
 #include "replay/archive/bundle/reader.h"

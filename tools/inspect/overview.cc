@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "journal/etcd/listing.h"
 #include "journal/io/directory_lock.h"
 

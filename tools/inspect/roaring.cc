@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "epochal/limits.h"
 
 namespace epochal::inspect {

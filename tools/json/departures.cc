@@ -6,7 +6,7 @@
 
 #include <simdjson.h>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "tools/json/write/writer.h"
 
 namespace epochal::json {

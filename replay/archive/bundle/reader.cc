@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "replay/admin/verify.h"
 #include "replay/archive/bundle/format.h"
 #include "replay/archive/object/object.h"

@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "replay/archive/bundle/reader.h"
 #include "replay/directory/create.h"
 #include "replay/directory/held_directory.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "epochal/segment_file.h"
 #include "replay/archive/bundle/format.h"
 #include "replay/recovery/recover.h"

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 
 namespace epochal::archive {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <absl/strings/cord.h>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 
 namespace epochal::archive {
 namespace {

@@ -3,7 +3,7 @@
 #include <future>
 #include <utility>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 #include "replay/archive/object/whole_download.h"
 #include "replay/archive/v10/faults.h"

@@ -6,7 +6,7 @@
 
 #include <simdjson.h>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 #include "journal/format.h"
 #include "replay/archive/v10/v10.h"

@@ -1,6 +1,6 @@
 #include "epochal/segment_file.h"
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "replay/archive/v10/mapper.h"
 
 namespace epochal::archive {

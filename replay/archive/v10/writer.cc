@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 #include "journal/format.h"
 #include "replay/archive/object/upload.h"

@@ -1,5 +1,5 @@
 // A segment's life: consumed or loaded, replaced, and removed.
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 #include "state/upsert/handlers/handlers.h"
 #include "state/upsert/handlers/offer.h"

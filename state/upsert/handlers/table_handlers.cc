@@ -1,7 +1,7 @@
 // A table's settings and health.
 #include <map>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 #include "schema/combinations.h"
 #include "state/upsert/handlers/handlers.h"

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "journal/http/signature.h"
 #include "replay/archive/object/object.h"
 #include "replay/archive/object/upload.h"

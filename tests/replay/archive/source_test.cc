@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "replay/directory/scratch.h"
 #include "tests/replay/archive/sample.h"
 #include "tests/support/mock_server.h"

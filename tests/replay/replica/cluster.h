@@ -4,7 +4,7 @@
 #include <absl/strings/str_join.h>
 #include <gmock/gmock.h>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "epochal/replica.h"
 #include "servers/etcd.h"
 #include "tests/support/json.h"

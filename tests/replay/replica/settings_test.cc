@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "replay/directory/scratch.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"

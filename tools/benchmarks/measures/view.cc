@@ -2,7 +2,7 @@
 #include <atomic>
 #include <future>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "epochal/store.h"
 #include "replay/directory/scratch.h"
 #include "replay/recovery/recover.h"

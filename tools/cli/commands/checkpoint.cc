@@ -1,4 +1,4 @@
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/render/terminal.h"

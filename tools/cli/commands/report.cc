@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/files.h"

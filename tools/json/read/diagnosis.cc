@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 
 namespace epochal::json {

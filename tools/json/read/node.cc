@@ -3,7 +3,7 @@
 #include <set>
 #include <stdexcept>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 #include "epochal/limits.h"
 #include "tools/input/spelling.h"

@@ -1,6 +1,6 @@
 #include "tools/json/write/operation_writer.h"
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "tools/json/names.h"
 #include "tools/json/write/state_writer.h"
 

@@ -1,4 +1,4 @@
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "epochal/limits.h"
 #include "tools/cli/command.h"
 #include "tools/cli/commands/explain/explanations.h"

@@ -1,4 +1,4 @@
-#include "replay/admission/leases.h"
+#include "replay/admission/pins.h"
 
 namespace epochal::replay {
 

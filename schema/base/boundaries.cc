@@ -1,4 +1,4 @@
-#include "base/fail.h"
+#include "base/boundaries.h"
 
 #include <exception>
 #include <new>

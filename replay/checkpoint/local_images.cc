@@ -1,11 +1,11 @@
-#include "replay/directory/retention.h"
+#include "replay/checkpoint/local_images.h"
 
 #include <algorithm>
 #include <map>
 #include <set>
 #include <vector>
 
-#include "base/fail.h"
+#include "base/boundaries.h"
 #include "replay/image/image.h"
 
 namespace epochal::replay {

@@ -1,4 +1,4 @@
-#include "replay/admission/table_watch.h"
+#include "replay/admission/offload_failures.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "replay/engine/checkpoint_schedule.h"
+#include "replay/checkpoint/schedule.h"
 
 #include <algorithm>
 
