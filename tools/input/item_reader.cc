@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 
 namespace epochal::input {
 namespace {
@@ -149,18 +149,11 @@ bool ItemReader::FindObjectStart() {
 bool ItemReader::FindObjectEnd() {
   for (; scanned_ < end_; ++scanned_) {
     const char c = buffer_[scanned_];
-    const bool escaped = std::exchange(escaped_, false);
-    if (c == '\n') in_string_ = false;  // A lost quote spoils one object and no more.
-    if (in_string_) {
-      escaped_ = c == '\\' && !escaped;
-      in_string_ = c != '"' || escaped;
-      continue;
-    }
-    if (depth_ == 0 && (scanned_ > begin_ || skipping_) && IsAny(c, ",]\n")) return true;
+    const bool outermost = scanner_.depth() == 0;
+    if (!scanner_.Take(c)) continue;
+    if (outermost && (scanned_ > begin_ || skipping_) && IsAny(c, ",]\n")) return true;
     if (c == '\n') ++lines_;
-    if (c == '"') in_string_ = true;
-    if (c == '{' || c == '[') ++depth_;
-    if ((c == '}' || c == ']') && depth_ > 0 && --depth_ == 0) {
+    if (scanner_.closed()) {
       ++scanned_;
       return true;
     }

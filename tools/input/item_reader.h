@@ -7,6 +7,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "tools/input/json_scanner.h"
 #include "tools/input/text_source.h"
 
 namespace epochal::input {
@@ -78,9 +79,7 @@ class ItemReader {
   // Among objects.
   bool in_array_ = false;
   bool in_item_ = false;
-  bool in_string_ = false;
-  bool escaped_ = false;
-  uint64_t depth_ = 0;
+  JsonScanner scanner_;
 };
 
 // The fault of an item of more than kMaxItemBytes.

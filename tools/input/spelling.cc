@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 
 namespace epochal::input {

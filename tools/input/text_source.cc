@@ -11,7 +11,7 @@
 #include <cstring>
 #include <utility>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "replay/directory/layout.h"
 

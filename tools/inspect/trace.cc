@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "state/upsert/handlers/offer.h"
+
 namespace epochal::inspect {
 namespace {
 
@@ -80,8 +82,8 @@ void KeyTracer::Follow(uint32_t number, const schema::Checked* operation, const 
   events.push_back(std::move(event));
 }
 
-// The state keeps no trace of the records that lost, so this goes through the batch by the rules of
-// docs/guide/upserts.md. Returns whether any won.
+// The state keeps no trace of the records that lost, so this goes through the batch again.
+// Returns whether any won.
 bool KeyTracer::Contest(const schema::Checked& operation, const state::Partition& partition,
                         std::optional<Holder> holder, KeyEvent event,
                         std::vector<KeyEvent>& events) const {
@@ -93,11 +95,12 @@ bool KeyTracer::Contest(const schema::Checked& operation, const state::Partition
         partition.segments[*partition.segments.by_name().Find(operation.Name("segment"))];
     event.value = ValueAt(records, i, partition.type);
     event.deleted = records.deleted(i);
-    const bool wins = !holder || event.value > holder->location.value ||
-                      (event.value == holder->location.value &&
-                       (operation.operation.isAddRecords() ||
-                        std::tie(own.sequence, own.name) >=
-                            std::tie(holder->sequence, holder->location.segment)));
+    const auto ranks = [&] {
+      return std::pair(state::Rank(own.sequence, own.name),
+                       state::Rank(holder->sequence, holder->location.segment));
+    };
+    const bool wins = !holder || state::RecordWins(event.value <=> holder->location.value,
+                                                   operation.operation.isAddRecords(), ranks);
     if (wins) holder = Holder{{own.name, 0, event.value}, own.sequence};
     won |= wins;
     event.kind = wins ? KeyEvent::Kind::kWon : KeyEvent::Kind::kLost;

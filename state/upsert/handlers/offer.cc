@@ -68,10 +68,11 @@ class Offer {
 
   bool Wins(RawValue value, const Location& holder) const {
     const auto order = Comparable<kType>(value) <=> Comparable<kType>(holder.value);
-    if (order != 0 || consumed_ != nullptr) return order >= 0;
-    const Segment& own = partition_.segments[id_];
-    const Segment& other = partition_.segments[holder.segment];
-    return std::tie(own.sequence, own.name) >= std::tie(other.sequence, other.name);
+    return RecordWins(order, consumed_ != nullptr, [&] {
+      const Segment& own = partition_.segments[id_];
+      const Segment& other = partition_.segments[holder.segment];
+      return std::pair(Rank(own.sequence, own.name), Rank(other.sequence, other.name));
+    });
   }
 
   [[gnu::flatten, gnu::noinline]] void TakeKeys(size_t begin, size_t end) {

@@ -1,8 +1,10 @@
 // Offering records to their keys, which is where nearly all of a replay's time goes.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "schema/record_batch.h"
 #include "state/upsert/partition.h"
@@ -20,8 +22,21 @@ struct Batch {
 void Consume(Partition& partition, const TableConfig& config, SegmentId id, Batch batch,
              RecordsAdded& result);
 
-// Fills a new copy. A tie goes to the later segment, by sequence and then name, so that the order
-// of loading does not matter. A copy wins ties against another copy of itself.
+// Where a segment stands among those of its partition: its sequence, and then its name.
+using Rank = std::pair<uint64_t, std::string_view>;
+
+// Whether a record takes a key from the row that holds it, given how their values compare. A
+// consumed record wins a tie. Between loaded ones a tie goes to the later segment, so that the
+// order of loading does not matter, and a copy wins against another copy of itself. `ranks` returns
+// the record's and the holder's, and is called only if they decide.
+template <typename Ranks>
+bool RecordWins(std::partial_ordering values, bool consumed, const Ranks& ranks) {
+  if (std::is_neq(values) || consumed) return std::is_gteq(values);
+  const std::pair<Rank, Rank> both = ranks();
+  return both.first >= both.second;
+}
+
+// Fills a new copy of a segment.
 void Load(Partition& partition, const TableConfig& config, SegmentId id, Batch batch);
 
 }  // namespace epochal::state

@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
+#include "tools/input/json_scanner.h"
 
 namespace epochal::json {
 namespace {
 
 struct Outline {
-  int deepest = 0;
+  uint64_t deepest = 0;
   bool unclosed = false;
   std::string_view stray_word;  // The first outside strings that JSON lacks, such as NaN.
   bool trailing_comma = false;
@@ -28,29 +29,21 @@ std::string_view StrayWord(std::string_view rest) {
 
 Outline OutlineOf(std::string_view line) {
   Outline outline;
-  int depth = 0;
-  bool in_string = false;
-  char last = 0;  // The last that was no space.
+  input::JsonScanner scanner;
+  char last = 0;  // The last byte outside strings that was no space.
   for (size_t i = 0; i < line.size(); ++i) {
     const char c = line[i];
-    if (c == '"') in_string = !in_string;
-    if (in_string) {
-      if (c == '\\') ++i;
-      last = '"';
-      continue;
-    }
-    if (c == ' ' || c == '\n' || c == '\r' || c == '\t') continue;
+    if (!scanner.Take(c) || c == ' ' || c == '\n' || c == '\r' || c == '\t') continue;
     const char before = std::exchange(last, c);
     if (before == ',' && (c == '}' || c == ']')) outline.trailing_comma = true;
     if (before == ':' && outline.stray_word.empty()) outline.stray_word = StrayWord(line.substr(i));
-    if (c == '{' || c == '[') {
-      outline.deepest = std::max(outline.deepest, ++depth);
-    } else if ((c == '}' || c == ']') && --depth == 0) {
+    outline.deepest = std::max(outline.deepest, scanner.depth());
+    if (scanner.closed()) {
       outline.after = line.substr(i + 1);
       break;
     }
   }
-  outline.unclosed = depth > 0;
+  outline.unclosed = scanner.depth() > 0;
   return outline;
 }
 
