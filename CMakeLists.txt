@@ -22,7 +22,8 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
-add_compile_options(-Wall -Wextra $<$<BOOL:${EPOCHAL_WERROR}>:-Werror>)
+add_compile_options(-Wall -Wextra $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>
+  $<$<BOOL:${EPOCHAL_WERROR}>:-Werror>)
 if(EPOCHAL_SANITIZE)
   add_compile_options(-fsanitize=${EPOCHAL_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${EPOCHAL_SANITIZE})

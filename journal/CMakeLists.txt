@@ -1,9 +1,10 @@
 add_library(epochal_journal STATIC
   checksum.cc format.cc group_commit.cc io/directory_lock.cc io/disk.cc io/file.cc
-  io/file_system.cc local/listing.cc local/mark.cc local/reader.cc local/writer.cc)
+  io/file_system.cc io/timers.cc local/listing.cc local/mark.cc local/reader.cc local/verdicts.cc
+  local/writer.cc stop_signal.cc)
 epochal_expose_folder(epochal_journal)
 target_link_libraries(epochal_journal
-  PUBLIC epochal_base Threads::Threads
+  PUBLIC epochal_base
   PRIVATE PkgConfig::xxhash)
 
 # Debian's xxHash can choose the widest vector instructions at run time.

@@ -48,13 +48,13 @@ absl::StatusOr<std::string_view> UnsealBlock(const Magic& magic, std::string_vie
   return block.substr(sizeof(BlockPrefix));
 }
 
-absl::StatusOr<SegmentHeader> ReadSegmentHeader(const File& segment) {
+absl::StatusOr<LogHeader> ReadLogHeader(const File& log) {
   std::string block(kBlockBytes, '\0');
-  ASSIGN_OR_RETURN(const size_t read, segment.Read(0, block));
+  ASSIGN_OR_RETURN(const size_t read, log.Read(0, block));
   block.resize(read);
   ASSIGN_OR_RETURN(const std::string_view content,
-                   UnsealBlock(SegmentHeader::kMagic, block, segment.path(), 0));
-  return Load<SegmentHeader>(content.data());
+                   UnsealBlock(LogHeader::kMagic, block, log.path(), 0));
+  return Load<LogHeader>(content.data());
 }
 
 std::optional<FrameHeader> ParseFrameHeader(std::string_view bytes, const FramePlace& place) {

@@ -58,20 +58,20 @@ T Load(const char* bytes) {
   return value;
 }
 
-// The first block of a segment.
-struct SegmentHeader {
+// The first block of a log file.
+struct LogHeader {
   static constexpr Magic kMagic = {'E', 'P', 'O', 'C', 'H', 'L', 'O', 'G'};
 
   Identity identity;
   Position start;
 };
 
-absl::StatusOr<SegmentHeader> ReadSegmentHeader(const File& segment);
+absl::StatusOr<LogHeader> ReadLogHeader(const File& log);
 
 // Where a frame stands. Its header verifies there and nowhere else.
 struct FramePlace {
   StoreId store{};
-  uint64_t segment = 0;  // The segment's first index.
+  uint64_t log = 0;  // The log file's first index.
   uint64_t offset = 0;
 };
 

@@ -5,116 +5,117 @@
 
 #include <fmt/core.h>
 
-#include "base/errors.h"
+#include "base/boundaries.h"
+#include "base/invariant.h"
 
 namespace epochal::journal {
 
 GroupCommit::GroupCommit(uint64_t last_index, WriteFrame write,
-                         std::chrono::microseconds max_linger)
+                         std::chrono::microseconds max_linger, StopSignal& stop)
     : write_(std::move(write)),
       max_linger_(max_linger),
+      stop_(stop),
       durable_(last_index),
       attempted_(last_index),
       appended_(last_index) {}
 
-uint64_t GroupCommit::Append(std::string_view record) {
-  const std::lock_guard lock(mutex_);
+void GroupCommit::Append(uint64_t index, std::string_view record) {
+  const MutexLock lock(mutex_);
+  EPOCHAL_CHECK(index == appended_ + 1);
   filling_.Add(record);
-  return ++appended_;
+  appended_ = index;
 }
 
-absl::Status GroupCommit::WaitDurable(uint64_t index) {
-  std::unique_lock lock(mutex_);
-  if (Wait(lock, index, /*committer=*/true)) return absl::OkStatus();
-  if (index > attempted_ || absl::IsAborted(failure_)) return Stopped();
-  return absl::UnknownError(fmt::format(
-      "{}. The operation may or may not be stored: reopen the store, and see in `epochal log` "
-      "whether it is at index {}",
-      std::string(failure_.message()), index));
-}
-
-absl::Status GroupCommit::Drain(uint64_t index) {
-  std::unique_lock lock(mutex_);
-  if (!failure_.ok()) return Stopped();
-  return Wait(lock, std::min(index, appended_), /*committer=*/false) ? absl::OkStatus() : Stopped();
-}
-
-bool GroupCommit::Wait(std::unique_lock<std::mutex>& lock, uint64_t index, bool committer) {
-  if (index <= durable_) return true;
-  const uint64_t frame = index > attempted_ ? frames_ + 1 : frames_;
-  std::condition_variable& changed = changed_[frame % 2];
-  if (committer && frame > frames_) ++waiting_;
-  while (durable_ < index && failure_.ok()) {
-    if (has_leader_) {
-      changed.wait(lock);
-    } else if (committer && waiting_ < expected_ && Clock::now() < linger_until_) {
-      Linger(lock, changed);
-    } else {
-      return Lead(lock);
-    }
+absl::Status GroupCommit::Wait(uint64_t index, bool committer) {
+  MutexLock lock(mutex_);
+  if (!committer) {
+    if (!stop_.takes_frames()) return stop_.status();
+    index = std::min(index, appended_);
   }
-  return durable_ >= index;
-}
+  EPOCHAL_CHECK(index <= appended_);
+  if (!AwaitTurn(index, committer)) return OutcomeOf(index, committer);
 
-// The last thread to arrive leads. One of the others keeps the time, in case it never comes.
-void GroupCommit::Linger(std::unique_lock<std::mutex>& lock, std::condition_variable& changed) {
-  if (std::exchange(has_timekeeper_, true)) return changed.wait(lock);
-  const Clock::time_point until = linger_until_;
-  changed.wait_until(lock, until, [this, frames = frames_] { return frames_ != frames; });
-}
-
-bool GroupCommit::Lead(std::unique_lock<std::mutex>& lock) {
   has_leader_ = true;
   has_timekeeper_ = false;
   std::swap(filling_, in_flight_);
   in_flight_bytes_ = in_flight_.frame_bytes();
-  attempted_ = appended_;
+  const uint64_t last_index = attempted_ = appended_;
   const uint64_t frame = ++frames_;
   const uint64_t served = std::exchange(waiting_, 0);
 
-  lock.unlock();
+  lock.Unlock();
   const Clock::time_point start = Clock::now();
-  absl::Status written = OutOfMemory();
-  try {
-    written = write_(in_flight_);
-  } catch (const std::exception&) {
-    // Only an allocation throws here. The other committers must not be left waiting.
-  }
+  const absl::Status written = ThreadStep([&] { return write_(in_flight_, last_index); });
   const Clock::time_point end = Clock::now();
   in_flight_.Clear();
-  lock.lock();
+  lock.Lock();
 
   in_flight_bytes_ = 0;
   has_leader_ = false;
   if (!written.ok()) {
-    failure_.Update(written);
-    for (std::condition_variable& changed : changed_) changed.notify_all();
-    return false;
+    if (!absl::IsAborted(written)) doubt_ = written;
+    stop_.StopFrames(written).IgnoreError();
+    WakeAll();
+    return OutcomeOf(index, committer);
   }
-  durable_ = attempted_;
+  durable_ = last_index;
   expected_ = served + waiting_;
   linger_until_ = end + std::min<Clock::duration>(end - start, max_linger_);
-  lock.unlock();
-  changed_[(frame + 1) % 2].notify_one();
-  changed_[frame % 2].notify_all();
-  return true;
+  lock.Unlock();
+  changed_[(frame + 1) % 2].NotifyOne();  // To lead the next frame.
+  changed_[frame % 2].NotifyAll();
+  return absl::OkStatus();
+}
+
+bool GroupCommit::AwaitTurn(uint64_t index, bool committer) {
+  const uint64_t frame = index > attempted_ ? frames_ + 1 : frames_;
+  CondVar& changed = changed_[frame % 2];
+  if (committer && frame > frames_) ++waiting_;
+  while (durable_ < index) {
+    if (has_leader_) {
+      changed.Wait(mutex_);
+    } else if (!stop_.takes_frames()) {
+      WakeAll();  // The others count on this thread to lead.
+      return false;
+    } else if (committer && waiting_ < expected_ && Clock::now() < linger_until_) {
+      Linger(changed);
+    } else {
+      return true;
+    }
+  }
+  return false;
+}
+
+// The last thread to arrive leads. One of the others keeps the time, in case that one never comes.
+void GroupCommit::Linger(CondVar& changed) {
+  if (std::exchange(has_timekeeper_, true)) {
+    changed.Wait(mutex_);
+    return;
+  }
+  const Clock::time_point until = linger_until_;
+  for (const uint64_t frames = frames_; frames_ == frames && changed.Wait(mutex_, until);) {
+  }
+}
+
+absl::Status GroupCommit::OutcomeOf(uint64_t index, bool committer) const try {
+  if (index <= durable_) return absl::OkStatus();
+  if (!committer || index > attempted_ || doubt_.ok()) return stop_.status();
+  return absl::UnknownError(fmt::format(
+      "{}. The operation may or may not be stored: reopen the store, and see in `epochal log` "
+      "whether it is at index {}",
+      MessageOf(doubt_), index));
+} catch (const std::bad_alloc&) {
+  return absl::UnknownError("");  // Any other error would say that nothing was stored.
+}
+
+void GroupCommit::WakeAll() {
+  for (CondVar& changed : changed_) changed.NotifyAll();
 }
 
 absl::StatusOr<uint64_t> GroupCommit::Backlog() {
-  const std::lock_guard lock(mutex_);
-  if (!failure_.ok()) return Stopped();
+  const MutexLock lock(mutex_);
+  if (!stop_.takes_frames()) return stop_.status();
   return in_flight_bytes_ + filling_.frame_bytes();
-}
-
-absl::Status GroupCommit::Stop(const absl::Status& why) {
-  const std::lock_guard lock(mutex_);
-  failure_.Update(why);
-  for (std::condition_variable& changed : changed_) changed.notify_all();
-  return Stopped();
-}
-
-absl::Status GroupCommit::Stopped() const {
-  return MakeError(Reason::kStopped, StoppedMessage(failure_));
 }
 
 }  // namespace epochal::journal

@@ -1,8 +1,10 @@
-// Durable, ordered, opaque records. They are kept in local files (listing.h) or in etcd (etcd/).
+// Durable, ordered, opaque records. They are kept in files (local/) or in etcd (etcd/).
 #pragma once
 
+#include <any>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +13,7 @@
 #include <absl/status/statusor.h>
 
 #include "journal/format.h"
+#include "journal/stop_signal.h"
 
 namespace epochal::journal {
 
@@ -18,28 +21,26 @@ namespace epochal::journal {
 struct Chunk {
   std::vector<Record> records;
   Buffer buffer;
-  std::string path;     // Of their segment,
-  uint64_t offset = 0;  // and where in it the buffer starts.
+  std::string source;  // Where they were read, for messages.
 
-  uint64_t OffsetOf(const Record& record) const {
-    return offset + (record.bytes.data() - buffer.data());
-  }
+  // Makes the error for one of the records, which says exactly where that is stored.
+  std::function<absl::Status(const Chunk&, const Record&, std::string_view what)> damaged;
 };
 
-// Where a journal ends. All but the position is for files.
+// Where a cursor ended.
 struct End {
   Position position;
-  uint64_t segment = 0;
-  uint64_t offset = 0;      // Of the next frame.
-  uint64_t torn_bytes = 0;  // What a write that was never acknowledged left there.
+  uint64_t torn_bytes = 0;  // What a write that was never acknowledged left after it.
+  std::any bookmark{};      // Lets the same journal find the place again. Opaque to all others.
 };
 
 struct Range {
   uint64_t after = 0;  // Read the records after this index.
-  // If set, that is where a Rotate left the journal, after the frame with this checksum.
+  // If set, `after` is where a Rotate left the journal, and the frame before has this checksum.
   std::optional<uint64_t> after_checksum{};
-  uint64_t acknowledged = 0;  // Known from elsewhere to have been reached.
-  // Where an earlier cursor ended, for one who polls: then little else than the new frames is read.
+  uint64_t acknowledged =
+      0;  // An index that the journal is known, from elsewhere, to have reached.
+  // Where an earlier cursor ended. A reader that polls then reads little but the new frames.
   std::optional<End> resume{};
 };
 
@@ -55,33 +56,33 @@ class Cursor {
   // before the error.
   virtual absl::StatusOr<bool> Read(Chunk& chunk) = 0;
 
-  // After the last chunk.
-  const End& end() const { return end_; }
+  // The place after the last chunk that was read.
+  virtual End end() const = 0;
 
   // After an error for lost frames: the highest index that the journal is known to have had.
   uint64_t lost_up_to() const { return lost_up_to_; }
 
-  // The room in files that the frames so far take, with their padding.
-  uint64_t file_bytes() const { return file_bytes_; }
+  // The room on the local disk that the frames so far take, with their padding.
+  uint64_t disk_bytes() const { return disk_bytes_; }
 
   // Damage that hid no record.
   const std::vector<absl::Status>& flaws() const { return flaws_; }
 
  protected:
-  End end_;
   uint64_t lost_up_to_ = 0;
-  uint64_t file_bytes_ = 0;
+  uint64_t disk_bytes_ = 0;
   std::vector<absl::Status> flaws_;
 };
 
-// Reserve, Append, Rotate and Close are called from one thread at a time, and the rest from any. A
-// failure to write a frame stops it for good, and so does the loss of its files or of its right to
-// write: it then fails with Reason::kStopped. After any other failure it carries on.
+// Reserve, Append, Rotate and Close are called from one thread at a time, and the rest from any.
+//
+// It raises its StopSignal when it fails to write a frame, or loses its files or its right to
+// write. After any other failure it carries on.
 class Appender {
  public:
   struct Settings {
-    uint64_t segment_bytes = 0;                  // A new file starts when one would grow past this.
-    std::chrono::microseconds max_linger{1000};  // See GroupCommit.
+    uint64_t log_bytes = 0;  // A local journal starts a file when one would grow past this.
+    std::chrono::microseconds max_linger{};  // See GroupCommit.
   };
 
   virtual ~Appender() = default;
@@ -90,27 +91,25 @@ class Appender {
   // takes FrameBuilder::SpaceFor its size, and `space` is the sum.
   virtual absl::Status Reserve(uint64_t space) = 0;
 
-  // Queues a record that room was just made for, and returns its index.
-  virtual uint64_t Append(std::string_view record) = 0;
+  // Queues a record that room was just made for. Its index must be the next one.
+  virtual void Append(uint64_t index, std::string_view record) = 0;
 
-  // See GroupCommit.
+  // See GroupCommit. Drain also fails while the writer's lease may have run out.
   virtual absl::Status WaitDurable(uint64_t index) = 0;
   virtual absl::Status Drain(uint64_t index) = 0;
 
   // Makes every record durable, and returns the place after the last. An image may stand there.
   virtual absl::StatusOr<Position> Rotate() = 0;
 
-  // To be called about once a second. It is also when the journal notices that it has been lost.
+  // To be called about once a second. It writes the mark or renews the lease, and notices if the
+  // journal has been lost. Once the store has stopped, it lets another writer take over.
   virtual absl::Status RecordProgress() = 0;
 
-  // Why it cannot be relied on just now, as far as it knows. Does no I/O.
-  virtual absl::Status Health() = 0;
+  // Fails while another writer may have taken over. Does no I/O.
+  virtual absl::Status CheckLease() const { return absl::OkStatus(); }
 
-  // The room in files that its frames have taken since it was opened, with their padding.
-  virtual uint64_t file_bytes() const { return 0; }
-
-  // No more records will come. Lets another writer take over, where there can be one.
-  virtual void Resign() {}
+  // The room on the local disk that its frames have taken since it was opened, with their padding.
+  virtual uint64_t disk_bytes() const { return 0; }
 
   // Deletes the records before this one, which follows a Rotate.
   virtual absl::Status Trim(uint64_t first_index) = 0;
@@ -124,16 +123,17 @@ class Journal {
   virtual ~Journal() = default;
 
   virtual Identity identity() const = 0;
-  virtual uint64_t earliest_index() const = 0;  // The one before its first record.
-  virtual uint64_t acknowledged() const = 0;    // It reaches at least so far.
+  virtual uint64_t earliest_index() const = 0;  // The index before its first record.
+  virtual uint64_t acknowledged() const = 0;    // An index that it is known to reach.
   virtual absl::Status flaw() const = 0;        // Damage that it worked round.
 
   // The journal must outlive the cursor.
   virtual std::unique_ptr<Cursor> Read(const Range& range) const = 0;
 
-  // For the one writer, who has read it to its `end`.
+  // For the one writer, who has read the journal to its `end`. `stop` must outlive the appender.
   virtual absl::StatusOr<std::unique_ptr<Appender>> Continue(const End& end,
-                                                             Appender::Settings settings) const = 0;
+                                                             Appender::Settings settings,
+                                                             StopSignal& stop) const = 0;
 };
 
 }  // namespace epochal::journal

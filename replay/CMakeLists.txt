@@ -1,18 +1,22 @@
 add_library(epochal_replay STATIC
-  admin/history.cc admin/repair.cc admin/verify.cc admission/admission.cc admission/name_locks.cc
-  admission/offload_failures.cc admission/pins.cc checkpoint/checkpointer.cc
-  checkpoint/local_images.cc checkpoint/schedule.cc directory/create.cc directory/held_directory.cc
-  directory/layout.cc directory/scratch.cc directory/settings.cc directory/settings_file.cc
-  engine/background.cc engine/engine.cc engine/following.cc engine/pipeline.cc
-  engine/result_size.cc engine/worker.cc image/header.cc image/reader.cc image/trailer.cc
+  admin/history.cc admin/repair.cc admin/verify.cc admission/admission.cc admission/incident_log.cc
+  admission/name_locks.cc admission/offload_failures.cc admission/pins.cc
+  checkpoint/checkpointer.cc checkpoint/copy_forecast.cc checkpoint/local_images.cc
+  checkpoint/schedule.cc directory/create.cc directory/held_directory.cc directory/layout.cc
+  directory/scratch.cc directory/settings.cc directory/settings_file.cc engine/background.cc
+  engine/engine.cc engine/following.cc engine/guarded_state.cc engine/open.cc engine/pipeline.cc
+  engine/result_size.cc engine/sequencer.cc image/header.cc image/reader.cc image/trailer.cc
   image/writer.cc log.cc recovery/journaled_operation.cc recovery/recover.cc recovery/replayer.cc
-  refresh/driver.cc store.cc)
+  refresh/driver.cc slab_memory.cc store.cc)
 epochal_compile_in_batches(epochal_replay)
 epochal_expose_folder(epochal_replay)
 epochal_public_headers(epochal_replay epochal)
 target_link_libraries(epochal_replay
   PUBLIC epochal_journal epochal_state
   PRIVATE absl::strings PkgConfig::lmdb spdlog::spdlog)
+if(EPOCHAL_SANITIZE MATCHES address)
+  target_compile_definitions(epochal_replay PRIVATE EPOCHAL_ADDRESS_SANITIZER)
+endif()
 
 if(EPOCHAL_REMOTE)
   add_subdirectory(archive)

@@ -8,7 +8,7 @@
 #include <absl/status/statusor.h>
 #include <lmdb.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "journal/io/file.h"
 
 namespace epochal::replay::lmdb {

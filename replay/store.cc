@@ -3,6 +3,7 @@
 #include "base/boundaries.h"
 #include "base/text.h"
 #include "replay/admission/admission.h"
+#include "replay/admission/incident_log.h"
 #include "replay/engine/engine.h"
 #include "replay/refresh/driver.h"
 #include "schema/encode.h"
@@ -15,14 +16,14 @@ using replay::Engine;
 using state::Partition;
 using state::State;
 
-// A read in two steps: `take` copies a value or a snapshot while commits wait, and `finish` turns
-// it into the answer while they go on.
+// A read in two steps: `take` copies a value, or a part in O(1), while commits wait, and `finish`
+// turns it into the answer while they go on.
 template <typename Take, typename Finish>
-auto ReadSnapshot(Engine& engine, const Take& take, const Finish& finish) {
+auto ReadCopy(Engine& engine, const Take& take, const Finish& finish) {
   using Answer = absl::StatusOr<decltype(finish(*engine.Read(take)))>;
-  return Catching(Error::kDamaged, [&]() -> Answer {
-    ASSIGN_OR_RETURN(const auto snapshot, engine.Read(take));
-    return finish(snapshot);
+  return PublicCall([&]() -> Answer {
+    ASSIGN_OR_RETURN(const auto copy, engine.Read(take));
+    return finish(copy);
   });
 }
 
@@ -36,8 +37,9 @@ std::vector<Key> KeysOf(const state::CowMap<Key, Value>& map) {
 
 template <typename Map>
 absl::StatusOr<Names> ListNames(Engine& engine, Map State::*member) {
-  ASSIGN_OR_RETURN(const Map map, engine.Get(member));
-  return Catching(Error::kIo, [&map]() -> absl::StatusOr<Names> { return KeysOf(map); });
+  return ReadCopy(
+      engine, [member](const State& state) { return absl::StatusOr<Map>(state.*member); },
+      [](const Map& map) { return KeysOf(map); });
 }
 
 template <typename T>
@@ -63,13 +65,13 @@ absl::StatusOr<const Partition*> Locate(const State& state, std::string_view tab
 absl::StatusOr<std::vector<uint32_t>> ReadDocs(Engine& engine, std::string_view table,
                                                uint32_t number, std::string_view name,
                                                bool with_tombstones) {
-  using Snapshot = state::Cow<state::Segment>;
-  const auto take = [&](const State& state) -> absl::StatusOr<Snapshot> {
+  using Copy = state::Cow<state::Segment>;
+  const auto take = [&](const State& state) -> absl::StatusOr<Copy> {
     ASSIGN_OR_RETURN(const Partition* partition, Locate(state, table, number));
     ASSIGN_OR_RETURN(const state::SegmentId id, state::FindSegment(*partition, name));
-    return partition->segments.Snapshot(id);
+    return partition->segments.Share(id);
   };
-  return ReadSnapshot(engine, take, [with_tombstones](const Snapshot& segment) {
+  return ReadCopy(engine, take, [with_tombstones](const Copy& segment) {
     return state::ListDocs(*segment, with_tombstones);
   });
 }
@@ -78,24 +80,30 @@ absl::StatusOr<std::vector<uint32_t>> ReadDocs(Engine& engine, std::string_view 
 
 Store::Store(std::shared_ptr<Engine> engine)
     : engine_(std::move(engine)),
-      refresh_gates_(std::make_unique<replay::RefreshGates>()),
-      admission_(std::make_unique<replay::Admission>(*engine_)) {}
+      incidents_(std::make_shared<replay::IncidentLog>(engine_->logger())),
+      refresh_gates_(std::make_shared<replay::RefreshGates>()),
+      admission_(std::make_unique<replay::Admission>(engine_)) {
+  engine_->Observe(incidents_);
+}
 
-Store::~Store() = default;
+// Now, and not with the engine, which a guard's call on another thread may keep for a moment.
+Store::~Store() { engine_->CloseAndLog(); }
 
 absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& directory,
                                                    const Options& options) {
-  return Catching(Error::kIo, [&]() -> absl::StatusOr<std::unique_ptr<Store>> {
-    ASSIGN_OR_RETURN(auto engine, Engine::Open(directory, Engine::Mode::kOpen, options));
-    return std::unique_ptr<Store>(new Store(std::move(engine)));
-  });
+  return Around(Engine::Open(directory, Engine::Mode::kOpen, options));
 }
 
 absl::StatusOr<std::unique_ptr<Store>> Store::Create(const std::string& directory,
                                                      const Options& options) {
-  return Catching(Error::kIo, [&]() -> absl::StatusOr<std::unique_ptr<Store>> {
-    ASSIGN_OR_RETURN(auto engine, Engine::Open(directory, Engine::Mode::kCreate, options));
-    return std::unique_ptr<Store>(new Store(std::move(engine)));
+  return Around(Engine::Open(directory, Engine::Mode::kCreate, options));
+}
+
+absl::StatusOr<std::unique_ptr<Store>> Store::Around(
+    absl::StatusOr<std::unique_ptr<Engine>> engine) {
+  return PublicCall([&]() -> absl::StatusOr<std::unique_ptr<Store>> {
+    RETURN_IF_ERROR(engine.status());
+    return std::unique_ptr<Store>(new Store(*std::move(engine)));
   });
 }
 
@@ -110,7 +118,7 @@ absl::StatusOr<Result> Store::Commit(const Operation& operation, CommitOptions o
 
 std::vector<absl::StatusOr<Result>> Store::CommitAll(std::span<const Operation> operations,
                                                      CommitOptions options) {
-  return engine_->CommitAll(operations, options);
+  return engine_->pipeline().CommitAll(operations, options);
 }
 
 absl::StatusOr<BaseChangeGuard> Store::BeginBaseChange(const TableChange& change,
@@ -120,13 +128,13 @@ absl::StatusOr<BaseChangeGuard> Store::BeginBaseChange(const TableChange& change
 
 absl::StatusOr<BaseChangeGuard> Store::BeginBaseChanges(std::span<const TableChange> changes,
                                                         Deadline deadline) {
-  return Catching(Error::kIo, [&] { return refresh_gates_->Change(*engine_, changes, deadline); });
+  return PublicCall([&] { return refresh_gates_->Change(*engine_, changes, deadline); });
 }
 
 absl::StatusOr<RunningRefresh> Store::StartRefresh(const BeginRefresh& request, ListSources list,
                                                    Deadline deadline) {
   try {
-    return replay::RefreshDriver::Start(*engine_, *refresh_gates_, request, std::move(list),
+    return replay::RefreshDriver::Start(engine_, refresh_gates_, request, std::move(list),
                                         deadline);
   } catch (const std::bad_alloc&) {  // Anything else is from `list`, and is the host's to catch.
     return OutOfMemory();
@@ -135,8 +143,7 @@ absl::StatusOr<RunningRefresh> Store::StartRefresh(const BeginRefresh& request, 
 
 absl::StatusOr<ConsumerPermit> Store::AdmitConsumer(const std::string& table, uint32_t partition,
                                                     Deadline deadline) {
-  return Catching(Error::kIo,
-                  [&] { return admission_->AdmitConsumer(table, partition, deadline); });
+  return PublicCall([&] { return admission_->AdmitConsumer(table, partition, deadline); });
 }
 
 absl::Status Store::RunOffload(const std::string& table, uint32_t partition,
@@ -145,23 +152,23 @@ absl::Status Store::RunOffload(const std::string& table, uint32_t partition,
 }
 
 absl::StatusOr<std::shared_ptr<void>> Store::HoldBack(const std::string& table) {
-  return Catching(Error::kIo, [&]() -> absl::StatusOr<std::shared_ptr<void>> {
-    return admission_->HoldBack(table);
+  return PublicCall([&]() -> absl::StatusOr<std::shared_ptr<void>> {
+    return std::make_shared<replay::Pins::Pin>(admission_->HoldBack(table));
   });
 }
 
 absl::StatusOr<Query> Store::AdmitQuery(const Names& tables, Deadline deadline) {
-  return Catching(Error::kIo, [&] { return admission_->AdmitQuery(tables, deadline); });
+  return PublicCall([&] { return admission_->AdmitQuery(tables, deadline); });
 }
 
 void Store::WhenUnreferenced(const std::string& table, uint64_t index, std::function<void()> then) {
   admission_->WhenUnreferenced(table, index, std::move(then));
 }
 
-Counters Store::GetCounters() const { return engine_->watch().counters(); }
+Counters Store::GetCounters() const { return incidents_->counters(); }
 
 absl::Status Store::Health() const {
-  return Catching(Error::kIo, [this] { return engine_->Health(); });
+  return PublicCall([this] { return engine_->Health(); });
 }
 
 absl::StatusOr<uint64_t> Store::GetIndex() const { return engine_->Get(&State::index); }
@@ -173,14 +180,14 @@ absl::StatusOr<std::vector<std::string>> Store::ListViews() const {
 }
 
 absl::StatusOr<ViewInfo> Store::GetView(std::string_view mv) const {
-  return ReadSnapshot(
+  return ReadCopy(
       *engine_, [mv](const State& state) { return CopyOf(state::FindView(state, mv)); },
       [](const state::View& view) { return state::Describe(view); });
 }
 
 absl::StatusOr<ViewPartition> Store::GetViewPartition(std::string_view mv,
                                                       std::string_view partition) const {
-  return ReadSnapshot(
+  return ReadCopy(
       *engine_, [&](const State& state) { return CopyOf(LocateInView(state, mv, partition)); },
       [partition](const state::PartitionState& found) {
         return state::Describe(partition, found);
@@ -199,7 +206,8 @@ absl::StatusOr<std::vector<std::string>> Store::ListTables() const {
 }
 
 absl::StatusOr<TableInfo> Store::GetTable(std::string_view table) const {
-  // Not a snapshot, which would make the next commit copy the pages of keys that it touches.
+  // Not through a copy of the table, which would make the next commit copy the pages of keys that
+  // it touches.
   return engine_->Read([table](const State& state) -> absl::StatusOr<TableInfo> {
     ASSIGN_OR_RETURN(const state::Table* found, state::FindTable(state, table));
     TableInfo info{found->config, found->health, {}, KeysOf(found->partitions)};
@@ -240,18 +248,18 @@ absl::StatusOr<std::vector<uint32_t>> Store::GetQueryableDocs(std::string_view t
 absl::StatusOr<std::vector<uint32_t>> Store::GetDocsToReload(std::string_view table,
                                                              uint32_t partition,
                                                              std::string_view segment) const {
-  struct Snapshot {
+  struct Copy {
     state::SegmentId id;
     state::Cow<state::Segment> segment;
     state::KeyMap previous;
   };
-  const auto take = [&](const State& state) -> absl::StatusOr<Snapshot> {
+  const auto take = [&](const State& state) -> absl::StatusOr<Copy> {
     ASSIGN_OR_RETURN(const Partition* found, Locate(state, table, partition));
     ASSIGN_OR_RETURN(const state::SegmentId id, state::FindSegment(*found, segment));
-    return Snapshot{id, found->segments.Snapshot(id), found->previous};
+    return Copy{id, found->segments.Share(id), found->previous};
   };
-  return ReadSnapshot(*engine_, take, [](const Snapshot& snapshot) {
-    return state::DocsToReload(snapshot.id, *snapshot.segment, snapshot.previous);
+  return ReadCopy(*engine_, take, [](const Copy& copy) {
+    return state::DocsToReload(copy.id, *copy.segment, copy.previous);
   });
 }
 
@@ -264,17 +272,15 @@ absl::StatusOr<KeyDigest> Store::GetDigest(std::string_view table, uint32_t part
 }
 
 absl::StatusOr<uint64_t> Store::GetStateHash() const {
-  return ReadSnapshot(
+  return ReadCopy(
       *engine_, [](const State& state) -> absl::StatusOr<State> { return state; },
       state::StateHash);
 }
 
-absl::StatusOr<uint64_t> Store::Checkpoint() {
-  return Catching(Error::kIo, [this] { return engine_->Checkpoint(); });
-}
+absl::StatusOr<uint64_t> Store::Checkpoint() { return engine_->Checkpoint(); }
 
 absl::Status Store::Close() {
-  return Catching(Error::kIo, [this] { return engine_->Close(); });
+  return PublicCall([this] { return engine_->Close(); });
 }
 
 }  // namespace epochal

@@ -155,7 +155,7 @@ std::optional<uint32_t> Checked::partition() const {
 
 absl::StatusOr<Checked> Check(Words words) {
   if (words.size_bytes() > kMaxOperationBytes) return TooLarge(words.size_bytes());
-  return Catching(Error::kInvalid, [words] { return CheckOrThrow(words); });
+  return Decoding(Error::kInvalid, [words] { return CheckOrThrow(words); });
 }
 
 absl::Status TooLarge(size_t bytes) {

@@ -1,6 +1,6 @@
 #include "schema/combinations.h"
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 
 namespace epochal::schema {

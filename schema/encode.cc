@@ -52,7 +52,7 @@ absl::StatusOr<Encoded> Encode(size_t alternative, const void* operation) {
   static constexpr auto kEncoders =
       Encoders(std::make_index_sequence<std::variant_size_v<Operation>>());
   // Cap'n Proto throws only for a text or list beyond its own limits, far past ours.
-  return Catching(Error::kLimit, [&] { return kEncoders[alternative](operation); });
+  return Decoding(Error::kLimit, [&] { return kEncoders[alternative](operation); });
 }
 
 absl::StatusOr<Encoded> Encode(const Operation& operation) {

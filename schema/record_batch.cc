@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "epochal/limits.h"
 

@@ -3,15 +3,11 @@ add_library(epochal_state STATIC
   mv/definition.cc mv/dependents.cc mv/invalidation.cc mv/lookup.cc mv/refresh.cc mv/view.cc
   mv/view_load.cc mv/view_save.cc state.cc state_hash.cc upsert/handlers/offer.cc
   upsert/handlers/partition_handlers.cc upsert/handlers/release.cc
-  upsert/handlers/segment_handlers.cc upsert/handlers/table_handlers.cc upsert/keys/busy_pages.cc
-  upsert/keys/key_map.cc upsert/keys/key_map_compaction.cc upsert/keys/key_order.cc
-  upsert/keys/key_window.cc upsert/keys/page.cc upsert/keys/page_memory.cc
-  upsert/keys/record_hashes.cc upsert/keys/remap.cc upsert/lookup.cc upsert/partition.cc
-  upsert/report.cc upsert/segments/doc_set.cc upsert/segments/segments.cc upsert/table_load.cc
-  upsert/table_save.cc)
+  upsert/handlers/segment_handlers.cc upsert/handlers/table_handlers.cc upsert/keys/key_map.cc
+  upsert/keys/key_map_compaction.cc upsert/keys/key_order.cc upsert/keys/key_window.cc
+  upsert/keys/page.cc upsert/keys/record_hashes.cc upsert/keys/remap.cc upsert/lookup.cc
+  upsert/partition.cc upsert/report.cc upsert/segments/doc_set.cc upsert/segments/segments.cc
+  upsert/table_load.cc upsert/table_save.cc)
 epochal_expose_folder(epochal_state)
 epochal_public_headers(epochal_state epochal)
 target_link_libraries(epochal_state PUBLIC epochal_schema PRIVATE absl::flat_hash_map PkgConfig::xxhash)
-if(EPOCHAL_SANITIZE MATCHES address)
-  target_compile_definitions(epochal_state PRIVATE EPOCHAL_ADDRESS_SANITIZER)
-endif()

@@ -81,7 +81,7 @@ absl::Status Prepare(schema::Words words, uint64_t key_seed, Prepared& prepared)
 absl::StatusOr<Result> Apply(const Prepared& prepared, State& state, uint64_t& work) {
   const schema::Checked& checked = prepared.checked;
   Context context{state, prepared, {state.index + 1}};
-  Outcome outcome = Catching(Error::kDamaged, [&]() -> Outcome {
+  Outcome outcome = OperationStep([&]() -> Outcome {
     if (checked.level > state.level) return NeedsLevel(checked, state.level);
     return Dispatch(checked.operation, context);
   });

@@ -81,8 +81,26 @@ absl::Status AuditPartition(const Partition& partition) {
 
 }  // namespace
 
+void CheckCounts(const State& state) {
+  for (const auto& table : state.tables) {
+    for (const auto& [number, partition] : table.second->partitions) {
+      uint64_t keys_in_pages = 0;
+      for (const Page* page : partition->keys.pages()) keys_in_pages += page->shape().keys;
+      uint64_t keys_in_segments = 0;
+      uint64_t previous_in_segments = 0;
+      partition->segments.ForEach([&](SegmentId /*id*/, const Segment& segment) {
+        keys_in_segments += segment.key_count;
+        previous_in_segments += segment.previous_count;
+      });
+      EPOCHAL_CHECK(keys_in_pages == partition->keys.size());
+      EPOCHAL_CHECK(keys_in_segments == partition->keys.size());
+      EPOCHAL_CHECK(previous_in_segments == partition->previous.size());
+    }
+  }
+}
+
 absl::Status Audit(const State& state) {
-  return Catching(Error::kDamaged, [&state] {
+  return Decoding(Error::kDamaged, [&state] {
     if (Dependents::Of(state.views) != state.dependents) {
       return Fail(Error::kDamaged, "the index of base tables is not that of the views");
     }

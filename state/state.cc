@@ -1,6 +1,6 @@
 #include "state/state.h"
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "schema/suggest.h"
 

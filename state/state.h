@@ -1,4 +1,4 @@
-// Everything that a store knows. It uses no file, clock, thread or randomness.
+// Everything that a store knows. It uses no file, clock, thread, global or randomness.
 #pragma once
 
 #include <cstdint>
@@ -16,11 +16,12 @@
 namespace epochal::state {
 
 // A copy takes O(1) and is a snapshot, which another thread may read while this one changes. So is
-// a copy of any part. Reading keys may throw DamagedPage.
+// a copy of any part. Reading keys may throw Damage.
 struct State {
   uint64_t index = 0;  // Of the last operation applied.
   int level = 1;
-  uint64_t key_seed = 0;  // Secret, so that nobody can choose keys that collide.
+  uint64_t key_seed = 0;                    // Secret, so that nobody can choose keys that collide.
+  std::shared_ptr<PageMemory> page_memory;  // No part of the content. Null for the heap.
   CowMap<std::string, Cow<View>> views;
   Dependents dependents;
   CowMap<std::string, Cow<Table>> tables;

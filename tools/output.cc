@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 
 namespace epochal {
 

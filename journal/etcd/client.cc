@@ -8,6 +8,7 @@
 #include <simdjson.h>
 
 #include "base/errors.h"
+#include "base/text.h"
 
 namespace epochal::journal::etcd {
 namespace {
@@ -32,19 +33,14 @@ enum Code : int64_t {
   kUnauthenticated = 16
 };
 
+// Requests are filled in with fmt, since their bytes are all in base64. nlohmann-json would not do:
+// its destructor allocates, and so would abort a host that is out of memory.
 std::string Base64(std::string_view bytes) {
   return absl::Base64Escape({bytes.data(), bytes.size()});
 }
 
 std::string MembersOf(const Keys& keys) {
   return fmt::format(R"("key":"{}","range_end":"{}")", Base64(keys.begin), Base64(keys.end));
-}
-
-std::string Quoted(std::string_view text) {
-  std::string quoted = "\"";
-  for (const uint8_t c : text)
-    quoted += c < ' ' || c == '"' || c == '\\' ? fmt::format("\\u{:04x}", c) : std::string(1, c);
-  return quoted + '"';
 }
 
 // The gateway leaves out whatever is empty, false or 0, and writes 64-bit numbers as strings.
@@ -370,9 +366,9 @@ absl::StatusOr<std::string> Client::Attempt(Route route, const std::string& path
   absl::StatusOr<std::string> answer = Post(route, path, body, token, doubt);
   if (!absl::IsUnauthenticated(answer.status())) return answer;
   // Tokens expire, and a restart forgets them.
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   token_.clear();
-  lock.unlock();
+  lock.Unlock();
   ASSIGN_OR_RETURN(const std::string fresh, Token(route));
   return Post(route, path, body, fresh, doubt);
 }
@@ -417,14 +413,14 @@ http::Request Client::RequestFor(Route route, const std::string& path, const std
 }
 
 absl::StatusOr<std::string> Client::Token(Route route) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (connection_.user.empty() || !token_.empty()) return token_;
   bool doubt = false;
+  const std::string credentials =
+      fmt::format(R"({{"name":{},"password":{}}})", JsonString(connection_.user),
+                  JsonString(connection_.password));
   ASSIGN_OR_RETURN(const std::string text,
-                   Post(route, "auth/authenticate",
-                        fmt::format(R"({{"name":{},"password":{}}})", Quoted(connection_.user),
-                                    Quoted(connection_.password)),
-                        "", doubt));
+                   Post(route, "auth/authenticate", credentials, "", doubt));
   ASSIGN_OR_RETURN(token_, Parse(text, "/token", [](element root) {
                      return std::string(At<std::string_view>(root, "/token"));
                    }));

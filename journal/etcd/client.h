@@ -4,7 +4,6 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +11,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "base/mutex.h"
 #include "journal/http/client.h"
 
 namespace epochal::journal::etcd {
@@ -111,8 +111,8 @@ class Client {
   http::Client http_;
   std::atomic<size_t> endpoint_ = 0;  // The last that answered.
   std::atomic<bool> hurried_ = false;
-  std::mutex mutex_;
-  std::string token_;
+  Mutex mutex_;  // Held while a token is fetched, so that the threads share one.
+  std::string token_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace epochal::journal::etcd

@@ -9,10 +9,10 @@
 namespace epochal::journal::etcd {
 
 // A journal in etcd at one revision.
-class View : public Journal {
+class Listing : public Journal {
  public:
-  // `meta` has an identity. To be continued, the view needs the `term` that was taken before it.
-  View(std::shared_ptr<Keyspace> keys, Meta meta, std::shared_ptr<Term> term = nullptr)
+  // `meta` has an identity. To be continued, the listing needs the `term` that was taken before it.
+  Listing(std::shared_ptr<Keyspace> keys, Meta meta, std::shared_ptr<Term> term = nullptr)
       : keys_(std::move(keys)), meta_(std::move(meta)), term_(std::move(term)) {}
 
   Identity identity() const override { return *meta_.identity; }
@@ -22,10 +22,10 @@ class View : public Journal {
   std::unique_ptr<Cursor> Read(const Range& range) const override {
     return ReadTo(range, meta_.head);
   }
-  absl::StatusOr<std::unique_ptr<Appender>> Continue(const End& end,
-                                                     Appender::Settings settings) const override;
+  absl::StatusOr<std::unique_ptr<Appender>> Continue(const End& end, Appender::Settings settings,
+                                                     StopSignal& stop) const override;
 
-  // Stops at a checkpoint. The cursor's end() is that of each chunk in turn.
+  // Stops at a checkpoint.
   std::unique_ptr<Cursor> ReadTo(const Range& range, Position end) const;
 
   const Keyspace& keys() const { return *keys_; }

@@ -14,7 +14,7 @@ namespace {
 constexpr uint64_t kMostKeys = 128;  // In one reply, so it has at most 64 MiB.
 constexpr size_t kReplyBytes = size_t{4} << 20;
 
-// Reads at the view's revision, so a trim meanwhile takes nothing from it.
+// Reads at the listing's revision, so a trim meanwhile takes nothing from it.
 class FrameReader : public Cursor {
  public:
   FrameReader(Keyspace& keys, const Meta& meta, const Range& range, Position goal)
@@ -22,9 +22,10 @@ class FrameReader : public Cursor {
         meta_(meta),
         range_(range),
         goal_(goal),
-        next_key_(keys.FrameKey(range.after + 1)) {
-    end_.position = {range.after, range.after_checksum.value_or(0)};
-  }
+        end_{range.after, range.after_checksum.value_or(0)},
+        next_key_(keys.FrameKey(range.after + 1)) {}
+
+  End end() const override { return {end_}; }
 
   absl::Status Open() override {
     if (range_.after < meta_.start.index)
@@ -37,8 +38,8 @@ class FrameReader : public Cursor {
                       meta_.head.index, known));
     }
     if (range_.after >= goal_.index) {
-      if (range_.after_checksum && end_.position != goal_) return OtherHistory();
-      end_.position = goal_;
+      if (range_.after_checksum && end_ != goal_) return OtherHistory();
+      end_ = goal_;
     }
     return frames_.empty() ? Fetch() : absl::OkStatus();
   }
@@ -46,12 +47,14 @@ class FrameReader : public Cursor {
   absl::StatusOr<bool> Read(Chunk& chunk) override {
     if (frames_.empty()) RETURN_IF_ERROR(std::exchange(opened_, true) ? Fetch() : Open());
     if (frames_.empty()) {
-      if (end_.position == goal_) return false;
-      return end_.position.index == goal_.index ? OtherHistory()
-                                                : Unverified(end_.position.index + 1);
+      if (end_ == goal_) return false;
+      return end_.index == goal_.index ? OtherHistory() : Unverified(end_.index + 1);
     }
     opened_ = true;
-    chunk.path = keys_.name();
+    chunk.source = keys_.name();
+    chunk.damaged = [](const Chunk& read, const Record& /*record*/, std::string_view what) {
+      return Fail(Error::kDamaged, "{} is damaged: {}", read.source, what);
+    };
     chunk.records.clear();
     size_t size = 0;
     for (auto frame = frames_.begin(); frame != frames_.end() && size < kReplyBytes; ++frame)
@@ -63,9 +66,9 @@ class FrameReader : public Cursor {
           !ParseFrameBody(header, {at, header.bytes}, chunk.records))
         break;
       at += header.bytes;
-      end_.position = header.end();
+      end_ = header.end();
     }
-    if (chunk.records.empty()) return Unverified(end_.position.index + 1);
+    if (chunk.records.empty()) return Unverified(end_.index + 1);
     std::erase_if(chunk.records,
                   [this](const Record& record) { return record.index <= range_.after; });
     return true;
@@ -106,7 +109,7 @@ class FrameReader : public Cursor {
     std::string bytes = std::exchange(pieces_, {});
     if (bytes.empty() || !stopped_.ok()) return;
     const std::optional<FrameHeader> header = ParseFrameHeader(bytes, {meta_.identity->id});
-    const Position last = frames_.empty() ? end_.position : frames_.back().header.end();
+    const Position last = frames_.empty() ? end_ : frames_.back().header.end();
     // Without a checksum, the range may start within a frame.
     const bool loose = last.index == range_.after && !range_.after_checksum;
     if (header && header->version != kFormatVersion) {
@@ -126,9 +129,8 @@ class FrameReader : public Cursor {
     return absl::DataLossError(fmt::format("{} is damaged: {}", keys_.name(), what));
   }
   absl::Status OtherHistory() const {
-    return Fault(
-        fmt::format("after index {} it has another history than the one that was read before",
-                    end_.position.index));
+    return Fault(fmt::format(
+        "after index {} it has another history than the one that was read before", end_.index));
   }
   absl::Status Unverified(uint64_t index) {
     lost_up_to_ = meta_.head.index;
@@ -141,6 +143,7 @@ class FrameReader : public Cursor {
   const Meta& meta_;
   const Range range_;
   const Position goal_;
+  Position end_;
   bool opened_ = false;
   std::string next_key_;
   uint64_t span_ = kMostKeys;
@@ -153,7 +156,7 @@ class FrameReader : public Cursor {
 
 }  // namespace
 
-std::unique_ptr<Cursor> View::ReadTo(const Range& range, Position end) const {
+std::unique_ptr<Cursor> Listing::ReadTo(const Range& range, Position end) const {
   return std::make_unique<FrameReader>(*keys_, meta_, range, end);
 }
 

@@ -1,6 +1,5 @@
 #include "journal/etcd/term.h"
 
-#include <ctime>
 #include <random>
 
 #include <fmt/core.h>
@@ -18,13 +17,6 @@ std::string DrawTerm(uint64_t count) {
 
 uint64_t CountIn(const std::optional<std::string>& term) {
   return std::strtoull(term.value_or("0").c_str(), nullptr, 10);
-}
-
-// Unlike steady_clock, this goes on while the machine is suspended, as etcd's clocks do.
-std::chrono::nanoseconds SinceBoot() {
-  timespec now{};
-  clock_gettime(CLOCK_BOOTTIME, &now);
-  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
 }
 
 absl::Status HeldBy(const Keyspace& keys, std::string_view writer) {
@@ -46,7 +38,7 @@ absl::StatusOr<std::shared_ptr<Term>> Term::Take(const std::shared_ptr<Keyspace>
   if (meta.writer && meta.writer != claim.writer && !claim.force)
     return HeldBy(*keys, *meta.writer);
   std::shared_ptr<Term> term(new Term(keys, claim, meta.term));
-  term->renewed_ = SinceBoot();
+  term->renewed_ = claim.timers->Now();
   ASSIGN_OR_RETURN(term->lease_, keys->client().GrantLease(claim.lease));
   absl::Status taken = term->Depose(meta);
   if (taken.ok()) taken = term->ClearPieces();
@@ -76,18 +68,18 @@ absl::Status Term::ClearPieces() {
   return begun ? absl::OkStatus() : Lost();
 }
 
-absl::StatusOr<std::shared_ptr<Term>> Term::Found(const std::shared_ptr<Keyspace>& keys,
-                                                  Position start) {
+absl::StatusOr<std::shared_ptr<Term>> Term::Bootstrap(const std::shared_ptr<Keyspace>& keys,
+                                                      Position start) {
   ASSIGN_OR_RETURN(const Meta meta, keys->Look(UINT64_MAX));
   std::shared_ptr<Term> term(new Term(keys, {}, meta.term));
-  Transaction founding;
-  founding.If(keys->MetaKey("store"), std::nullopt)
+  Transaction bootstrap;
+  bootstrap.If(keys->MetaKey("store"), std::nullopt)
       .If(keys->MetaKey("term"), meta.term)
       .Delete({keys->FrameKey(0), keys->FrameKey(UINT64_MAX)})
       .Delete({keys->CheckpointKey(0), keys->CheckpointKey(UINT64_MAX)})
       .Put(keys->MetaKey("start"), TextOf(start))
       .Put(keys->MetaKey("head"), TextOf(start));
-  ASSIGN_OR_RETURN(const bool begun, term->Begin(founding));
+  ASSIGN_OR_RETURN(const bool begun, term->Begin(bootstrap));
   if (!begun)
     return absl::AlreadyExistsError(
         keys->name() + " is being given a store by another; try again, to attach to it");
@@ -117,7 +109,7 @@ absl::Status Term::Lost() const {
 }
 
 absl::Status Term::CheckLease(std::chrono::nanoseconds margin) const {
-  if (SinceBoot() + margin < renewed_.load() + claim_.lease) return absl::OkStatus();
+  if (claim_.timers->Now() + margin < renewed_.load() + claim_.lease) return absl::OkStatus();
   return MakeError(Reason::kLeaseExpired,
                    fmt::format("this writer could not renew its lease on {}, so a standby may have "
                                "taken over; try again once it reaches etcd",
@@ -125,7 +117,7 @@ absl::Status Term::CheckLease(std::chrono::nanoseconds margin) const {
 }
 
 absl::StatusOr<bool> Term::Renew() {
-  const std::chrono::nanoseconds sent = SinceBoot();
+  const std::chrono::nanoseconds sent = claim_.timers->Now();
   ASSIGN_OR_RETURN(const bool alive, keys_->client().RenewLease(lease_));
   Transaction check = Fenced();
   int64_t lease = lease_;
@@ -140,8 +132,10 @@ absl::StatusOr<bool> Term::Renew() {
 }
 
 // If this fails, the lease ends by itself.
-void Term::Resign() const {
+void Term::Resign() const noexcept try {
   if (lease_ != 0) keys_->client().RevokeLease(lease_).IgnoreError();
+} catch (const std::bad_alloc&) {
+  // As any other failure.
 }
 
 }  // namespace epochal::journal::etcd

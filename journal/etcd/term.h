@@ -7,6 +7,7 @@
 #include <string>
 
 #include "journal/etcd/keyspace.h"
+#include "journal/io/timers.h"
 
 namespace epochal::journal::etcd {
 
@@ -14,6 +15,7 @@ struct Claim {
   std::string writer;  // Who asks. It may replace a writer of the same name at once.
   std::chrono::seconds lease{5};
   bool force = false;  // Replace any writer.
+  Timers* timers = &Timers::Real();
 };
 
 // The safety of writes rests on the term alone: each is conditional on it, and a takeover changes
@@ -26,8 +28,8 @@ class Term {
 
   // For a prefix without a store: clears away an attempt that was cut short, and lays out a journal
   // that nobody sees until Reveal. Fails with kAlreadyExists.
-  static absl::StatusOr<std::shared_ptr<Term>> Found(const std::shared_ptr<Keyspace>& keys,
-                                                     Position start);
+  static absl::StatusOr<std::shared_ptr<Term>> Bootstrap(const std::shared_ptr<Keyspace>& keys,
+                                                         Position start);
   absl::Status Reveal(Identity identity, const std::string& archive) const;
 
   const std::shared_ptr<Keyspace>& keys() const { return keys_; }
@@ -43,7 +45,7 @@ class Term {
 
   // One thread at a time. Renew returns false once the term is lost.
   absl::StatusOr<bool> Renew();
-  void Resign() const;
+  void Resign() const noexcept;
 
  private:
   Term(std::shared_ptr<Keyspace> keys, Claim claim, const std::optional<std::string>& last);

@@ -1,12 +1,12 @@
 #include "journal/etcd/writer.h"
 
-#include <atomic>
-#include <mutex>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "base/errors.h"
+#include "base/invariant.h"
+#include "base/mutex.h"
 #include "journal/etcd/listing.h"
 #include "journal/etcd/packing.h"
 #include "journal/group_commit.h"
@@ -34,46 +34,41 @@ absl::Status Settle(const Term& term, const std::string& key, std::string_view p
 
 class GroupWriter : public Appender {
  public:
-  GroupWriter(std::shared_ptr<Term> term, StoreId store, Position head, Settings settings)
+  GroupWriter(std::shared_ptr<Term> term, StoreId store, Position head, Settings settings,
+              StopSignal& stop)
       : term_(std::move(term)),
         store_(store),
+        stop_(stop),
         head_(head),
-        group_(
-            head.index, [this](FrameBuilder& frame) { return Write(frame); }, settings.max_linger) {
-  }
+        group_(head.index, std::bind_front(&GroupWriter::Write, this), settings.max_linger, stop) {}
 
   absl::Status Reserve(uint64_t /*space*/) override {
-    if (deposed_) return term_->Lost();
     ASSIGN_OR_RETURN(const uint64_t backlog, group_.Backlog());
     return backlog >= kFullFrameBytes ? group_.Drain() : absl::OkStatus();
   }
-  uint64_t Append(std::string_view record) override { return group_.Append(record); }
+  void Append(uint64_t index, std::string_view record) override { group_.Append(index, record); }
   absl::Status WaitDurable(uint64_t index) override { return group_.WaitDurable(index); }
 
   // Reads come through here. Once a standby may have taken over, they could be stale.
   absl::Status Drain(uint64_t index) override {
-    if (!deposed_) RETURN_IF_ERROR(group_.Drain(index));
-    return CheckTerm();
+    RETURN_IF_ERROR(group_.Drain(index));
+    return CheckLease();
   }
 
-  absl::Status Health() override {
-    RETURN_IF_ERROR(group_.Backlog().status());
-    return CheckTerm();
-  }
+  absl::Status CheckLease() const override { return term_->CheckLease(); }
 
   absl::StatusOr<Position> Rotate() override {
     RETURN_IF_ERROR(group_.Drain());
-    RETURN_IF_ERROR(Publish(*term_, head_.index, {head_.checksum}));
+    RETURN_IF_ERROR(RecordCheckpoint(*term_, head_.index, {head_.checksum}));
     return head_;
   }
 
   absl::Status RecordProgress() override {
-    if (!group_.Backlog().ok()) Resign();
-    const std::lock_guard lock(lease_mutex_);
-    if (deposed_ || resigned_) return absl::OkStatus();
+    if (!stop_.running()) Resign();
+    const MutexLock lock(lease_mutex_);
+    if (resigned_) return absl::OkStatus();
     ASSIGN_OR_RETURN(const bool held, term_->Renew());
-    deposed_ = !held;
-    return held ? absl::OkStatus() : term_->Lost();
+    return held ? absl::OkStatus() : stop_.Stop(term_->Lost());
   }
 
   absl::Status Trim(uint64_t first_index) override { return TrimTo(*term_, first_index - 1); }
@@ -84,15 +79,14 @@ class GroupWriter : public Appender {
     return drained;
   }
 
-  void Resign() override {
-    const std::lock_guard lock(lease_mutex_);
+ private:
+  void Resign() {
+    const MutexLock lock(lease_mutex_);
     if (!std::exchange(resigned_, true)) term_->Resign();
   }
 
- private:
-  absl::Status CheckTerm() const { return deposed_ ? term_->Lost() : term_->CheckLease(); }
-
-  absl::Status Write(FrameBuilder& frame) {
+  absl::Status Write(FrameBuilder& frame, uint64_t last_index) {
+    EPOCHAL_CHECK(head_.index + frame.records() == last_index);
     ASSIGN_OR_RETURN(head_, AppendFrame(*term_, store_, head_, frame, Now()));
     // etcd answers again, and a host whose commit has succeeded expects its reads to.
     if (!term_->CheckLease().ok()) RecordProgress().IgnoreError();
@@ -101,20 +95,21 @@ class GroupWriter : public Appender {
 
   const std::shared_ptr<Term> term_;
   const StoreId store_;
-  Position head_;  // Changes only while a frame is in flight.
-  std::atomic<bool> deposed_ = false;
-  std::mutex lease_mutex_;
-  bool resigned_ = false;
+  StopSignal& stop_;
+  Position head_;      // Changed only by the thread that is writing a frame.
+  Mutex lease_mutex_;  // Held while the lease is renewed or revoked.
+  bool resigned_ ABSL_GUARDED_BY(lease_mutex_) = false;
   GroupCommit group_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Appender>> View::Continue(const End& end,
-                                                         Appender::Settings settings) const {
+absl::StatusOr<std::unique_ptr<Appender>> Listing::Continue(const End& end,
+                                                            Appender::Settings settings,
+                                                            StopSignal& stop) const {
   if (term_ == nullptr)
     return absl::UnavailableError("only a writer can append to " + keys_->name());
-  return std::make_unique<GroupWriter>(term_, identity().id, end.position, settings);
+  return std::make_unique<GroupWriter>(term_, identity().id, end.position, settings, stop);
 }
 
 absl::StatusOr<Position> AppendFrame(const Term& term, StoreId store, Position head,
@@ -143,7 +138,7 @@ absl::StatusOr<Position> AppendFrame(const Term& term, StoreId store, Position h
   return end;
 }
 
-absl::Status Publish(const Term& term, uint64_t index, Checkpoint checkpoint) {
+absl::Status RecordCheckpoint(const Term& term, uint64_t index, Checkpoint checkpoint) {
   Keyspace& keys = *term.keys();
   // Each attempt names the value that it replaces, so one that comes late undoes nothing.
   for (bool tried = false;; tried = true) {

@@ -1,4 +1,4 @@
-// The writes to a journal in etcd. View::Continue gives the Appender that is made of them.
+// The writes to a journal in etcd. Listing::Continue gives the Appender that is made of them.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@ absl::StatusOr<Position> AppendFrame(const Term& term, StoreId store, Position h
                                      FrameBuilder& frame, int64_t time);
 
 // Adds to what is known of a checkpoint. Fails with kDataLoss if another hash is there already.
-absl::Status Publish(const Term& term, uint64_t index, Checkpoint checkpoint);
+absl::Status RecordCheckpoint(const Term& term, uint64_t index, Checkpoint checkpoint);
 
 // Fails with kFailedPrecondition unless the checkpoint at that index has a bundle.
 absl::Status TrimTo(const Term& term, uint64_t index);

@@ -212,7 +212,7 @@ Client::Client(Tls tls) : tls_(std::move(tls)) {
 }
 
 Client::Handle Client::TakeHandle() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (idle_.empty()) return {curl_easy_init(), curl_easy_cleanup};
   Handle handle = std::move(idle_.back());
   idle_.pop_back();
@@ -227,7 +227,7 @@ absl::Status Client::Send(const Request& request) {
   // A wish to send the body again would outlast the reset, and fail the handle's later requests.
   if (!exchange.answered()) return status;
   curl_easy_reset(handle.get());
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   idle_.push_back(std::move(handle));
   return status;
 }

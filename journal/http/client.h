@@ -6,12 +6,13 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <absl/status/status.h>
+
+#include "base/mutex.h"
 
 namespace epochal::http {
 
@@ -69,8 +70,8 @@ class Client {
   Handle TakeHandle();
 
   const Tls tls_;
-  std::mutex mutex_;
-  std::vector<Handle> idle_;
+  Mutex mutex_;
+  std::vector<Handle> idle_ ABSL_GUARDED_BY(mutex_);
 };
 
 // Sleeps before the next attempt: for a random time that doubles with each that has `failed`.

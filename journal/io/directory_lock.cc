@@ -55,11 +55,7 @@ DirectoryLock& DirectoryLock::operator=(DirectoryLock&& other) noexcept {
 // Closing would not be enough: the locks last as long as any forked child has the descriptors.
 DirectoryLock::~DirectoryLock() {
   if (process_ != getpid()) return;
-  try {
-    if (removes_file_) Remove(disk_, file_.path()).IgnoreError();
-  } catch (const std::bad_alloc&) {
-    // An empty file stays behind, and does no harm.
-  }
+  if (removes_file_) RemoveIfPossible(disk_, file_.path());
   file_.Unlock();
   directory_.Unlock();
 }

@@ -195,6 +195,12 @@ absl::Status Remove(const Disk& disk, const std::string& path) {
   return result == -ENOENT ? absl::OkStatus() : StatusOf(result, "remove", path);
 }
 
+void RemoveIfPossible(const Disk& disk, const std::string& path) noexcept try {
+  Remove(disk, path).IgnoreError();
+} catch (const std::bad_alloc&) {
+  // The file stays, as after any other failure.
+}
+
 absl::Status MakeDirectories(const Disk& disk, const std::string& path) {
   absl::Status made = MakeDirectory(disk, path);
   const size_t slash = path.rfind('/');
@@ -219,8 +225,8 @@ absl::Status ReplaceFile(const Disk& disk, const std::string& path, std::string_
   const std::string scratch = path + std::string(kScratchSuffix);
   ASSIGN_OR_RETURN(const File file, File::Open(disk, scratch, File::Mode::kReplace));
   absl::Status written = file.Write(0, bytes);
-  if (written.ok()) written = Publish(disk, file, path);
-  if (!written.ok()) Remove(disk, scratch).IgnoreError();
+  if (written.ok()) written = Install(disk, file, path);
+  if (!written.ok()) RemoveIfPossible(disk, scratch);
   return written;
 }
 
@@ -254,7 +260,7 @@ absl::StatusOr<std::vector<std::string>> ListDirectory(const Disk& disk, const s
   return names;
 }
 
-absl::Status Publish(const Disk& disk, const File& scratch, const std::string& path) {
+absl::Status Install(const Disk& disk, const File& scratch, const std::string& path) {
   RETURN_IF_ERROR(scratch.Sync());
   return Rename(disk, scratch.path(), path);
 }

@@ -120,6 +120,9 @@ absl::StatusOr<Attributes> Stat(const Disk& disk, const std::string& path);
 absl::StatusOr<uint64_t> FileSize(const Disk& disk, const std::string& path);
 absl::StatusOr<std::vector<std::string>> ListDirectory(const Disk& disk, const std::string& path);
 
+// For cleaning up, where a file that stays behind does no harm.
+void RemoveIfPossible(const Disk& disk, const std::string& path) noexcept;
+
 // For a file that is in use: fails with Reason::kStopped if `path` no longer leads to it.
 absl::Status CheckInPlace(const Disk& disk, const std::string& path, FileId id);
 
@@ -128,7 +131,7 @@ inline constexpr std::string_view kScratchSuffix = ".scratch";
 
 // Gives the scratch file its final name, durably: after a crash it is there whole or not at all.
 // Both must be on the same volume, and each of a store's folders may be a volume of its own.
-absl::Status Publish(const Disk& disk, const File& scratch, const std::string& path);
+absl::Status Install(const Disk& disk, const File& scratch, const std::string& path);
 
 // The last step of that, for a file or a directory that is synced already.
 absl::Status Rename(const Disk& disk, const std::string& from, const std::string& to);

@@ -9,27 +9,27 @@
 namespace epochal::journal {
 namespace {
 
-constexpr std::string_view kSegmentSuffix = ".log";
+constexpr std::string_view kLogSuffix = ".log";
 
-// The oldest segments are the ones that a writer trims. Holding more of them open than this would
+// The oldest log files are the ones that a writer trims. Holding more of them open than this would
 // come too near the usual limit of 1,024 files.
 constexpr size_t kMaxPinned = 200;
 
-absl::Status AddSegments(Listing& listing) {
+absl::Status AddLogs(Listing& listing) {
   const Disk& disk = listing.disk;
   // A listing can miss a file that appears meanwhile and yet see a later one. The second is
   // complete up to the newest in the first.
-  ASSIGN_OR_RETURN(const auto first, ListSegments(disk, listing.directory));
-  ASSIGN_OR_RETURN(const auto second, ListSegments(disk, listing.directory));
+  ASSIGN_OR_RETURN(const auto first, ListLogs(disk, listing.directory));
+  ASSIGN_OR_RETURN(const auto second, ListLogs(disk, listing.directory));
   for (const uint64_t index : second) {
-    if (index < listing.mark.oldest_segment || first.empty() || index > first.back()) continue;
-    Listing::Segment segment{index, {}};
-    if (listing.segments.size() < kMaxPinned) {
-      auto file = File::Open(disk, SegmentPath(listing.directory, index), File::Mode::kRead);
+    if (index < listing.mark.oldest_log || first.empty() || index > first.back()) continue;
+    Listing::Log log{index, {}};
+    if (listing.logs.size() < kMaxPinned) {
+      auto file = File::Open(disk, LogPath(listing.directory, index), File::Mode::kRead);
       if (absl::IsNotFound(file.status())) continue;
-      ASSIGN_OR_RETURN(segment.pinned, std::move(file));
+      ASSIGN_OR_RETURN(log.pinned, std::move(file));
     }
-    listing.segments.push_back(std::move(segment));
+    listing.logs.push_back(std::move(log));
   }
   return absl::OkStatus();
 }
@@ -54,18 +54,18 @@ absl::StatusOr<std::vector<uint64_t>> ListIndexed(const Disk& disk, const std::s
   return indexes;
 }
 
-std::string SegmentFolder(const std::string& directory) { return directory + "/journal"; }
+std::string LogFolder(const std::string& directory) { return directory + "/journal"; }
 
-std::string SegmentPath(const std::string& directory, uint64_t first_index) {
-  return SegmentFolder(directory) + "/" + IndexedName(first_index, kSegmentSuffix);
+std::string LogPath(const std::string& directory, uint64_t first_index) {
+  return LogFolder(directory) + "/" + IndexedName(first_index, kLogSuffix);
 }
 
-absl::StatusOr<std::vector<uint64_t>> ListSegments(const Disk& disk, const std::string& directory) {
-  return ListIndexed(disk, SegmentFolder(directory), kSegmentSuffix);
+absl::StatusOr<std::vector<uint64_t>> ListLogs(const Disk& disk, const std::string& directory) {
+  return ListIndexed(disk, LogFolder(directory), kLogSuffix);
 }
 
-std::string SegmentScratchPath(const std::string& directory) {
-  return SegmentFolder(directory) + "/" + std::string(kScratchSuffix);
+std::string LogScratchPath(const std::string& directory) {
+  return LogFolder(directory) + "/" + std::string(kScratchSuffix);
 }
 
 absl::StatusOr<Listing> List(const Disk& disk, const std::string& directory) {
@@ -76,10 +76,10 @@ absl::StatusOr<Listing> List(const Disk& disk, const std::string& directory) {
     listing.directory = directory;
     listing.mark = before.mark;
     listing.mark_flaw = before.flaw;
-    RETURN_IF_ERROR(AddSegments(listing));
-    // A writer moves `oldest_segment` before it deletes anything.
+    RETURN_IF_ERROR(AddLogs(listing));
+    // A writer moves `oldest_log` before it deletes anything.
     ASSIGN_OR_RETURN(before, ReadMark(disk, directory));
-    if (before.mark.oldest_segment == listing.mark.oldest_segment) return listing;
+    if (before.mark.oldest_log == listing.mark.oldest_log) return listing;
   }
 }
 

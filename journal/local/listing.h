@@ -21,33 +21,44 @@ std::string IndexedName(uint64_t index, std::string_view suffix);
 absl::StatusOr<std::vector<uint64_t>> ListIndexed(const Disk& disk, const std::string& folder,
                                                   std::string_view suffix);
 
-// `directory` is the store's throughout. A segment is named by its first index.
-std::string SegmentFolder(const std::string& directory);
-std::string SegmentPath(const std::string& directory, uint64_t first_index);
-absl::StatusOr<std::vector<uint64_t>> ListSegments(const Disk& disk, const std::string& directory);
+// `directory` is the store's throughout. A log file is named by its first index.
+std::string LogFolder(const std::string& directory);
+std::string LogPath(const std::string& directory, uint64_t first_index);
+absl::StatusOr<std::vector<uint64_t>> ListLogs(const Disk& disk, const std::string& directory);
 
-// Where a segment is prepared before it gets its name.
-std::string SegmentScratchPath(const std::string& directory);
+// Where a log file is prepared before it gets its name.
+std::string LogScratchPath(const std::string& directory);
 
+// A place between two frames of a log file.
+struct LogPlace {
+  Position position;
+  uint64_t log = 0;     // The file's first index.
+  uint64_t offset = 0;  // Of the next frame.
+};
+
+// `end` must come from a cursor on files.
+inline LogPlace PlaceOf(const End& end) { return std::any_cast<LogPlace>(end.bookmark); }
+
+// A journal in files at one moment.
 struct Listing : Journal {
-  struct Segment {
+  struct Log {
     uint64_t first_index = 0;
-    File pinned;  // Open already, unless the journal has very many segments.
+    File pinned;  // Open already, unless the journal has very many log files.
   };
 
   Identity identity() const override { return mark.identity; }
-  uint64_t earliest_index() const override { return mark.oldest_segment - 1; }
+  uint64_t earliest_index() const override { return mark.oldest_log - 1; }
   uint64_t acknowledged() const override { return mark.acknowledged.index; }
   absl::Status flaw() const override { return mark_flaw; }
   std::unique_ptr<Cursor> Read(const Range& range) const override;
-  absl::StatusOr<std::unique_ptr<Appender>> Continue(const End& end,
-                                                     Appender::Settings settings) const override;
+  absl::StatusOr<std::unique_ptr<Appender>> Continue(const End& end, Appender::Settings settings,
+                                                     StopSignal& stop) const override;
 
   Disk disk;
   std::string directory;
   Mark mark;
   absl::Status mark_flaw;
-  std::vector<Segment> segments;  // Ascending, without the trimmed ones.
+  std::vector<Log> logs;  // Ascending, without the trimmed ones.
 };
 
 // Fails with kNotFound if there is no mark.

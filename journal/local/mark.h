@@ -16,10 +16,10 @@ struct Mark {
   static constexpr Magic kMagic = {'E', 'P', 'O', 'C', 'H', 'M', 'R', 'K'};
 
   Identity identity;
-  uint64_t sequence = 0;        // Counts the writes. Its lowest bit is the slot.
-  uint64_t oldest_segment = 0;  // Older ones are trimmed, even if their files are still there.
-  uint64_t active_segment = 0;  // Recorded before the segment's first frame.
-  Position acknowledged;        // The journal reaches at least this far.
+  uint64_t sequence = 0;    // Counts the writes. Its lowest bit is the slot.
+  uint64_t oldest_log = 0;  // Older ones are trimmed, even if their files are still there.
+  uint64_t active_log = 0;  // Recorded before the log file's first frame.
+  Position acknowledged;    // The journal reaches at least this far.
 };
 
 std::string MarkPath(const std::string& directory);

@@ -27,7 +27,7 @@ absl::StatusOr<bool> Reader::Read(Chunk& chunk) {
   while (!done_) {
     const uint64_t offset = end_.offset;
     RETURN_IF_ERROR(ReadFrames(chunk));
-    if (end_.offset == offset) RETURN_IF_ERROR(LeaveSegment(chunk.buffer));
+    if (end_.offset == offset) RETURN_IF_ERROR(LeaveLog(chunk.buffer));
     std::erase_if(chunk.records, [this](const Record& r) { return r.index <= range_.after; });
     if (!chunk.records.empty()) return true;
   }
@@ -35,43 +35,43 @@ absl::StatusOr<bool> Reader::Read(Chunk& chunk) {
 }
 
 absl::Status Reader::Open() {
-  const auto& segments = listing_.segments;
+  const auto& logs = listing_.logs;
   const uint64_t wanted = range_.after + 1;
   size_t at = 0;
-  while (at + 1 < segments.size() && segments[at + 1].first_index <= wanted) ++at;
-  if (segments.empty() || segments[at].first_index > wanted ||
-      (range_.after_checksum && segments[at].first_index != wanted)) {
+  while (at + 1 < logs.size() && logs[at + 1].first_index <= wanted) ++at;
+  if (logs.empty() || logs[at].first_index > wanted ||
+      (range_.after_checksum && logs[at].first_index != wanted)) {
     return Missing(wanted);
   }
-  RETURN_IF_ERROR(OpenSegment(at));
-  if (range_.resume && range_.resume->segment == end_.segment) end_ = *range_.resume;
+  RETURN_IF_ERROR(OpenLog(at));
+  if (range_.resume && PlaceOf(*range_.resume).log == end_.log) end_ = PlaceOf(*range_.resume);
   return absl::OkStatus();
 }
 
-absl::Status Reader::OpenSegment(size_t at) {
-  const Listing::Segment& segment = listing_.segments[at];
-  const std::string path = SegmentPath(listing_.directory, segment.first_index);
+absl::Status Reader::OpenLog(size_t at) {
+  const Listing::Log& log = listing_.logs[at];
+  const std::string path = LogPath(listing_.directory, log.first_index);
   const std::optional<uint64_t> follows =
       file_ == nullptr ? range_.after_checksum : end_.position.checksum;
-  if (!segment.pinned.is_open()) {
+  if (!log.pinned.is_open()) {
     ASSIGN_OR_RETURN(unpinned_, File::Open(listing_.disk, path, File::Mode::kRead));
   }
-  file_ = segment.pinned.is_open() ? &segment.pinned : &unpinned_;
+  file_ = log.pinned.is_open() ? &log.pinned : &unpinned_;
   at_ = at;
 
-  ASSIGN_OR_RETURN(const SegmentHeader header, ReadSegmentHeader(*file_));
+  ASSIGN_OR_RETURN(const LogHeader header, ReadLogHeader(*file_));
   if (header.identity != listing_.mark.identity) {
     return Damaged(path, 0, "it and the mark belong to different stores");
   }
-  if (header.start.index + 1 != segment.first_index) {
+  if (header.start.index + 1 != log.first_index) {
     return Damaged(
         path, 0, fmt::format("it was renamed, for it starts at index {}", header.start.index + 1));
   }
   if (follows && header.start.checksum != *follows) {
     return Damaged(path, 0, "it continues another history, such as that of a copy of this store");
   }
-  end_ = {.position = header.start, .segment = segment.first_index, .offset = kBlockBytes};
-  if (InLastSegment()) {
+  end_ = {.position = header.start, .log = log.first_index, .offset = kBlockBytes};
+  if (InLastLog()) {
     auto uncached = File::Open(listing_.disk, path, File::Mode::kReadUncached);
     // If it was trimmed meanwhile, all its frames were synced and the cache will do.
     if (!absl::IsNotFound(uncached.status())) {
@@ -98,8 +98,11 @@ absl::Status Reader::Fill(Buffer& buffer, size_t size) {
 absl::Status Reader::ReadFrames(Chunk& chunk) {
   Buffer& buffer = chunk.buffer;
   chunk.records.clear();
-  chunk.path = file_->path();
-  chunk.offset = end_.offset;
+  chunk.source = file_->path();
+  chunk.damaged = [start = end_.offset](const Chunk& read, const Record& record,
+                                        std::string_view what) {
+    return Damaged(read.source, start + (record.bytes.data() - read.buffer.data()), what);
+  };
   buffer.Resize(0);
   RETURN_IF_ERROR(Fill(buffer, kChunkBytes));
 
@@ -128,7 +131,7 @@ absl::Status Reader::ReadFrames(Chunk& chunk) {
     read_again_ = false;
   }
   end_.offset += size;
-  file_bytes_ += size;
+  disk_bytes_ += size;
   // Their writer may not have synced them, and what is shown must never be taken back.
   return beyond_mark && size > 0 ? file_->Sync() : absl::OkStatus();
 }
@@ -169,55 +172,69 @@ absl::StatusOr<Reader::Remainder> Reader::ScanRemainder(Buffer& buffer) {
   return remainder;
 }
 
-// No good frame is next. The cases are those of the table in docs/reference/durability.md.
-absl::Status Reader::LeaveSegment(Buffer& buffer) {
-  if (range_.resume && BeyondMark(end_.position)) {  // If this is damage, the mark will pass it.
+Findings Reader::FindingsAt(const Remainder& remainder) const {
+  const uint64_t next = end_.position.index + 1;
+  NextLog next_log = NextLog::kNone;
+  if (!InLastLog()) {
+    const uint64_t first = listing_.logs[at_ + 1].first_index;
+    next_log = first == next  ? NextLog::kAdjoins
+               : first > next ? NextLog::kLeavesGap
+                              : NextLog::kOverlaps;
+  }
+  return {.next_log = next_log,
+          .acknowledged = next <= range_.acknowledged,
+          .later_log_marked = end_.log < listing_.mark.active_log,
+          .later_frame = remainder.last_index != 0,
+          .second_look = read_again_};
+}
+
+// Called when no good frame is next in the file.
+absl::Status Reader::LeaveLog(Buffer& buffer) {
+  // A reader that polls does not scan the rest. If there is damage, the mark will soon pass it.
+  if (range_.resume && BeyondMark(end_.position)) {
     done_ = true;
     return absl::OkStatus();
   }
   ASSIGN_OR_RETURN(const Remainder remainder, ScanRemainder(buffer));
-  const uint64_t next = end_.position.index + 1;
-
-  if (!InLastSegment()) {
-    const uint64_t successor = listing_.segments[at_ + 1].first_index;
-    if (successor > next) return LostFrames(remainder);
-    if (successor < next) {
-      return Damaged(
-          SegmentPath(listing_.directory, successor), 0,
-          fmt::format("it overlaps {}, which reaches index {}", file_->path(), next - 1));
-    }
-    if (remainder.written_bytes > 0) {
-      flaws_.push_back(Damaged(file_->path(), end_.offset, "stray bytes follow the last frame"));
-    }
-    return OpenSegment(at_ + 1);
+  switch (VerdictOn(FindingsAt(remainder))) {
+    case Verdict::kGoOn:
+      if (remainder.written_bytes > 0) {
+        flaws_.push_back(Damaged(file_->path(), end_.offset, "stray bytes follow the last frame"));
+      }
+      return OpenLog(at_ + 1);
+    case Verdict::kLostFrames:
+      return LostFrames(remainder);
+    case Verdict::kLostLog:
+      return Missing(listing_.mark.active_log);
+    case Verdict::kOverlap:
+      return Damaged(LogPath(listing_.directory, listing_.logs[at_ + 1].first_index), 0,
+                     fmt::format("it overlaps {}, which reaches index {}", file_->path(),
+                                 end_.position.index));
+    case Verdict::kLookAgain:
+      read_again_ = true;
+      break;
+    case Verdict::kEnd:
+      torn_bytes_ = remainder.written_bytes;
+      done_ = true;
+      break;
   }
-
-  if (next <= range_.acknowledged) return LostFrames(remainder);
-  if (end_.segment < listing_.mark.active_segment) return Missing(listing_.mark.active_segment);
-  if (remainder.last_index != 0) {
-    // A frame is written only once the one before it is synced. So this one is complete by now,
-    // even if a writer was busy with it when it was read.
-    return std::exchange(read_again_, true) ? LostFrames(remainder) : absl::OkStatus();
-  }
-  end_.torn_bytes = remainder.written_bytes;
-  done_ = true;
   return absl::OkStatus();
 }
 
 absl::Status Reader::Missing(uint64_t first_index) const {
   return Damaged(
-      SegmentPath(listing_.directory, first_index), 0,
+      LogPath(listing_.directory, first_index), 0,
       fmt::format("the file is missing, and with it the journal from index {}", first_index));
 }
 
 absl::Status Reader::LostFrames(const Remainder& remainder) {
   const uint64_t next = end_.position.index + 1;
   lost_up_to_ = std::max(
-      {next, remainder.last_index, range_.acknowledged, listing_.segments.back().first_index - 1});
+      {next, remainder.last_index, range_.acknowledged, listing_.logs.back().first_index - 1});
   std::string what = fmt::format("the frame with index {} does not verify", next);
   if (remainder.written_bytes == 0) {
     what = fmt::format("index {} is missing (the file was cut or zeroed here", next);
-    if (next != end_.segment) what += ", or " + SegmentPath(listing_.directory, next) + " is lost";
+    if (next != end_.log) what += ", or " + LogPath(listing_.directory, next) + " is lost";
     what += ')';
   }
   return Damaged(file_->path(), end_.offset,
@@ -225,7 +242,7 @@ absl::Status Reader::LostFrames(const Remainder& remainder) {
 }
 
 FramePlace Reader::PlaceAt(uint64_t offset) const {
-  return {listing_.mark.identity.id, end_.segment, offset};
+  return {listing_.mark.identity.id, end_.log, offset};
 }
 
 }  // namespace epochal::journal

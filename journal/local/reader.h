@@ -1,5 +1,4 @@
-// Reads a journal's files, and decides whether the place where its frames stop is its end or
-// damage.
+// Reads a journal's files.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +10,7 @@
 
 #include "journal/format.h"
 #include "journal/local/listing.h"
+#include "journal/local/verdicts.h"
 
 namespace epochal::journal {
 
@@ -21,32 +21,36 @@ class Reader : public Cursor {
 
   absl::Status Open() override;
   absl::StatusOr<bool> Read(Chunk& chunk) override;
+  End end() const override { return {end_.position, torn_bytes_, end_}; }
 
  private:
-  // What follows the last good frame of a segment.
+  // What follows the last good frame of a log file.
   struct Remainder {
     uint64_t written_bytes = 0;  // Up to the last byte that is not zero.
     uint64_t last_index = 0;     // Of the last frame header that verifies after the first block.
   };
 
-  absl::Status OpenSegment(size_t at);
+  absl::Status OpenLog(size_t at);
   absl::Status ReadFrames(Chunk& chunk);
   absl::Status Fill(Buffer& buffer, size_t size);
   absl::Status CheckSuccession(const FrameHeader& header, uint64_t offset, Position previous) const;
   absl::StatusOr<Remainder> ScanRemainder(Buffer& buffer);
-  absl::Status LeaveSegment(Buffer& buffer);
+  Findings FindingsAt(const Remainder& remainder) const;
+  absl::Status LeaveLog(Buffer& buffer);
   absl::Status Missing(uint64_t first_index) const;
   absl::Status LostFrames(const Remainder& remainder);
 
   FramePlace PlaceAt(uint64_t offset) const;
-  bool InLastSegment() const { return at_ + 1 == listing_.segments.size(); }
+  bool InLastLog() const { return at_ + 1 == listing_.logs.size(); }
   bool BeyondMark(Position position) const {
-    return InLastSegment() && position.index >= range_.acknowledged;
+    return InLastLog() && position.index >= range_.acknowledged;
   }
 
   const Listing& listing_;
   Range range_;
-  size_t at_ = 0;  // The segment being read.
+  LogPlace end_;
+  uint64_t torn_bytes_ = 0;
+  size_t at_ = 0;  // The log file being read.
   const File* file_ = nullptr;
   File unpinned_;
   File uncached_;

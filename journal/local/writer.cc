@@ -4,27 +4,29 @@
 #include <chrono>
 
 #include "base/errors.h"
+#include "base/invariant.h"
 
 namespace epochal::journal {
 namespace {
 
 // A sync within zeros that are on the disk already is more than twice as fast as one that grows
-// the file. A segment is zeroed ahead by its own size, within these bounds.
+// the file. A log file is zeroed ahead by its own size, within these bounds.
 constexpr uint64_t kMinZeroAhead = uint64_t{64} << 10;
 constexpr uint64_t kMaxZeroAhead = uint64_t{1} << 20;
 
-absl::Status CreateSegment(const Disk& disk, const std::string& directory, SegmentHeader header) {
+absl::Status CreateLog(const Disk& disk, const std::string& directory, LogHeader header) {
   ASSIGN_OR_RETURN(const File file,
-                   File::Open(disk, SegmentScratchPath(directory), File::Mode::kReplace));
-  RETURN_IF_ERROR(file.Write(0, SealBlock(SegmentHeader::kMagic, BytesOf(header))));
-  return Publish(disk, file, SegmentPath(directory, header.start.index + 1));
+                   File::Open(disk, LogScratchPath(directory), File::Mode::kReplace));
+  RETURN_IF_ERROR(file.Write(0, SealBlock(LogHeader::kMagic, BytesOf(header))));
+  return Install(disk, file, LogPath(directory, header.start.index + 1));
 }
 
 absl::Status SaveTornBytes(const Disk& disk, const std::string& directory, const End& end) {
-  ASSIGN_OR_RETURN(const File segment,
-                   File::Open(disk, SegmentPath(directory, end.segment), File::Mode::kRead));
+  const LogPlace place = PlaceOf(end);
+  ASSIGN_OR_RETURN(const File log,
+                   File::Open(disk, LogPath(directory, place.log), File::Mode::kRead));
   std::string bytes(std::min<uint64_t>(end.torn_bytes, kMaxFrameBytes), '\0');
-  RETURN_IF_ERROR(segment.Read(end.offset, bytes).status());
+  RETURN_IF_ERROR(log.Read(place.offset, bytes).status());
   return ReplaceFile(disk, Writer::TornPath(directory, end), bytes);
 }
 
@@ -32,42 +34,46 @@ absl::Status SaveTornBytes(const Disk& disk, const std::string& directory, const
 
 absl::Status Writer::Create(const Disk& disk, const std::string& directory, Identity identity,
                             Position start) {
-  RETURN_IF_ERROR(MakeDirectory(disk, SegmentFolder(directory)));
+  RETURN_IF_ERROR(MakeDirectory(disk, LogFolder(directory)));
   RETURN_IF_ERROR(SyncDirectory(disk, directory));
-  RETURN_IF_ERROR(CreateSegment(disk, directory, {identity, start}));
+  RETURN_IF_ERROR(CreateLog(disk, directory, {identity, start}));
   return CreateMark(disk, directory,
                     {.identity = identity,
-                     .oldest_segment = start.index + 1,
-                     .active_segment = start.index + 1,
+                     .oldest_log = start.index + 1,
+                     .active_log = start.index + 1,
                      .acknowledged = start});
 }
 
-Writer::Writer(const Listing& listing, const End& end, Settings settings)
+Writer::Writer(const Listing& listing, const LogPlace& end, Settings settings, StopSignal& stop)
     : disk_(listing.disk),
       directory_(listing.directory),
       identity_(listing.mark.identity),
-      segment_bytes_(settings.segment_bytes),
+      log_bytes_(settings.log_bytes),
+      stop_(stop),
       zeroed_bytes_(end.offset),
-      tail_(end),
       mark_(listing.mark),
-      group_(
-          end.position.index, [this](FrameBuilder& frame) { return WriteFrame(frame); },
-          settings.max_linger) {}
+      tail_(end),
+      group_(end.position.index, std::bind_front(&Writer::WriteFrame, this), settings.max_linger,
+             stop) {}
 
 absl::StatusOr<std::unique_ptr<Writer>> Writer::Open(const Listing& listing, const End& end,
-                                                     Settings settings) {
+                                                     Settings settings, StopSignal& stop) {
+  const LogPlace place = PlaceOf(end);
   const Disk& disk = listing.disk;
   const std::string& directory = listing.directory;
-  std::unique_ptr<Writer> writer(new Writer(listing, end, settings));
-  ASSIGN_OR_RETURN(writer->segment_,
-                   File::Open(disk, SegmentPath(directory, end.segment), File::Mode::kWrite));
+  std::unique_ptr<Writer> writer(new Writer(listing, place, settings, stop));
+  ASSIGN_OR_RETURN(writer->log_,
+                   File::Open(disk, LogPath(directory, place.log), File::Mode::kWrite));
   ASSIGN_OR_RETURN(writer->mark_file_, File::Open(disk, MarkPath(directory), File::Mode::kWrite));
-  ASSIGN_OR_RETURN(writer->segment_id_, writer->segment_.Id());
+  {
+    const MutexLock lock(writer->tail_mutex_);
+    ASSIGN_OR_RETURN(writer->log_id_, writer->log_.Id());
+  }
   ASSIGN_OR_RETURN(writer->mark_id_, writer->mark_file_.Id());
 
   // The last writer may have died between giving a file its name and syncing that name.
   RETURN_IF_ERROR(SyncDirectory(disk, directory));
-  RETURN_IF_ERROR(SyncDirectory(disk, SegmentFolder(directory)));
+  RETURN_IF_ERROR(SyncDirectory(disk, LogFolder(directory)));
 
   if (end.torn_bytes > 0) {
     // Only a store that is open can give up history, so a full disk must not keep it shut.
@@ -76,15 +82,16 @@ absl::StatusOr<std::unique_ptr<Writer>> Writer::Open(const Listing& listing, con
   }
   // Also drops what a failed sync left in the cache. Synced, so that no crash can bring the
   // torn frame back once the journal has moved on.
-  RETURN_IF_ERROR(writer->segment_.Truncate(end.offset));
-  RETURN_IF_ERROR(writer->segment_.Sync());
-  RETURN_IF_ERROR(writer->UpdateMark([&end](Mark& mark) { mark.active_segment = end.segment; }));
+  RETURN_IF_ERROR(writer->log_.Truncate(place.offset));
+  RETURN_IF_ERROR(writer->log_.Sync());
+  RETURN_IF_ERROR(writer->UpdateMark([&place](Mark& mark) { mark.active_log = place.log; }));
   return writer;
 }
 
 absl::StatusOr<std::unique_ptr<Appender>> Listing::Continue(const End& end,
-                                                            Appender::Settings settings) const {
-  return Writer::Open(*this, end, settings);
+                                                            Appender::Settings settings,
+                                                            StopSignal& stop) const {
+  return Writer::Open(*this, end, settings, stop);
 }
 
 std::string Writer::TornPath(const std::string& directory, const End& end) {
@@ -96,7 +103,7 @@ absl::Status Writer::Reserve(uint64_t space) {
   if (backlog >= kFullFrameBytes) RETURN_IF_ERROR(group_.Drain());
   // The backlog was read first, so a frame that has landed since counts twice and never not at all.
   const uint64_t used = tail().offset + backlog;
-  if (rotating_ || (used > kBlockBytes && used + space > segment_bytes_)) {
+  if (rotating_ || (used > kBlockBytes && used + space > log_bytes_)) {
     RETURN_IF_ERROR(Rotate().status());
     return Grow(kBlockBytes + space);
   }
@@ -108,10 +115,10 @@ absl::Status Writer::Grow(uint64_t size) {
   static const auto* const zeros = new std::string(kMaxZeroAhead, '\0');
   const uint64_t ahead = std::clamp(zeroed_bytes_, kMinZeroAhead, kMaxZeroAhead);
   // What is needed comes first, because the disk may have room for that and no more.
-  for (const uint64_t goal : {size, std::min(size + ahead, segment_bytes_)}) {
+  for (const uint64_t goal : {size, std::min(size + ahead, log_bytes_)}) {
     while (zeroed_bytes_ < goal) {
       const auto step = std::string_view(*zeros).substr(0, goal - zeroed_bytes_);
-      const absl::Status written = segment_.Write(zeroed_bytes_, step);
+      const absl::Status written = log_.Write(zeroed_bytes_, step);
       if (!written.ok()) return zeroed_bytes_ < size ? written : absl::OkStatus();
       zeroed_bytes_ += step.size();
     }
@@ -119,59 +126,60 @@ absl::Status Writer::Grow(uint64_t size) {
   return absl::OkStatus();
 }
 
-absl::Status Writer::WriteFrame(FrameBuilder& frame) {
-  const End at = tail();
-  const std::string_view bytes =
-      frame.Seal({identity_.id, at.segment, at.offset}, at.position, Now());
-  RETURN_IF_ERROR(segment_.Write(at.offset, bytes));
-  RETURN_IF_ERROR(segment_.Sync());
-  const std::lock_guard lock(tail_mutex_);
+absl::Status Writer::WriteFrame(FrameBuilder& frame, uint64_t last_index) {
+  const LogPlace at = tail();
+  EPOCHAL_CHECK(at.position.index + frame.records() == last_index);
+  const std::string_view bytes = frame.Seal({identity_.id, at.log, at.offset}, at.position, Now());
+  RETURN_IF_ERROR(log_.Write(at.offset, bytes));
+  RETURN_IF_ERROR(log_.Sync());
+  const MutexLock lock(tail_mutex_);
   tail_.position = Load<FrameHeader>(bytes.data()).end();
   tail_.offset += bytes.size();
-  file_bytes_ += bytes.size();
+  disk_bytes_ += bytes.size();
   return absl::OkStatus();
 }
 
 absl::StatusOr<Position> Writer::Rotate() {
   RETURN_IF_ERROR(group_.Drain());
-  RETURN_IF_ERROR(CheckFilesInPlace());  // A new segment would hide the loss of this one.
-  const End last = tail();
+  RETURN_IF_ERROR(CheckFilesInPlace());  // A new log file would hide the loss of this one.
+  const LogPlace last = tail();
   if (last.offset == kBlockBytes) return last.position;
 
   rotating_ = true;
-  segment_.Truncate(last.offset).IgnoreError();  // Only gives back the unused zeros.
+  log_.Truncate(last.offset).IgnoreError();  // Only gives back the unused zeros.
   const uint64_t first_index = last.position.index + 1;
-  RETURN_IF_ERROR(CreateSegment(disk_, directory_, {identity_, last.position}));
+  RETURN_IF_ERROR(CreateLog(disk_, directory_, {identity_, last.position}));
   ASSIGN_OR_RETURN(File next,
-                   File::Open(disk_, SegmentPath(directory_, first_index), File::Mode::kWrite));
+                   File::Open(disk_, LogPath(directory_, first_index), File::Mode::kWrite));
   ASSIGN_OR_RETURN(const FileId next_id, next.Id());
-  RETURN_IF_ERROR(UpdateMark([first_index](Mark& mark) { mark.active_segment = first_index; }));
+  RETURN_IF_ERROR(UpdateMark([first_index](Mark& mark) { mark.active_log = first_index; }));
 
-  segment_ = std::move(next);
+  log_ = std::move(next);
   zeroed_bytes_ = kBlockBytes;
   rotating_ = false;
-  const std::lock_guard lock(tail_mutex_);
-  tail_ = {.position = last.position, .segment = first_index, .offset = kBlockBytes};
-  segment_id_ = next_id;
+  const MutexLock lock(tail_mutex_);
+  tail_ = {.position = last.position, .log = first_index, .offset = kBlockBytes};
+  log_id_ = next_id;
   return last.position;
 }
 
 // Writes to a deleted file succeed, and nothing of them is left for a restart.
 absl::Status Writer::CheckFilesInPlace() {
-  std::unique_lock lock(tail_mutex_);
-  const uint64_t segment = tail_.segment;
-  const FileId segment_id = segment_id_;
-  lock.unlock();
-  absl::Status status = CheckInPlace(disk_, SegmentPath(directory_, segment), segment_id);
-  if (segment != tail().segment) status = absl::OkStatus();  // It may have been trimmed meanwhile.
+  MutexLock lock(tail_mutex_);
+  const uint64_t log = tail_.log;
+  const FileId log_id = log_id_;
+  lock.Unlock();
+  absl::Status status = CheckInPlace(disk_, LogPath(directory_, log), log_id);
+  if (log != tail().log) status = absl::OkStatus();  // It may have been trimmed meanwhile.
   status.Update(CheckInPlace(disk_, MarkPath(directory_), mark_id_));
-  return ReasonOf(status) == Reason::kStopped ? group_.Stop(status) : status;
+  return ReasonOf(status) == Reason::kStopped ? stop_.StopFrames(status) : status;
 }
 
 absl::Status Writer::RecordProgress() {
+  if (stop_.broken()) return stop_.status();
   RETURN_IF_ERROR(CheckFilesInPlace());
   {
-    const std::lock_guard lock(mark_mutex_);
+    const MutexLock lock(mark_mutex_);
     if (mark_.acknowledged == tail().position) return absl::OkStatus();
   }
   return UpdateMark([](Mark& /*mark*/) {});
@@ -181,13 +189,13 @@ absl::Status Writer::Trim(uint64_t first_index) {
   // Once the mark disowns them, it does not matter which of the deletions survive a crash.
   // Both slots must, because either may be the only one left.
   const auto disown = [first_index](Mark& mark) {
-    mark.oldest_segment = std::max(mark.oldest_segment, first_index);
+    mark.oldest_log = std::max(mark.oldest_log, first_index);
   };
   RETURN_IF_ERROR(UpdateMark(disown));
   RETURN_IF_ERROR(UpdateMark(disown));
-  ASSIGN_OR_RETURN(const std::vector<uint64_t> segments, ListSegments(disk_, directory_));
-  for (const uint64_t segment : segments) {
-    if (segment < first_index) RETURN_IF_ERROR(Remove(disk_, SegmentPath(directory_, segment)));
+  ASSIGN_OR_RETURN(const std::vector<uint64_t> logs, ListLogs(disk_, directory_));
+  for (const uint64_t log : logs) {
+    if (log < first_index) RETURN_IF_ERROR(Remove(disk_, LogPath(directory_, log)));
   }
   return absl::OkStatus();
 }
@@ -195,22 +203,23 @@ absl::Status Writer::Trim(uint64_t first_index) {
 absl::Status Writer::Close() {
   RETURN_IF_ERROR(group_.Drain());
   RETURN_IF_ERROR(RecordProgress());
-  return segment_.Truncate(tail().offset);
+  return log_.Truncate(tail().offset);
 }
 
 absl::Status Writer::UpdateMark(const std::function<void(Mark&)>& change) {
-  const std::lock_guard lock(mark_mutex_);
+  const MutexLock lock(mark_mutex_);
   Mark next = mark_;
   change(next);
   ++next.sequence;
   next.acknowledged = tail().position;
+  EPOCHAL_CHECK(next.acknowledged.index >= mark_.acknowledged.index);
   RETURN_IF_ERROR(WriteMark(mark_file_, next));
   mark_ = next;
   return absl::OkStatus();
 }
 
-End Writer::tail() {
-  const std::lock_guard lock(tail_mutex_);
+LogPlace Writer::tail() {
+  const MutexLock lock(tail_mutex_);
   return tail_;
 }
 

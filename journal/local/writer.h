@@ -5,12 +5,12 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 
 #include <absl/status/statusor.h>
 
+#include "base/mutex.h"
 #include "journal/group_commit.h"
 #include "journal/local/listing.h"
 #include "journal/local/reader.h"
@@ -27,51 +27,52 @@ class Writer : public Appender {
   // Continues a journal that a Reader has read to its `end`. A torn write there is saved aside,
   // unless the disk is too full for that.
   static absl::StatusOr<std::unique_ptr<Writer>> Open(const Listing& listing, const End& end,
-                                                      Settings settings);
+                                                      Settings settings, StopSignal& stop);
 
   // Where Open saves a torn write.
   static std::string TornPath(const std::string& directory, const End& end);
 
   // Makes the room on the disk.
   absl::Status Reserve(uint64_t space) override;
-  uint64_t Append(std::string_view record) override { return group_.Append(record); }
+  void Append(uint64_t index, std::string_view record) override { group_.Append(index, record); }
   absl::Status WaitDurable(uint64_t index) override { return group_.WaitDurable(index); }
   absl::Status Drain(uint64_t index) override { return group_.Drain(index); }
-  absl::StatusOr<Position> Rotate() override;  // Starts a segment.
+  absl::StatusOr<Position> Rotate() override;  // Starts a log file.
   absl::Status RecordProgress() override;      // Brings the mark up to date.
-  absl::Status Health() override { return group_.Backlog().status(); }
-  uint64_t file_bytes() const override { return file_bytes_; }
+  uint64_t disk_bytes() const override { return disk_bytes_; }
   absl::Status Trim(uint64_t first_index) override;
   absl::Status Close() override;
 
  private:
-  Writer(const Listing& listing, const End& end, Settings settings);
+  Writer(const Listing& listing, const LogPlace& end, Settings settings, StopSignal& stop);
 
-  absl::Status WriteFrame(FrameBuilder& frame);
+  absl::Status WriteFrame(FrameBuilder& frame, uint64_t last_index);
   absl::Status Grow(uint64_t size);
   absl::Status UpdateMark(const std::function<void(Mark&)>& change);
   absl::Status CheckFilesInPlace();
-  End tail();
+  LogPlace tail();
 
   const Disk disk_;
   const std::string directory_;
   const Identity identity_;
-  const uint64_t segment_bytes_;
+  const uint64_t log_bytes_;
+  StopSignal& stop_;
 
-  File segment_;  // Replaced only while no frame is in flight.
+  // Changed only by Reserve and Rotate, whose callers take turns. Rotate drains first, so no frame
+  // is in flight when it replaces the file.
+  File log_;
   uint64_t zeroed_bytes_;
-  // The next segment may exist, so this one must take no more frames.
-  bool rotating_ = false;
+  bool rotating_ = false;  // The next log file may exist, so this one must take no more frames.
 
-  std::mutex tail_mutex_;
-  End tail_;  // After the last durable frame.
-  FileId segment_id_;
-  std::atomic<uint64_t> file_bytes_ = 0;
-
-  std::mutex mark_mutex_;
-  File mark_file_;
+  File mark_file_;  // Written under mark_mutex_.
   FileId mark_id_;
-  Mark mark_;
+  Mutex mark_mutex_;  // Held while the mark is written and synced.
+  Mark mark_ ABSL_GUARDED_BY(mark_mutex_);
+
+  Mutex tail_mutex_ ABSL_ACQUIRED_AFTER(mark_mutex_);  // Never held during I/O.
+  LogPlace tail_ ABSL_GUARDED_BY(tail_mutex_);         // After the last durable frame.
+  FileId log_id_ ABSL_GUARDED_BY(tail_mutex_);
+  std::atomic<uint64_t> disk_bytes_ = 0;
 
   GroupCommit group_;
 };

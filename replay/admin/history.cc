@@ -1,6 +1,6 @@
 #include "replay/admin/history.h"
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "replay/recovery/journaled_operation.h"
 
 namespace epochal::replay {
@@ -35,7 +35,7 @@ absl::Status History::Read(const Visitor& visit) {
 absl::Status History::Visit(const journal::Chunk& chunk, const Visitor& visit) {
   for (const journal::Record& record : chunk.records) {
     const absl::StatusOr<schema::Checked> checked = schema::Check(schema::WordsOf(record.bytes));
-    const Stored stored{chunk, record};
+    const JournaledOperation stored{chunk, record};
     if (!checked.ok()) return stored.Unreplayable(checked.status());
     visit(record, *checked);
     after_ = record.index;

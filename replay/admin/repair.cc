@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "replay/admin/verify.h"
 #include "replay/directory/create.h"
 #include "replay/recovery/recover.h"
@@ -15,14 +15,14 @@ using journal::File;
 using journal::Identity;
 using journal::Listing;
 
-// The store that most of the files belong to, among those of the mark and of the segments. Images
+// The store that most of the files belong to, among those of the mark and of the log files. Images
 // add their votes, but decide alone only if nothing else can be read.
 absl::StatusOr<Identity> ElectIdentity(const Listing& listing, std::vector<Identity> votes) {
   const Disk& disk = listing.disk;
-  for (const Listing::Segment& segment : listing.segments) {
-    const auto file = File::Open(disk, journal::SegmentPath(listing.directory, segment.first_index),
-                                 File::Mode::kRead);
-    const auto header = file.ok() ? journal::ReadSegmentHeader(*file) : file.status();
+  for (const Listing::Log& log : listing.logs) {
+    const auto file =
+        File::Open(disk, journal::LogPath(listing.directory, log.first_index), File::Mode::kRead);
+    const auto header = file.ok() ? journal::ReadLogHeader(*file) : file.status();
     if (IsShortage(header.status())) return header.status();
     if (header.ok()) votes.push_back(header->identity);
   }
@@ -32,7 +32,7 @@ absl::StatusOr<Identity> ElectIdentity(const Listing& listing, std::vector<Ident
     const auto image = Image::Open(disk, listing.directory, index);
     if (IsShortage(image.status())) return image.status();
     if (image.ok())
-      votes.push_back({image->header().store, 1});  // The level matters to segments only.
+      votes.push_back({image->header().store, 1});  // The level matters to log files only.
   }
   if (candidates.empty()) candidates = votes;
   Identity winner;
@@ -52,8 +52,8 @@ absl::StatusOr<std::optional<absl::Status>> ListAnyway(const Disk& disk,
                                                        Listing& listing) {
   listing.disk = disk;
   listing.directory = directory;
-  ASSIGN_OR_RETURN(const std::vector<uint64_t> segments, journal::ListSegments(disk, directory));
-  for (const uint64_t first_index : segments) listing.segments.push_back({first_index, {}});
+  ASSIGN_OR_RETURN(const std::vector<uint64_t> logs, journal::ListLogs(disk, directory));
+  for (const uint64_t first_index : logs) listing.logs.push_back({first_index, {}});
 
   absl::StatusOr<Survey> survey = SurveyStore(disk, directory);
   if (absl::IsNotFound(survey.status())) return survey.status();
@@ -78,8 +78,7 @@ absl::StatusOr<Start> StartAt(const Listing& listing, uint64_t index) {
   Start start;
   if (index == 0) {
     RETURN_IF_ERROR(CheckFirstLevel(listing.directory, listing.mark.identity));
-    start.state.level = static_cast<int>(listing.mark.identity.level);
-    start.state.key_seed = RandomWord();
+    start.state = EmptyState(listing.mark.identity, RandomWord());
     RETURN_IF_ERROR(listing.Read({})->Open());
     return start;
   }
@@ -114,11 +113,12 @@ void Follow(uint64_t index, bool marked, const Progress& progress, Diagnosis& di
     diagnosis.savable.push_back(stretch);
   }
   const journal::Cursor& reader = replayer.Finish();
-  const journal::End& end = reader.end();
+  const journal::End end = reader.end();
   diagnosis.reached = std::max({diagnosis.reached, end.position.index, reader.lost_up_to()});
   if (marked || end.torn_bytes == 0) return;
   diagnosis.reached = std::max(diagnosis.reached, end.position.index + 1);
-  Note(journal::Damaged(journal::SegmentPath(diagnosis.journal.directory, end.segment), end.offset,
+  const journal::LogPlace place = journal::PlaceOf(end);
+  Note(journal::Damaged(journal::LogPath(diagnosis.journal.directory, place.log), place.offset,
                         "the last frame does not verify, and it may have been acknowledged"),
        diagnosis);
 }
@@ -179,12 +179,12 @@ absl::StatusOr<Diagnosis> Diagnose(const Disk& disk, const std::string& director
   }
 
   diagnosis.reached = Acknowledged(disk, directory, listing, starts);
-  if (!listing.segments.empty()) {
-    diagnosis.reached = std::max(diagnosis.reached, listing.segments.back().first_index - 1);
-    if (listing.segments.front().first_index == 1) starts.insert(starts.begin(), 0);
+  if (!listing.logs.empty()) {
+    diagnosis.reached = std::max(diagnosis.reached, listing.logs.back().first_index - 1);
+    if (listing.logs.front().first_index == 1) starts.insert(starts.begin(), 0);
   }
   for (const uint64_t index : starts) {
-    if (index + 1 >= listing.mark.oldest_segment) Follow(index, !mark_fault, progress, diagnosis);
+    if (index + 1 >= listing.mark.oldest_log) Follow(index, !mark_fault, progress, diagnosis);
   }
   // That says nothing about the store, and it may have hidden any part of it.
   for (const absl::Status& failure : diagnosis.damage) {

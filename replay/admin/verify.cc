@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "replay/recovery/recover.h"
 #include "state/audit.h"
 #include "state/state_hash.h"

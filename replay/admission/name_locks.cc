@@ -1,61 +1,65 @@
 #include "replay/admission/name_locks.h"
 
-#include <set>
+#include <list>
+#include <map>
+
+#include "base/mutex.h"
 
 namespace epochal::replay {
 
-class NameLocks::Request {
- public:
-  Request(NameLocks& locks, const std::vector<std::string>& names, bool exclusive)
-      : locks_(locks), names_(names.begin(), names.end()), exclusive_(exclusive) {}
-  Request(const Request&) = delete;
-  Request& operator=(const Request&) = delete;
-
-  ~Request() {
-    const std::lock_guard lock(locks_.mutex_);
-    for (const std::string& name : names_) {
-      const auto queue = locks_.queues_.find(name);
-      if (queue == locks_.queues_.end()) continue;
-      queue->second.remove(this);
-      if (queue->second.empty()) locks_.queues_.erase(queue);
-    }
-    locks_.released_.notify_all();
-  }
-
-  bool Wait(Deadline deadline) const {
-    std::unique_lock lock(locks_.mutex_);
-    for (const std::string& name : names_) locks_.queues_[name].push_back(this);
-    ++locks_.waiting_;
-    const bool free = locks_.released_.wait_until(lock, deadline, [this] { return IsFree(); });
-    --locks_.waiting_;
-    return free;
-  }
-
- private:
-  bool IsFree() const {
-    for (const std::string& name : names_) {
-      for (const Request* earlier : locks_.queues_.at(name)) {
-        if (earlier == this) break;
-        if (exclusive_ || earlier->exclusive_) return false;
+struct NameLocks::Queues {
+  // Whether no earlier request conflicts with this one.
+  bool IsFree(const Held& request) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex) {
+    for (const std::string& name : request.names_) {
+      for (const Held* earlier : by_name.at(name)) {
+        if (earlier == &request) break;
+        if (request.exclusive_ || earlier->exclusive_) return false;
       }
     }
     return true;
   }
 
-  NameLocks& locks_;
-  const std::set<std::string> names_;
-  const bool exclusive_;
+  Mutex mutex;
+  CondVar released;
+  // The requests that hold each name or wait for it, oldest first.
+  std::map<std::string, std::list<const Held*>> by_name ABSL_GUARDED_BY(mutex);
+  size_t waiting ABSL_GUARDED_BY(mutex) = 0;
 };
 
-size_t NameLocks::waiting() const {
-  const std::lock_guard lock(mutex_);
-  return waiting_;
+NameLocks::NameLocks() : queues_(std::make_shared<Queues>()) {}
+
+NameLocks::Held::Held(std::shared_ptr<Queues> queues, std::vector<std::string> names,
+                      bool exclusive)
+    : queues_(std::move(queues)), names_(std::move(names)), exclusive_(exclusive) {}
+
+NameLocks::Held::~Held() {
+  Queues& queues = *queues_;
+  const MutexLock lock(queues.mutex);
+  for (const std::string& name : names_) {
+    const auto queue = queues.by_name.find(name);
+    if (queue == queues.by_name.end()) continue;
+    queue->second.remove(this);
+    if (queue->second.empty()) queues.by_name.erase(queue);
+  }
+  queues.released.NotifyAll();
 }
 
-NameLocks::Hold NameLocks::Take(const std::vector<std::string>& names, bool exclusive,
-                                Deadline deadline) {
-  auto request = std::make_shared<Request>(*this, names, exclusive);
-  return request->Wait(deadline) ? request : nullptr;
+NameLocks::Hold NameLocks::Take(std::vector<std::string> names, bool exclusive, Deadline deadline) {
+  Hold request = std::make_unique<Held>(queues_, std::move(names), exclusive);
+  Queues& queues = *queues_;
+  const MutexLock lock(queues.mutex);
+  for (const std::string& name : request->names_) queues.by_name[name].push_back(request.get());
+  ++queues.waiting;
+  while (!queues.IsFree(*request) && queues.released.Wait(queues.mutex, deadline)) {
+  }
+  --queues.waiting;
+  if (!queues.IsFree(*request)) return nullptr;
+  return request;
+}
+
+size_t NameLocks::waiting() const {
+  const MutexLock lock(queues_->mutex);
+  return queues_->waiting;
 }
 
 }  // namespace epochal::replay

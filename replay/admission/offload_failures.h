@@ -1,25 +1,31 @@
-// What an open store notes about its tables, beyond their state.
 #pragma once
 
 #include <cstdint>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <string>
 
+#include "base/mutex.h"
 #include "epochal/admission.h"
-#include "epochal/options.h"
-#include "schema/check.h"
+#include "replay/engine/engine_ref.h"
 
 namespace epochal::replay {
 
-class TableWatch {
+// Commits the failures of a host's offloads, and keeps a table shut for as long as one cannot be
+// committed. Also remembers when rows were last taken back from each table. Any thread may call.
+class OffloadFailures : public Observer {
  public:
-  // Told of each accepted operation: once before any read can see it, and once when it is durable.
-  void Applied(wire::Operation::Reader operation, uint64_t index);
-  void Durable(wire::Operation::Reader operation, const Result& result, const Logger& logger);
+  explicit OffloadFailures(const std::shared_ptr<Engine>& engine)
+      : engine_(engine), logger_(engine->logger()) {}
 
-  Counters counters() const;
+  // See Store::RunOffload. `segment` lacks only the error.
+  absl::Status Run(OffloadFailure segment, const Offload& offload);
+
+  // Whether the table has had a failure that is not applied yet.
+  bool IsShut(const std::string& table) const;
+
+  // Tries again to commit that failure.
+  void Retry(const std::string& table);
 
   // The index of the table's last offload failure since the store was opened, or 0.
   uint64_t LastFailure(const std::string& table) const;
@@ -27,25 +33,29 @@ class TableWatch {
   // The same for any operation that takes rows back: a failure, a rewind or a drop.
   uint64_t LastRetraction(const std::string& table) const;
 
-  // A failure shuts its table from Shut until one is applied, or the table is dropped.
-  void Shut(const OffloadFailure& failure);
-  bool IsShut(const std::string& table) const;
-
-  // Whoever has called Shut, or got a failure from here, commits it and then calls Settle.
-  std::vector<OffloadFailure> ClaimUncommitted(const std::optional<std::string>& table);
-  void Settle(const std::string& table, const absl::Status& commit);
+  void Applied(const state::Prepared& applied, const state::State& after) override;
+  absl::Status BeforeClose(Engine& engine) override;
 
  private:
   struct Uncommitted {
     OffloadFailure failure;
-    bool claimed = true;
+    bool claimed = true;  // A thread is committing it, and will call Settle.
   };
 
-  mutable std::mutex mutex_;
-  Counters counters_;
-  std::map<std::string, uint64_t> last_failure_;
-  std::map<std::string, uint64_t> last_retraction_;
-  std::map<std::string, Uncommitted> uncommitted_;
+  void Mark(OffloadFailure failure);
+  std::vector<OffloadFailure> Claim(const std::optional<std::string>& table);
+
+  // Takes in how the commit of a failure went. Returns and logs an error if a restart would lose
+  // it.
+  absl::Status Settle(const OffloadFailure& failure, const absl::Status& commit);
+
+  const EngineRef engine_;
+  const Logger logger_;
+
+  mutable Mutex mutex_;  // Taken under the state's lock, so no call to the engine is made under it.
+  std::map<std::string, uint64_t> last_failure_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, uint64_t> last_retraction_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, Uncommitted> uncommitted_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace epochal::replay

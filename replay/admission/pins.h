@@ -1,47 +1,49 @@
 #pragma once
 
-#include <chrono>
-#include <condition_variable>
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
-#include <mutex>
-#include <set>
 #include <string>
+
+#include "epochal/admission.h"
 
 namespace epochal::replay {
 
-// Numbers that are outstanding under a name, for those who wait until the low ones are gone.
-// Taking a lease never waits.
-class Leases {
+// Numbers that are pinned under a name, for those who wait until the low ones are gone. Taking a
+// pin never waits.
+class Pins {
+  struct Pinned;
+
  public:
-  using Hold = std::shared_ptr<void>;  // The lease lasts as long as this. Any thread may drop it.
+  // Any thread may destroy it, even after the Pins.
+  class Pin {
+   public:
+    Pin(Pin&&) = default;
+    ~Pin();
 
-  Hold Take(const std::string& name, uint64_t number);
+   private:
+    friend class Pins;
+    Pin(std::string name, uint64_t number) : name_(std::move(name)), number_(number) {}
 
-  // Returns false if a lease below `number` is still there at the deadline.
-  bool AwaitNoneBelow(const std::string& name, uint64_t number,
-                      std::chrono::steady_clock::time_point deadline);
+    std::shared_ptr<Pinned> pinned_;  // Null if it pins nothing.
+    std::string name_;
+    uint64_t number_;
+  };
 
-  // Calls `then` now, or on the thread that drops the last such lease.
+  Pins();
+
+  Pin Take(const std::string& name, uint64_t number);
+
+  // Returns false if a pin below `number` is still there at the deadline.
+  bool AwaitNoneBelow(const std::string& name, uint64_t number, Deadline deadline);
+
+  // Calls `then` now, or on the thread that drops the last such pin.
   void WhenNoneBelow(const std::string& name, uint64_t number, std::function<void()> then);
 
   size_t waiting() const;
 
  private:
-  struct Outstanding {
-    std::multiset<uint64_t> numbers;
-    std::multimap<uint64_t, std::function<void()>> callbacks;
-  };
-
-  bool NoneBelow(const std::string& name, uint64_t number) const;
-  void Drop(const std::string& name, uint64_t number);
-
-  mutable std::mutex mutex_;
-  std::condition_variable dropped_;
-  std::map<std::string, Outstanding> names_;
-  size_t waiting_ = 0;
+  const std::shared_ptr<Pinned> pinned_;
 };
 
 }  // namespace epochal::replay

@@ -1,169 +1,146 @@
-// The part of Engine that writes images and gives up history.
-#include <thread>
+#include "replay/checkpoint/checkpointer.h"
 
-#include "replay/engine/engine.h"
+#include "base/boundaries.h"
 #include "replay/log.h"
-#include "state/upsert/keys/remap.h"
+#include "state/audit.h"
 
 namespace epochal::replay {
-namespace {
 
-// With fewer keys, even a copy of every page holds the commits up for only a moment.
-constexpr uint64_t kKeysWorthAReserve = 250'000;
-
-// A busy host commits several times within this.
-constexpr std::chrono::milliseconds kFirstLook{5};
-
-uint64_t CountKeys(const state::State& state) {
-  uint64_t keys = 0;
-  for (const auto& table : state.tables) {
-    for (const auto& partition : table.second->partitions) keys += partition.second->keys.size();
-  }
-  return keys;
+Checkpointer::Checkpointer(const Parts& parts, const Recovery& opened)
+    : parts_(parts),
+      disk_(opened.survey.disk),
+      directory_(opened.survey.directory),
+      store_(opened.survey.journal->identity().id),
+      replayed_disk_bytes_(opened.disk_bytes),
+      schedule_(parts.options.min_checkpoint_bytes) {
+  schedule_.Succeed(opened.image_bytes);
 }
 
-}  // namespace
-
-CheckpointSchedule::Effort Engine::effort() const {
-  return {work_, replayed_file_bytes_ + (leading_ ? journal_->file_bytes() : 0)};
+void Checkpointer::Start() {
+  if (parts_.options.auto_checkpoint) worker_.emplace([this] { CheckpointIfDue(); }, std::nullopt);
 }
 
-bool Engine::CheckpointIsDue() const {
-  return stop_.ok() && schedule_.IsDue(effort(), CheckpointSchedule::Clock::now());
+void Checkpointer::WakeIfDue() {
+  if (parts_.sequencer.journal() != nullptr && worker_ && IsDue()) worker_->Wake();
 }
 
-void Engine::WakeCheckpointerIfDue() {
-  if (checkpointer_ && CheckpointIsDue()) checkpointer_->Wake();
+void Checkpointer::Stop() {
+  if (worker_) worker_->Stop();
 }
 
-void Engine::CheckpointIfDue() {
-  const std::lock_guard one_at_a_time(checkpoint_mutex_);
+CheckpointSchedule::Effort Checkpointer::effort() const {
+  const journal::Appender* journal = parts_.sequencer.journal();
+  return {parts_.state.work(),
+          replayed_disk_bytes_ + (journal == nullptr ? 0 : journal->disk_bytes())};
+}
+
+bool Checkpointer::IsDue() {
+  const MutexLock lock(schedule_mutex_);
+  return parts_.stop.running() && schedule_.IsDue(effort(), parts_.timers.Now());
+}
+
+void Checkpointer::CheckpointIfDue() {
+  const MutexLock lock(mutex_);
   // The call may be left over from before the last checkpoint began.
-  if (const std::lock_guard lock(commit_mutex_); !CheckpointIsDue()) return;
-  background_.Report(Background::Task::kCheckpoint, CheckpointHeld().status());
+  if (IsDue()) parts_.background.Report(Background::Task::kCheckpoint, CutAndSave().status());
 }
 
-absl::StatusOr<uint64_t> Engine::Checkpoint() {
-  const std::lock_guard one_at_a_time(checkpoint_mutex_);
-  absl::StatusOr<uint64_t> index = CheckpointHeld();
-  if (index.ok()) background_.Report(Background::Task::kCheckpoint, absl::OkStatus());
+absl::StatusOr<uint64_t> Checkpointer::Checkpoint() {
+  const MutexLock lock(mutex_);
+  absl::StatusOr<uint64_t> index = CutAndSave();
+  if (index.ok()) parts_.background.Report(Background::Task::kCheckpoint, absl::OkStatus());
   return index;
 }
 
-// While the snapshot lives, a commit copies each page that it changes, and would wait for fresh
-// memory. So this watches which pages the commits change, and readies memory until it has caught
-// up.
-void Engine::ReserveForCopies(state::PageReserve& reserve) {
-  std::unique_lock lock(commit_mutex_);
-  if (!stop_.ok() || !leading_ || CountKeys(state_) < kKeysWorthAReserve) return;
-  const size_t most = state::PagesInUse();
-  busy_.emplace();
-  lock.unlock();
-  std::this_thread::sleep_for(kFirstLook);
-  lock.lock();
-  for (bool grew = true; grew && reserve.pages() < std::min(busy_->size(), most);) {
-    const size_t goal = std::min(busy_->size(), most);
-    lock.unlock();
-    while (grew && reserve.pages() < goal) grew = reserve.Grow();
-    lock.lock();
+absl::StatusOr<uint64_t> Checkpointer::CutAndSave() {
+  std::optional<PageReserve> reserve;
+  if (parts_.sequencer.journal() != nullptr) forecast_->Fill(parts_.state, reserve);
+  absl::StatusOr<Cut> cut = TakeCut();
+  if (!cut.ok()) {
+    const MutexLock lock(schedule_mutex_);
+    schedule_.Fail(parts_.timers.Now());
+    return cut.status();
   }
-  busy_.reset();
-}
-
-absl::StatusOr<uint64_t> Engine::CheckpointHeld() {
-  state::PageReserve reserve;
-  ReserveForCopies(reserve);
-  absl::StatusOr<Snapshot> snapshot = Catching(Error::kIo, [this] { return TakeSnapshot(); });
-  if (!snapshot.ok()) {
-    const std::lock_guard lock(commit_mutex_);
-    schedule_.Fail(CheckpointSchedule::Clock::now());
-    return snapshot.status();
-  }
-  const uint64_t index = snapshot->position.index;
-  RETURN_IF_ERROR(SaveHeld(*std::move(snapshot)));
+  const uint64_t index = cut->state.index;
+  RETURN_IF_ERROR(SaveAndSchedule(*std::move(cut)));
   return index;
 }
 
-absl::StatusOr<Snapshot> Engine::TakeSnapshot() {
-  const std::lock_guard lock(commit_mutex_);
-  RETURN_IF_ERROR(stop_);
-  journal::Position position = followed_;
-  // Every image starts a segment, so that a restart reads, and a trim keeps, nothing before it.
-  const auto rotate = [&]() -> absl::Status {
-    ASSIGN_OR_RETURN(position, journal_->Rotate());
-    return absl::OkStatus();
-  };
-  if (leading_) RETURN_IF_ERROR(AsIo(MakingRoom(rotate)));
-  schedule_.Begin(effort());
-  return Snapshot{state_, position, leading_};
+absl::StatusOr<Cut> Checkpointer::TakeCut() {
+  absl::StatusOr<Cut> cut = ThreadStep([this]() -> absl::StatusOr<Cut> {
+    Sequencer& sequencer = parts_.sequencer;
+    MutexLock no_commit(sequencer.mutex());
+    ASSIGN_OR_RETURN(const journal::Position position, sequencer.PlaceForImage());
+    ASSIGN_OR_RETURN(state::State state, parts_.state.Copy());
+    const bool as_writer = sequencer.journal() != nullptr;
+    {
+      const MutexLock lock(schedule_mutex_);
+      schedule_.Begin(effort());
+    }
+    no_commit.Unlock();
+    state::CheckCounts(state);
+    const ImageHeader header = HeaderOf(state, store_, position);
+    return Cut{std::move(state), header, as_writer};
+  });
+  RETURN_IF_ERROR(parts_.stop.StopIfBroken(cut.status()));
+  return cut;
 }
 
-absl::Status Engine::Save(Snapshot snapshot) {
-  const std::lock_guard one_at_a_time(checkpoint_mutex_);
-  RETURN_IF_ERROR(CheckRunning());
-  return SaveHeld(std::move(snapshot));
+absl::Status Checkpointer::Save(Cut cut) {
+  const MutexLock lock(mutex_);
+  RETURN_IF_ERROR(parts_.stop.status());
+  return SaveAndSchedule(std::move(cut));
 }
 
-absl::Status Engine::SaveHeld(Snapshot snapshot) {
-  const absl::StatusOr<uint64_t> bytes =
-      Catching(Error::kDamaged, [&] { return WriteAndTrim(std::move(snapshot)); });
-  const std::lock_guard lock(commit_mutex_);
-  bytes.ok() ? schedule_.Succeed(*bytes) : schedule_.Fail(CheckpointSchedule::Clock::now());
-  return Catching(Error::kIo, [&] { return AsIo(bytes.status()); });
+absl::Status Checkpointer::SaveAndSchedule(Cut cut) {
+  uint64_t bytes = 0;
+  const absl::Status saved = parts_.stop.StopIfBroken(ThreadStep([&] {
+    const absl::StatusOr<uint64_t> written = Write(std::move(cut));
+    bytes = written.value_or(0);
+    return AsIo(written.status());
+  }));
+  const MutexLock lock(schedule_mutex_);
+  saved.ok() ? schedule_.Succeed(bytes) : schedule_.Fail(parts_.timers.Now());
+  return saved;
 }
 
 // Returns the image's size.
-absl::StatusOr<uint64_t> Engine::WriteAndTrim(Snapshot snapshot) {
-  const uint64_t index = snapshot.position.index;
-  const ImageHeader header = HeaderOf(snapshot.state, id_, snapshot.position);
+absl::StatusOr<uint64_t> Checkpointer::Write(Cut cut) {
+  const uint64_t index = cut.state.index;
+  // The cut may be part of whatever another thread has found to be broken.
+  const auto unbroken = [&stop = parts_.stop] {
+    return stop.broken() ? stop.status() : absl::OkStatus();
+  };
   WrittenImage image;
-  RETURN_IF_ERROR(MakingRoom([&]() -> absl::Status {
-    ASSIGN_OR_RETURN(image, WriteImage(disk_, directory_, snapshot.state, header));
+  RETURN_IF_ERROR(parts_.images.WithRoom([&]() -> absl::Status {
+    RETURN_IF_ERROR(unbroken());
+    ASSIGN_OR_RETURN(image, WriteImage(disk_, directory_, cut.state, cut.header));
     return absl::OkStatus();
   }));
-  Log(options_.logger, Severity::kInfo,
+  Log(parts_.options.logger, Severity::kInfo,
       fmt::format("wrote {} ({} bytes)", ImagePath(directory_, index), image.bytes));
   // Without the memory for it, the pages stay where they are until the next checkpoint.
-  const absl::Status remapped =
-      Catching(Error::kDamaged, [&] { return Remap(index, image.mapped); });
+  const absl::Status remapped = ThreadStep([&] { return Remap(index, image.mapped); });
   if (!IsShortage(remapped)) RETURN_IF_ERROR(remapped);
-  if (after_image_) {
-    RETURN_IF_ERROR(after_image_(snapshot, header));
-  } else {
-    snapshot = {};
-    RETURN_IF_ERROR(retention_->Trim(index));
-  }
+  RETURN_IF_ERROR(unbroken());
+  RETURN_IF_ERROR(parts_.images.Saved(std::move(cut)));
   return image.bytes;
 }
 
-// A file that is mapped keeps its room after it is deleted. The snapshot that `pages` came from
-// must still be alive, since they are known by their addresses.
-absl::Status Engine::Remap(uint64_t image, const std::vector<MappedPage>& pages) {
+// Moves the state's mapped pages to the new image, because a file that is mapped keeps its room
+// after it is deleted. `pages` are known by their addresses, so their cut must still be alive.
+absl::Status Checkpointer::Remap(uint64_t image, const std::vector<MappedPage>& pages) {
   if (pages.empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const Image opened, Image::Open(disk_, directory_, image));
   ASSIGN_OR_RETURN(const state::KeyMap::Replacements replacements, opened.MapAgain(pages));
-  const std::scoped_lock lock(commit_mutex_, state_mutex_);
-  if (stop_.ok()) state::RemapPages(replacements, state_);
+  parts_.state.Remap(replacements);
   return absl::OkStatus();
 }
 
-absl::Status Engine::Trim() {
-  const std::lock_guard not_closed(checkpoint_mutex_);
-  RETURN_IF_ERROR(CheckRunning());
-  return retention_ ? AsIo(retention_->Trim()) : absl::OkStatus();
-}
-
-absl::Status Engine::MakingRoom(absl::FunctionRef<absl::Status()> attempt) {
-  while (true) {
-    absl::Status status = attempt();
-    if (ReasonOf(status) != Reason::kDiskFull || !retention_) return status;
-    const uint64_t freed = retention_->GiveUpSome().value_or(0);
-    if (freed == 0) return status;
-    Log(options_.logger, Severity::kWarning,
-        fmt::format("the disk of {} is full, so {} bytes of its history were deleted; make room, "
-                    "or keep less with `epochal settings --history`",
-                    directory_, freed));
-  }
+absl::Status Checkpointer::Trim() {
+  const MutexLock lock(mutex_);
+  RETURN_IF_ERROR(parts_.stop.status());
+  return parts_.stop.StopIfBroken(ThreadStep([this] { return AsIo(parts_.images.Trim()); }));
 }
 
 }  // namespace epochal::replay

@@ -5,8 +5,9 @@
 #include <set>
 #include <vector>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "replay/image/image.h"
+#include "replay/log.h"
 
 namespace epochal::replay {
 namespace {
@@ -75,7 +76,7 @@ class Trimmer {
   absl::StatusOr<uint64_t> Delete(journal::Appender& journal) {
     const uint64_t start = history_.empty() ? needed_.back() : history_.front().index;
     uint64_t freed = 0;
-    for (const auto& [first_index, bytes] : segments_) freed += first_index <= start ? bytes : 0;
+    for (const auto& [first_index, bytes] : logs_) freed += first_index <= start ? bytes : 0;
     if (freed > 0) RETURN_IF_ERROR(journal.Trim(start + 1));
     for (const auto& [index, bytes] : images_) {
       if (index >= start && !doomed_.contains(index)) continue;
@@ -88,9 +89,9 @@ class Trimmer {
  private:
   absl::Status ListPeriods() {
     ASSIGN_OR_RETURN(const std::vector<uint64_t> images, ListImages(disk_, directory_));
-    ASSIGN_OR_RETURN(const auto segments, journal::ListSegments(disk_, directory_));
+    ASSIGN_OR_RETURN(const auto logs, journal::ListLogs(disk_, directory_));
     ASSIGN_OR_RETURN(const journal::MarkReading reading, journal::ReadMark(disk_, directory_));
-    const uint64_t earliest = reading.mark.oldest_segment - 1;
+    const uint64_t earliest = reading.mark.oldest_log - 1;
     history_ = {{.index = earliest}};
     for (const uint64_t index : images) {
       ASSIGN_OR_RETURN(images_[index], journal::FileSize(disk_, ImagePath(directory_, index)));
@@ -98,10 +99,10 @@ class Trimmer {
       if (index >= earliest) history_.back().image_bytes = images_[index];
     }
     size_t at = 0;
-    for (const uint64_t first_index : segments) {
+    for (const uint64_t first_index : logs) {
       ASSIGN_OR_RETURN(const journal::Attributes file,
-                       journal::Stat(disk_, journal::SegmentPath(directory_, first_index)));
-      segments_[first_index] = file.size;
+                       journal::Stat(disk_, journal::LogPath(directory_, first_index)));
+      logs_[first_index] = file.size;
       if (first_index <= earliest) continue;
       while (at + 1 < history_.size() && history_[at + 1].index < first_index) ++at;
       history_[at].journal_bytes += file.size;
@@ -119,9 +120,9 @@ class Trimmer {
       return false;
     }
     RETURN_IF_ERROR(image.status());
-    const auto file = journal::File::Open(disk_, journal::SegmentPath(directory_, index + 1),
+    const auto file = journal::File::Open(disk_, journal::LogPath(directory_, index + 1),
                                           journal::File::Mode::kRead);
-    const auto next = file.ok() ? journal::ReadSegmentHeader(*file) : file.status();
+    const auto next = file.ok() ? journal::ReadLogHeader(*file) : file.status();
     if (absl::IsUnavailable(next.status())) return next.status();
     return next.ok() && next->identity.id == image->header().store &&
            next->start == image->header().position;
@@ -151,17 +152,22 @@ class Trimmer {
 
   const Disk& disk_;
   const std::string& directory_;
-  std::map<uint64_t, uint64_t> images_;    // Their sizes, by index.
-  std::map<uint64_t, uint64_t> segments_;  // Their sizes, by first index.
-  std::vector<uint64_t> needed_;           // The newest image, and then the fallback.
-  std::vector<Period> history_;            // Oldest first.
-  std::set<uint64_t> doomed_;              // Images that go although the history reaches them.
+  std::map<uint64_t, uint64_t> images_;  // Their sizes, by index.
+  std::map<uint64_t, uint64_t> logs_;    // Their sizes, by first index.
+  std::vector<uint64_t> needed_;         // The newest image, and then the fallback.
+  std::vector<Period> history_;          // Oldest first.
+  std::set<uint64_t> doomed_;            // Images that go although the history reaches them.
 };
 
 }  // namespace
 
-absl::Status Retention::Trim(std::optional<uint64_t> sound) {
-  const std::lock_guard lock(mutex_);
+absl::Status LocalImages::Saved(Cut cut) {
+  cut.state = {};  // It may keep the images mapped that are about to be deleted.
+  return TrimGiven(cut.header.position.index);
+}
+
+absl::Status LocalImages::TrimGiven(std::optional<uint64_t> sound) {
+  const MutexLock lock(mutex_);
   Trimmer trimmer(disk_, directory_);
   RETURN_IF_ERROR(trimmer.Survey(sound));
   RETURN_IF_ERROR(trimmer.FitAge(limits_.age));
@@ -169,8 +175,18 @@ absl::Status Retention::Trim(std::optional<uint64_t> sound) {
   return trimmer.Delete(journal_).status();
 }
 
-absl::StatusOr<uint64_t> Retention::GiveUpSome() {
-  const std::lock_guard lock(mutex_);
+bool LocalImages::GiveUpHistory() {
+  const uint64_t freed = FreeSomeBytes().value_or(0);
+  if (freed == 0) return false;
+  Log(logger_, Severity::kWarning,
+      fmt::format("the disk of {} is full, so {} bytes of its history were deleted; make room, "
+                  "or keep less with `epochal settings --history`",
+                  directory_, freed));
+  return true;
+}
+
+absl::StatusOr<uint64_t> LocalImages::FreeSomeBytes() {
+  const MutexLock lock(mutex_);
   Trimmer trimmer(disk_, directory_);
   RETURN_IF_ERROR(trimmer.Survey(std::nullopt));
   const uint64_t bytes = trimmer.HistoryBytes();

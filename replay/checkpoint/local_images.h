@@ -1,15 +1,17 @@
-// Deciding how much history to keep.
+// How much history a store in files keeps.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
-#include <mutex>
 #include <optional>
 #include <string>
 
 #include <absl/status/statusor.h>
 
+#include "base/mutex.h"
+#include "epochal/options.h"
 #include "journal/journal.h"
+#include "replay/checkpoint/image_policy.h"
 #include "replay/directory/layout.h"
 
 namespace epochal::replay {
@@ -19,34 +21,40 @@ namespace epochal::replay {
 // and the other images in it are spares, which only make `dump --at` quicker.
 //
 // Any thread may call. Nothing is written but the mark, in place, so a full disk is no obstacle.
-class Retention {
+class LocalImages : public ImagePolicy {
  public:
   struct Limits {
     uint64_t bytes = 0;
     std::chrono::seconds age = std::chrono::seconds::max();
   };
 
-  Retention(Disk disk, std::string directory, journal::Appender& journal, Limits limits)
+  LocalImages(Disk disk, std::string directory, journal::Appender& journal, Limits limits,
+              Logger logger)
       : disk_(std::move(disk)),
         directory_(std::move(directory)),
         journal_(journal),
-        limits_(limits) {}
+        limits_(limits),
+        logger_(std::move(logger)) {}
 
-  // Deletes the history beyond the limits, spares first, and the damaged images that it meets.
-  // `sound` is an image that the caller has just written, which need not be checked.
-  absl::Status Trim(std::optional<uint64_t> sound = std::nullopt);
-
-  // For a full disk: deletes half of the history, or if none is left, the fallback. Returns how
-  // many bytes that freed, which is 0 once the newest image and the journal after it are all there
-  // is.
-  absl::StatusOr<uint64_t> GiveUpSome();
+  // Both delete the history beyond the limits, spares first, and the damaged images that they meet.
+  absl::Status Saved(Cut cut) override;
+  absl::Status Trim() override { return TrimGiven(std::nullopt); }
 
  private:
+  // `sound` is an image that has just been written, and need not be checked.
+  absl::Status TrimGiven(std::optional<uint64_t> sound);
+
+  // Deletes half of the history, or if none is left, the fallback. Nothing is freed once the newest
+  // image and the journal after it are all there is.
+  bool GiveUpHistory() override;
+  absl::StatusOr<uint64_t> FreeSomeBytes();
+
   const Disk disk_;
   const std::string directory_;
   journal::Appender& journal_;
   const Limits limits_;
-  std::mutex mutex_;  // Lets one thread delete at a time. No lock of the engine is taken under it.
+  const Logger logger_;
+  Mutex mutex_;  // Lets one thread delete at a time. No lock of the engine is taken under it.
 };
 
 }  // namespace epochal::replay

@@ -15,8 +15,8 @@ constexpr std::chrono::seconds kLongestPause{300};
 
 }  // namespace
 
-bool CheckpointSchedule::IsDue(Effort effort, Clock::time_point now) const {
-  const uint64_t owed = std::max(effort.work - begun_.work, effort.file_bytes - begun_.file_bytes);
+bool CheckpointSchedule::IsDue(Effort effort, Time now) const {
+  const uint64_t owed = std::max(effort.work - begun_.work, effort.disk_bytes - begun_.disk_bytes);
   return owed > std::max(min_bytes_, image_bytes_ * kWorkPerImageByte) && now >= not_before_;
 }
 
@@ -29,9 +29,9 @@ void CheckpointSchedule::Succeed(uint64_t image_bytes) {
   not_before_ = {};
 }
 
-void CheckpointSchedule::Fail(Clock::time_point now) {
+void CheckpointSchedule::Fail(Time now) {
   begun_ = saved_;
-  pause_ = std::clamp<Clock::duration>(2 * pause_, kFirstPause, kLongestPause);
+  pause_ = std::clamp<Time>(2 * pause_, kFirstPause, kLongestPause);
   not_before_ = now + pause_;
 }
 

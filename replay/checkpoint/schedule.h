@@ -8,17 +8,17 @@ namespace epochal::replay {
 // Says when the next automatic checkpoint is due. The caller keeps threads apart.
 class CheckpointSchedule {
  public:
-  using Clock = std::chrono::steady_clock;
+  using Time = std::chrono::nanoseconds;  // As Timers::Now gives it.
 
   // What has gone into the journal since some fixed point.
   struct Effort {
     uint64_t work = 0;        // See state::Apply.
-    uint64_t file_bytes = 0;  // A lone commit takes a whole block, however little work it is.
+    uint64_t disk_bytes = 0;  // A lone commit takes a whole block, however little work it is.
   };
 
   explicit CheckpointSchedule(uint64_t min_bytes) : min_bytes_(min_bytes) {}
 
-  bool IsDue(Effort effort, Clock::time_point now) const;
+  bool IsDue(Effort effort, Time now) const;
 
   // An image is being written of the state after this effort.
   void Begin(Effort effort);
@@ -26,15 +26,15 @@ class CheckpointSchedule {
   void Succeed(uint64_t image_bytes);
 
   // The checkpoint stays owed, and is due again after a pause that doubles with each failure.
-  void Fail(Clock::time_point now);
+  void Fail(Time now);
 
  private:
   const uint64_t min_bytes_;
   uint64_t image_bytes_ = 0;
   Effort saved_;
   Effort begun_;
-  Clock::duration pause_{};
-  Clock::time_point not_before_{};
+  Time pause_{};
+  Time not_before_{};
 };
 
 }  // namespace epochal::replay

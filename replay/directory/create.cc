@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "epochal/limits.h"
 #include "journal/local/writer.h"
@@ -40,13 +40,13 @@ absl::Status CheckVacant(const Disk& disk, const std::string& directory) {
     if (holds_data || path == journal::MarkPath(directory) || path == EtcdSettingsPath(directory)) {
       return Fail(Error::kExists, "{} is a store already", directory);
     }
-    if (path == journal::SegmentFolder(directory) || path == ImageFolder(directory)) {
+    if (path == journal::LogFolder(directory) || path == ImageFolder(directory)) {
       const auto inner = journal::ListDirectory(disk, path);
       if (absl::IsNotFound(inner.status())) return occupied(path);
       RETURN_IF_ERROR(inner.status());
       for (const std::string& inner_name : *inner) {
         const std::string file = fmt::format("{}/{}", path, inner_name);
-        if (file != journal::SegmentPath(directory, 1) && !IsDebris(disk, path, inner_name))
+        if (file != journal::LogPath(directory, 1) && !IsDebris(disk, path, inner_name))
           return occupied(file);
       }
     } else if (!IsDebris(disk, directory, name)) {

@@ -6,7 +6,7 @@
 #include <array>
 #include <filesystem>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "replay/directory/layout.h"
 
 namespace epochal::replay {
@@ -16,7 +16,7 @@ using journal::Attributes;
 using journal::File;
 
 std::array<std::string, 3> FoldersOf(const std::string& directory) {
-  return {journal::SegmentFolder(directory), ImageFolder(directory), directory};
+  return {journal::LogFolder(directory), ImageFolder(directory), directory};
 }
 
 // Only root can give files away. The store's owner is that of its files, since a service may have

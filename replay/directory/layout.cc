@@ -1,6 +1,6 @@
 #include "replay/directory/layout.h"
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "epochal/limits.h"
 #include "replay/image/image.h"
 #include "replay/recovery/remote.h"
@@ -59,11 +59,10 @@ absl::StatusOr<std::string> CleanPath(std::string path) {
 
 absl::StatusOr<bool> HoldsData(const Disk& disk, const std::string& directory) {
   ASSIGN_OR_RETURN(const auto images, ListImages(disk, directory));
-  ASSIGN_OR_RETURN(const auto segments, journal::ListSegments(disk, directory));
-  if (!images.empty() || (!segments.empty() && segments.back() != 1)) return true;
-  if (segments.empty()) return false;
-  ASSIGN_OR_RETURN(const uint64_t size,
-                   journal::FileSize(disk, journal::SegmentPath(directory, 1)));
+  ASSIGN_OR_RETURN(const auto logs, journal::ListLogs(disk, directory));
+  if (!images.empty() || (!logs.empty() && logs.back() != 1)) return true;
+  if (logs.empty()) return false;
+  ASSIGN_OR_RETURN(const uint64_t size, journal::FileSize(disk, journal::LogPath(directory, 1)));
   return size > journal::kBlockBytes;
 }
 

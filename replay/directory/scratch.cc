@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "replay/directory/create.h"
 
 namespace epochal::replay {
@@ -103,7 +103,7 @@ absl::Status WriteWhole(const std::string& path,
   ASSIGN_OR_RETURN(const auto file,
                    journal::File::Open({}, *scratch / name, journal::File::Mode::kCreate));
   RETURN_IF_ERROR(fill(file));
-  return journal::Publish({}, file, path);
+  return journal::Install({}, file, path);
 }
 
 }  // namespace epochal::replay

@@ -7,7 +7,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "journal/io/file.h"
 #include "replay/directory/settings_file.h"

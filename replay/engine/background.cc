@@ -1,6 +1,6 @@
 #include "replay/engine/background.h"
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "replay/log.h"
 
 namespace epochal::replay {
@@ -24,23 +24,22 @@ constexpr std::array<TaskWords, 3> kTaskWords = {{
 
 void Background::Report(Task task, const absl::Status& outcome) noexcept {
   const TaskWords& words = kTaskWords[static_cast<size_t>(task)];
-  const absl::Status failure =
-      outcome.ok() ? outcome : Catching(Error::kIo, [&] { return At(words.failed, outcome); });
-  std::unique_lock lock(mutex_);
+  const absl::Status failure = At(words.failed, outcome);
+  MutexLock lock(mutex_);
   const absl::Status before = std::exchange(failures_[static_cast<size_t>(task)], failure);
-  lock.unlock();
+  lock.Unlock();
   if (before.code() == failure.code()) return;
   if (failure.ok()) return Log(logger_, Severity::kWarning, words.recovered);
   Log(logger_, words.severity, MessageOf(failure));
 }
 
 absl::Status Background::FailureOf(Task task) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return failures_[static_cast<size_t>(task)];
 }
 
 absl::Status Background::AnyFailure() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   absl::Status first;
   for (const absl::Status& failure : failures_) first.Update(failure);
   return first;

@@ -1,15 +1,16 @@
 #pragma once
 
 #include <array>
-#include <mutex>
 
 #include <absl/status/status.h>
 
+#include "base/mutex.h"
 #include "epochal/options.h"
 
 namespace epochal::replay {
 
-// How the work that no caller waits for last ended. Any thread may call, and nothing throws.
+// The last outcome of each kind of work that no caller waits for. Any thread may call, and nothing
+// throws.
 class Background {
  public:
   enum class Task { kFollow, kRecordProgress, kCheckpoint };
@@ -24,8 +25,8 @@ class Background {
 
  private:
   const Logger& logger_;
-  mutable std::mutex mutex_;
-  std::array<absl::Status, 3> failures_;  // By task.
+  mutable Mutex mutex_;
+  std::array<absl::Status, 3> failures_ ABSL_GUARDED_BY(mutex_);  // By task.
 };
 
 }  // namespace epochal::replay

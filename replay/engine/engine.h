@@ -1,95 +1,55 @@
-// An open store: the journal, the state and the images, kept in step. Store is its typed face.
+// An open store. docs/internals/architecture.md describes its parts, and threads.md their locks.
 #pragma once
 
-#include <atomic>
-#include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
-#include <span>
 #include <string>
 
-#include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
 #include "base/boundaries.h"
-#include "epochal/options.h"
-#include "journal/journal.h"
-#include "replay/admission/offload_failures.h"
-#include "replay/checkpoint/local_images.h"
-#include "replay/checkpoint/schedule.h"
-#include "replay/directory/held_directory.h"
-#include "replay/engine/background.h"
-#include "replay/engine/worker.h"
-#include "replay/recovery/recover.h"
+#include "replay/engine/environment.h"
+#include "replay/engine/following.h"
+#include "replay/engine/pipeline.h"
 #include "schema/encode.h"
-#include "state/apply.h"
-#include "state/upsert/keys/busy_pages.h"
-#include "state/upsert/keys/page_memory.h"
 
 namespace epochal::replay {
 
-// What tests and tools may set beyond a host's Options.
-struct Environment {
-  Disk disk{};
-  std::optional<uint64_t> key_seed{};
-  bool timers = true;   // Without them, nothing happens because time has passed.
-  Progress progress{};  // Of the recovery.
-
-  // Neither is recorded. The first wins over the store's settings, and the second fills their gaps.
-  Settings overrides{};
-  Settings defaults{};
-
-  Settings SettingsFor(const HeldDirectory& directory) const {
-    return overrides.Over(directory.settings()).Over(defaults).Over(Settings::Defaults());
-  }
-};
-
-// An operation on its way through a commit.
-struct Pending {
-  schema::Encoded encoded;
-  state::Prepared prepared;
-  absl::StatusOr<Result> answer = Result();  // An error from the start if its form is bad.
-  uint64_t rests_on = 0;                     // The index that must be durable before it is given.
-};
-
-// An operation is applied first and made durable after, so that the next can be applied during
-// its sync. Whoever sees its effect, by a result, a refusal or a read, waits for that sync.
+// Owns the parts of an open store, and opens, watches and closes them. Store is its typed face.
+// Any thread may call, except where a method says otherwise.
 class Engine {
  public:
   enum class Mode { kOpen, kCreate };
 
+  // Opens a store whose journal is in files, as its writer.
   static absl::StatusOr<std::unique_ptr<Engine>> Open(const std::string& directory, Mode mode,
                                                       const Options& options,
                                                       const Environment& environment = {});
 
-  // What is to be done with each image of a store whose journal is remote, in place of trimming.
-  using AfterImage = std::function<absl::Status(const Snapshot&, const ImageHeader&)>;
-
-  // Opens a store whose journal is remote, as a follower: it refuses commits until Lead.
+  // Opens a store whose journal is on etcd, as a follower. It refuses commits until Lead.
   static std::unique_ptr<Engine> Follow(HeldDirectory directory, Recovery start,
-                                        const Options& options, AfterImage after_image);
+                                        const Options& options, std::unique_ptr<ImagePolicy> images,
+                                        const Environment& environment = {});
 
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
-  ~Engine();
+  ~Engine() { CloseAndLog(); }
 
-  // The steps of a commit. Prepare takes no lock. Submit applies and queues the operations, and
-  // returns those that got an answer. It stops early once their results take `result_bytes`.
-  // Await makes these answers final.
-  Pending Prepare(absl::StatusOr<schema::Encoded> encoded) const;
-  std::span<Pending> Submit(std::span<Pending> operations, CommitOptions options,
-                            size_t result_bytes = SIZE_MAX);
-  void Await(std::span<Pending> operations);
+  // Must be called before another thread commits or follows.
+  void Observe(std::shared_ptr<Observer> observer) { observers_.push_back(std::move(observer)); }
 
-  // All three steps, with the outcome of each record.
-  absl::StatusOr<Result> Commit(absl::StatusOr<schema::Encoded> encoded, CommitOptions options);
+  CommitPipeline& pipeline() { return pipeline_; }
+  Checkpointer& checkpointer() { return checkpointer_; }
+  Following& following() { return *following_; }  // Only if it was opened by Follow.
+  Background& background() { return background_; }
+  journal::StopSignal& stop() { return *stop_; }
+  const Disk& disk() const { return disk_; }
+  const Logger& logger() const { return options_.logger; }
+  bool leading() const { return sequencer_.journal() != nullptr; }
 
-  std::vector<absl::StatusOr<Result>> CommitAll(std::span<const Operation> operations,
-                                                CommitOptions options);
-
-  // Commits none of the operations if any would be refused. A crash may still keep a prefix.
-  absl::StatusOr<std::vector<Result>> CommitAllOrNone(std::span<const Operation> operations);
+  absl::StatusOr<Result> Commit(absl::StatusOr<schema::Encoded> encoded, CommitOptions options) {
+    return pipeline_.Commit(std::move(encoded), options);
+  }
 
   template <typename Op>
   absl::StatusOr<typename Op::Result> CommitTyped(const Op& operation) {
@@ -97,17 +57,20 @@ class Engine {
     return std::get<typename Op::Result>(std::move(result));
   }
 
-  // Calls `copy`, which returns a StatusOr, on the state. Commits wait meanwhile, so it should
-  // take a small value or a snapshot of a part, and no more.
-  template <typename Copy>
-  auto Read(const Copy& copy) -> decltype(copy(std::declval<const state::State&>())) {
-    std::unique_lock lock(state_mutex_);
-    if (!stop_.ok()) return stop_;
-    auto value = Catching(Error::kDamaged, [&] { return copy(std::as_const(state_)); });
-    const uint64_t index = state_.index;
-    lock.unlock();
-    if (!leading_) return value;
-    RETURN_IF_ERROR(Catching(Error::kIo, [&] { return journal_->Drain(index); }));
+  // As GuardedState::Read, and then waits until what `read` saw is durable.
+  template <typename Reader>
+  auto Read(const Reader& read) {
+    using Value = decltype(state_.Read(read));
+    Value value = PublicCall([&]() -> Value {
+      std::optional<uint64_t> seen;
+      Value copied = state_.Read([&](const state::State& state) {
+        seen = state.index;
+        return read(state);
+      });
+      if (seen && leading()) RETURN_IF_ERROR(sequencer_.journal()->Drain(*seen));
+      return copied;
+    });
+    if (!value.ok()) value = stop_->StopIfBroken(value.status());
     return value;
   }
 
@@ -116,115 +79,53 @@ class Engine {
     return Read([member](const state::State& all) { return absl::StatusOr<Member>(all.*member); });
   }
 
-  // Returns the image's index.
-  absl::StatusOr<uint64_t> Checkpoint();
+  // An O(1) copy of the whole state.
+  absl::StatusOr<state::State> CopyState() {
+    return Read([](const state::State& all) { return absl::StatusOr<state::State>(all); });
+  }
 
-  // The two halves of a checkpoint, for a follower, who must not wait for the second.
-  absl::StatusOr<Snapshot> TakeSnapshot();
-  absl::Status Save(Snapshot snapshot);
+  // Returns the index that reads see, once that is at least `index` or the deadline is past.
+  absl::StatusOr<uint64_t> AwaitIndex(uint64_t index, CondVar::Deadline deadline);
 
-  // Deletes the history beyond the limits, as a checkpoint does at its end.
-  absl::Status Trim();
+  absl::StatusOr<uint64_t> Checkpoint() { return checkpointer_.Checkpoint(); }
 
-  // While it follows: applies whole frames, which end at `end`. A failure stops the engine.
-  absl::Status ApplyDurable(const journal::Chunk& chunk, journal::Position end);
-  journal::Position followed();
-  // Goes on from a later state instead.
-  void Rebase(Snapshot snapshot);
-  // Starts to commit. The journal ends where the engine is, and is told to record its progress at
-  // least once in each `period`.
+  // Starts to commit. `journal` ends where the state is, and shares stop(). It is told to record
+  // its progress once in each `period`.
   absl::Status Lead(std::unique_ptr<journal::Appender> journal, std::chrono::milliseconds period);
-  bool leading() const { return leading_; }
-
-  // Stops the engine: it answers every later call with this error.
-  void Halt(const absl::Status& why) noexcept;
-  absl::Status CheckRunning();  // That error.
 
   absl::Status Health();  // See Store::Health.
-  Background& background() { return background_; }
-
-  // What the timer does once a second.
-  absl::Status RecordProgress();
-
-  const Disk& disk() const { return disk_; }
-  TableWatch& watch() { return watch_; }
-
-  // Commits a failure that the watch has, and logs if it cannot.
-  absl::Status CommitFailure(const OffloadFailure& failure);
-
-  absl::Status Close();
+  absl::Status Close();   // See Store::Close.
+  void CloseAndLog() noexcept;
 
  private:
-  Engine(HeldDirectory directory, Options options);
+  Engine(HeldDirectory directory, Recovery& opened, Options options, journal::Timers& timers,
+         std::unique_ptr<journal::StopSignal> stop, std::unique_ptr<ImagePolicy> images);
 
-  absl::Status Resume(const Environment& environment);
-  void Adopt(Recovery recovery);
-  void StartWorkers(std::optional<std::chrono::milliseconds> period);
+  Checkpointer::Parts parts() {
+    return {state_, sequencer_, *images_, background_, *stop_, timers_, options_};
+  }
   void Tick();
+  absl::Status RecordProgress();
 
-  // These hold commit_mutex_.
-  absl::Status Reserve(uint64_t space);
-  absl::StatusOr<Result> Admit(const state::Prepared& prepared);
-  absl::StatusOr<Result> ApplyReserved(const state::Prepared& prepared);
-  void WakeCheckpointerIfDue();
-  bool CheckpointIsDue() const;
-  CheckpointSchedule::Effort effort() const;
-
-  // These hold checkpoint_mutex_.
-  absl::StatusOr<uint64_t> CheckpointHeld();
-  void ReserveForCopies(state::PageReserve& reserve);
-  absl::Status SaveHeld(Snapshot snapshot);
-  absl::StatusOr<uint64_t> WriteAndTrim(Snapshot snapshot);
-  absl::Status Remap(uint64_t image, const std::vector<MappedPage>& pages);
-
-  absl::Status SubmitAllOrNone(std::span<Pending> operations);
-  void CheckpointIfDue();
-
-  // Runs `attempt`, and again after giving up some history for as long as the disk is full.
-  absl::Status MakingRoom(absl::FunctionRef<absl::Status()> attempt);
-
+  // In the order in which they are made. The threads are last, so they end first.
   const std::string directory_;
   const Options options_;
   const Disk disk_;
-  HeldDirectory held_;
-  journal::StoreId id_{};
-  uint64_t key_seed_ = 0;
-  AfterImage after_image_;
-  // Once it is set, neither the seed nor the journal changes.
-  std::atomic<bool> leading_ = false;
-  std::unique_ptr<journal::Appender> journal_;
-  std::optional<Retention> retention_;  // Of a journal in files.
-
-  // The locks, in the order in which they are taken.
-  std::mutex close_mutex_;
-  std::mutex checkpoint_mutex_;
-  std::mutex commit_mutex_;  // Orders the commits. May be held during I/O.
-  std::mutex state_mutex_;   // Never held during I/O, so readers do not wait for the disk.
-
-  // Changed under both commit_mutex_ and state_mutex_, so either suffices to read them.
-  state::State state_;
-  absl::Status stop_;  // Why no more calls are served.
-
-  // Under commit_mutex_.
-  journal::Position followed_;
-  uint64_t work_ = 0;                 // Since the image that the store was opened from.
-  uint64_t replayed_file_bytes_ = 0;  // Of the journal between that image and the opening.
-  CheckpointSchedule schedule_;
-  std::optional<state::BusyPages> busy_;  // While a checkpoint is about to begin.
-
-  TableWatch watch_;
+  journal::Timers& timers_;
+  HeldDirectory held_;  // Given up by Close, after it has ended the timer that looks at it.
+  const std::unique_ptr<journal::StopSignal> stop_;
+  const std::unique_ptr<ImagePolicy> images_;
+  Observers observers_;
   Background background_;
-  std::optional<Worker> checkpointer_;
-  std::optional<Worker> timer_;
+  GuardedState state_;
+  Sequencer sequencer_;
+  Checkpointer checkpointer_;
+  CommitPipeline pipeline_;
+  std::optional<Following> following_;
+
+  Mutex close_mutex_;  // Keeps Lead and Close apart. It is taken before any other lock.
+  bool closed_ ABSL_GUARDED_BY(close_mutex_) = false;
+  std::unique_ptr<journal::Timer> timer_ ABSL_GUARDED_BY(close_mutex_);
 };
-
-// Within an open store, a path that has vanished is an I/O failure and not an unknown name.
-absl::Status AsIo(const absl::Status& status);
-
-// The error of an engine that stops because of `why`. An I/O error gets Reason::kStopped.
-absl::Status StoppedBy(const absl::Status& why) noexcept;
-
-// The refusal of a commit that expected another index.
-absl::Status NotAt(uint64_t expected, uint64_t index);
 
 }  // namespace epochal::replay

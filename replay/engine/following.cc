@@ -1,63 +1,67 @@
-// The part of Engine that serves a follower.
-#include "replay/engine/engine.h"
+#include "replay/engine/following.h"
+
+#include "base/boundaries.h"
+#include "base/invariant.h"
+#include "replay/log.h"
 #include "replay/recovery/journaled_operation.h"
 
 namespace epochal::replay {
 
-std::unique_ptr<Engine> Engine::Follow(HeldDirectory directory, Recovery start,
-                                       const Options& options, AfterImage after_image) {
-  std::unique_ptr<Engine> engine(new Engine(std::move(directory), options));
-  engine->after_image_ = std::move(after_image);
-  engine->followed_ = {start.tail.after, start.tail.after_checksum.value_or(0)};
-  engine->Adopt(std::move(start));
-  return engine;
+journal::Position Following::position() {
+  const MutexLock lock(parts_.sequencer.mutex());
+  return parts_.sequencer.followed();
 }
 
-// Any failure stops the engine, since the state may then be in the middle of the frames, and a
-// second attempt would apply some records twice.
-absl::Status Engine::ApplyDurable(const journal::Chunk& chunk, journal::Position end) {
-  const std::lock_guard no_snapshot(commit_mutex_);
-  RETURN_IF_ERROR(stop_);
+absl::Status Following::Apply(const journal::Chunk& chunk, journal::Position end) {
+  Sequencer& sequencer = parts_.sequencer;
+  // Held until the frames are applied or the store has stopped, so that no cut falls within one.
+  const MutexLock lock(sequencer.mutex());
   state::Prepared prepared;
   for (const journal::Record& record : chunk.records) {
-    const Stored stored{chunk, record};
-    absl::Status status = Catching(Error::kIo, [&] { return stored.Prepare(key_seed_, prepared); });
-    const std::lock_guard no_read(state_mutex_);
-    if (status.ok()) {
-      status = Catching(Error::kIo, [&]() -> absl::Status {
-        RETURN_IF_ERROR(stored.Apply(prepared, state_, work_));
-        watch_.Applied(prepared.checked.operation, state_.index);
-        return absl::OkStatus();
-      });
-    }
-    if (!status.ok()) return stop_ = StoppedBy(status);
+    const JournaledOperation operation{chunk, record};
+    absl::Status status = OperationStep([&] {
+      RETURN_IF_ERROR(parts_.stop.status());
+      EPOCHAL_CHECK(record.index == parts_.state.index() + 1);
+      return operation.Prepare(parts_.state.key_seed(), prepared);
+    });
+    if (status.ok()) status = operation.Unreplayable(sequencer.Apply(prepared).status());
+    if (!status.ok()) return parts_.stop.Stop(status);
   }
-  followed_ = end;
+  sequencer.SetFollowed(end);
+  parts_.state.WakeWaiters();
   return absl::OkStatus();
 }
 
-journal::Position Engine::followed() {
-  const std::lock_guard lock(commit_mutex_);
-  return followed_;
+void Following::Rebase(PlacedState later) {
+  const MutexLock lock(parts_.sequencer.mutex());
+  parts_.state.Replace(std::move(later.state));
+  parts_.sequencer.SetFollowed(later.position);
 }
 
-void Engine::Rebase(Snapshot snapshot) {
-  const std::scoped_lock lock(commit_mutex_, state_mutex_);
-  std::swap(state_, snapshot.state);
-  key_seed_ = state_.key_seed;
-  followed_ = snapshot.position;
+void Following::SaveInBackground(Cut cut) {
+  std::optional<Cut> newer = std::move(cut);
+  const MutexLock lock(mutex_);
+  queued_.swap(newer);
+  saver_.Wake();
 }
 
-absl::Status Engine::Lead(std::unique_ptr<journal::Appender> journal,
-                          std::chrono::milliseconds period) {
-  const std::lock_guard not_closing(close_mutex_);
-  const std::lock_guard no_commit(commit_mutex_);
-  RETURN_IF_ERROR(stop_);
-  StartWorkers(period);
-  journal_ = std::move(journal);
-  leading_ = true;
-  background_.Report(Background::Task::kFollow, absl::OkStatus());
-  return absl::OkStatus();
+void Following::SaveQueued() {
+  MutexLock lock(mutex_);
+  std::optional<Cut> cut = std::exchange(queued_, std::nullopt);
+  lock.Unlock();
+  if (!cut || !parts_.stop.running()) return;
+  const absl::Status saved = StopIfLasting(checkpointer_.Save(*std::move(cut)));
+  if (parts_.stop.running()) parts_.background.Report(Background::Task::kCheckpoint, saved);
+}
+
+absl::Status Following::StopIfLasting(const absl::Status& outcome) noexcept {
+  const bool may_pass = absl::IsUnavailable(outcome) && ReasonOf(outcome) != Reason::kInternal;
+  if (outcome.ok() || (may_pass && parts_.stop.running())) return outcome;
+  if (!absl::IsFailedPrecondition(outcome)) {  // Else the host has closed the store.
+    Log(parts_.options.logger, Severity::kError, MessageOf(At("the replica has stopped", outcome)));
+  }
+  parts_.stop.Stop(outcome).IgnoreError();
+  return outcome;
 }
 
 }  // namespace epochal::replay

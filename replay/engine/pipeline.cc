@@ -1,8 +1,8 @@
-// The part of Engine that commits operations.
-#include "base/text.h"
-#include "replay/engine/engine.h"
+#include "replay/engine/pipeline.h"
+
+#include "base/boundaries.h"
 #include "replay/engine/result_size.h"
-#include "replay/log.h"
+#include "schema/encode.h"
 
 namespace epochal::replay {
 namespace {
@@ -13,15 +13,16 @@ uint64_t SpaceFor(const state::Prepared& prepared) {
 
 }  // namespace
 
-Pending Engine::Prepare(absl::StatusOr<schema::Encoded> encoded) const {
+Pending CommitPipeline::Prepare(absl::StatusOr<schema::Encoded> encoded) const {
   Pending pending;
-  const absl::Status status = Catching(Error::kIo, [&]() -> absl::Status {
-    if (!leading_) {
+  const absl::Status status = OperationStep([&]() -> absl::Status {
+    if (sequencer_.journal() == nullptr) {
       return Fail(Reason::kFollower, "{} is a follower; promote it, or commit to the writer",
                   directory_);
     }
     ASSIGN_OR_RETURN(pending.encoded, std::move(encoded));
-    const absl::Status checked = state::Prepare(pending.encoded, key_seed_, pending.prepared);
+    const absl::Status checked =
+        state::Prepare(pending.encoded, state_.key_seed(), pending.prepared);
     // This build encoded it, so a choice that is unknown here is just a wrong number.
     return absl::IsUnimplemented(checked) ? MakeError(Error::kInvalid, MessageOf(checked))
                                           : checked;
@@ -30,93 +31,68 @@ Pending Engine::Prepare(absl::StatusOr<schema::Encoded> encoded) const {
   return pending;
 }
 
-std::span<Pending> Engine::Submit(std::span<Pending> operations, CommitOptions options,
-                                  size_t result_bytes) {
-  const std::lock_guard lock(commit_mutex_);
+std::span<Pending> CommitPipeline::Submit(std::span<Pending> operations, CommitOptions options,
+                                          size_t result_bytes) {
+  MutexLock turn(sequencer_.mutex());
   size_t answered = 0;
   size_t held = 0;
   for (Pending& pending : operations) {
     ++answered;
     if (pending.answer.ok()) {
       const std::optional<uint64_t> if_index = std::exchange(options.if_index, std::nullopt);
-      pending.rests_on = state_.index;
-      if (stop_.ok() && if_index && *if_index != state_.index) {
-        pending.answer = Catching(Error::kIo, [&] { return NotAt(*if_index, state_.index); });
+      pending.rests_on = state_.index();
+      if (stop_.running() && if_index && *if_index != pending.rests_on) {
+        pending.answer = OperationStep([&] { return NotAt(*if_index, pending.rests_on); });
         break;
       }
-      pending.answer = Admit(pending.prepared);
-      pending.rests_on = state_.index;
+      const absl::Status room = sequencer_.Reserve(SpaceFor(pending.prepared));
+      pending.answer = room.ok() ? sequencer_.Apply(pending.prepared) : room;
+      pending.rests_on = state_.index();
     }
     if (pending.answer.ok()) {
       if (result_bytes != SIZE_MAX && (held += SizeOf(*pending.answer)) >= result_bytes) break;
-    } else if (!options.keep_going || !stop_.ok() || state::IsFatal(pending.answer.status())) {
+    } else if (!options.keep_going || !stop_.running() || state::IsFatal(pending.answer.status())) {
       break;
     }
   }
-  WakeCheckpointerIfDue();
+  turn.Unlock();
+  AfterSubmit();
   return operations.first(answered);
 }
 
-absl::Status Engine::Reserve(uint64_t space) {
-  RETURN_IF_ERROR(stop_);
-  return Catching(Error::kIo,
-                  [&] { return AsIo(MakingRoom([&] { return journal_->Reserve(space); })); });
+void CommitPipeline::AfterSubmit() {
+  state_.WakeWaiters();
+  checkpointer_.WakeIfDue();
 }
 
-absl::StatusOr<Result> Engine::Admit(const state::Prepared& prepared) {
-  RETURN_IF_ERROR(Reserve(SpaceFor(prepared)));
-  return ApplyReserved(prepared);
-}
-
-absl::StatusOr<Result> Engine::ApplyReserved(const state::Prepared& prepared) {
-  // A reader must not see an index that the journal has yet to hear of.
-  const std::lock_guard lock(state_mutex_);
-  absl::StatusOr<Result> answer = Catching(Error::kIo, [&] {
-    absl::StatusOr<Result> applied = state::Apply(prepared, state_, work_);
-    if (!applied.ok()) return applied;
-    watch_.Applied(prepared.checked.operation, state_.index);
-    journal_->Append(schema::BytesOf(prepared.words));
-    if (busy_) busy_->Note(prepared, state_);
-    return applied;
-  });
-  if (!state::IsFatal(answer.status())) return answer;
-  stop_ = StoppedBy(Catching(
-      Error::kIo, [&] { return Reworded(answer.status(), StoppedMessage(answer.status())); }));
-  return stop_;
-}
-
-void Engine::Await(std::span<Pending> operations) {
+void CommitPipeline::Await(std::span<Pending> operations) {
   for (Pending& pending : operations) {
     if (state::IsFatal(pending.answer.status())) continue;
-    try {
-      // A refusal changed nothing, so its outcome cannot be unknown.
-      const absl::Status durable = pending.answer.ok() ? journal_->WaitDurable(pending.rests_on)
-                                                       : journal_->Drain(pending.rests_on);
-      if (!durable.ok()) pending.answer = durable;
-    } catch (const std::bad_alloc&) {  // While it described a failed write.
-      pending.answer = absl::UnknownError("");
-    }
+    journal::Appender& journal = *sequencer_.journal();
+    // A refusal changed nothing, so its outcome cannot be unknown.
+    const absl::Status durable = OperationStep([&] {
+      return pending.answer.ok() ? journal.WaitDurable(pending.rests_on)
+                                 : journal.Drain(pending.rests_on);
+    });
+    if (!durable.ok()) pending.answer = stop_.StopIfBroken(durable);
     if (!pending.answer.ok()) continue;
-    Catching(Error::kIo, [&] {
-      watch_.Durable(pending.prepared.checked.operation, *pending.answer, options_.logger);
-      return absl::OkStatus();
-    }).IgnoreError();  // The answer stands, even if there is no memory to log it.
+    for (const auto& observer : observers_) observer->Durable(pending.prepared, *pending.answer);
   }
 }
 
-absl::StatusOr<Result> Engine::Commit(absl::StatusOr<schema::Encoded> encoded,
-                                      CommitOptions options) {
+absl::StatusOr<Result> CommitPipeline::Commit(absl::StatusOr<schema::Encoded> encoded,
+                                              CommitOptions options) {
   Pending pending = Prepare(std::move(encoded));
   pending.prepared.detail = state::Detail::kOutcomes;
   Await(Submit({&pending, 1}, options));
   return std::move(pending.answer);
 }
 
-std::vector<absl::StatusOr<Result>> Engine::CommitAll(std::span<const Operation> operations,
-                                                      CommitOptions options) {
+std::vector<absl::StatusOr<Result>> CommitPipeline::CommitAll(std::span<const Operation> operations,
+                                                              CommitOptions options) {
   std::vector<absl::StatusOr<Result>> answers;
   std::vector<Pending> pending;
-  const absl::Status room = Catching(Error::kIo, [&] {
+  const absl::Status room = PublicCall([&] {
     answers.reserve(operations.size());
     pending.reserve(operations.size());
     return absl::OkStatus();
@@ -132,7 +108,8 @@ std::vector<absl::StatusOr<Result>> Engine::CommitAll(std::span<const Operation>
   return answers;
 }
 
-absl::StatusOr<std::vector<Result>> Engine::CommitAllOrNone(std::span<const Operation> operations) {
+absl::StatusOr<std::vector<Result>> CommitPipeline::CommitAllOrNone(
+    std::span<const Operation> operations) {
   std::vector<Pending> pending;
   std::vector<Result> results;
   results.reserve(operations.size());
@@ -143,7 +120,8 @@ absl::StatusOr<std::vector<Result>> Engine::CommitAllOrNone(std::span<const Oper
   const absl::Status submitted = SubmitAllOrNone(pending);
   if (state::IsFatal(submitted)) return submitted;
   if (!submitted.ok()) {
-    RETURN_IF_ERROR(journal_->Drain(UINT64_MAX));  // What it was refused for must be durable.
+    RETURN_IF_ERROR(
+        sequencer_.journal()->Drain(UINT64_MAX));  // What it was refused for must be durable.
     return submitted;
   }
   Await(pending);
@@ -153,7 +131,7 @@ absl::StatusOr<std::vector<Result>> Engine::CommitAllOrNone(std::span<const Oper
   return results;
 }
 
-absl::Status Engine::SubmitAllOrNone(std::span<Pending> operations) {
+absl::Status CommitPipeline::SubmitAllOrNone(std::span<Pending> operations) {
   uint64_t space = 0;
   uint64_t bytes = 0;
   for (const Pending& pending : operations) {
@@ -164,33 +142,23 @@ absl::Status Engine::SubmitAllOrNone(std::span<Pending> operations) {
     return Fail(Error::kLimit, "the changes take more than {} MiB together; divide them",
                 kMaxOperationBytes >> 20);
   }
-  const std::lock_guard lock(commit_mutex_);
-  RETURN_IF_ERROR(Reserve(space));
+  MutexLock turn(sequencer_.mutex());
+  RETURN_IF_ERROR(sequencer_.Reserve(space));
   if (operations.size() > 1) {
-    state::State trial = state_;
+    ASSIGN_OR_RETURN(state::State trial, state_.Copy());
     uint64_t work = 0;
     for (const Pending& pending : operations) {
-      RETURN_IF_ERROR(state::Apply(pending.prepared, trial, work).status());
+      RETURN_IF_ERROR(stop_.StopIfBroken(state::Apply(pending.prepared, trial, work).status()));
     }
   }
   for (Pending& pending : operations) {
-    pending.answer = ApplyReserved(pending.prepared);
+    pending.answer = sequencer_.Apply(pending.prepared);
     RETURN_IF_ERROR(pending.answer.status());
-    pending.rests_on = state_.index;
+    pending.rests_on = state_.index();
   }
-  WakeCheckpointerIfDue();
+  turn.Unlock();
+  AfterSubmit();
   return absl::OkStatus();
-}
-
-absl::Status Engine::CommitFailure(const OffloadFailure& failure) {
-  const absl::Status commit = CommitTyped(failure).status();
-  watch_.Settle(failure.table, commit);
-  if (commit.ok() || absl::IsNotFound(commit)) return absl::OkStatus();
-  absl::Status lost = At(
-      fmt::format("a restart would forget the offload failure of table {}", Quote(failure.table)),
-      commit);
-  Log(options_.logger, Severity::kError, MessageOf(lost));
-  return lost;
 }
 
 absl::Status NotAt(uint64_t expected, uint64_t index) {

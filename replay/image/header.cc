@@ -9,23 +9,20 @@
 namespace epochal::replay {
 
 absl::StatusOr<ImageHeader> ImageHeader::Parse(std::string_view value, const std::string& path) {
-  ImageHeader header;
-  RETURN_IF_ERROR(InFile(path, Catching(Error::kDamaged, [&] {
-                           state::StoredMessage message(value);
-                           const auto stored = message.Get<wire::ImageHeader>();
-                           if (stored.getLevel() > kNewestLevel) {
-                             return journal::TooNew(
-                                 path, fmt::format("it is at level {}", stored.getLevel()));
-                           }
-                           const std::string_view store = schema::ViewOf(stored.getStoreId());
-                           if (store.size() != sizeof(header.store))
-                             return Fail(Error::kDamaged, "it names no store");
-                           header = {journal::Load<journal::StoreId>(store.data()),
-                                     {stored.getIndex(), stored.getFrameChecksum()},
-                                     static_cast<int>(stored.getLevel()),
-                                     stored.getStateHash()};
-                           return absl::OkStatus();
-                         })));
+  auto header = Decoding(Error::kDamaged, [&]() -> absl::StatusOr<ImageHeader> {
+    state::StoredMessage message(value);
+    const auto stored = message.Get<wire::ImageHeader>();
+    if (stored.getLevel() > kNewestLevel) {
+      return journal::TooNew(path, fmt::format("it is at level {}", stored.getLevel()));
+    }
+    const std::string_view store = schema::ViewOf(stored.getStoreId());
+    if (store.size() != sizeof(journal::StoreId)) return Fail(Error::kDamaged, "it names no store");
+    return ImageHeader{journal::Load<journal::StoreId>(store.data()),
+                       {stored.getIndex(), stored.getFrameChecksum()},
+                       static_cast<int>(stored.getLevel()),
+                       stored.getStateHash()};
+  });
+  RETURN_IF_ERROR(InFile(path, header.status()));
   return header;
 }
 

@@ -27,7 +27,7 @@ struct ImageHeader {
 };
 
 // For a state whose journal stands at `position`. Takes a pass over all keys, and may throw
-// state::DamagedPage.
+// Damage.
 ImageHeader HeaderOf(const state::State& state, journal::StoreId store, journal::Position position);
 
 // Damage behind a good checksum has no better offset than the file's start.

@@ -38,10 +38,11 @@ class Image {
   // The same for a store's image, which must also be what its name says.
   static absl::StatusOr<Image> Open(const Disk& disk, const std::string& directory, uint64_t index);
 
-  // Maps the keys rather than reading them. The state keeps the file open while it needs it.
+  // Maps the keys rather than reading them. The state keeps the file open while it needs it, and
+  // gets page memory of its own.
   absl::StatusOr<state::State> Load() const;
 
-  // The same pages, mapped from this image, which they were written to.
+  // Maps one or more pages of a state from this image, which they were written to.
   absl::StatusOr<state::KeyMap::Replacements> MapAgain(const std::vector<MappedPage>& pages) const;
 
   // kDamaged if the image was written by another store.
@@ -56,7 +57,7 @@ class Image {
 
   absl::Status ReadHeader();
   absl::StatusOr<std::string_view> Get(std::string_view key) const;
-  std::shared_ptr<state::PageSource> NewPageSource() const;
+  std::shared_ptr<state::PageSource> NewPageSource(std::shared_ptr<state::PageMemory> memory) const;
 
   std::shared_ptr<Database> database_;
   std::string path_;

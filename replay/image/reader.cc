@@ -1,10 +1,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "replay/image/image.h"
 #include "replay/image/trailer.h"
 #include "replay/lmdb_handles.h"
+#include "replay/slab_memory.h"
 #include "state/image/values.h"
 
 namespace epochal::replay {
@@ -74,13 +75,15 @@ absl::Status Image::ReadHeader() {
   return absl::OkStatus();
 }
 
-std::shared_ptr<state::PageSource> Image::NewPageSource() const {
-  return std::make_shared<state::PageSource>(state::PageSource{path_, database_});
+std::shared_ptr<state::PageSource> Image::NewPageSource(
+    std::shared_ptr<state::PageMemory> memory) const {
+  return std::make_shared<state::PageSource>(
+      state::PageSource{path_, database_, std::move(memory)});
 }
 
 absl::StatusOr<state::KeyMap::Replacements> Image::MapAgain(
     const std::vector<MappedPage>& pages) const {
-  const auto source = NewPageSource();
+  const auto source = NewPageSource(pages.at(0).page->memory());
   state::KeyMap::Replacements replacements;
   for (const auto& [page, key] : pages) {
     ASSIGN_OR_RETURN(const std::string_view value, Get(key));
@@ -106,7 +109,7 @@ absl::StatusOr<state::State> Image::Load() const {
     return lmdb::ViewOf(value);
   };
   next();  // The header.
-  auto state = state::LoadState(next, NewPageSource());
+  auto state = state::LoadState(next, NewPageSource(std::make_shared<SlabMemory>()));
   if (result != MDB_NOTFOUND) RETURN_IF_ERROR(lmdb::Check(result, "read", path_));
   RETURN_IF_ERROR(InFile(path_, state.status()));
   state->index = header_.position.index;

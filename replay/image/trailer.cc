@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "journal/checksum.h"
 #include "journal/format.h"
 

@@ -1,4 +1,7 @@
-#include "base/boundaries.h"
+#include <absl/cleanup/cleanup.h>
+
+#include "base/errors.h"
+#include "base/invariant.h"
 #include "journal/checksum.h"
 #include "replay/image/image.h"
 #include "replay/image/trailer.h"
@@ -91,18 +94,17 @@ absl::StatusOr<std::vector<MappedPage>> WriteDatabase(const File& file, const st
 
 absl::StatusOr<WrittenImage> WriteImage(const Disk& disk, const std::string& directory,
                                         const state::State& state, const ImageHeader& header) {
+  EPOCHAL_CHECK(header.position.index == state.index);
   const std::string scratch = ImageScratchPath(directory);
-  auto written = Catching(Error::kDamaged, [&]() -> absl::StatusOr<WrittenImage> {
-    WrittenImage image;
-    ASSIGN_OR_RETURN(const File file, File::Open(disk, scratch, File::Mode::kReplace));
-    ASSIGN_OR_RETURN(image.mapped, WriteDatabase(file, state, header));
-    ASSIGN_OR_RETURN(image.bytes, AppendTrailer(file));
-    RETURN_IF_ERROR(journal::Publish(disk, file, ImagePath(directory, state.index)));
-    return image;
-  });
   // On a full disk, the journal needs that room more.
-  if (!written.ok()) journal::Remove(disk, scratch).IgnoreError();
-  return written;
+  absl::Cleanup remove_scratch = [&] { journal::RemoveIfPossible(disk, scratch); };
+  WrittenImage image;
+  ASSIGN_OR_RETURN(const File file, File::Open(disk, scratch, File::Mode::kReplace));
+  ASSIGN_OR_RETURN(image.mapped, WriteDatabase(file, state, header));
+  ASSIGN_OR_RETURN(image.bytes, AppendTrailer(file));
+  RETURN_IF_ERROR(journal::Install(disk, file, ImagePath(directory, state.index)));
+  std::move(remove_scratch).Cancel();
+  return image;
 }
 
 }  // namespace epochal::replay

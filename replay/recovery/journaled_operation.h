@@ -11,13 +11,13 @@
 
 namespace epochal::replay {
 
-struct Stored {
+struct JournaledOperation {
   // As state::Prepare and state::Apply.
   absl::Status Prepare(uint64_t key_seed, state::Prepared& prepared) const;
   absl::Status Apply(const state::Prepared& prepared, state::State& state, uint64_t& work) const;
 
-  // The error for it, given why this build cannot take it.
-  absl::Status Unreplayable(const absl::Status& why) const;
+  // The error for it, given why this build cannot take it. OK if `why` is.
+  absl::Status Unreplayable(const absl::Status& why) const noexcept;
 
   const journal::Chunk& chunk;
   const journal::Record& record;

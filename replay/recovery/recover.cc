@@ -1,6 +1,7 @@
 #include "replay/recovery/recover.h"
 
-#include "base/boundaries.h"
+#include "base/errors.h"
+#include "base/invariant.h"
 #include "replay/directory/create.h"
 
 namespace epochal::replay {
@@ -8,17 +9,33 @@ namespace {
 
 using From = RecoveryRequest::From;
 
+// What recovery does about an image that it cannot use. The first row that matches decides.
+enum class Response { kFail, kTryOlder, kWarnAndTryOlder };
+struct ImageRule {
+  bool (*matches)(const absl::Status&);
+  Response response;
+};
+constexpr std::array<ImageRule, 4> kImageRules = {{
+    {absl::IsUnimplemented, Response::kFail},  // From a newer release, as the journal may be.
+    {IsShortage, Response::kFail},             // An older image would fare no better.
+    {absl::IsNotFound, Response::kTryOlder},   // A writer has trimmed it since it was listed.
+    {[](const absl::Status&) { return true; },
+     Response::kWarnAndTryOlder},  // Damaged or unreadable.
+}};
+
 // Returns false if the image is bad and an older one may be tried.
 absl::StatusOr<bool> TryImage(uint64_t index, Recovery& recovery) {
   const Survey& survey = recovery.survey;
   const absl::StatusOr<Image> image = Image::Open(survey.disk, survey.directory, index);
-  if (absl::IsUnimplemented(image.status())) return image.status();
-  // Which of the two is the stranger cannot be known, so neither is served.
+  // Epochal cannot tell whether the image or the journal belongs here, so it serves neither.
   if (image.ok()) RETURN_IF_ERROR(image->CheckBelongsTo(survey.journal->identity().id));
   absl::StatusOr<state::State> state = image.ok() ? image->Load() : image.status();
   if (!state.ok()) {
-    if (IsShortage(state.status())) return state.status();  // An older image would fare no better.
-    if (!absl::IsNotFound(state.status())) recovery.flaws.push_back(state.status());
+    const auto matches = [&state](const ImageRule& rule) { return rule.matches(state.status()); };
+    const Response response =
+        std::find_if(kImageRules.begin(), kImageRules.end(), matches)->response;
+    if (response == Response::kFail) return state.status();
+    if (response == Response::kWarnAndTryOlder) recovery.flaws.push_back(state.status());
     return false;
   }
   recovery.state = *std::move(state);
@@ -45,7 +62,7 @@ absl::Status LoadStart(const RecoveryRequest& request, Recovery& recovery) {
     if (loaded) return absl::OkStatus();
   }
   if (earliest > 0 && request.remote != nullptr) {
-    ASSIGN_OR_RETURN(Snapshot bundled, request.remote->LoadBundle(latest));
+    ASSIGN_OR_RETURN(PlacedState bundled, request.remote->LoadBundle(latest));
     recovery.state = std::move(bundled.state);
     recovery.tail.after = bundled.position.index;
     recovery.tail.after_checksum = bundled.position.checksum;
@@ -60,12 +77,20 @@ absl::Status LoadStart(const RecoveryRequest& request, Recovery& recovery) {
     return journal::Damaged(ImagePath(survey.directory, earliest), 0,
                             "the file is missing, and the journal starts after it");
   }
-  recovery.state.level = static_cast<int>(survey.journal->identity().level);
-  recovery.state.key_seed = request.key_seed ? *request.key_seed : RandomWord();
+  recovery.state =
+      EmptyState(survey.journal->identity(), request.key_seed ? *request.key_seed : RandomWord());
   return absl::OkStatus();
 }
 
 }  // namespace
+
+state::State EmptyState(journal::Identity identity, uint64_t key_seed) {
+  state::State state;
+  state.level = static_cast<int>(identity.level);
+  state.key_seed = key_seed;
+  state.page_memory = std::make_shared<SlabMemory>();
+  return state;
+}
 
 absl::StatusOr<Recovery> FindStart(const Disk& disk, const std::string& directory,
                                    const RecoveryRequest& request) {
@@ -94,7 +119,8 @@ absl::StatusOr<Recovery> Recover(const Disk& disk, const std::string& directory,
     if (!request.at) {
       const journal::Cursor& reader = replayer.Finish();
       recovery.end = reader.end();
-      recovery.file_bytes = reader.file_bytes();
+      EPOCHAL_CHECK(recovery.end.position.index == recovery.state.index);
+      recovery.disk_bytes = reader.disk_bytes();
       for (const absl::Status& flaw : reader.flaws()) recovery.flaws.push_back(flaw);
     }
   }

@@ -38,7 +38,7 @@ struct Recovery {
   journal::Range tail;  // What follows that image.
   ReplayCounts counts;
   journal::End end;                 // Unless the replay stopped at an index.
-  uint64_t file_bytes = 0;          // Of the tail, under the same condition.
+  uint64_t disk_bytes = 0;          // Of the tail, under the same condition.
   std::vector<absl::Status> flaws;  // Damage that was worked round.
 
   // For a replay that went to the end. See HeaderOf.
@@ -46,6 +46,9 @@ struct Recovery {
     return HeaderOf(state, survey.journal->identity().id, end.position);
   }
 };
+
+// The state at index 0, with page memory of its own.
+state::State EmptyState(journal::Identity identity, uint64_t key_seed);
 
 // Loads the state that a replay starts from, and replays nothing.
 absl::StatusOr<Recovery> FindStart(const Disk& disk, const std::string& directory,

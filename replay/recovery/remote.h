@@ -11,10 +11,9 @@
 namespace epochal::replay {
 
 // A state, and where the journal stands at its index.
-struct Snapshot {
+struct PlacedState {
   state::State state;
   journal::Position position;
-  bool as_writer = false;  // It was taken by the one who writes the journal.
 };
 
 // A journal that is kept elsewhere than in the store's directory, which then holds only images.
@@ -24,9 +23,9 @@ class Remote {
 
   virtual absl::StatusOr<std::shared_ptr<const journal::Journal>> List() = 0;
 
-  // For one who has no image to start from: the newest bundle that the journal continues, up to
-  // index `latest`.
-  virtual absl::StatusOr<Snapshot> LoadBundle(uint64_t latest) = 0;
+  // For a replica that has no image to start from: the newest bundle that the journal continues, up
+  // to index `latest`.
+  virtual absl::StatusOr<PlacedState> LoadBundle(uint64_t latest) = 0;
 };
 
 }  // namespace epochal::replay

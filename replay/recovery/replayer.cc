@@ -27,6 +27,7 @@ Replayer::Replayer(const journal::Journal& journal, journal::Range range, state:
     : reader_(journal.Read(range)),
       state_(state),
       key_seed_(state.key_seed),
+      slabs_(SlabMemory::Of(state)),
       goal_(journal.acknowledged()),
       progress_(std::move(progress)),
       thread_([this] { ReadAhead(); }) {}
@@ -35,20 +36,20 @@ Replayer::~Replayer() { Finish(); }
 
 const journal::Cursor& Replayer::Finish() {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     stopping_ = true;
   }
-  changed_.notify_all();
+  changed_.NotifyAll();
   if (thread_.joinable()) thread_.join();
   return *reader_;
 }
 
 absl::Status Replayer::RunTo(uint64_t index, const Visitor& visit) {
   while (state_.index < index) {
-    const Batch& batch = CurrentBatch();
+    Batch& batch = CurrentBatch();
     for (; applied_in_batch_ < batch.size && state_.index < index; ++applied_in_batch_) {
       const state::Prepared& prepared = batch.prepared[applied_in_batch_];
-      const Stored stored{batch.chunk, batch.chunk.records[applied_in_batch_]};
+      const JournaledOperation stored{batch.chunk, batch.chunk.records[applied_in_batch_]};
       RETURN_IF_ERROR(stored.Apply(prepared, state_, counts_.work));
       ++counts_.operations;
       counts_.records += prepared.hashes.size();
@@ -56,45 +57,44 @@ absl::Status Replayer::RunTo(uint64_t index, const Visitor& visit) {
     }
     if (state_.index == index) break;
     if (batch.last) return batch.status;
-    ReleaseBatch();
+    ReleaseBatch(batch);
     if (progress_) progress_(state_.index, std::max(goal_, state_.index));
   }
   return absl::OkStatus();
 }
 
-const Replayer::Batch& Replayer::CurrentBatch() {
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return filled_ > released_; });
+Replayer::Batch& Replayer::CurrentBatch() {
+  const MutexLock lock(mutex_);
+  while (filled_ == released_) changed_.Wait(mutex_);
   return ring_[released_ % ring_.size()];
 }
 
-void Replayer::ReleaseBatch() {
+void Replayer::ReleaseBatch(Batch& batch) {
   applied_in_batch_ = 0;
-  Batch& batch = ring_[released_ % ring_.size()];
   const size_t bytes = batch.bytes;
   if (bytes > kKeptBatchBytes) batch = {};
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const bool held_back = std::exchange(bytes_ahead_, bytes_ahead_ - bytes) >= kMaxBytesAhead;
   // Waking the other thread takes time from this one, so let it sleep through half the ring.
   const uint64_t ahead = filled_ - ++released_;
-  if (ahead == ring_.size() / 2 || (held_back && ahead < ring_.size() / 2)) changed_.notify_all();
+  if (ahead == ring_.size() / 2 || (held_back && ahead < ring_.size() / 2)) changed_.NotifyAll();
 }
 
 void Replayer::ReadAhead() {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   for (bool last = false; !last;) {
-    changed_.wait(lock, [this] {
-      return stopping_ || (filled_ - released_ < ring_.size() && bytes_ahead_ < kMaxBytesAhead);
-    });
+    while (!stopping_ && (filled_ - released_ == ring_.size() || bytes_ahead_ >= kMaxBytesAhead)) {
+      changed_.Wait(mutex_);
+    }
     if (stopping_) return;
     Batch& batch = ring_[filled_ % ring_.size()];
-    lock.unlock();
-    batch.status = Catching(Error::kIo, [&] { return Fill(batch); });
+    lock.Unlock();
+    batch.status = ThreadStep([&] { return Fill(batch); });
     last = batch.last = batch.size == 0 || !batch.status.ok();
-    lock.lock();
+    lock.Lock();
     ++filled_;
     bytes_ahead_ += batch.bytes;
-    changed_.notify_all();
+    changed_.NotifyAll();
   }
 }
 
@@ -102,7 +102,7 @@ absl::Status Replayer::Fill(Batch& batch) {
   batch.size = 0;
   ASSIGN_OR_RETURN(const bool more, reader_->Read(batch.chunk));
   if (!more) return absl::OkStatus();
-  state::KeepPageMemoryAhead();
+  if (slabs_ != nullptr) slabs_->KeepAhead();
   if (batch.prepared.size() < batch.chunk.records.size()) {
     batch.prepared.resize(batch.chunk.records.size());
   }
@@ -117,7 +117,7 @@ absl::Status Replayer::Fill(Batch& batch) {
       prepared.hashes = std::move(large.back());
       large.pop_back();
     }
-    RETURN_IF_ERROR((Stored{batch.chunk, record}.Prepare(key_seed_, prepared)));
+    RETURN_IF_ERROR((JournaledOperation{batch.chunk, record}.Prepare(key_seed_, prepared)));
     ++batch.size;
   }
   batch.bytes = batch.chunk.buffer.capacity();

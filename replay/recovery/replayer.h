@@ -2,16 +2,16 @@
 #pragma once
 
 #include <array>
-#include <condition_variable>
 #include <cstdint>
 #include <functional>
-#include <mutex>
 #include <thread>
 #include <vector>
 
 #include <absl/status/status.h>
 
+#include "base/mutex.h"
 #include "journal/journal.h"
+#include "replay/slab_memory.h"
 #include "state/apply.h"
 
 namespace epochal::replay {
@@ -61,24 +61,29 @@ class Replayer {
 
   void ReadAhead();
   absl::Status Fill(Batch& batch);
-  const Batch& CurrentBatch();
-  void ReleaseBatch();
+  Batch& CurrentBatch();
+  void ReleaseBatch(Batch& batch);
 
   const std::unique_ptr<journal::Cursor> reader_;
   state::State& state_;
   const uint64_t key_seed_;
+  const std::shared_ptr<SlabMemory> slabs_;
   const uint64_t goal_;
   const Progress progress_;
   ReplayCounts counts_;
   size_t applied_in_batch_ = 0;
 
-  std::mutex mutex_;
-  std::condition_variable changed_;
+  // The batches from released_ up to filled_ belong to the caller's thread, and the rest to
+  // thread_.
   std::array<Batch, 8> ring_;
-  uint64_t filled_ = 0;
-  uint64_t released_ = 0;
-  size_t bytes_ahead_ = 0;  // Of the batches that are filled and not released.
-  bool stopping_ = false;
+
+  Mutex mutex_;
+  CondVar changed_;
+  uint64_t filled_ ABSL_GUARDED_BY(mutex_) = 0;
+  uint64_t released_ ABSL_GUARDED_BY(mutex_) = 0;
+  size_t bytes_ahead_ ABSL_GUARDED_BY(mutex_) =
+      0;  // Of the batches that are filled and not released.
+  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   std::thread thread_;
 };
 

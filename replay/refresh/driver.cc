@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "replay/engine/engine.h"
 
 namespace epochal::replay {
 namespace {
@@ -37,17 +36,18 @@ absl::StatusOr<BaseChangeGuard> RefreshGates::Change(Engine& engine,
         },
         change);
   }
-  NameLocks::Hold hold = tables_.Exclude(tables, deadline);
-  if (hold == nullptr) {
+  auto hold = std::make_shared<NameLocks::Hold>(tables_.Exclude(tables, deadline));
+  if (*hold == nullptr) {
     return Fail(Error::kTimeout, "a refresh or another change still holds {}", Tables(tables));
   }
   {
     // Before the commit, so that no failure can come between them. A sync too many does no harm.
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     ++changes_;
     for (const std::string& table : tables) last_change_[table] = changes_;
   }
-  ASSIGN_OR_RETURN(const std::vector<Result> results, engine.CommitAllOrNone(operations));
+  ASSIGN_OR_RETURN(const std::vector<Result> results,
+                   engine.pipeline().CommitAllOrNone(operations));
   BaseChanged all;
   for (const Result& result : results) {
     all.index = IndexOf(result);
@@ -60,17 +60,17 @@ absl::StatusOr<BaseChangeGuard> RefreshGates::Change(Engine& engine,
 }
 
 void RefreshGates::SetNewest(const std::string& mv, uint64_t index) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   newest_[mv] = index;
 }
 
 bool RefreshGates::IsNewest(const std::string& mv, uint64_t index) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return newest_[mv] == index;
 }
 
 uint64_t RefreshGates::LastChange(const Names& tables) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   uint64_t last = 0;
   for (const std::string& table : tables) {
     const auto at = last_change_.find(table);
@@ -79,37 +79,39 @@ uint64_t RefreshGates::LastChange(const Names& tables) {
   return last;
 }
 
-RefreshDriver::RefreshDriver(Engine& engine, RefreshGates& gates, const BeginRefresh& request,
+RefreshDriver::RefreshDriver(const std::shared_ptr<Engine>& engine,
+                             std::shared_ptr<RefreshGates> gates, const BeginRefresh& request,
                              ListSources list)
     : engine_(engine),
-      gates_(gates),
+      gates_(std::move(gates)),
       mv_(request.mv),
       task_(request.task),
       list_(std::move(list)) {}
 
 RefreshDriver::~RefreshDriver() {
   // If this fails, the next refresh cancels it.
-  Catching(Error::kIo, [this] {
+  PublicCall([this] {
     return plan_.index == 0 || finished_ ? absl::OkStatus()
                                          : Finish({.status = TaskStatus::kCancelled}).status();
   }).IgnoreError();
 }
 
-absl::StatusOr<RunningRefresh> RefreshDriver::Start(Engine& engine, RefreshGates& gates,
+absl::StatusOr<RunningRefresh> RefreshDriver::Start(const std::shared_ptr<Engine>& engine,
+                                                    const std::shared_ptr<RefreshGates>& gates,
                                                     const BeginRefresh& request, ListSources list,
                                                     Deadline deadline) {
   if (!list) return Fail(Error::kInvalid, "a refresh needs a function that lists the sources");
   auto driver = std::make_unique<RefreshDriver>(engine, gates, request, std::move(list));
   // Once the last refresh's batches are out, its next ones find it cancelled before they read.
-  const NameLocks::Hold no_batch = gates.views().Exclude({request.mv}, deadline);
+  const NameLocks::Hold no_batch = gates->views().Exclude({request.mv}, deadline);
   if (no_batch == nullptr) {
     return Fail(Error::kTimeout, "another refresh of view {} is still at work", Quote(request.mv));
   }
   ASSIGN_OR_RETURN(const HeldTables tables, driver->HoldBaseTables(deadline));
   RETURN_IF_ERROR(driver->SyncIfBehind(tables));
-  const NameLocks::Hold turn = gates.TakeTurn(request.mv);
-  ASSIGN_OR_RETURN(driver->plan_, engine.CommitTyped(request));
-  gates.SetNewest(request.mv, driver->plan_.index);
+  const NameLocks::Hold turn = gates->TakeTurn(request.mv);
+  ASSIGN_OR_RETURN(driver->plan_, engine->CommitTyped(request));
+  gates->SetNewest(request.mv, driver->plan_.index);
   return RunningRefresh(std::move(driver));
 }
 
@@ -121,7 +123,7 @@ absl::StatusOr<RefreshDriver::HeldTables> RefreshDriver::HoldBaseTables(Deadline
   ASSIGN_OR_RETURN(Names names, engine_.Read(base_tables));
   // One may be renamed while this waits.
   while (true) {
-    HeldTables held{names, gates_.tables().Share(names, deadline)};
+    HeldTables held{names, gates_->tables().Share(names, deadline)};
     if (held.hold == nullptr) {
       return Fail(Error::kTimeout, "a base change still holds {}", Tables(names));
     }
@@ -143,15 +145,15 @@ absl::Status RefreshDriver::CheckRunning() {
     return view->refresh && view->refresh->task == task_;
   };
   ASSIGN_OR_RETURN(const bool runs, engine_.Read(running));
-  if (runs && gates_.IsNewest(mv_, plan_.index)) return absl::OkStatus();
+  if (runs && gates_->IsNewest(mv_, plan_.index)) return absl::OkStatus();
   return Fail(Error::kStale, "refresh {} of view {} has ended or was cancelled; start another",
               Quote(task_), Quote(mv_));
 }
 
 // A fresh capture takes in every change so far, so the sources that are read must too.
 absl::Status RefreshDriver::SyncIfBehind(const HeldTables& tables) {
-  const std::lock_guard lock(sync_mutex_);
-  const uint64_t last_change = gates_.LastChange(tables.names);
+  const MutexLock lock(sync_mutex_);
+  const uint64_t last_change = gates_->LastChange(tables.names);
   if (synced_after_ == last_change) return absl::OkStatus();
   SyncPartitions sync{.mv = mv_};
   ASSIGN_OR_RETURN(sync.partitions, list_());
@@ -167,10 +169,10 @@ absl::StatusOr<BatchCommitted> RefreshDriver::RunBatch(const Names& partitions,
                                                        const BatchSteps& steps, bool rebuild) {
   // Another capture of the same partitions would make this batch publish an epoch it has not read.
   const NameLocks::Hold alone = partitions_.Exclude(partitions);
-  const NameLocks::Hold no_successor = gates_.views().Share({mv_});
+  const NameLocks::Hold no_successor = gates_->views().Share({mv_});
   RETURN_IF_ERROR(Read(partitions, steps, rebuild));
   if (steps.write) RETURN_IF_ERROR(steps.write());
-  return rebuild ? Publish(partitions) : BatchCommitted{};
+  return rebuild ? CommitEpochs(partitions) : BatchCommitted{};
 }
 
 absl::Status RefreshDriver::Read(const Names& partitions, const BatchSteps& steps, bool rebuild) {
@@ -194,7 +196,7 @@ absl::Status RefreshDriver::Read(const Names& partitions, const BatchSteps& step
   return steps.read ? steps.read(batch) : absl::OkStatus();
 }
 
-absl::StatusOr<BatchCommitted> RefreshDriver::Publish(const Names& partitions) {
+absl::StatusOr<BatchCommitted> RefreshDriver::CommitEpochs(const Names& partitions) {
   absl::StatusOr<BatchCommitted> result = engine_.CommitTyped(CommitBatch{mv_, task_, partitions});
   if (!result.ok() && ErrorOf(result.status()) != Error::kStale) return result;
   RETURN_IF_ERROR(
@@ -208,14 +210,17 @@ absl::Status RefreshDriver::Raise(const Names& partitions, std::string_view why)
   for (const std::string& name : partitions) {
     raises.emplace_back(InvalidateMv{mv_, fmt::format("refresh {} {}", task_, why), Names{name}});
   }
-  for (const absl::StatusOr<Result>& answer : engine_.CommitAll(raises, {.keep_going = true})) {
-    if (!absl::IsNotFound(answer.status())) RETURN_IF_ERROR(answer.status());
-  }
-  return absl::OkStatus();
+  return engine_.With([&raises](Engine& engine) {
+    for (const absl::StatusOr<Result>& answer :
+         engine.pipeline().CommitAll(raises, {.keep_going = true})) {
+      if (!absl::IsNotFound(answer.status())) RETURN_IF_ERROR(answer.status());
+    }
+    return absl::OkStatus();
+  });
 }
 
 absl::StatusOr<RefreshFinished> RefreshDriver::Finish(FinishRefresh outcome) {
-  const NameLocks::Hold no_successor = gates_.TakeTurn(mv_);
+  const NameLocks::Hold no_successor = gates_->TakeTurn(mv_);
   RETURN_IF_ERROR(CheckRunning());
   outcome.mv = mv_;
   outcome.task = task_;

@@ -3,17 +3,16 @@
 
 #include <atomic>
 #include <map>
-#include <mutex>
 #include <span>
 
+#include "base/mutex.h"
 #include "epochal/admission.h"
 #include "epochal/refresh.h"
 #include "replay/admission/name_locks.h"
+#include "replay/engine/engine_ref.h"
 #include "state/mv/view.h"
 
 namespace epochal::replay {
-
-class Engine;
 
 // Keeps one store's base changes and refreshes apart. The locks are taken in this order: a
 // view, its tables, its turn.
@@ -42,18 +41,20 @@ class RefreshGates {
   NameLocks views_;
   NameLocks tables_;
   NameLocks turns_;
-  std::mutex mutex_;
-  uint64_t changes_ = 0;
-  std::map<std::string, uint64_t> last_change_;
-  std::map<std::string, uint64_t> newest_;
+  Mutex mutex_;
+  uint64_t changes_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::map<std::string, uint64_t> last_change_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, uint64_t> newest_ ABSL_GUARDED_BY(mutex_);
 };
 
 class RefreshDriver {
  public:
-  static absl::StatusOr<RunningRefresh> Start(Engine& engine, RefreshGates& gates,
+  static absl::StatusOr<RunningRefresh> Start(const std::shared_ptr<Engine>& engine,
+                                              const std::shared_ptr<RefreshGates>& gates,
                                               const BeginRefresh& request, ListSources list,
                                               Deadline deadline);
-  RefreshDriver(Engine& engine, RefreshGates& gates, const BeginRefresh& request, ListSources list);
+  RefreshDriver(const std::shared_ptr<Engine>& engine, std::shared_ptr<RefreshGates> gates,
+                const BeginRefresh& request, ListSources list);
   RefreshDriver(const RefreshDriver&) = delete;
   RefreshDriver& operator=(const RefreshDriver&) = delete;
   ~RefreshDriver();
@@ -74,11 +75,11 @@ class RefreshDriver {
   absl::Status CheckRunning();
   absl::Status SyncIfBehind(const HeldTables& tables);
   absl::Status Read(const Names& partitions, const BatchSteps& steps, bool rebuild);
-  absl::StatusOr<BatchCommitted> Publish(const Names& partitions);
+  absl::StatusOr<BatchCommitted> CommitEpochs(const Names& partitions);
   absl::Status Raise(const Names& partitions, std::string_view why);
 
-  Engine& engine_;
-  RefreshGates& gates_;
+  const EngineRef engine_;
+  const std::shared_ptr<RefreshGates> gates_;
   const std::string mv_;
   const std::string task_;
   const ListSources list_;
@@ -86,8 +87,9 @@ class RefreshDriver {
   std::atomic<bool> finished_ = false;
   NameLocks partitions_;
 
-  std::mutex sync_mutex_;
-  std::optional<uint64_t> synced_after_;  // The last change that the last sync took in.
+  Mutex sync_mutex_;  // Held during a sync, and so while the host lists its sources.
+  std::optional<uint64_t> synced_after_
+      ABSL_GUARDED_BY(sync_mutex_);  // The last change that the last sync took in.
 };
 
 }  // namespace epochal::replay

@@ -1,9 +1,6 @@
-// Keeps an Engine in step with a journal in etcd, until it is promoted. Replica is its public face.
 #pragma once
 
-#include <condition_variable>
 #include <memory>
-#include <mutex>
 #include <thread>
 
 #include "replay/engine/engine.h"
@@ -11,23 +8,28 @@
 
 namespace epochal::etcd {
 
-// Any thread may call.
+class Follower;
+
+// The follower borrows the engine, and so comes second and is destroyed first. Once the engine
+// leads, it no longer needs the follower.
+struct OpenedReplica {
+  std::shared_ptr<replay::Engine> engine;
+  std::unique_ptr<Follower> follower;
+};
+
+// Fetches a journal's frames from etcd and gives them to an engine, until it promotes that engine
+// to the writer. Replica owns it, and is its public face. Any thread may call.
 class Follower {
  public:
-  // Catches up once. Of the environment, only the settings and the progress are used.
-  static absl::StatusOr<std::shared_ptr<Follower>> Open(
-      const std::string& directory, const ReplicaOptions& options,
-      const replay::Environment& environment = {});
+  // Catches up once, and starts no thread that would go on doing so.
+  static absl::StatusOr<OpenedReplica> Open(const std::string& directory,
+                                            const ReplicaOptions& options,
+                                            const replay::Environment& environment = {});
   Follower(const Follower&) = delete;
   Follower& operator=(const Follower&) = delete;
   ~Follower();
 
-  // It keeps the follower alive.
-  static std::shared_ptr<replay::Engine> EngineOf(const std::shared_ptr<Follower>& follower) {
-    return {follower, follower->engine_.get()};
-  }
-
-  // From now on, a thread tails the journal.
+  // Starts that thread.
   void Tail();
 
   absl::StatusOr<ReplicaStatus> GetStatus();
@@ -41,42 +43,50 @@ class Follower {
  private:
   using Clock = std::chrono::steady_clock;
 
-  Follower(const replay::HeldDirectory& directory, ReplicaOptions options,
-           std::shared_ptr<Site> site, uint64_t history_bytes);
+  // What the replica's directory held when it was opened.
+  struct Start {
+    uint64_t image = 0;
+    uint64_t acknowledged = 0;  // See journal::Range.
+  };
 
-  absl::Status Start(replay::HeldDirectory directory, const replay::Progress& progress);
+  Follower(std::string directory, ReplicaOptions options, replay::Engine& engine,
+           ImagePublisher& images, journal::Timers& timers, Start start);
+
   void Run();
   absl::StatusOr<Meta> Step();
-  void SaveQueued();
-  // Stops the replica unless the trouble may pass, and returns `status` either way.
-  absl::Status HaltIfLasting(const absl::Status& status) noexcept;
+  bool Pause(Clock::duration pause);
+  bool IsEnding();
+  absl::Status TakeOver(bool force);
 
-  // These hold step_mutex_.
-  absl::StatusOr<Meta> CatchUp(const replay::Progress& progress = {});
-  absl::Status ReadTo(const journal::etcd::View& view, journal::Position end,
-                      const replay::Progress& progress);
-  absl::Status PassCheckpoint(const Meta& meta);
-  absl::Status Lead(const std::shared_ptr<journal::etcd::Term>& term);
+  absl::StatusOr<Meta> CatchUp(const replay::Progress& progress = {})
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(step_mutex_);
+  absl::Status ReadTo(const journal::etcd::Listing& listing, journal::Position end,
+                      const replay::Progress& progress) ABSL_EXCLUSIVE_LOCKS_REQUIRED(step_mutex_);
+  absl::Status PassCheckpoint(const Meta& meta) ABSL_EXCLUSIVE_LOCKS_REQUIRED(step_mutex_);
+  absl::Status Lead(const std::shared_ptr<journal::etcd::Term>& term)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(step_mutex_);
 
   const std::string directory_;
-  const std::string writer_name_;
   const ReplicaOptions options_;
-  const std::shared_ptr<Site> site_;
-  Keeper keeper_;
-  std::unique_ptr<replay::Engine> engine_;
+  const std::string writer_name_;
+  const uint64_t acknowledged_;
+  replay::Engine& engine_;
+  ImagePublisher& images_;  // The engine owns it, and it owns `remote_`.
+  RemoteStore& remote_;
+  journal::Timers& timers_;
 
-  std::mutex step_mutex_;
-  uint64_t imaged_ = 0;  // The index of the last image that was queued or found.
+  Mutex step_mutex_;  // Lets one thread catch up or promote at a time. Held during I/O.
+  uint64_t imaged_ ABSL_GUARDED_BY(step_mutex_);  // The index of the last image queued or found.
 
-  std::mutex mutex_;  // For the rest. Never held during I/O.
-  std::condition_variable changed_;
-  bool stopping_ = false;
-  uint64_t head_ = 0;
-  std::optional<std::string> writer_;
-  Clock::time_point heard_;
-  std::optional<replay::Snapshot> queued_;  // A newer one replaces it.
+  Mutex mutex_ ABSL_ACQUIRED_AFTER(step_mutex_);  // Never held during I/O.
+  CondVar wake_tailer_;
+  bool ending_ ABSL_GUARDED_BY(mutex_) = false;  // The destructor is waiting for tailer_.
 
-  std::optional<replay::Worker> saver_;
+  // What etcd last said, and when.
+  uint64_t head_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::optional<std::string> writer_ ABSL_GUARDED_BY(mutex_);
+  Clock::time_point heard_ ABSL_GUARDED_BY(mutex_);
+
   std::thread tailer_;
 };
 

@@ -1,18 +1,18 @@
 #include "replay/replica/image_publisher.h"
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "journal/etcd/writer.h"
 #include "replay/directory/layout.h"
 
 namespace epochal::etcd {
 
-void Keeper::Note(uint64_t index, uint64_t state_hash) {
-  const std::lock_guard lock(mutex_);
+void ImagePublisher::Note(uint64_t index, uint64_t state_hash) {
+  const MutexLock lock(mutex_);
   unconfirmed_[index] = state_hash;
 }
 
-absl::Status Keeper::Compare(const Meta& meta) {
-  const std::lock_guard lock(mutex_);
+absl::Status ImagePublisher::Compare(const Meta& meta) {
+  const MutexLock lock(mutex_);
   for (const auto& [index, checkpoint] : meta.checkpoints) {
     const auto own = unconfirmed_.find(index);
     if (own == unconfirmed_.end() || !checkpoint.state_hash) continue;
@@ -28,50 +28,49 @@ absl::Status Keeper::Compare(const Meta& meta) {
   return absl::OkStatus();
 }
 
-uint64_t Keeper::FirstWanted(uint64_t index) {
-  const std::lock_guard lock(mutex_);
+uint64_t ImagePublisher::FirstWanted(uint64_t index) {
+  const MutexLock lock(mutex_);
   return unconfirmed_.empty() ? index : std::min(index, unconfirmed_.begin()->first);
 }
 
-void Keeper::Lead(std::shared_ptr<journal::etcd::Term> term) {
-  const std::lock_guard lock(mutex_);
+void ImagePublisher::Lead(std::shared_ptr<journal::etcd::Term> term) {
+  const MutexLock lock(mutex_);
   term_ = std::move(term);
 }
 
-absl::Status Keeper::AfterImage(const replay::Snapshot& snapshot,
-                                const replay::ImageHeader& header) {
-  const state::State& state = snapshot.state;
+absl::Status ImagePublisher::Saved(replay::Cut cut) {
+  const auto& [state, header, as_writer] = cut;
   Note(state.index, header.state_hash);
   // Before older images go, since this one may be the wrong one.
-  ASSIGN_OR_RETURN(const Meta meta, site_->Look(state.index));
+  ASSIGN_OR_RETURN(const Meta meta, remote_->Look(state.index));
   RETURN_IF_ERROR(Compare(meta));
   RETURN_IF_ERROR(DeleteOldImages());
-  if (!snapshot.as_writer) return absl::OkStatus();
-  std::unique_lock lock(mutex_);
+  if (!as_writer) return absl::OkStatus();
+  MutexLock lock(mutex_);
   const auto term = term_;
   unconfirmed_.clear();
-  lock.unlock();
+  lock.Unlock();
   return Announce(*term, state, header);
 }
 
-absl::Status Keeper::Announce(const journal::etcd::Term& term, const state::State& state,
-                              const replay::ImageHeader& header) const {
+absl::Status ImagePublisher::Announce(const journal::etcd::Term& term, const state::State& state,
+                                      const replay::ImageHeader& header) const {
   journal::etcd::Checkpoint checkpoint{header.position.checksum, header.state_hash};
-  RETURN_IF_ERROR(journal::etcd::Publish(term, state.index, checkpoint));
-  if (site_->settings().archive.empty() || state.index == 0) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const Meta meta, site_->Look(0));
+  RETURN_IF_ERROR(journal::etcd::RecordCheckpoint(term, state.index, checkpoint));
+  if (remote_->settings().archive.empty() || state.index == 0) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const Meta meta, remote_->Look(0));
   uint64_t previous = 0;
   for (const auto& [index, each] : meta.checkpoints) {
     if (index < state.index && !each.bundle.empty()) previous = index;
     if (index == state.index) checkpoint.bundle = each.bundle;
   }
-  ASSIGN_OR_RETURN(checkpoint.bundle, site_->Export(state, header, checkpoint.bundle));
-  RETURN_IF_ERROR(journal::etcd::Publish(term, state.index, checkpoint));
+  ASSIGN_OR_RETURN(checkpoint.bundle, remote_->Export(state, header, checkpoint.bundle));
+  RETURN_IF_ERROR(journal::etcd::RecordCheckpoint(term, state.index, checkpoint));
   if (history_bytes_ == UINT64_MAX) return absl::OkStatus();
   return journal::etcd::TrimTo(term, history_bytes_ == 0 ? state.index : previous);
 }
 
-absl::Status Keeper::DeleteOldImages() const {
+absl::Status ImagePublisher::DeleteOldImages() const {
   ASSIGN_OR_RETURN(const std::vector<uint64_t> images, replay::ListImages(disk_, directory_));
   for (size_t i = 0; i + 2 < images.size() && history_bytes_ != UINT64_MAX; ++i) {
     RETURN_IF_ERROR(journal::Remove(disk_, replay::ImagePath(directory_, images[i])));

@@ -1,38 +1,41 @@
-// What becomes of a replica's images: their hashes are held against the writer's, or as the writer
-// published with a bundle, and what they make unnecessary is deleted.
 #pragma once
 
 #include <map>
 #include <memory>
-#include <mutex>
 
+#include "base/mutex.h"
+#include "replay/checkpoint/image_policy.h"
 #include "replay/replica/remote_store.h"
 
 namespace epochal::etcd {
 
-// Any thread may call.
-class Keeper {
+// What becomes of a replica's images. A follower compares their hashes with the writer's. The
+// writer records each hash in etcd, exports a bundle, and trims the journal. Both delete their old
+// images.
+class ImagePublisher : public replay::ImagePolicy {
  public:
-  Keeper(journal::Disk disk, std::string directory, std::shared_ptr<Site> site,
-         uint64_t history_bytes)
+  ImagePublisher(journal::Disk disk, std::string directory, std::unique_ptr<RemoteStore> remote,
+                 uint64_t history_bytes)
       : disk_(std::move(disk)),
         directory_(std::move(directory)),
-        site_(std::move(site)),
+        remote_(std::move(remote)),
         history_bytes_(history_bytes) {}
 
-  // This replica's hash at an index.
+  RemoteStore& remote() const { return *remote_; }
+
+  // Remembers this replica's hash at an index, until the writer's is known.
   void Note(uint64_t index, uint64_t state_hash);
 
   // Takes in the writer's hashes. Fails with kDamaged if any disagrees with one that was noted.
   absl::Status Compare(const Meta& meta);
 
-  // The first checkpoint that is still of interest to one who has reached `index`.
+  // The first checkpoint that is still of interest to a replica at `index`.
   uint64_t FirstWanted(uint64_t index);
 
+  // Gives it the term under which it writes to etcd, before the first cut of a writer.
   void Lead(std::shared_ptr<journal::etcd::Term> term);
 
-  // Deletes old images, and publishes one that is the writer's own.
-  absl::Status AfterImage(const replay::Snapshot& snapshot, const replay::ImageHeader& header);
+  absl::Status Saved(replay::Cut cut) override;
 
  private:
   absl::Status Announce(const journal::etcd::Term& term, const state::State& state,
@@ -41,11 +44,12 @@ class Keeper {
 
   const journal::Disk disk_;
   const std::string directory_;
-  const std::shared_ptr<Site> site_;
+  const std::unique_ptr<RemoteStore> remote_;
   const uint64_t history_bytes_;
-  std::mutex mutex_;
-  std::map<uint64_t, uint64_t> unconfirmed_;  // Own hashes, by index.
-  std::shared_ptr<journal::etcd::Term> term_;
+
+  Mutex mutex_;                                                       // Never held during I/O.
+  std::map<uint64_t, uint64_t> unconfirmed_ ABSL_GUARDED_BY(mutex_);  // Own hashes, by index.
+  std::shared_ptr<journal::etcd::Term> term_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace epochal::etcd

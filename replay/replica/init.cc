@@ -54,12 +54,12 @@ absl::StatusOr<Identity> Create(const replay::HeldDirectory& held, const Setting
                                 const ReplicaOptions& options, const Origin* origin) {
   Identity identity =
       replay::NewIdentity(origin == nullptr ? options.store.level : origin->state.level);
-  const Site site({settings, IdText(identity.id)}, options);
+  const RemoteStore remote({settings, IdText(identity.id)}, options);
   const uint64_t index = origin == nullptr ? 0 : origin->state.index;
   const journal::Position start{settings.archive.empty() ? 0 : index, 0};
   std::optional<replay::Survey> history;
   if (start.index < index) {
-    ASSIGN_OR_RETURN(history, replay::SurveyStore({}, origin->directory, origin->remote));
+    ASSIGN_OR_RETURN(history, replay::SurveyStore(origin->disk, origin->directory, origin->remote));
     if (history->earliest_index() > 0) {
       return Fail(Error::kInvalid,
                   "the history of {} has been trimmed, so followers need a bundle to start from; "
@@ -68,12 +68,13 @@ absl::StatusOr<Identity> Create(const replay::HeldDirectory& held, const Setting
     }
     identity.level = history->journal->identity().level;
   }
-  ASSIGN_OR_RETURN(const auto term, Term::Found(site.keys(), start));
+  ASSIGN_OR_RETURN(const auto term, Term::Bootstrap(remote.keys(), start));
   if (history) RETURN_IF_ERROR(CopyHistory(*history, *term, identity));
   if (start.index > 0) {
     const replay::ImageHeader header = replay::HeaderOf(origin->state, identity.id, start);
-    ASSIGN_OR_RETURN(const std::string url, site.Export(origin->state, header));
-    RETURN_IF_ERROR(journal::etcd::Publish(*term, index, {start.checksum, header.state_hash, url}));
+    ASSIGN_OR_RETURN(const std::string url, remote.Export(origin->state, header));
+    RETURN_IF_ERROR(
+        journal::etcd::RecordCheckpoint(*term, index, {start.checksum, header.state_hash, url}));
   }
   RETURN_IF_ERROR(
       WriteSettings(held.disk(), PendingPath(held.path()), {settings, IdText(identity.id)}));
@@ -82,15 +83,15 @@ absl::StatusOr<Identity> Create(const replay::HeldDirectory& held, const Setting
 }
 
 // The settings come last, since they are what makes the directory a replica.
-absl::StatusOr<bool> Attach(const std::string& directory, const Settings& given,
+absl::StatusOr<bool> Attach(const Disk& disk, const std::string& directory, const Settings& given,
                             const ReplicaOptions& options, const Origin* origin) {
   ASSIGN_OR_RETURN(const std::string path, replay::CleanPath(directory));
   ASSIGN_OR_RETURN(Settings settings, Checked(given));
   RETURN_IF_ERROR(replay::CheckLevel(options.store.level));
-  ASSIGN_OR_RETURN(
-      auto held, replay::HeldDirectory::Make({}, path, replay::Settings::ChosenIn(options.store)));
+  ASSIGN_OR_RETURN(auto held, replay::HeldDirectory::Make(
+                                  disk, path, replay::Settings::ChosenIn(options.store)));
   RETURN_IF_ERROR(replay::CheckVacant(held.disk(), path));
-  const Site unknown({settings, ""}, options);
+  const RemoteStore unknown({settings, ""}, options);
   ASSIGN_OR_RETURN(Meta meta, unknown.keys()->Look(UINT64_MAX));
   bool created = true;
   if (meta.identity) {
@@ -118,17 +119,21 @@ absl::StatusOr<bool> Attach(const std::string& directory, const Settings& given,
 
 absl::StatusOr<bool> Init(const std::string& directory, const Settings& settings,
                           const ReplicaOptions& options) {
-  return Catching(Error::kIo, [&] { return Attach(directory, settings, options, nullptr); });
+  return PublicCall([&] { return InitOn(Disk(), directory, settings, options); });
+}
+
+absl::StatusOr<bool> InitOn(const Disk& disk, const std::string& directory,
+                            const Settings& settings, const ReplicaOptions& options) {
+  return Attach(disk, directory, settings, options, nullptr);
 }
 
 absl::Status InitFrom(const Origin& origin, const std::string& directory, const Settings& settings,
                       const ReplicaOptions& options) {
-  return Catching(Error::kDamaged,
-                  [&] { return Attach(directory, settings, options, &origin).status(); });
+  return Attach(origin.disk, directory, settings, options, &origin).status();
 }
 
-absl::Status Detach(const std::string& directory) {
-  ASSIGN_OR_RETURN(const auto held, replay::HeldDirectory::Take({}, directory));
+absl::Status Detach(const Disk& outer, const std::string& directory) {
+  ASSIGN_OR_RETURN(const auto held, replay::HeldDirectory::Take(outer, directory));
   const Disk& disk = held.disk();
   ASSIGN_OR_RETURN(const std::vector<uint64_t> images, replay::ListImages(disk, directory));
   for (const uint64_t index : images) {

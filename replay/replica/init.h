@@ -7,11 +7,16 @@
 
 namespace epochal::etcd {
 
+// As Init, on any file system.
+absl::StatusOr<bool> InitOn(const journal::Disk& disk, const std::string& directory,
+                            const Settings& settings, const ReplicaOptions& options);
+
 // A store whose writer has stopped, and its state.
 struct Origin {
   std::string directory;
   replay::Remote* remote = nullptr;
   state::State state;
+  journal::Disk disk{};  // Of both directories.
 };
 
 // As Init, but the prefix must hold no store, and gets one with the origin's index and state: as a
@@ -20,6 +25,6 @@ absl::Status InitFrom(const Origin& origin, const std::string& directory, const 
                       const ReplicaOptions& options);
 
 // Undoes the attachment of a directory that has never been used, so that Init can be run again.
-absl::Status Detach(const std::string& directory);
+absl::Status Detach(const journal::Disk& outer, const std::string& directory);
 
 }  // namespace epochal::etcd

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "journal/local/listing.h"
 #include "replay/archive/bundle/reader.h"
 #include "replay/archive/bundle/writer.h"
@@ -23,20 +23,21 @@ journal::etcd::Connection ConnectionOf(const Settings& settings, const ReplicaOp
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<Site>> Site::Open(const std::string& directory,
-                                                 const ReplicaOptions& options) {
+absl::StatusOr<std::unique_ptr<RemoteStore>> RemoteStore::Open(const std::string& directory,
+                                                               const ReplicaOptions& options,
+                                                               const journal::Disk& disk) {
   ASSIGN_OR_RETURN(std::optional<Recorded> recorded,
-                   ReadSettings({}, replay::EtcdSettingsPath(directory)));
-  return recorded ? std::make_shared<Site>(*std::move(recorded), options) : nullptr;
+                   ReadSettings(disk, replay::EtcdSettingsPath(directory)));
+  return recorded ? std::make_unique<RemoteStore>(*std::move(recorded), options) : nullptr;
 }
 
-Site::Site(Recorded recorded, const ReplicaOptions& options)
+RemoteStore::RemoteStore(Recorded recorded, const ReplicaOptions& options)
     : recorded_(std::move(recorded)),
       archive_options_(options.archive),
       keys_(std::make_shared<journal::etcd::Keyspace>(ConnectionOf(settings(), options),
                                                       settings().prefix)) {}
 
-void Site::CopyBundlesTo(const journal::Disk& disk, const std::string& directory) {
+void RemoteStore::CopyBundlesTo(const journal::Disk& disk, const std::string& directory) {
   own_file_ = [disk, directory]() -> absl::StatusOr<journal::File> {
     const std::string path = fmt::format("{}/{:016x}{}", replay::ImageFolder(directory),
                                          replay::RandomWord(), journal::kScratchSuffix);
@@ -46,7 +47,7 @@ void Site::CopyBundlesTo(const journal::Disk& disk, const std::string& directory
   };
 }
 
-absl::StatusOr<Meta> Site::Look(uint64_t checkpoints_from) const {
+absl::StatusOr<Meta> RemoteStore::Look(uint64_t checkpoints_from) const {
   ASSIGN_OR_RETURN(Meta meta, keys_->Look(checkpoints_from));
   if (meta.identity && IdText(meta.identity->id) == recorded_.store) return meta;
   return Fail(
@@ -55,18 +56,18 @@ absl::StatusOr<Meta> Site::Look(uint64_t checkpoints_from) const {
       keys_->name(), meta.identity ? "another" : "no");
 }
 
-absl::StatusOr<std::shared_ptr<const journal::Journal>> Site::List() {
+absl::StatusOr<std::shared_ptr<const journal::Journal>> RemoteStore::List() {
   ASSIGN_OR_RETURN(Meta meta, Look(UINT64_MAX));
-  return std::make_shared<journal::etcd::View>(keys_, std::move(meta));
+  return std::make_shared<journal::etcd::Listing>(keys_, std::move(meta));
 }
 
-absl::StatusOr<replay::Snapshot> Site::LoadBundle(uint64_t latest) {
+absl::StatusOr<replay::PlacedState> RemoteStore::LoadBundle(uint64_t latest) {
   ASSIGN_OR_RETURN(const Meta meta, Look(0));
   absl::Status failure;
   for (auto at = meta.checkpoints.rbegin(); at != meta.checkpoints.rend(); ++at) {
     const auto& [index, checkpoint] = *at;
     if (index > latest || checkpoint.bundle.empty()) continue;
-    absl::StatusOr<replay::Snapshot> loaded =
+    absl::StatusOr<replay::PlacedState> loaded =
         Load(checkpoint.bundle, {index, checkpoint.checksum}, *checkpoint.state_hash);
     if (loaded.ok()) return loaded;
     failure.Update(loaded.status());
@@ -78,8 +79,9 @@ absl::StatusOr<replay::Snapshot> Site::LoadBundle(uint64_t latest) {
   return At(keys_->name() + " starts from a bundle", failure);
 }
 
-absl::StatusOr<replay::Snapshot> Site::Load(const std::string& url, journal::Position position,
-                                            uint64_t state_hash) const {
+absl::StatusOr<replay::PlacedState> RemoteStore::Load(const std::string& url,
+                                                      journal::Position position,
+                                                      uint64_t state_hash) const {
   ASSIGN_OR_RETURN(const auto bundle, archive::Bundle::Open(url, {.source = archive_options_,
                                                                   .allow_whole = true,
                                                                   .own_file = own_file_}));
@@ -89,12 +91,12 @@ absl::StatusOr<replay::Snapshot> Site::Load(const std::string& url, journal::Pos
     return journal::Damaged(url, 0, "it is not the bundle that was exported there");
   }
   ASSIGN_OR_RETURN(state::State state, bundle->LoadAudited());
-  return replay::Snapshot{std::move(state), position};
+  return replay::PlacedState{std::move(state), position};
 }
 
-absl::StatusOr<std::string> Site::Export(const state::State& state,
-                                         const replay::ImageHeader& header,
-                                         const std::string& published) const {
+absl::StatusOr<std::string> RemoteStore::Export(const state::State& state,
+                                                const replay::ImageHeader& header,
+                                                const std::string& published) const {
   if (!published.empty()) {
     const absl::Status read = Load(published, header.position, header.state_hash).status();
     if (read.ok()) return published;

@@ -13,16 +13,17 @@ namespace epochal::etcd {
 
 using journal::etcd::Meta;
 
-class Site : public replay::Remote {
+class RemoteStore : public replay::Remote {
  public:
   // Null for a directory that is no replica. Asks etcd nothing yet.
-  static absl::StatusOr<std::shared_ptr<Site>> Open(const std::string& directory,
-                                                    const ReplicaOptions& options = {});
+  static absl::StatusOr<std::unique_ptr<RemoteStore>> Open(const std::string& directory,
+                                                           const ReplicaOptions& options = {},
+                                                           const journal::Disk& disk = {});
 
-  Site(Recorded recorded, const ReplicaOptions& options);
+  RemoteStore(Recorded recorded, const ReplicaOptions& options);
 
   // From now on, a bundle in a local archive is copied into this replica's directory before it is
-  // mapped. Call it before other threads use the site.
+  // mapped. Call it before other threads use this object.
   void CopyBundlesTo(const journal::Disk& disk, const std::string& directory);
 
   const Settings& settings() const { return recorded_.settings; }
@@ -32,7 +33,7 @@ class Site : public replay::Remote {
   absl::StatusOr<Meta> Look(uint64_t checkpoints_from) const;
 
   absl::StatusOr<std::shared_ptr<const journal::Journal>> List() override;
-  absl::StatusOr<replay::Snapshot> LoadBundle(uint64_t latest) override;
+  absl::StatusOr<replay::PlacedState> LoadBundle(uint64_t latest) override;
 
   // Writes a bundle into the archive, reads all of it back, and returns its URL. One that was
   // `published` for this index may be the only copy, so it is replaced only if it is lost or
@@ -41,8 +42,8 @@ class Site : public replay::Remote {
                                      const std::string& published = "") const;
 
  private:
-  absl::StatusOr<replay::Snapshot> Load(const std::string& url, journal::Position position,
-                                        uint64_t state_hash) const;
+  absl::StatusOr<replay::PlacedState> Load(const std::string& url, journal::Position position,
+                                           uint64_t state_hash) const;
 
   const Recorded recorded_;
   const archive::SourceOptions archive_options_;

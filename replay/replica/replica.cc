@@ -4,30 +4,32 @@
 
 namespace epochal::etcd {
 
-Replica::Replica(std::shared_ptr<Follower> follower)
-    : follower_(std::move(follower)), store_(new Store(Follower::EngineOf(follower_))) {}
+Replica::Replica(OpenedReplica& opened)
+    : store_(new Store(opened.engine)), follower_(std::move(opened.follower)) {
+  opened.engine
+      .reset();  // Only now: had the Store thrown, the follower would still have needed it.
+}
 
 Replica::~Replica() = default;
 
 absl::StatusOr<std::unique_ptr<Replica>> Replica::Open(const std::string& directory,
                                                        const ReplicaOptions& options) {
-  return Catching(Error::kIo, [&]() -> absl::StatusOr<std::unique_ptr<Replica>> {
-    ASSIGN_OR_RETURN(auto follower, Follower::Open(directory, options));
-    follower->Tail();
-    return std::unique_ptr<Replica>(new Replica(std::move(follower)));
+  return PublicCall([&]() -> absl::StatusOr<std::unique_ptr<Replica>> {
+    ASSIGN_OR_RETURN(OpenedReplica opened, Follower::Open(directory, options));
+    std::unique_ptr<Replica> replica(new Replica(opened));
+    replica->follower_->Tail();
+    return replica;
   });
 }
 
 absl::StatusOr<ReplicaStatus> Replica::GetStatus() const {
-  return Catching(Error::kIo, [this] { return follower_->GetStatus(); });
+  return PublicCall([this] { return follower_->GetStatus(); });
 }
 
 absl::Status Replica::WaitFor(uint64_t index, Deadline deadline) const {
-  return Catching(Error::kIo, [&] { return follower_->WaitFor(index, deadline); });
+  return PublicCall([&] { return follower_->WaitFor(index, deadline); });
 }
 
-absl::Status Replica::Promote(bool force) {
-  return Catching(Error::kIo, [&] { return follower_->Promote(force); });
-}
+absl::Status Replica::Promote(bool force) { return follower_->Promote(force); }
 
 }  // namespace epochal::etcd

@@ -8,7 +8,7 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "journal/io/file.h"
 #include "replay/archive/object/object.h"

@@ -1,21 +1,22 @@
 #include "base/boundaries.h"
 
-#include <exception>
 #include <new>
 #include <system_error>
 
 #include <kj/exception.h>
 
+#include "base/invariant.h"
+
 namespace epochal {
 namespace {
 
-absl::Status Describe(Error error) {
+absl::Status Describe(std::optional<Error> instead) {
   try {
     throw;
   } catch (const kj::Exception& exception) {
     // Cap'n Proto calls a failed calloc "overloaded".
     if (exception.getType() == kj::Exception::Type::OVERLOADED) return OutOfMemory();
-    return MakeError(error, exception.getDescription().cStr());
+    return MakeError(instead.value_or(Error::kDamaged), exception.getDescription().cStr());
   } catch (const std::bad_alloc&) {
     return OutOfMemory();
   } catch (const std::system_error& exception) {
@@ -24,16 +25,20 @@ absl::Status Describe(Error error) {
                        "cannot start a thread; raise the limit on processes or on memory");
     }
     return MakeError(ReasonForErrno(exception.code().value()), exception.what());
+  } catch (const BrokenInvariant& exception) {
+    return MakeError(Reason::kInternal, exception.what());
+  } catch (const Damage& exception) {
+    return MakeError(instead.value_or(Error::kDamaged), exception.what());
   } catch (const std::exception& exception) {
-    return MakeError(error, exception.what());
+    return MakeError(instead.value_or(Error::kIo), exception.what());
   }
 }
 
 }  // namespace
 
-absl::Status StatusOfException(Error error) {
+absl::Status StatusOfException(std::optional<Error> instead) {
   try {
-    return Describe(error);
+    return Describe(instead);
   } catch (const std::bad_alloc&) {
     return OutOfMemory();
   }

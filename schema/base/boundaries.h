@@ -1,43 +1,59 @@
-// Making errors.
+// The places where an exception becomes a status. Code between them lets exceptions pass, and
+// catches only to clean up or to do without something optional.
+//
+//   What is thrown             What it becomes
+//   std::bad_alloc             Error::kIo, Reason::kOutOfMemory
+//   std::system_error          Error::kIo, with the reason that its code stands for
+//   BrokenInvariant            Error::kIo, Reason::kInternal
+//   Damage, kj::Exception      Error::kDamaged
+//   Any other std::exception   Error::kIo
+//
+// So a lack of memory or of threads is never taken for damage.
 #pragma once
 
-#include <string_view>
-#include <utility>
-
-#include <fmt/core.h>
+#include <optional>
+#include <stdexcept>
 
 #include "base/errors.h"
 
 namespace epochal {
 
-template <typename... Args>
-absl::Status Fail(Error error, fmt::format_string<Args...> format, Args&&... args) {
-  return MakeError(error, fmt::vformat(format, fmt::make_format_args(args...)));
-}
+// Thrown when stored bytes make no sense, by code that has no other way to fail.
+class Damage : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
-template <typename... Args>
-absl::Status Fail(Reason reason, fmt::format_string<Args...> format, Args&&... args) {
-  return MakeError(reason, fmt::vformat(format, fmt::make_format_args(args...)));
-}
+// The status for the exception that is being handled. `instead` replaces the last two rows above.
+absl::Status StatusOfException(std::optional<Error> instead);
 
-// The same error, with the place where it arose in front of its message.
-inline absl::Status At(std::string_view place, const absl::Status& status) {
-  return Reworded(status, fmt::format("{}: {}", place, MessageOf(status)));
-}
-
-// The status for the exception that is being handled. See Catching.
-absl::Status StatusOfException(Error error);
-
-// Runs `work` and returns its status. What it throws (Cap'n Proto and mapped pages do, on bytes
-// that make no sense) comes back as `error`. A lack of memory or threads, or any other failure of
-// the system, comes back as Error::kIo instead, so that it is never taken for damage.
+// Around Cap'n Proto and other readers that throw on bad bytes. `error` says whose bytes they are:
+// kInvalid for a caller's, and kDamaged for a store's.
 template <typename Work>
-auto Catching(Error error, Work&& work) -> decltype(work()) {
+auto Decoding(std::optional<Error> error, const Work& work) -> decltype(work()) {
   try {
     return work();
   } catch (...) {
     return StatusOfException(error);
   }
+}
+
+// Around a call from a host, or a command of the tool. Nothing is thrown at them.
+template <typename Work>
+auto PublicCall(const Work& work) {
+  return Decoding(std::nullopt, work);
+}
+
+// Around a piece of work whose outcome other threads wait for, or that no caller is above.
+template <typename Work>
+auto ThreadStep(const Work& work) {
+  return Decoding(std::nullopt, work);
+}
+
+// Around one operation's step in a commit or a replay. The failure is that operation's answer, and
+// the operations before it keep theirs.
+template <typename Work>
+auto OperationStep(const Work& work) {
+  return Decoding(std::nullopt, work);
 }
 
 }  // namespace epochal

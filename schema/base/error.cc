@@ -40,9 +40,9 @@ constexpr std::array<Row, 14> kErrors = {{
 constexpr const char* kPayload = "epochal/error";
 
 // In the enum's order.
-constexpr std::array<std::string_view, 11> kReasons = {
-    "none",   "other",       "diskFull",       "fileSizeLimit", "stopped",     "follower",
-    "locked", "outOfMemory", "outOfResources", "denied",        "leaseExpired"};
+constexpr std::array<std::string_view, 12> kReasons = {
+    "none",   "other",       "diskFull",       "fileSizeLimit", "stopped",      "follower",
+    "locked", "outOfMemory", "outOfResources", "denied",        "leaseExpired", "internal"};
 
 // Holds a Reason as one byte, which a Cord stores without allocating.
 constexpr const char* kReasonPayload = "epochal/reason";
@@ -101,6 +101,16 @@ absl::Status Reworded(const absl::Status& status, std::string_view message) {
                                      : MakeError(ErrorOf(status), message);
 }
 
+absl::Status At(std::string_view place, const absl::Status& status) noexcept try {
+  return status.ok() ? status : Reworded(status, fmt::format("{}: {}", place, MessageOf(status)));
+} catch (const std::bad_alloc&) {
+  return status;
+}
+
+absl::Status AsIo(const absl::Status& status) {
+  return absl::IsNotFound(status) ? MakeError(Error::kIo, MessageOf(status)) : status;
+}
+
 Reason ReasonForErrno(int error) {
   switch (error) {
     case ENOSPC:
@@ -124,8 +134,10 @@ Reason ReasonForErrno(int error) {
   }
 }
 
-std::string StoppedMessage(const absl::Status& why) {
-  return "the store has stopped (" + std::string(MessageOf(why)) + "); reopen it";
+absl::Status StoreStopped(const absl::Status& why) noexcept try {
+  return Reworded(why, fmt::format("the store has stopped ({}); reopen it", MessageOf(why)));
+} catch (const std::bad_alloc&) {
+  return why;
 }
 
 const absl::Status& OutOfMemory() {
@@ -136,7 +148,7 @@ const absl::Status& OutOfMemory() {
 
 const absl::Status& StoppedOutOfMemory() {
   static const auto* const status =
-      new absl::Status(MakeError(Reason::kStopped, StoppedMessage(OutOfMemory())));
+      new absl::Status(MakeError(Reason::kStopped, MessageOf(StoreStopped(OutOfMemory()))));
   return *status;
 }
 

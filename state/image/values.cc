@@ -28,19 +28,17 @@ void Saver::Put(const std::string& key, const Page& page) {
 }
 
 absl::Status SaveState(const State& state, const ImageSink& sink) {
-  return Catching(Error::kDamaged, [&] {
-    Saver saver(sink);
-    saver.Put("root", [&](EntryBuilder out) { out.initRoot().setKeySeed(state.key_seed); });
-    uint32_t number = 0;
-    for (const auto& [name, table] : state.tables) {
-      SaveTable(Saver::Key("table", number++), name, *table, saver);
-    }
-    number = 0;
-    for (const auto& [name, view] : state.views) {
-      SaveView(Saver::Key("view", number++), *view, state.level, saver);
-    }
-    return saver.status();
-  });
+  Saver saver(sink);
+  saver.Put("root", [&](EntryBuilder out) { out.initRoot().setKeySeed(state.key_seed); });
+  uint32_t number = 0;
+  for (const auto& [name, table] : state.tables) {
+    SaveTable(Saver::Key("table", number++), name, *table, saver);
+  }
+  number = 0;
+  for (const auto& [name, view] : state.views) {
+    SaveView(Saver::Key("view", number++), *view, state.level, saver);
+  }
+  return saver.status();
 }
 
 absl::StatusOr<State> LoadState(const ImageCursor& next,
@@ -50,8 +48,9 @@ absl::StatusOr<State> LoadState(const ImageCursor& next,
     Expect(value.size() >= sizeof(uint64_t), "a value is missing");
     return value;
   };
-  return Catching(Error::kDamaged, [&]() -> absl::StatusOr<State> {
+  return Decoding(Error::kDamaged, [&]() -> absl::StatusOr<State> {
     State state;
+    state.page_memory = source->memory;
     StoredMessage first(next_value());
     const auto root = first.Get<wire::ImageEntry>();
     Expect(root.isRoot(), "the root is missing");

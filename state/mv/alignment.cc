@@ -1,7 +1,7 @@
 // Which partitions a view has: as its base tables imply, or as the raw channel says.
 #include <algorithm>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "state/mv/handlers.h"
 #include "state/mv/lookup.h"

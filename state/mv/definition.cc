@@ -1,7 +1,7 @@
 // What a view is: its base tables and its settings.
 #include <algorithm>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "state/mv/handlers.h"
 #include "state/mv/lookup.h"

@@ -2,7 +2,7 @@
 #include <array>
 #include <map>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "state/mv/handlers.h"
 #include "state/mv/lookup.h"
 

@@ -1,6 +1,6 @@
 #include "state/mv/lookup.h"
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 
 namespace epochal::state {

@@ -1,5 +1,5 @@
 // A refresh, from its plan to the history.
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "state/mv/handlers.h"
 #include "state/mv/lookup.h"

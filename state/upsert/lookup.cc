@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 
 namespace epochal::state {
 namespace {

@@ -15,13 +15,14 @@ Value CopyValue(ComparisonType type, schema::RawValue value) {
 
 }  // namespace
 
-Partition NewPartition(const TableConfig& config, uint64_t key_seed) {
+Partition NewPartition(const TableConfig& config, uint64_t key_seed,
+                       const std::shared_ptr<PageMemory>& memory) {
   Partition partition;
   partition.type = config.comparison_type;
   partition.keeps_digest = config.snapshot_metadata;
   const bool strings = partition.type == ComparisonType::kString;
-  partition.keys = KeyMap(strings, key_seed);
-  if (config.keeps_previous()) partition.previous = KeyMap(strings, key_seed);
+  partition.keys = KeyMap(strings, key_seed, memory);
+  if (config.keeps_previous()) partition.previous = KeyMap(strings, key_seed, memory);
   return partition;
 }
 

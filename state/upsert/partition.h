@@ -37,7 +37,8 @@ struct Partition {
   std::vector<Cow<KeptReport>> reports;  // Oldest first.
 };
 
-Partition NewPartition(const TableConfig& config, uint64_t key_seed);
+Partition NewPartition(const TableConfig& config, uint64_t key_seed,
+                       const std::shared_ptr<PageMemory>& memory);
 
 // From the keys, in one pass.
 KeyDigest ComputeDigest(const Partition& partition);

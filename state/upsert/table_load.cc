@@ -59,7 +59,7 @@ void TableLoader::AddTable(wire::ImageTable::Reader stored) {
 void TableLoader::AddPartition(wire::ImagePartition::Reader stored) {
   Table& table = Parent(table_);
   partition_ = &AddLast(table.partitions, stored.getNumber()).Mutable();
-  *partition_ = NewPartition(table.config, state_.key_seed);
+  *partition_ = NewPartition(table.config, state_.key_seed, state_.page_memory);
   partition_->watermark = schema::NumberIf(stored.hasWatermark(), stored.getWatermark());
   partition_->out_of_order = stored.getOutOfOrder();
   partition_->reverted = stored.getReverted();

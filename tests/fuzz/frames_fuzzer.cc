@@ -20,7 +20,7 @@ struct Sample {
   std::vector<std::string> records;
 };
 
-// Two segments, whose last frames lie beyond the mark.
+// Two log files, whose last frames lie beyond the mark.
 Sample WriteSample() {
   Sample sample;
   SimulatedDisk disk;
@@ -28,7 +28,8 @@ Sample WriteSample() {
   while (sample.records.size() < 10) {
     const schema::Encoded encoded = Must(EncodeLine(SampleOperations()[sample.records.size()]));
     sample.records.emplace_back(schema::BytesOf(encoded));
-    if (IndexOf(Must(engine->Commit(encoded, {}))) == kAcknowledged) Must(engine->RecordProgress());
+    if (IndexOf(Must(engine->Commit(encoded, {}))) == kAcknowledged)
+      disk.timers().Advance(std::chrono::seconds(1));
   }
   for (const auto& [path, bytes] : disk.state().Files()) sample.disk.Put(path, bytes);
   sample.id = Must(journal::ReadMark(disk, disk.store())).mark.identity.id;
@@ -54,9 +55,9 @@ void Fuzz(Choices choices) {
   static SimulatedDisk disk;
   disk.state() = sample.disk;
   const bool sign = choices.Below(2) == 0;
-  const std::vector<uint64_t> segments = Must(journal::ListSegments(disk, disk.store()));
+  const std::vector<uint64_t> segments = Must(journal::ListLogs(disk, disk.store()));
   const uint64_t first = segments[choices.Below(segments.size())];
-  const std::string path = journal::SegmentPath("store", first);
+  const std::string path = journal::LogPath("store", first);
   std::string bytes = disk.state().Cached(*disk.state().Find(path));
   // Nearly all that matters stands at the start of a block.
   while (!choices.empty()) {

@@ -35,7 +35,7 @@ void Use(state::State& state, Choices& choices) {
   const bool sound = state::Audit(state).ok();
   try {
     Dump(state);
-  } catch (const state::DamagedPage&) {
+  } catch (const Damage&) {
     Require(!sound, "the audit missed a damaged page");
   }
   if (choices.Below(4) == 0 && absl::IsDataLoss(ApplyWords(many, state).status())) return;

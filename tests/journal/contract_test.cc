@@ -1,6 +1,7 @@
 // What every implementation of the journal owes its users.
 #include <future>
 
+#include "base/mutex.h"
 #include "journal/etcd/listing.h"
 #include "journal/etcd/writer.h"
 #include "journal/local/writer.h"
@@ -27,13 +28,13 @@ class Contract : public testing::TestWithParam<std::string> {
     cluster_.emplace(tools::Etcd::Settings());
     keys_ = std::make_shared<journal::etcd::Keyspace>(
         journal::etcd::Connection{cluster_->endpoints()}, "p");
-    Must(Must(journal::etcd::Term::Found(keys_, {kStart, 0}))->Reveal(kIdentity, ""));
+    Must(Must(journal::etcd::Term::Bootstrap(keys_, {kStart, 0}))->Reveal(kIdentity, ""));
   }
 
   std::unique_ptr<journal::Journal> List() const {
     if (keys_ == nullptr)
       return std::make_unique<journal::Listing>(Must(journal::List(fs_, directory_.path())));
-    return std::make_unique<journal::etcd::View>(keys_, Must(keys_->Look()), term_);
+    return std::make_unique<journal::etcd::Listing>(keys_, Must(keys_->Look()), term_);
   }
 
   std::unique_ptr<Appender> Continue() {
@@ -42,20 +43,22 @@ class Contract : public testing::TestWithParam<std::string> {
     const auto cursor = listed->Read({.after = listed->earliest_index()});
     for (journal::Chunk chunk; Must(cursor->Read(chunk));) {
     }
-    return Must(listed->Continue(cursor->end(), {.segment_bytes = 16 * journal::kBlockBytes}));
+    return Must(listed->Continue(cursor->end(), {.log_bytes = 16 * journal::kBlockBytes}, stop_));
   }
 
   // etcd trims only up to a bundle.
   void Vouch(Position position) const {
     if (term_ != nullptr)
-      Must(journal::etcd::Publish(*term_, position.index, {position.checksum, 1, "bundle"}));
+      Must(journal::etcd::RecordCheckpoint(*term_, position.index,
+                                           {position.checksum, 1, "bundle"}));
   }
 
-  static uint64_t Queue(Appender& writer, const std::string& record) {
+  uint64_t Queue(Appender& writer, const std::string& record) {
     Must(writer.Reserve(journal::FrameBuilder::SpaceFor(record.size())));
-    return writer.Append(record);
+    writer.Append(++index_, record);
+    return index_;
   }
-  static void Commit(Appender& writer, const std::string& record) {
+  void Commit(Appender& writer, const std::string& record) {
     Must(writer.WaitDurable(Queue(writer, record)));
   }
 
@@ -77,6 +80,8 @@ class Contract : public testing::TestWithParam<std::string> {
 
  private:
   journal::FileSystem& fs_ = journal::FileSystem::Posix();
+  journal::StopSignal stop_;
+  uint64_t index_ = kStart;
   const replay::Scratch directory_;
   std::optional<tools::Etcd> cluster_;
   std::shared_ptr<journal::etcd::Keyspace> keys_;
@@ -107,16 +112,15 @@ TEST_P(Contract, ConcurrentCommitsKeepTheirIndexesAcrossWriters) {
   Records expected;
   for (int generation = 0; generation < 2; ++generation) {
     const auto writer = Continue();
-    std::mutex order;
+    Mutex order;
     std::vector<std::future<void>> threads(8);
     for (auto& thread : threads) {
       thread = std::async(std::launch::async, [&] {
         for (int i = 0; i < 60; ++i) {
-          std::unique_lock lock(order);
+          MutexLock lock(order);
           const uint64_t index =
               Queue(*writer, expected.emplace_back(std::to_string(expected.size())));
-          Require(index == kStart + expected.size(), "an index was skipped");
-          lock.unlock();
+          lock.Unlock();
           Must(writer->WaitDurable(index));
         }
       });

@@ -5,6 +5,7 @@
 
 #include <gtest/gtest.h>
 
+#include "base/boundaries.h"
 #include "journal/local/writer.h"
 #include "replay/directory/scratch.h"
 #include "tests/support/basics.h"
@@ -19,17 +20,19 @@ using journal::kBlockBytes;
 class Journal : public testing::Test {
  protected:
   std::unique_ptr<journal::Writer> Create(uint64_t after, uint64_t segment_bytes) {
+    index_ = after;
     Must(journal::Writer::Create(fs_, directory_.path(), {{1, 2}, 1}, {after, 0}));
     const journal::Listing listing = Must(journal::List(fs_, directory_.path()));
     journal::Reader reader(listing, {.after = after});
     journal::Chunk chunk;
     EXPECT_FALSE(Must(reader.Read(chunk)));
-    return Must(journal::Writer::Open(listing, reader.end(), {segment_bytes}));
+    return Must(journal::Writer::Open(listing, reader.end(), {segment_bytes}, stop_));
   }
 
-  static void Commit(journal::Writer& writer, const std::string& record) {
+  void Commit(journal::Writer& writer, const std::string& record) {
     Must(writer.Reserve(journal::FrameBuilder::SpaceFor(record.size())));
-    Must(writer.WaitDurable(writer.Append(record)));
+    writer.Append(++index_, record);
+    Must(writer.WaitDurable(index_));
   }
 
   std::vector<std::string> ReadAfter(uint64_t after) {
@@ -46,12 +49,14 @@ class Journal : public testing::Test {
   }
 
   FileSystem& fs_ = FileSystem::Posix();
+  journal::StopSignal stop_;
+  uint64_t index_ = 0;
   const replay::Scratch directory_;
 };
 
 TEST_F(Journal, NeverRewritesABlockThatHoldsAcknowledgedBytes) {
   const auto writer = Create(0, 1 << 20);
-  const std::string path = journal::SegmentPath(directory_.path(), 1);
+  const std::string path = journal::LogPath(directory_.path(), 1);
   Commit(*writer, "first");
   const std::string before = ReadFile(path).substr(0, 2 * kBlockBytes);
   Commit(*writer, "second");
@@ -65,7 +70,7 @@ TEST_F(Journal, StrayBytesAfterASegmentsLastFrameAreAFlawThatHidesNothing) {
   Commit(*writer, "first");
   Must(writer->Rotate());
   Commit(*writer, "second");
-  const std::string path = journal::SegmentPath(directory_.path(), 1);
+  const std::string path = journal::LogPath(directory_.path(), 1);
   WriteFile(path, ReadFile(path) + "stray");
   const journal::Listing listing = Must(journal::List(fs_, directory_.path()));
   journal::Reader reader(listing, {});
@@ -107,7 +112,7 @@ TEST_F(Journal, NoFileTakesThePlaceOfAClosedStandardStream) {
 TEST_F(Journal, IsReadPastTheNumberOfFilesThatAListingHoldsOpen) {
   const auto writer = Create(0, 2 * kBlockBytes);
   for (int i = 0; i < 230; ++i) Commit(*writer, "record");
-  EXPECT_EQ(Must(journal::ListSegments(fs_, directory_.path())).size(), 230U);
+  EXPECT_EQ(Must(journal::ListLogs(fs_, directory_.path())).size(), 230U);
   EXPECT_EQ(ReadAfter(0).size(), 230U);
 }
 
@@ -115,30 +120,36 @@ TEST_F(Journal, IsReadPastTheNumberOfFilesThatAListingHoldsOpen) {
 class Groups : public testing::Test {
  protected:
   Groups() {
-    group_.Append("first");
+    Append("first");
     first_ = std::async(std::launch::async, [this] { return group_.WaitDurable(1); });
     in_flight_.get_future().wait();
   }
 
+  uint64_t Append(std::string_view record) {
+    group_.Append(++index_, record);
+    return index_;
+  }
+
+  uint64_t index_ = 0;
+  journal::StopSignal stop_;
   std::promise<void> in_flight_;
   std::promise<absl::Status> outcome_;
   std::vector<uint32_t> frames_;  // Their numbers of records.
   GroupCommit group_{0,
-                     [this](journal::FrameBuilder& frame) {
+                     [this](journal::FrameBuilder& frame, uint64_t /*last_index*/) {
                        frames_.push_back(frame.records());
                        if (frames_.size() > 1) return absl::OkStatus();
                        in_flight_.set_value();
                        return outcome_.get_future().get();
                      },
-                     std::chrono::seconds(1)};
+                     std::chrono::seconds(1), stop_};
   std::future<absl::Status> first_;
 };
 
 TEST_F(Groups, CommitsThatArriveDuringASyncShareTheNext) {
   std::vector<std::future<absl::Status>> waits(5);
   for (auto& wait : waits) {
-    wait =
-        std::async(std::launch::async, &GroupCommit::WaitDurable, &group_, group_.Append("later"));
+    wait = std::async(std::launch::async, &GroupCommit::WaitDurable, &group_, Append("later"));
   }
   outcome_.set_value(absl::OkStatus());
   for (auto& wait : waits) Must(wait.get());
@@ -146,23 +157,47 @@ TEST_F(Groups, CommitsThatArriveDuringASyncShareTheNext) {
 }
 
 TEST_F(Groups, AFrameDoesNotWaitForEverForAThreadThatHasLeft) {
-  auto second =
-      std::async(std::launch::async, &GroupCommit::WaitDurable, &group_, group_.Append("later"));
+  auto second = std::async(std::launch::async, &GroupCommit::WaitDurable, &group_, Append("later"));
   outcome_.set_value(absl::OkStatus());
   Must(second.get());
-  for (int i = 0; i < 3; ++i) Must(group_.WaitDurable(group_.Append("alone")));
+  for (int i = 0; i < 3; ++i) Must(group_.WaitDurable(Append("alone")));
   EXPECT_EQ(frames_, std::vector<uint32_t>(5, 1));
 }
 
 TEST_F(Groups, AWriteThatThrowsLeavesNobodyWaiting) {
-  const uint64_t later = group_.Append("later");
+  const uint64_t later = Append("later");
   outcome_.set_exception(std::make_exception_ptr(std::bad_alloc()));
   EXPECT_TRUE(absl::IsUnknown(first_.get()));
   EXPECT_TRUE(absl::IsUnavailable(group_.WaitDurable(later)));
 }
 
+TEST_F(Groups, AStopOfTheStoreLetsQueuedRecordsThrough) {
+  const uint64_t later = Append("later");
+  const absl::Status stopped = stop_.Stop(absl::DataLossError("a page is damaged"));
+  outcome_.set_value(absl::OkStatus());
+  Must(group_.WaitDurable(later));
+  EXPECT_EQ(stop_.status(), stopped);
+}
+
+TEST_F(Groups, ABrokenInvariantLetsNoMoreThroughAndLeavesNobodyWaiting) {
+  std::vector<std::future<absl::Status>> waits(3);
+  for (auto& wait : waits)
+    wait = std::async(std::launch::async, &GroupCommit::WaitDurable, &group_, Append("later"));
+  const absl::Status skipped = OperationStep([this] {
+    group_.Append(index_ + 2, "after a gap");
+    return absl::OkStatus();
+  });
+  EXPECT_EQ(ReasonOf(skipped), Reason::kInternal);
+  const absl::Status stopped = stop_.StopIfBroken(skipped);
+  EXPECT_EQ(ReasonOf(stopped), Reason::kStopped);
+  outcome_.set_value(absl::OkStatus());
+  Must(first_.get());
+  for (auto& wait : waits) EXPECT_EQ(wait.get(), stopped);
+  EXPECT_EQ(frames_.size(), 1U);
+}
+
 TEST_F(Groups, AFailedFrameIsUnknownIsNeverRetriedAndStopsTheRest) {
-  const uint64_t later = group_.Append("later");
+  const uint64_t later = Append("later");
   outcome_.set_value(absl::UnavailableError("the disk broke"));
   EXPECT_TRUE(absl::IsUnknown(first_.get()));
   EXPECT_TRUE(absl::IsUnavailable(group_.WaitDurable(later)));

@@ -9,6 +9,7 @@
 #include "epochal/store.h"
 #include "replay/directory/scratch.h"
 #include "replay/engine/engine.h"
+#include "replay/slab_memory.h"
 #include "state/upsert/keys/page_memory.h"
 #include "tests/memory/heap.h"
 #include "tests/support/basics.h"
@@ -97,11 +98,12 @@ TEST_F(Footprint, AGroupOfCommitsIsBoundedByItsResults) {
   const auto engine = Must(replay::Engine::Open(scratch_.path(), replay::Engine::Mode::kOpen, {}));
   std::vector<replay::Pending> reports(300);
   for (replay::Pending& report : reports)
-    report = engine->Prepare(schema::Encode(TakeSnapshot{"t"}));
+    report = engine->pipeline().Prepare(schema::Encode(TakeSnapshot{"t"}));
   constexpr size_t kBound = 1'000'000;
   std::span<replay::Pending> answered;
-  EXPECT_LT(PeakHeapBytesOf([&] { answered = engine->Submit(reports, {}, kBound); }), 2 * kBound);
-  engine->Await(answered);
+  EXPECT_LT(PeakHeapBytesOf([&] { answered = engine->pipeline().Submit(reports, {}, kBound); }),
+            2 * kBound);
+  engine->pipeline().Await(answered);
   EXPECT_EQ(IndexOf(Must(answered.back().answer)), 501 + answered.size());
   EXPECT_GT(answered.size(), 1U);
 }
@@ -122,13 +124,14 @@ TEST_F(Footprint, OfAnImageFollowsTheLiveKeys) {
 
 // As when a table is dropped that grew beside another.
 TEST(PageMemory, OfFreedPagesGoesBackThoughTheirNeighboursStay) {
+  replay::SlabMemory memory;
   std::vector<char*> pages(2048);
   for (char*& page : pages) {
-    page = state::AllocatePage(state::kPageBytes);
+    page = memory.Allocate();
     std::fill_n(page, state::kPageBytes, 'x');
   }
   for (size_t i = 0; i < pages.size(); ++i) {
-    if (i % 4 != 0) state::FreePage(pages[i], state::kPageBytes);
+    if (i % 4 != 0) memory.Free(pages[i]);
   }
   size_t resident = 0;
   for (char* page : pages) {
@@ -141,7 +144,7 @@ TEST(PageMemory, OfFreedPagesGoesBackThoughTheirNeighboursStay) {
   for (size_t i = 0; i < pages.size(); i += 4) {
     EXPECT_EQ(std::string_view(pages[i], state::kPageBytes).find_first_not_of('x'),
               std::string_view::npos);
-    Shortage(0, /*lasts=*/true).During([&] { state::FreePage(pages[i], state::kPageBytes); });
+    Shortage(0, /*lasts=*/true).During([&] { memory.Free(pages[i]); });
   }
 }
 
@@ -150,15 +153,16 @@ TEST(PageMemory, OfAReserveIsReadyAndThenGoesBack) {
   constexpr size_t kPages = 1024;
   constexpr size_t kBytes = kPages * state::kPageBytes;
   const size_t before = ResidentBytes();
+  const auto memory = std::make_shared<replay::SlabMemory>();
   {
-    state::PageReserve reserve;
+    replay::PageReserve reserve(memory);
     while (reserve.pages() < kPages) ASSERT_TRUE(reserve.Grow());
     EXPECT_GT(ResidentBytes(), before + kBytes * 9 / 10);
     std::vector<char*> pages(kPages / 2);
-    for (char*& page : pages) page = state::AllocatePage(state::kPageBytes);
+    for (char*& page : pages) page = memory->Allocate();
     for (char* page : pages) std::fill_n(page, state::kPageBytes, 'x');
     EXPECT_LT(ResidentBytes(), before + kBytes * 11 / 10);
-    for (char* page : pages) state::FreePage(page, state::kPageBytes);
+    for (char* page : pages) memory->Free(page);
   }
   EXPECT_LT(ResidentBytes(), before + kBytes / 4);
 }

@@ -16,6 +16,10 @@ namespace {
 
 using replay::Engine;
 
+struct KeepImages : replay::ImagePolicy {
+  absl::Status Saved(replay::Cut /*cut*/) override { return absl::OkStatus(); }
+};
+
 // The parameter says whether the shortage lasts. The files are real, since the simulated disk
 // allocates where a system call does not.
 class OutOfMemory : public testing::TestWithParam<bool> {
@@ -39,7 +43,7 @@ class OutOfMemory : public testing::TestWithParam<bool> {
   }
 
   absl::StatusOr<std::unique_ptr<Engine>> Open() const {
-    return Engine::Open(path_, Engine::Mode::kOpen, options_, {.timers = false});
+    return Engine::Open(path_, Engine::Mode::kOpen, options_, {.timers = &timers_});
   }
 
   // A new store with the lines before `end`, and an image at `imaged` unless that is 0.
@@ -54,11 +58,12 @@ class OutOfMemory : public testing::TestWithParam<bool> {
   }
 
   void ExpectAt(size_t index, Engine& engine) const {
-    EXPECT_EQ(Dump(SnapshotOf(engine)), dumps_[index]);
+    EXPECT_EQ(Dump(StateOf(engine)), dumps_[index]);
   }
 
   const std::vector<std::string> lines_ = AcceptedOperations(1, 60);
   const std::vector<std::string> dumps_ = DumpsAlong(lines_);
+  mutable SimulatedTimers timers_;
   const replay::Scratch scratch_{"/dev/shm"};
   const std::string path_ = scratch_ / "store";
   const Options options_{.create_if_missing = true,
@@ -85,7 +90,7 @@ TEST_P(OutOfMemory, InACommitLosesNothingAndAppliesNothingByHalves) {
         engine.reset();
         engine = Must(Open());
       }
-      if (unknown && SnapshotOf(*engine).index > index) ++index;
+      if (unknown && StateOf(*engine).index > index) ++index;
       ExpectAt(index, *engine);
     }
     engine.reset();
@@ -121,9 +126,10 @@ TEST_P(OutOfMemory, InAFollowerStopsItBeforeItCanApplyARecordTwice) {
     const replay::Survey survey = Must(replay::SurveyStore({}, path_));
     const auto cursor = survey.journal->Read(start.tail);
     const auto engine = Engine::Follow(Must(replay::HeldDirectory::Take({}, path_)),
-                                       std::move(start), options_, {});
+                                       std::move(start), options_, std::make_unique<KeepImages>());
     for (journal::Chunk chunk; Must(cursor->Read(chunk));) {
-      const auto apply = [&] { return engine->ApplyDurable(chunk, cursor->end().position); };
+      const journal::Position end = cursor->end().position;
+      const auto apply = [&] { return engine->following().Apply(chunk, end); };
       const absl::Status applied = shortage.During(apply);
       if (applied.ok()) continue;
       EXPECT_EQ(ReasonOf(applied), Reason::kStopped);
@@ -142,14 +148,13 @@ TEST_P(OutOfMemory, WhileAReplicaCatchesUpIsNoDamage) {
   Must(etcd::Init(path_, {.endpoints = cluster.endpoints(), .prefix = "p"}, options));
   {
     const auto writer = Must(etcd::Follower::Open(path_, options));
-    Must(writer->Promote(/*force=*/false));
-    for (size_t i = 0; i < 10; ++i)
-      Must(etcd::Follower::EngineOf(writer)->Commit(EncodeLine(lines_[i]), {}));
+    Must(writer.follower->Promote(/*force=*/false));
+    for (size_t i = 0; i < 10; ++i) Must(writer.engine->Commit(EncodeLine(lines_[i]), {}));
   }
   AtEachAllocation([&](Shortage& shortage) {
     const auto follower = shortage.During([&] { return etcd::Follower::Open(path_, options); });
     ExpectSaidTruly(follower.status());
-    if (follower.ok()) ExpectAt(10, *etcd::Follower::EngineOf(*follower));
+    if (follower.ok()) ExpectAt(10, *follower->engine);
   });
 }
 

@@ -76,14 +76,14 @@ class Admission : public testing::Test {
     Commit(ConfirmRebuild{.table = "t", .force = "a test"});
   }
 
-  Health HealthOf() { return Must(state::FindTable(SnapshotOf(*engine_), "t"))->health; }
+  Health HealthOf() { return Must(state::FindTable(StateOf(*engine_), "t"))->health; }
 
   SimulatedDisk disk_;
-  std::unique_ptr<replay::Engine> engine_ = Must(
+  std::shared_ptr<replay::Engine> engine_ = Must(
       replay::Engine::Open(disk_.store(), replay::Engine::Mode::kCreate,
                            {.auto_checkpoint = false, .logger = [](Severity, std::string_view) {}},
-                           {.disk = disk_, .timers = false}));
-  replay::Admission gates_{*engine_};
+                           disk_.environment()));
+  replay::Admission gates_{engine_};
 };
 
 TEST_F(Admission, APartitionHasOneConsumerAndTheyTakeTurns) {
@@ -168,17 +168,23 @@ TEST_F(Admission, StaysShutIfTheFailureCannotBeCommitted) {
   EXPECT_EQ(Consume(), Error::kNone);
 }
 
-TEST_F(Admission, ClosingCommitsAFailureThatWasLeftOverOrSaysThatItCannot) {
+TEST_F(Admission, ClosingCommitsAFailureThatWasLeftOver) {
   disk_.SetHook([](const Step& step) { return step.takes_space ? ENOSPC : 0; });
   while (engine_->CommitTyped(AlterTable{"u"}).ok()) continue;
   EXPECT_EQ(gates_.RunOffload({"t", UINT32_MAX, ""}, Fails), Fails());
-  EXPECT_THAT(std::string(MessageOf(engine_->CommitFailure({"t", 0, "s"}))),
-              HasSubstr("a restart would forget"));
   disk_.SetHook(nullptr);
   Must(engine_->Close());
   EXPECT_EQ(Must(state::FindTable(Must(replay::Recover(disk_, disk_.store())).state, "t"))
                 ->failed_segment,
             "(unnamed)");
+}
+
+TEST_F(Admission, ClosingSaysIfItCannotCommitAFailure) {
+  disk_.SetHook([](const Step& step) { return step.takes_space ? ENOSPC : 0; });
+  while (engine_->CommitTyped(AlterTable{"u"}).ok()) continue;
+  EXPECT_EQ(gates_.RunOffload({"t", 0, "s"}, Fails), Fails());
+  EXPECT_THAT(std::string(MessageOf(engine_->Close())), HasSubstr("a restart would forget"));
+  disk_.SetHook(nullptr);
 }
 
 TEST_F(Admission, TheFailureOfADroppedTableDoesNotShutItsSuccessor) {
@@ -192,7 +198,7 @@ TEST_F(Admission, AWaitingQueryNeverSeesABatchThatWasTakenBack) {
   Commit(CreateTable{.table = "r", .rewindable = true});
   Commit(StartConsuming{"r", 0, "s"});
   const auto query_across = [this](const Operation& retraction) {
-    auto hold = gates_.HoldBack("r");
+    std::optional hold = gates_.HoldBack("r");
     Commit(AddRecords{"r", 0, "s", {{"a", 1}}});
     auto query = Waiting([this] { return gates_.AdmitQuery({"r"}, kNoDeadline); });
     Must(engine_->Commit(schema::Encode(retraction), {}));
@@ -207,13 +213,14 @@ TEST_F(Admission, AQueryWhoseBatchWasTakenBackDoesNotStartAgainAfterItsDeadline)
   Commit(CreateTable{.table = "r", .rewindable = true});
   Commit(StartConsuming{"r", 0, "s"});
   // The query waits for this commit's sync, which is held up until a rewind has been applied.
-  std::array steps = {engine_->Prepare(schema::Encode(AddRecords{"r", 0, "s", {{"a", 1}}})),
-                      engine_->Prepare(schema::Encode(Rewind{"r"}))};
-  engine_->Submit(std::span(steps).first(1), {});
+  std::array steps = {
+      engine_->pipeline().Prepare(schema::Encode(AddRecords{"r", 0, "s", {{"a", 1}}})),
+      engine_->pipeline().Prepare(schema::Encode(Rewind{"r"}))};
+  engine_->pipeline().Submit(std::span(steps).first(1), {});
   bool rewound = false;
   disk_.SetHook([&](const Step& step) {
     if (step.call == "Sync" && !std::exchange(rewound, true))
-      engine_->Submit(std::span(steps).last(1), {});
+      engine_->pipeline().Submit(std::span(steps).last(1), {});
     return 0;
   });
   EXPECT_EQ(Ask({"r"}), Error::kTimeout);
@@ -241,7 +248,7 @@ TEST_F(Admission, AQuerySeesEachLiveKeyOnceAndNothingLater) {
 }
 
 TEST_F(Admission, AQueryWaitsForTheRowsOfWhatItSeesAndForNoOthers) {
-  auto first = gates_.HoldBack("t");
+  std::optional first = gates_.HoldBack("t");
   Commit(AddRecords{"t", 0, "s1", {{"a", 2}}});
   EXPECT_EQ(Ask(), Error::kTimeout);
   EXPECT_EQ(Ask({"u"}), Error::kNone);
@@ -281,7 +288,7 @@ TEST_F(Admission, TheLastQueryThatHadASegmentReportsItGone) {
 TEST_F(Admission, AQueryMakesTheNextBatchCopyOnlyTheBitmapsThatItChanges) {
   Commit(AddSegment{"t", 0, "untouched", {{"z", 1}}});
   const auto addresses = [this] {
-    const state::State state = SnapshotOf(*engine_);
+    const state::State state = StateOf(*engine_);
     const state::Partition& partition = **Must(state::FindTable(state, "t"))->partitions.Find(0U);
     return std::array<const void*, 3>{
         partition.keys.pages()[0], &partition.segments[Must(FindSegment(partition, "untouched"))],

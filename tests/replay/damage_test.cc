@@ -20,7 +20,7 @@ using testing::HasSubstr;
 constexpr uint64_t kLast = 24;
 constexpr uint64_t kPerFrame = 4;
 
-std::string Segment(uint64_t first) { return journal::SegmentPath("store", first); }
+std::string Segment(uint64_t first) { return journal::LogPath("store", first); }
 std::string Image(uint64_t index) { return replay::ImagePath("store", index); }
 
 DiskState DiskOf(const Files& files) {
@@ -36,8 +36,9 @@ Files Extend(const Files& files, const std::vector<std::string>& lines, uint64_t
   const auto engine = Must(disk.OpenStore(/*create=*/true, history_bytes));
   for (uint64_t index = Must(engine->Get(&state::State::index)); index < last;) {
     std::vector<replay::Pending> frame;
-    while (frame.size() < kPerFrame) frame.push_back(engine->Prepare(EncodeLine(lines[index++])));
-    engine->Await(engine->Submit(frame, {}));
+    while (frame.size() < kPerFrame)
+      frame.push_back(engine->pipeline().Prepare(EncodeLine(lines[index++])));
+    engine->pipeline().Await(engine->pipeline().Submit(frame, {}));
     Must(frame.back().answer);
     if (index == 8 || index == 16) Must(engine->Checkpoint());
   }

@@ -15,6 +15,7 @@
 #include "servers/servers.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
+#include "tests/support/simulated_timers.h"
 
 namespace epochal::test {
 namespace {
@@ -73,15 +74,16 @@ TEST_F(OwnDirectory, IsKeptWhenTheProcessChangesItsWorkingDirectory) {
 }
 
 TEST_F(OwnDirectory, TheStoreStopsWhenItsFilesAreDeleted) {
-  for (const std::string& doomed : {journal::SegmentPath(path_, 1), path_ + "/journal",
-                                    path_ + "/mark", path_ + "/lock", path_}) {
+  for (const std::string& doomed :
+       {journal::LogPath(path_, 1), path_ + "/journal", path_ + "/mark", path_ + "/lock", path_}) {
     SCOPED_TRACE(doomed);
     fs::remove_all(path_);
+    SimulatedTimers timers;
     const auto engine = Must(
-        replay::Engine::Open(path_, replay::Engine::Mode::kCreate, options_, {.timers = false}));
+        replay::Engine::Open(path_, replay::Engine::Mode::kCreate, options_, {.timers = &timers}));
     Must(engine->CommitTyped(Upgrade{}));
     fs::remove_all(doomed);
-    EXPECT_FALSE(engine->RecordProgress().ok());
+    timers.Advance(std::chrono::seconds(1));
     const absl::Status refusal = engine->CommitTyped(Upgrade{}).status();
     EXPECT_EQ(ReasonOf(refusal), Reason::kStopped);
     EXPECT_THAT(refusal.ToString(), HasSubstr("was deleted"));

@@ -40,7 +40,10 @@ class FaultedHost {
     for (uint64_t round = 1; index_ < lines_.size(); ++round) {
       Commit(std::min(1 + round % 3, lines_.size() - index_));
       if (round % 4 == 0) Expect(engine_->Checkpoint().status());
-      if (round % 3 == 0) Expect(engine_->RecordProgress());
+      if (round % 3 == 0) {
+        disk_.timers().Advance(std::chrono::seconds(1));
+        Expect(engine_->Health());
+      }
       if (round % 7 == 0) Reopen();
     }
     Reopen();
@@ -63,7 +66,7 @@ class FaultedHost {
     auto opened = disk_.OpenStore(/*create=*/index_ == 0);
     Expect(opened.status());
     engine_ = Must(opened.ok() ? std::move(opened) : disk_.OpenStore(/*create=*/index_ == 0));
-    const State state = SnapshotOf(*engine_);
+    const State state = StateOf(*engine_);
     if (state.index < index_ || state.index > index_ + in_doubt_ ||
         Dump(state) != dumps_[state.index]) {
       throw std::runtime_error(
@@ -82,9 +85,9 @@ class FaultedHost {
   void Commit(size_t count) {
     std::vector<replay::Pending> pending;
     for (size_t i = 0; i < count; ++i)
-      pending.push_back(engine_->Prepare(EncodeLine(lines_[index_ + i])));
-    const std::span<replay::Pending> answered = engine_->Submit(pending, {});
-    engine_->Await(answered);
+      pending.push_back(engine_->pipeline().Prepare(EncodeLine(lines_[index_ + i])));
+    const std::span<replay::Pending> answered = engine_->pipeline().Submit(pending, {});
+    engine_->pipeline().Await(answered);
     for (const replay::Pending& one : answered) {
       if (one.answer.ok()) {
         if (IndexOf(*one.answer) != ++index_) throw std::runtime_error("an index was skipped");

@@ -115,7 +115,8 @@ class BackgroundCheckpoints : public testing::Test {
     });
     engine_ = Must(replay::Engine::Open(
         disk_.store(), replay::Engine::Mode::kCreate,
-        {.min_checkpoint_bytes = 0, .logger = [](Severity, std::string_view) {}}, {.disk = disk_}));
+        {.min_checkpoint_bytes = 0, .logger = [](Severity, std::string_view) {}},
+        disk_.environment()));
     Must(engine_->CommitTyped(Upgrade{}));
     tools::WaitUntil("a failure", [this] { return !engine_->Health().ok(); });
   }
@@ -130,11 +131,12 @@ TEST_F(BackgroundCheckpoints, ThatFailReachHealthAndCloseAndHarmNothing) {
   Must(engine_->CommitTyped(Upgrade{}));
   EXPECT_EQ(ErrorOf(engine_->Close()), Error::kIo);
   EXPECT_TRUE(Must(journal::ListDirectory(disk_, replay::ImageFolder(disk_.store()))).empty());
-  EXPECT_EQ(SnapshotOf(*Must(disk_.OpenStore(/*create=*/false))).index, 2U);
+  EXPECT_EQ(StateOf(*Must(disk_.OpenStore(/*create=*/false))).index, 2U);
 }
 
 TEST_F(BackgroundCheckpoints, AreTriedAgainWithoutACommit) {
   broken_ = false;
+  disk_.timers().Advance(1s);
   tools::WaitUntil("a success", [this] { return engine_->Health().ok(); });
   Must(engine_->Close());
   EXPECT_THAT(Must(replay::ListImages(disk_, disk_.store())), testing::ElementsAre(1));
@@ -143,7 +145,7 @@ TEST_F(BackgroundCheckpoints, AreTriedAgainWithoutACommit) {
 TEST(Schedule, PausesTwiceAsLongAfterEachFailure) {
   CheckpointSchedule schedule(100);
   const CheckpointSchedule::Effort effort{.work = 101};
-  CheckpointSchedule::Clock::time_point now;
+  CheckpointSchedule::Time now{};
   for (const std::chrono::seconds pause : {1s, 2s, 4s, 8s}) {
     ASSERT_TRUE(schedule.IsDue(effort, now));
     schedule.Begin(effort);
@@ -153,9 +155,9 @@ TEST(Schedule, PausesTwiceAsLongAfterEachFailure) {
   }
   schedule.Begin(effort);
   schedule.Succeed(/*image_bytes=*/1000);
-  EXPECT_FALSE(schedule.IsDue({.work = 3101, .file_bytes = 3000}, now));
+  EXPECT_FALSE(schedule.IsDue({.work = 3101, .disk_bytes = 3000}, now));
   EXPECT_TRUE(schedule.IsDue({.work = 3102}, now));
-  EXPECT_TRUE(schedule.IsDue({.work = 101, .file_bytes = 3001}, now));
+  EXPECT_TRUE(schedule.IsDue({.work = 101, .disk_bytes = 3001}, now));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "base/mutex.h"
 #include "tests/support/generator.h"
 #include "tests/support/scheduler.h"
 #include "tests/support/simulated_disk.h"
@@ -33,14 +34,14 @@ class Recorder {
 
   // For every index that anyone has been shown, by an answer, a refusal or a read.
   void Promise(uint64_t index) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     changed_ = changed_ || promised_ < index;
     promised_ = std::max(promised_.value_or(0), index);
   }
 
   // After a step that changed nothing, the moment is the same as before it.
   void Before(const Step& step) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (changed_) moments_.push_back({step.Name(), disk_.state(), promised_});
     changed_ = step.changes;
   }
@@ -52,13 +53,14 @@ class Recorder {
 
  private:
   SimulatedDisk& disk_;
-  std::mutex mutex_;
-  std::optional<uint64_t> promised_;
-  bool changed_ = true;
-  std::vector<Moment> moments_;
+  Mutex mutex_;
+  std::optional<uint64_t> promised_ ABSL_GUARDED_BY(mutex_);
+  bool changed_ ABSL_GUARDED_BY(mutex_) = true;
+  std::vector<Moment> moments_ ABSL_GUARDED_BY(mutex_);
 };
 
-// Three committers, a checkpointer that also trims, a reader and an inspector, on one store.
+// Three committers, a checkpointer that also trims, the timer, a reader and an inspector, on one
+// store.
 class Workload {
  public:
   // Steps whose name starts with `ignored` are syncs that do nothing.
@@ -75,7 +77,7 @@ class Workload {
       engine_ = Must(disk_.OpenStore(/*create=*/life == 0, seed_ % 2 * 100'000));
       recorder_.Promise(0);
       Commit(OpeningOperations(), "opener");
-      std::vector<std::function<void()>> threads = {[this] { Checkpointer(); },
+      std::vector<std::function<void()>> threads = {[this] { Checkpointer(); }, [this] { Clock(); },
                                                     [this] { Reader(); }, [this] { Inspector(); }};
       for (uint64_t i = 0; i < 3; ++i) threads.emplace_back([=, this] { Committer(life * 3 + i); });
       scheduler_.Run(threads);
@@ -90,12 +92,13 @@ class Workload {
   void Commit(const std::vector<std::string>& lines, const std::string& who) {
     std::vector<replay::Pending> pending;
     pending.reserve(lines.size());
-    for (const std::string& line : lines) pending.push_back(engine_->Prepare(EncodeLine(line)));
+    for (const std::string& line : lines)
+      pending.push_back(engine_->pipeline().Prepare(EncodeLine(line)));
     scheduler_.Yield(who + " submits");
-    engine_->Submit(pending, {.keep_going = true});
+    engine_->pipeline().Submit(pending, {.keep_going = true});
     scheduler_.Yield(who + " waits");
-    engine_->Await(pending);
-    const std::lock_guard lock(history_mutex_);
+    engine_->pipeline().Await(pending);
+    const MutexLock lock(history_mutex_);
     for (size_t i = 0; i < lines.size(); ++i) {
       if (state::IsFatal(pending[i].answer.status())) Must(pending[i].answer);
       recorder_.Promise(pending[i].rests_on);
@@ -107,7 +110,7 @@ class Workload {
 
   // As far as the answers so far tell, without a read that would wait for a sync.
   State KnownState() {
-    const std::lock_guard lock(history_mutex_);
+    const MutexLock lock(history_mutex_);
     while (known_.index < history_.size() && !history_[known_.index].empty()) {
       Must(ApplyLine(history_[known_.index], known_));
     }
@@ -137,11 +140,18 @@ class Workload {
     }
   }
 
+  void Clock() {
+    for (int round = 0; round < 4; ++round) {
+      scheduler_.Yield("clock");
+      disk_.timers().Advance(std::chrono::seconds(1));
+      Must(engine_->Health());
+    }
+  }
+
   void Reader() {
     for (int round = 0; round < 20; ++round) {
       scheduler_.Yield("reader");
       recorder_.Promise(Must(engine_->Get(&State::index)));
-      if (round % 5 == 0) Must(engine_->RecordProgress());
     }
   }
 
@@ -160,9 +170,9 @@ class Workload {
   SimulatedDisk disk_;
   Recorder recorder_{disk_, std::nullopt};
   std::unique_ptr<Engine> engine_;
-  std::mutex history_mutex_;
+  Mutex history_mutex_;
   std::vector<std::string> history_;
-  State known_;
+  State known_ ABSL_GUARDED_BY(history_mutex_);
 };
 
 // Restarts from each moment of a workload, and throws at the first broken promise.
@@ -210,7 +220,7 @@ class Examiner {
       return 0;
     });
     auto engine = Must(disk_.OpenStore(/*create=*/!promised));
-    State state = SnapshotOf(*engine);
+    State state = StateOf(*engine);
     const uint64_t index = state.index;
     Require(index >= promised.value_or(0), "it came up at index {} and not {}", index,
             promised.value_or(0));
@@ -241,7 +251,7 @@ class Examiner {
   void RestartAgain(std::optional<uint64_t> promised, const std::string& extended) {
     ++second_cuts_;
     const auto engine = Must(disk_.OpenStore(/*create=*/!promised));
-    const State state = SnapshotOf(*engine);
+    const State state = StateOf(*engine);
     Require(state.index >= promised.value_or(0), "it came up at index {} and not {}", state.index,
             promised.value_or(0));
     const std::string dump = Dump(state);
@@ -288,8 +298,8 @@ INSTANTIATE_TEST_SUITE_P(, PowerCut, testing::Range(uint64_t{0}, kShares),
 TEST(PowerCutCases, AStoreSurvivesWithTheParentsThatWereMadeForIt) {
   SimulatedDisk disk;
   const std::string path = "a/b/store";
-  const auto engine = Must(
-      Engine::Open(disk.PathOf(path), Engine::Mode::kCreate, {}, {.disk = disk, .timers = false}));
+  const auto engine =
+      Must(Engine::Open(disk.PathOf(path), Engine::Mode::kCreate, {}, disk.environment()));
   Must(engine->Commit(EncodeLine(kExtraOperation), {}));
   Random random(1);
   SimulatedDisk after(disk.state().AfterPowerCut(Loss::kAll, random));
@@ -321,7 +331,7 @@ TEST(PowerCutCases, WhatAnInspectionShowsIsNotTakenBack) {
 
 TEST(PowerCutCases, ATornWriteDoesNotComeBackInAClosedSegment) {
   SimulatedDisk disk(KilledBeforeASync());
-  const std::string path = journal::SegmentPath("store", 1);
+  const std::string path = journal::LogPath("store", 1);
   disk.state().Put(path,
                    disk.state().Files().at(path).substr(0, 2 * journal::kBlockBytes) + "torn");
   Must(Must(disk.OpenStore(/*create=*/false))->Checkpoint());

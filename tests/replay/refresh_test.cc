@@ -34,7 +34,7 @@ class Refresh : public testing::Test {
 
   RunningRefresh Start(const std::string& task) {
     return Must(replay::RefreshDriver::Start(
-        *engine_, gates_, {"v", task},
+        engine_, gates_, {"v", task},
         [this] {
           ++listings_;
           return sources_;
@@ -43,7 +43,7 @@ class Refresh : public testing::Test {
   }
 
   BaseChangeGuard Change(const std::vector<TableChange>& changes) {
-    return Must(gates_.Change(*engine_, changes, kNoDeadline));
+    return Must(gates_->Change(*engine_, changes, kNoDeadline));
   }
 
   BaseChangeGuard Truncate(const std::string& table = "a") {
@@ -54,9 +54,9 @@ class Refresh : public testing::Test {
   Epochs First() { return View().partitions[0].epochs; }
 
   const replay::Scratch scratch_;
-  const std::unique_ptr<Engine> engine_ =
+  const std::shared_ptr<Engine> engine_ =
       Must(Engine::Open(scratch_.path(), Engine::Mode::kCreate, {}));
-  replay::RefreshGates gates_;
+  const std::shared_ptr<replay::RefreshGates> gates_ = std::make_shared<replay::RefreshGates>();
   PartitionSources sources_ = {{"p1", {{"a", {"d1"}}}}, {"p2", {{"a", {"d2"}}}}};
   int listings_ = 0;
 };
@@ -64,7 +64,7 @@ class Refresh : public testing::Test {
 TEST_F(Refresh, AGuardHoldsOffTheSyncAndTheCapture) {
   std::optional guard = Truncate();
   auto refresh = std::async(std::launch::async, [this] { return Start("t1").plan().rebuild; });
-  AwaitWaiters(gates_.tables());
+  AwaitWaiters(gates_->tables());
   EXPECT_EQ(listings_, 0);
   sources_.erase("p2");
   guard.reset();
@@ -81,7 +81,7 @@ TEST_F(Refresh, AChangeWaitsForTheReadAndSurvivesTheCommit) {
   std::future<BaseChanged> change;
   const auto read = [&](const PartitionSources& /*batch*/) {
     change = std::async(std::launch::async, [this] { return Truncate().result(); });
-    AwaitWaiters(gates_.tables());
+    AwaitWaiters(gates_->tables());
     EXPECT_EQ(First(), (Epochs{0, 1}));
     return absl::OkStatus();
   };
@@ -110,12 +110,12 @@ TEST_F(Refresh, ABatchSyncsAgainAfterAChangeAndOnlyThen) {
 TEST_F(Refresh, AWaiterFollowsItsTableThroughARename) {
   std::optional first = Truncate();
   auto refresh = std::async(std::launch::async, [this] { Start("t1"); });
-  AwaitWaiters(gates_.tables());
+  AwaitWaiters(gates_->tables());
   Must(engine_->CommitTyped(RenameBaseTable{"a", "b"}));
   std::optional second = Truncate("b");
   first.reset();
-  gates_.tables().Exclude({"a"});  // Granted once the refresh has had the old name and let it go.
-  AwaitWaiters(gates_.tables());
+  gates_->tables().Exclude({"a"});  // Granted once the refresh has had the old name and let it go.
+  AwaitWaiters(gates_->tables());
   EXPECT_EQ(listings_, 0);
   sources_ = {{"p1", {{"b", {"d1"}}}}};
   second.reset();
@@ -163,7 +163,7 @@ TEST_F(Refresh, TheNextRefreshWaitsForAWriteAndThenStopsTheOldOne) {
   std::future<RunningRefresh> next;
   Must(old.Rebuild({"p1"}, {.write = [&] {
                      next = std::async(std::launch::async, [this] { return Start("t2"); });
-                     AwaitWaiters(gates_.views());
+                     AwaitWaiters(gates_->views());
                      return absl::OkStatus();
                    }}));
   const RunningRefresh successor = next.get();
@@ -243,7 +243,7 @@ TEST_F(Refresh, AGuardsHolderCanDropAHandleWhileTheNextRefreshWaitsForTheGuard) 
     if (finished) Must(old->Finish());
     std::optional guard = Truncate();
     auto next = std::async(std::launch::async, [&] { Start(finished ? "t2" : "t4"); });
-    AwaitWaiters(gates_.tables());
+    AwaitWaiters(gates_->tables());
     old.reset();
     EXPECT_FALSE(View().refresh);
     guard.reset();

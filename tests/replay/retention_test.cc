@@ -23,8 +23,7 @@ class Retention : public testing::Test {
   }
 
   static void CommitAndSave(replay::Engine& engine, int operations) {
-    for (int i = 0; i < operations; ++i)
-      Must(engine.CommitTyped(Upgrade{SnapshotOf(engine).level}));
+    for (int i = 0; i < operations; ++i) Must(engine.CommitTyped(Upgrade{StateOf(engine).level}));
     Must(engine.Checkpoint());
   }
 
@@ -41,7 +40,7 @@ class Retention : public testing::Test {
 
   uint64_t Earliest() { return Must(replay::SurveyStore(disk_, disk_.store())).earliest_index(); }
   std::vector<uint64_t> Images() { return Must(replay::ListImages(disk_, disk_.store())); }
-  std::vector<uint64_t> Segments() { return Must(journal::ListSegments(disk_, disk_.store())); }
+  std::vector<uint64_t> Segments() { return Must(journal::ListLogs(disk_, disk_.store())); }
 
   SimulatedDisk disk_;
 };
@@ -57,7 +56,7 @@ TEST_F(Retention, KeepsTwoImagesAndTheJournalSinceTheOlder) {
 TEST_F(Retention, SpareImagesGoBeforeTheJournalDoes) {
   Run(1, 0);
   const uint64_t image = disk_.state().Files().at(replay::ImagePath("store", 1)).size();
-  const uint64_t segment = disk_.state().Files().at(journal::SegmentPath("store", 1)).size();
+  const uint64_t segment = disk_.state().Files().at(journal::LogPath("store", 1)).size();
   Run(9, 9 * segment + image);
   EXPECT_THAT(Images(), ElementsAre(testing::Lt(9), 9, 10));
   EXPECT_EQ(Must(replay::Recover(disk_, disk_.store(), {.at = 1})).state.index, 1U);
@@ -83,7 +82,7 @@ TEST_F(Retention, AFullDiskTakesHistoryBeforeItRefusesACommit) {
   const auto engine = Must(replay::Engine::Open(
       disk_.store(), replay::Engine::Mode::kCreate,
       {.auto_checkpoint = false, .segment_bytes = 8 * journal::kBlockBytes, .logger = warn},
-      {.disk = disk_, .timers = false}));
+      disk_.environment()));
   disk_.SetHook([this](const Step& step) {
     return step.takes_space && BytesBefore(UINT64_MAX) > 600'000 ? ENOSPC : 0;
   });
@@ -102,7 +101,7 @@ TEST_F(Retention, AFullDiskTakesHistoryBeforeItRefusesACommit) {
 TEST_F(Retention, ATrimTakesNoRoom) {
   Run(5, UINT64_MAX);
   disk_.SetHook([](const Step& step) { return step.takes_space ? ENOSPC : 0; });
-  Must(Must(disk_.OpenStore(/*create=*/false, 0))->Trim());
+  Must(Must(disk_.OpenStore(/*create=*/false, 0))->checkpointer().Trim());
   EXPECT_THAT(Images(), ElementsAre(4, 5));
   EXPECT_EQ(Earliest(), 4U);
 }
@@ -174,7 +173,7 @@ TEST(HistoryAge, TakesOnlyWhatIsOlderAndNotNeeded) {
   }
   const auto earliest_once_old = [&](std::initializer_list<uint64_t> segments) {
     for (const uint64_t first : segments) {
-      fs::last_write_time(journal::SegmentPath(scratch.path(), first),
+      fs::last_write_time(journal::LogPath(scratch.path(), first),
                           fs::file_time_type::clock::now() - std::chrono::hours(2));
     }
     Must(store->Checkpoint());

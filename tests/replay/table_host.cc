@@ -14,14 +14,14 @@ std::string NameOf(size_t segment) { return std::to_string(segment); }
 
 }  // namespace
 
-Replica::Replica(Cluster& cluster, const CreateTable& table, uint64_t seed)
+TableHost::TableHost(Cluster& cluster, const CreateTable& table, uint64_t seed)
     : cluster_(cluster), random_(seed), engine_(Must(disk_.OpenStore(/*create=*/true))) {
   Must(engine_->CommitTyped(Upgrade{3}));
   Must(engine_->CommitTyped(table));
   Start();
 }
 
-void Replica::Step() {
+void TableHost::Step() {
   if (random_.OneIn(60)) return Restart();
   // Between the parts of a load, a key can point at an older row of the same time.
   if (load_) return LoadPart();
@@ -33,21 +33,21 @@ void Replica::Step() {
   random_.OneIn(3) ? MaybeStop() : Consume();
 }
 
-state::Partition Replica::PartitionNow() {
-  return **Must(state::FindTable(SnapshotOf(*engine_), "t"))->partitions.Find(0U);
+state::Partition TableHost::PartitionNow() {
+  return **Must(state::FindTable(StateOf(*engine_), "t"))->partitions.Find(0U);
 }
 
-uint64_t Replica::inconsistent() { return PartitionNow().inconsistent; }
+uint64_t TableHost::inconsistent() { return PartitionNow().inconsistent; }
 
-const Row& Replica::RowAt(const std::string& segment, uint32_t doc) const {
+const Row& TableHost::RowAt(const std::string& segment, uint32_t doc) const {
   const auto own = unsealed_.find(segment);
   return (own != unsealed_.end() ? own->second : cluster_.segments.at(std::stoul(segment)).rows)
       .at(doc);
 }
 
-Replica::Boundary Replica::Now() {
+TableHost::Boundary TableHost::Now() {
   Boundary now{Must(engine_->CommitTyped(TakeSnapshot{"t"})).snapshot->digest.total(), {}};
-  replay::Admission admission(*engine_);
+  replay::Admission admission(engine_);
   const Query query = Must(admission.AdmitQuery({"t"}, kNoDeadline));
   for (const QuerySegment& segment : query.Segments("t")) {
     for (const uint32_t doc : segment.QueryableDocs()) {
@@ -58,7 +58,7 @@ Replica::Boundary Replica::Now() {
   return now;
 }
 
-void Replica::Start() {
+void TableHost::Start() {
   offset_ = cluster_.StartOf(current_);
   const auto started =
       engine_->CommitTyped(StartConsuming{"t", 0, NameOf(current_), current_, offset_});
@@ -69,7 +69,7 @@ void Replica::Start() {
   if (committing_ != Next::kDownload) boundaries_[current_] = Now();
 }
 
-void Replica::Consume() {
+void TableHost::Consume() {
   const uint64_t limit =
       std::min(cluster_.StartOf(current_) + kSegmentMessages, cluster_.stream.size());
   const uint64_t end = std::min(offset_ + 1 + random_.Below(5), limit);
@@ -93,7 +93,7 @@ void Replica::Consume() {
   offset_ = end;
 }
 
-void Replica::MaybeStop() {
+void TableHost::MaybeStop() {
   if (committing_) return;
   const uint64_t start = cluster_.StartOf(current_);
   if (current_ == cluster_.segments.size()) {
@@ -109,14 +109,14 @@ void Replica::MaybeStop() {
   Stop(offset_ == end ? Next::kBuild : Next::kDownload, /*forced=*/offset_ > end);
 }
 
-void Replica::Stop(Next next, bool forced) {
+void TableHost::Stop(Next next, bool forced) {
   Must(engine_->CommitTyped(StopConsuming{"t", 0, NameOf(current_++), next, forced}));
   committing_ = next;
   consuming_ = false;
 }
 
 // A replica that builds has the same rows as the committed copy, unless it has diverged already.
-void Replica::BeginLoad(size_t segment, bool reload) {
+void TableHost::BeginLoad(size_t segment, bool reload) {
   load_ = {segment, std::vector<uint32_t>(cluster_.segments[segment].rows.size())};
   std::iota(load_->docs.begin(), load_->docs.end(), 0);
   if (reload) {
@@ -128,7 +128,7 @@ void Replica::BeginLoad(size_t segment, bool reload) {
   LoadPart();
 }
 
-void Replica::LoadPart() {
+void TableHost::LoadPart() {
   Load& load = load_.value();
   const size_t size = random_.OneIn(2) ? load.docs.size() : random_.Below(load.docs.size() + 1);
   Records records;
@@ -153,7 +153,7 @@ void Replica::LoadPart() {
   load_.reset();
 }
 
-void Replica::Restart() {
+void TableHost::Restart() {
   ++cluster_.events[load_ ? "restart in a load" : "restart"];
   if (random_.OneIn(2)) Must(engine_->Checkpoint());
   const DiskState left = disk_.state().AfterPowerCut(Loss::kAll, random_);

@@ -37,7 +37,7 @@ struct Cluster {
   uint64_t StartOf(size_t segment) const { return segment == 0 ? 0 : segments[segment - 1].end; }
 };
 
-class Replica {
+class TableHost {
  public:
   // What it showed on starting a segment, unless a download was outstanding.
   struct Boundary {
@@ -45,7 +45,7 @@ class Replica {
     Amounts amounts;
   };
 
-  Replica(Cluster& cluster, const CreateTable& table, uint64_t seed);
+  TableHost(Cluster& cluster, const CreateTable& table, uint64_t seed);
 
   // Consumes, commits, loads, reloads or restarts, as its seed has it.
   void Step();
@@ -80,7 +80,7 @@ class Replica {
   Cluster& cluster_;
   Random random_;
   SimulatedDisk disk_;
-  std::unique_ptr<replay::Engine> engine_;
+  std::shared_ptr<replay::Engine> engine_;
   std::map<std::string, std::vector<Row>> unsealed_;  // Lost in a restart.
   std::map<size_t, Boundary> boundaries_;
   size_t current_ = 0;  // The segment that is consuming, or next to be.

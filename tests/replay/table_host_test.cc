@@ -6,6 +6,8 @@
 
 #include <gtest/gtest.h>
 
+#include "replay/admission/incident_log.h"
+
 namespace epochal::test {
 namespace {
 
@@ -52,17 +54,17 @@ Verdict Simulate(uint64_t seed, Consistency consistency, Parallel parallel, Clus
                           .consistency = consistency,
                           .replication = 3,
                           .parallel = parallel};
-  std::list<Replica> replicas;
+  std::list<TableHost> replicas;
   for (int i = 0; i < 3; ++i) replicas.emplace_back(cluster, table, random.Word());
   // Their speeds change now and then, so that they overtake each other.
-  while (!std::all_of(replicas.begin(), replicas.end(), std::mem_fn(&Replica::done))) {
-    Replica& replica = *std::next(replicas.begin(), static_cast<int>(random.Below(3)));
+  while (!std::all_of(replicas.begin(), replicas.end(), std::mem_fn(&TableHost::done))) {
+    TableHost& replica = *std::next(replicas.begin(), static_cast<int>(random.Below(3)));
     for (uint64_t steps = random.OneIn(8) ? 15 : 1; steps > 0; --steps) replica.Step();
   }
 
   Verdict verdict;
   std::map<size_t, uint64_t> digests;
-  for (Replica& replica : replicas) {
+  for (TableHost& replica : replicas) {
     auto boundaries = replica.boundaries();
     boundaries.try_emplace(cluster.segments.size(), replica.Now());
     for (const auto& [segment, boundary] : boundaries) {
@@ -94,11 +96,11 @@ void ExpectAgreement(Parallel parallel) {
   EXPECT_EQ(cluster.events["parallel"] > 0, parallel != Parallel::kDisallowAlways);
 }
 
-TEST(Replicas, AgreeWhenProtectedWithoutParallelConsumption) {
+TEST(TableHosts, AgreeWhenProtectedWithoutParallelConsumption) {
   ExpectAgreement(Parallel::kDisallowAlways);
 }
 
-TEST(Replicas, AgreeWhenProtectedAndParallelOnlyDuringBuilds) {
+TEST(TableHosts, AgreeWhenProtectedAndParallelOnlyDuringBuilds) {
   ExpectAgreement(Parallel::kAllowDuringBuildOnly);
 }
 
@@ -120,26 +122,28 @@ void ExpectDivergenceThatShows(Consistency consistency, Parallel parallel, bool 
   EXPECT_GT(diverged, 0);
 }
 
-TEST(Replicas, DivergeVisiblyWhenUnsafe) {
+TEST(TableHosts, DivergeVisiblyWhenUnsafe) {
   ExpectDivergenceThatShows(Consistency::kUnsafe, Parallel::kDisallowAlways,
                             /*laggards_download=*/true);
 }
 
-TEST(Replicas, DivergeVisiblyWhenAlwaysParallel) {
+TEST(TableHosts, DivergeVisiblyWhenAlwaysParallel) {
   ExpectDivergenceThatShows(Consistency::kProtected, Parallel::kAllowAlways,
                             /*laggards_download=*/false);
 }
 
-TEST(Replicas, DivergeVisiblyWhenParallelDuringDownloads) {
+TEST(TableHosts, DivergeVisiblyWhenParallelDuringDownloads) {
   ExpectDivergenceThatShows(Consistency::kProtected, Parallel::kAllowDuringDownloadOnly,
                             /*laggards_download=*/false);
 }
 
 // The limit that docs/guide/upserts.md states: no record meets the rows that this replica never
 // consumed.
-TEST(Replicas, OneThatIsBehindCanMergeWithAStaleRowUnseen) {
+TEST(TableHosts, OneThatIsBehindCanMergeWithAStaleRowUnseen) {
   SimulatedDisk disk;
   const auto engine = Must(disk.OpenStore(/*create=*/true));
+  const auto incidents = std::make_shared<replay::IncidentLog>(engine->logger());
+  engine->Observe(incidents);
   const std::vector<Operation> operations = {
       Upgrade{3},
       CreateTable{.table = "t", .upsert = UpsertMode::kPartial, .parallel = Parallel::kAllowAlways},
@@ -147,11 +151,11 @@ TEST(Replicas, OneThatIsBehindCanMergeWithAStaleRowUnseen) {
       StartConsuming{"t", 0, "s1"},
       StopConsuming{"t", 0, "s1", Next::kDownload},
       StartConsuming{"t", 0, "s2"}};
-  Must(engine->CommitAll(operations, {}).back());
+  Must(engine->pipeline().CommitAll(operations, {}).back());
   const RecordsAdded added = Must(engine->CommitTyped(AddRecords{"t", 0, "s2", {{"k", 3}}}));
   Must(engine->CommitTyped(ReplaceSegment{"t", 0, "s1", {{"k", 2}}}));
   EXPECT_EQ(added.records[0].displaced.value().segment, "s0");
-  EXPECT_EQ(engine->watch().counters().inconsistent, 0U);
+  EXPECT_EQ(incidents->counters().inconsistent, 0U);
 }
 
 }  // namespace

@@ -81,7 +81,7 @@ class Host {
     return std::next(map.begin(), random_.Below(map.size()));
   }
 
-  state::View View() { return *Must(state::FindView(SnapshotOf(*engine_), kView)); }
+  state::View View() { return *Must(state::FindView(StateOf(*engine_), kView)); }
 
   std::string WrongPartition() {
     const state::View view = View();

@@ -5,7 +5,7 @@
 #include <gtest/gtest.h>
 #include <xxhash.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "tests/support/basics.h"
 
 namespace epochal::test {
@@ -74,9 +74,7 @@ TEST_F(Audit, AStoredPageIsCheckedBeforeItsFirstUse) {
     state::KeyMap(false, 0, {state::Cow<state::Page>::Make(shape, false, value, source)})
         .ForEach([](state::Entry /*entry*/) {});
   };
-  const auto complains = [](const char* what) {
-    return ThrowsMessage<state::DamagedPage>(HasSubstr(what));
-  };
+  const auto complains = [](const char* what) { return ThrowsMessage<Damage>(HasSubstr(what)); };
   const std::string bytes(page.bytes());
   use(page.shape(), bytes);
   EXPECT_THAT([&] { use(page.shape(), bytes.substr(0, bytes.size() - 1)); },

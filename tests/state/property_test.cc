@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "state/audit.h"
 #include "state/state_hash.h"
 #include "tests/state/model.h"

@@ -1,9 +1,9 @@
 // What an operation tells the next checkpoint: when it is due, and what it will have to copy.
 #include <gtest/gtest.h>
 
+#include "replay/checkpoint/copy_forecast.h"
 #include "schema/encode.h"
 #include "state/apply.h"
-#include "state/upsert/keys/busy_pages.h"
 #include "tests/support/basics.h"
 
 namespace epochal::test {
@@ -21,7 +21,7 @@ class ReportedWork : public testing::Test {
     prepared.detail = state::Detail::kNone;
     uint64_t work = 0;
     Must(state::Apply(prepared, state_, work));
-    busy_.Note(prepared, state_);
+    busy_.Applied(prepared, state_);
     return work;
   }
 
@@ -30,7 +30,7 @@ class ReportedWork : public testing::Test {
   }
 
   state::State state_;
-  state::BusyPages busy_;
+  replay::CopyForecast busy_;
 };
 
 TEST_F(ReportedWork, OfAReportIsThatOfTheSegmentsThatHaveChanged) {
@@ -61,13 +61,15 @@ TEST_F(ReportedWork, OfASweepThatCanRemoveNothingIsNextToNone) {
 }
 
 TEST_F(ReportedWork, CountsEachBusyPageOnce) {
+  busy_.Watch(true);
   WorkOf(CreateTable{"t"});
   WorkOf(AddSegment{"t", 0, "old", NumberedRecords(0, 100'000)});
-  const size_t all = std::exchange(busy_, {}).size();
+  const size_t all = busy_.BusyPages();
+  busy_.Watch(true);
   EXPECT_GT(all, 20U);
   WorkOf(StartConsuming{"t", 0, "s"});
   for (size_t i = 0; i < all; ++i) WorkOf(epochal::AddRecords{"t", 0, "s", NumberedRecords(7, 1)});
-  EXPECT_EQ(busy_.size(), 1U);
+  EXPECT_EQ(busy_.BusyPages(), 1U);
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "state/apply.h"
 #include "state/state_hash.h"
 #include "tools/input/item_reader.h"

@@ -48,7 +48,7 @@ std::string MockServer::Url(const std::string& path) const {
 }
 
 std::vector<MockServer::Request> MockServer::requests() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return requests_;
 }
 
@@ -100,7 +100,7 @@ bool MockServer::Answer(int connection) {
   }
   request.body = bytes;
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     requests_.push_back(request);
   }
   const std::string reply = handler_(request);

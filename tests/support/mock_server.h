@@ -2,10 +2,11 @@
 
 #include <functional>
 #include <map>
-#include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
+
+#include "base/mutex.h"
 
 namespace epochal::test {
 
@@ -48,8 +49,8 @@ class MockServer {
   const Handler handler_;
   int listener_ = -1;
   int port_ = 0;
-  std::mutex mutex_;
-  std::vector<Request> requests_;
+  Mutex mutex_;
+  std::vector<Request> requests_ ABSL_GUARDED_BY(mutex_);
   std::thread acceptor_;
 };
 

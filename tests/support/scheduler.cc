@@ -52,13 +52,13 @@ void Scheduler::Run(const std::vector<std::function<void()>>& threads) {
   };
   while (!std::all_of(results.begin(), results.end(), ended)) {
     WaitUntilAllSleep();
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (waiters_.empty()) continue;
     waiters_.sort([](const Waiter* a, const Waiter* b) { return a->label < b->label; });
     const auto chosen =
         std::next(waiters_.begin(), static_cast<int>(random_.Below(waiters_.size())));
     (*chosen)->chosen = true;
-    (*chosen)->changed.notify_one();
+    (*chosen)->changed.NotifyOne();
     waiters_.erase(chosen);
   }
   running_ = false;
@@ -66,11 +66,11 @@ void Scheduler::Run(const std::vector<std::function<void()>>& threads) {
 }
 
 void Scheduler::Yield(std::string label) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (!running_) return;
   Waiter waiter{std::move(label)};
   waiters_.push_back(&waiter);
-  waiter.changed.wait(lock, [&waiter] { return waiter.chosen; });
+  while (!waiter.chosen) waiter.changed.Wait(mutex_);
 }
 
 }  // namespace epochal::test

@@ -1,13 +1,13 @@
 // Runs real threads in an order that a seed decides.
 #pragma once
 
-#include <condition_variable>
+#include <atomic>
 #include <functional>
 #include <list>
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "tests/support/basics.h"
 
 namespace epochal::test {
@@ -29,13 +29,13 @@ class Scheduler {
   struct Waiter {
     std::string label;
     bool chosen = false;
-    std::condition_variable changed{};
+    CondVar changed{};
   };
 
   Random random_;
-  std::mutex mutex_;
-  bool running_ = false;
-  std::list<Waiter*> waiters_;
+  Mutex mutex_;
+  std::atomic<bool> running_ = false;
+  std::list<Waiter*> waiters_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace epochal::test

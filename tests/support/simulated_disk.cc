@@ -33,7 +33,7 @@ absl::StatusOr<std::unique_ptr<replay::Engine>> SimulatedDisk::OpenStore(bool cr
                                .logger = [](Severity, std::string_view) {}},
                               {.disk = *this,
                                .key_seed = 1,
-                               .timers = false,
+                               .timers = &timers_,
                                .overrides = {.history_bytes = history_bytes}});
 }
 
@@ -44,12 +44,12 @@ void SimulatedDisk::RequireSound() {
 int64_t SimulatedDisk::Take(const Step& step, const std::function<int64_t(int)>& act) {
   const int fate = hook_ ? hook_(step) : 0;
   if (fate > 0) return -fate;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return act(fate);
 }
 
 SimulatedDisk::Handle SimulatedDisk::Use(int fd) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const Handle& handle = handles_.at(fd);
   if (handle.lmdb_writes) {
     const std::string bytes = ReadFile(PathOf(handle.path));
@@ -69,30 +69,31 @@ void SimulatedDisk::Export(const std::string& relative, const std::string& bytes
 // No test moves a directory of this disk, so an open one is known by its path.
 std::string SimulatedDisk::Relative(const journal::Place& place) {
   if (place.at == AT_FDCWD) return place.path.substr(root_.path().size() + 1);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return handles_.at(place.at).path + place.path.substr(place.path.starts_with('.') ? 1 : 0);
 }
 
 int64_t SimulatedDisk::Open(const journal::Place& place, int flags) {
   const std::string relative = Relative(place);
   const bool creates = (flags & O_CREAT) != 0;
-  return Take({"Open", relative, creates, creates}, [&](int /*fate*/) -> int64_t {
-    std::optional<DiskState::NodeId> node = state_.Find(relative);
-    if (node && creates) return -EEXIST;
-    if (creates) node = state_.Create(relative, /*directory=*/false);
-    if (!node) return -ENOENT;
-    const bool lmdb_writes = creates && relative.find("/images/") != std::string::npos;
-    if (lmdb_writes ||
-        (relative.ends_with(".image") && exported_[relative] != state_.Cached(*node))) {
-      Export(relative, state_.Cached(*node));
-    }
-    handles_[next_fd_] = {*node, relative, (flags & O_DIRECT) != 0, false, lmdb_writes};
-    return next_fd_++;
-  });
+  return Take({"Open", relative, creates, creates},
+              [&](int /*fate*/) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) -> int64_t {
+                std::optional<DiskState::NodeId> node = state_.Find(relative);
+                if (node && creates) return -EEXIST;
+                if (creates) node = state_.Create(relative, /*directory=*/false);
+                if (!node) return -ENOENT;
+                const bool lmdb_writes = creates && relative.find("/images/") != std::string::npos;
+                if (lmdb_writes ||
+                    (relative.ends_with(".image") && exported_[relative] != state_.Cached(*node))) {
+                  Export(relative, state_.Cached(*node));
+                }
+                handles_[next_fd_] = {*node, relative, (flags & O_DIRECT) != 0, false, lmdb_writes};
+                return next_fd_++;
+              });
 }
 
 void SimulatedDisk::Close(int fd) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   handles_.erase(fd);
 }
 
@@ -110,18 +111,19 @@ int64_t SimulatedDisk::Read(int fd, uint64_t offset, std::span<char> into) {
 
 int64_t SimulatedDisk::Write(int fd, uint64_t offset, std::string_view bytes) {
   const Handle handle = Use(fd);
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const bool grows = offset + bytes.size() > state_.Cached(handle.node).size();
   handles_.at(fd).lmdb_writes = false;  // The trailer follows LMDB's last write.
-  lock.unlock();
-  return Take({"Write", handle.path, true, grows}, [&](int fate) {
-    if (fate == kShort) bytes.remove_suffix(random_.Below(bytes.size()));
-    state_.Write(handle.node, offset, bytes);
-    for (auto [at, end] = mappings_.equal_range(handle.node); at != end; ++at) {
-      bytes.copy(&at->second.at(offset), at->second.size() - offset);
-    }
-    return std::ssize(bytes);
-  });
+  lock.Unlock();
+  return Take({"Write", handle.path, true, grows},
+              [&](int fate) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+                if (fate == kShort) bytes.remove_suffix(random_.Below(bytes.size()));
+                state_.Write(handle.node, offset, bytes);
+                for (auto [at, end] = mappings_.equal_range(handle.node); at != end; ++at) {
+                  bytes.copy(&at->second.at(offset), at->second.size() - offset);
+                }
+                return std::ssize(bytes);
+              });
 }
 
 int64_t SimulatedDisk::Stat(const journal::Place& place, journal::Attributes& attributes) {
@@ -161,7 +163,7 @@ int64_t SimulatedDisk::Sync(int fd) {
     return 0;
   });
   if (result < 0 && result != -EINTR) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     state_.FailSync(handle.node, random_);
   }
   return result;
@@ -177,7 +179,7 @@ int64_t SimulatedDisk::SyncDirectory(int fd) {
 
 int64_t SimulatedDisk::Lock(int fd) {
   const Handle handle = Use(fd);
-  return Take({"Lock", handle.path}, [&](int /*fate*/) {
+  return Take({"Lock", handle.path}, [&](int /*fate*/) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     for (const auto& other : handles_) {
       if (other.second.locked && other.second.node == handle.node) return -EWOULDBLOCK;
     }
@@ -187,13 +189,13 @@ int64_t SimulatedDisk::Lock(int fd) {
 }
 
 void SimulatedDisk::Unlock(int fd) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   handles_.at(fd).locked = false;
 }
 
 int64_t SimulatedDisk::Map(int fd, size_t size, const char*& address) {
   const Handle handle = Use(fd);
-  return Take({"Map", handle.path}, [&](int /*fate*/) {
+  return Take({"Map", handle.path}, [&](int /*fate*/) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     const std::string& bytes = state_.Cached(handle.node);
     if (size == 0 || size > bytes.size()) return -EINVAL;
     address = mappings_.emplace(handle.node, std::vector(&bytes[0], &bytes[size]))->second.data();
@@ -202,7 +204,7 @@ int64_t SimulatedDisk::Map(int fd, size_t size, const char*& address) {
 }
 
 void SimulatedDisk::Unmap(const char* address, size_t /*size*/) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::erase_if(mappings_, [address](const auto& entry) { return entry.second.data() == address; });
 }
 
@@ -241,9 +243,6 @@ int64_t SimulatedDisk::Remove(const journal::Place& place) {
   });
 }
 
-state::State SnapshotOf(replay::Engine& engine) {
-  return Must(
-      engine.Read([](const state::State& all) { return absl::StatusOr<state::State>(all); }));
-}
+state::State StateOf(replay::Engine& engine) { return Must(engine.CopyState()); }
 
 }  // namespace epochal::test

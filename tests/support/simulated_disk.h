@@ -3,13 +3,14 @@
 
 #include <functional>
 #include <map>
-#include <mutex>
 #include <string>
 
+#include "base/mutex.h"
 #include "journal/io/file_system.h"
 #include "replay/directory/scratch.h"
 #include "replay/engine/engine.h"
 #include "tests/support/disk_state.h"
+#include "tests/support/simulated_timers.h"
 
 namespace epochal::test {
 
@@ -43,6 +44,9 @@ class SimulatedDisk : public journal::FileSystem {
 
   std::string PathOf(std::string_view name) const { return root_ / name; }
   std::string store() const { return PathOf("store"); }
+
+  SimulatedTimers& timers() { return timers_; }
+  replay::Environment environment() { return {.disk = *this, .timers = &timers_}; }
 
   // Opens store(), with small files and with no thread of its own.
   absl::StatusOr<std::unique_ptr<replay::Engine>> OpenStore(bool create,
@@ -84,19 +88,21 @@ class SimulatedDisk : public journal::FileSystem {
   int64_t Take(const Step& step, const std::function<int64_t(int fate)>& act);
   Handle Use(int fd);
   std::string Relative(const journal::Place& place);
-  void Export(const std::string& relative, const std::string& bytes);
+  void Export(const std::string& relative, const std::string& bytes)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const replay::Scratch root_;
+  SimulatedTimers timers_;
   Hook hook_;
-  std::mutex mutex_;
+  Mutex mutex_;
   DiskState state_;
   Random random_;
-  std::map<int, Handle> handles_;
-  std::map<std::string, std::string> exported_;
-  std::multimap<DiskState::NodeId, std::vector<char>> mappings_;
-  int next_fd_ = 0;
+  std::map<int, Handle> handles_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, std::string> exported_ ABSL_GUARDED_BY(mutex_);
+  std::multimap<DiskState::NodeId, std::vector<char>> mappings_ ABSL_GUARDED_BY(mutex_);
+  int next_fd_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
-state::State SnapshotOf(replay::Engine& engine);
+state::State StateOf(replay::Engine& engine);
 
 }  // namespace epochal::test

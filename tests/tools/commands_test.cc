@@ -178,7 +178,7 @@ TEST_F(Commands, VerifyReportsDamageThatARestartWorksRound) {
 }
 
 TEST_F(Commands, RepairSavesTheLongestSoundStateAndLeavesTheStoreAlone) {
-  const std::string segment = journal::SegmentPath(store_, 21);
+  const std::string segment = journal::LogPath(store_, 21);
   Damage(segment, 4200);
   const auto before = ReadTree(store_);
   for (const char* name : {"apply", "replay", "checkpoint", "dump", "log", "verify", "upgrade"}) {

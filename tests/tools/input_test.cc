@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "replay/directory/scratch.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"

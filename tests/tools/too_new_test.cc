@@ -21,9 +21,11 @@ class TooNew : public testing::Test {
   // Unless the writer is closed, the record lies beyond the mark, where a torn write would.
   void Append(const schema::Encoded& operation) {
     const replay::Recovery recovery = Must(replay::Recover(fs_, store_.path()));
-    const auto writer = Must(recovery.survey.journal->Continue(recovery.end, {1 << 20}));
+    journal::StopSignal stop;
+    const auto writer = Must(recovery.survey.journal->Continue(recovery.end, {1 << 20}, stop));
     Must(writer->Reserve(journal::FrameBuilder::SpaceFor(schema::BytesOf(operation).size())));
-    Must(writer->WaitDurable(writer->Append(schema::BytesOf(operation))));
+    writer->Append(recovery.state.index + 1, schema::BytesOf(operation));
+    Must(writer->Drain(UINT64_MAX));
   }
 
   // A createMv as a schema with one more word and one more pointer would lay it out.
@@ -108,7 +110,7 @@ TEST_F(TooNew, AStoreThatWasCreatedAtAHigherLevel) {
 }
 
 TEST_F(TooNew, AFrameOfAnotherFormatVersion) {
-  const std::string path = journal::SegmentPath(store_.path(), 1);
+  const std::string path = journal::LogPath(store_.path(), 1);
   const journal::StoreId id = Must(journal::List(fs_, store_.path())).identity().id;
   std::string bytes = ReadFile(path);
   const size_t frame = journal::kBlockBytes;
@@ -127,7 +129,7 @@ TEST_F(TooNew, ButAKnownOperationThatTheStateRefusesIsDamage) {
 
 TEST_F(TooNew, AFileOfAnotherFormatVersion) {
   for (const std::string& path :
-       {journal::SegmentPath(store_.path(), 1), journal::MarkPath(store_.path())}) {
+       {journal::LogPath(store_.path(), 1), journal::MarkPath(store_.path())}) {
     std::string bytes = ReadFile(path);
     bytes[16] = journal::kFormatVersion + 1;
     bytes.replace(0, 8,

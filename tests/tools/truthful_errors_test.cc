@@ -92,7 +92,7 @@ TEST_F(TruthfulErrors, ApplyFailsIfItsCheckpointsDo) {
 }
 
 TEST_F(TruthfulErrors, RepairSavesOnlyWhatIsNamedIfAFileCannotBeRead) {
-  const std::string segment = journal::SegmentPath(store_, 3);
+  const std::string segment = journal::LogPath(store_, 3);
   std::filesystem::remove(segment);
   std::filesystem::create_symlink(segment, segment);  // Not even root can open that.
   const Ran ran = Epochal({"repair", store_, "--to", scratch_ / "new"});

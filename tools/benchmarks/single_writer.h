@@ -1,10 +1,9 @@
 #pragma once
 
-#include <condition_variable>
-#include <mutex>
 #include <utility>
 #include <vector>
 
+#include "base/mutex.h"
 #include "tools/benchmarks/peers/peer.h"
 
 namespace epochal::bench {
@@ -14,29 +13,29 @@ namespace epochal::bench {
 class SingleWriter : public Peer {
  public:
   void Commit(std::span<const Upsert> upserts) final {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     waiting_.insert(waiting_.end(), upserts.begin(), upserts.end());
     const uint64_t transaction = begun_ + 1;
-    ended_one_.wait(lock, [&] { return ended_ >= transaction || ended_ == begun_; });
+    while (ended_ < transaction && ended_ != begun_) ended_one_.Wait(mutex_);
     if (ended_ >= transaction) return;
     ++begun_;
     const std::vector<Upsert> group = std::exchange(waiting_, {});
-    lock.unlock();
+    lock.Unlock();
     Transact(group);
-    lock.lock();
+    lock.Lock();
     ++ended_;
-    lock.unlock();
-    ended_one_.notify_all();
+    lock.Unlock();
+    ended_one_.NotifyAll();
   }
 
  private:
   virtual void Transact(std::span<const Upsert> upserts) = 0;
 
-  std::mutex mutex_;
-  std::condition_variable ended_one_;
-  std::vector<Upsert> waiting_;
-  uint64_t begun_ = 0;
-  uint64_t ended_ = 0;
+  Mutex mutex_;
+  CondVar ended_one_;
+  std::vector<Upsert> waiting_ ABSL_GUARDED_BY(mutex_);
+  uint64_t begun_ ABSL_GUARDED_BY(mutex_) = 0;
+  uint64_t ended_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace epochal::bench

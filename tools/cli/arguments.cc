@@ -6,7 +6,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "epochal/limits.h"
 #include "schema/suggest.h"

@@ -29,7 +29,7 @@ absl::StatusOr<Exit> Committer::Run(input::TextSource& source) {
 }
 
 Exit Committer::Refuse(const absl::Status& why) {
-  Add({.line = 1}, engine_.Prepare(why));
+  Add({.line = 1}, engine_.pipeline().Prepare(why));
   return Conclude();
 }
 
@@ -41,10 +41,10 @@ absl::Status Committer::Feed(input::TextSource& source) {
     ASSIGN_OR_RETURN(const Event event, items.Next());
     if (event == Event::kEnd) break;
     if (event == Event::kItem) {
-      go_on = Add(items.place(), engine_.Prepare(reader.Read(items.item())));
+      go_on = Add(items.place(), engine_.pipeline().Prepare(reader.Read(items.item())));
       continue;
     }
-    if (event == Event::kTooLong) Add(items.place(), engine_.Prepare(input::TooLong()));
+    if (event == Event::kTooLong) Add(items.place(), engine_.pipeline().Prepare(input::TooLong()));
     go_on = Finish();  // There may be no more input for a long time.
   }
   return absl::OkStatus();
@@ -94,9 +94,9 @@ bool Committer::Commit(Group group) {
   bool go_on = true;
   do {
     const std::span<replay::Pending> answered =
-        engine_.Submit(std::span(group.operations).subspan(done),
-                       {.keep_going = settings_.keep_going}, kResultBytes);
-    engine_.Await(answered);
+        engine_.pipeline().Submit(std::span(group.operations).subspan(done),
+                                  {.keep_going = settings_.keep_going}, kResultBytes);
+    engine_.pipeline().Await(answered);
     for (replay::Pending& pending : answered) {
       Answer(group.places[done++], std::exchange(pending.answer, Result()));
     }

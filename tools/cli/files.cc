@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "replay/directory/layout.h"
 #include "replay/directory/scratch.h"
 

@@ -16,7 +16,7 @@ Exit Main(int argc, const char* const* argv) {
   Output out(STDOUT_FILENO);
   std::vector<std::unique_ptr<Command>> commands;
   Command* command = nullptr;
-  absl::StatusOr<Exit> exit = Catching(Error::kDamaged, [&]() -> absl::StatusOr<Exit> {
+  absl::StatusOr<Exit> exit = PublicCall([&]() -> absl::StatusOr<Exit> {
     commands = AllCommands();
     ASSIGN_OR_RETURN(command, ParseArguments(commands, argc, argv, out));
     return command == nullptr ? Exit::kDone : command->Run(out);

@@ -9,7 +9,7 @@
 
 #include <absl/strings/ascii.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "replay/archive/bundle/reader.h"
 #include "replay/archive/object/object.h"
 #include "tools/cli/files.h"

@@ -3,6 +3,7 @@
 #include <climits>
 #include <filesystem>
 
+#include "replay/admission/incident_log.h"
 #include "replay/replica/follower.h"
 #include "tools/cli/render/terminal.h"
 
@@ -16,8 +17,8 @@ absl::StatusOr<StorePlace> LocateStore(const std::string& path) {
                 "bundle to `epochal dump`",
                 directory);
   }
-  ASSIGN_OR_RETURN(auto site, etcd::Site::Open(directory));
-  return StorePlace{directory, std::move(site)};
+  ASSIGN_OR_RETURN(auto remote, etcd::RemoteStore::Open(directory));
+  return StorePlace{directory, std::move(remote)};
 }
 
 void LogToTerminal(Severity severity, std::string_view message) {
@@ -30,13 +31,22 @@ absl::StatusOr<std::shared_ptr<replay::Engine>> OpenToWrite(const StorePlace& st
   options.logger = LogToTerminal;
   Activity activity("replaying");
   environment.progress = activity.progress();
+  std::shared_ptr<replay::Engine> engine;
   if (store.remote == nullptr) {
-    return replay::Engine::Open(store.directory, replay::Engine::Mode::kOpen, options, environment);
+    ASSIGN_OR_RETURN(engine, replay::Engine::Open(store.directory, replay::Engine::Mode::kOpen,
+                                                  options, environment));
+  } else {
+    ASSIGN_OR_RETURN(const auto replica,
+                     etcd::Follower::Open(store.directory, {options}, environment));
+    RETURN_IF_ERROR(replica.follower->Promote(take_over));
+    engine = replica.engine;
   }
-  ASSIGN_OR_RETURN(const auto follower,
-                   etcd::Follower::Open(store.directory, {options}, environment));
-  RETURN_IF_ERROR(follower->Promote(take_over));
-  return etcd::Follower::EngineOf(follower);
+  LogIncidents(*engine);
+  return engine;
+}
+
+void LogIncidents(replay::Engine& engine) {
+  engine.Observe(std::make_shared<replay::IncidentLog>(LogToTerminal));
 }
 
 absl::StatusOr<replay::Recovery> RecoverToRead(const std::string& path, bool from_start,

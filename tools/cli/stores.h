@@ -22,6 +22,9 @@ absl::StatusOr<StorePlace> LocateStore(const std::string& path);
 // Shows all but what is merely informative.
 void LogToTerminal(Severity severity, std::string_view message);
 
+// Warns of offload failures and of keys that revert, as a Store does.
+void LogIncidents(replay::Engine& engine);
+
 // These show progress, and warn of any damage that they worked round. `take_over` is from a writer
 // on etcd whose lease lasts.
 absl::StatusOr<std::shared_ptr<replay::Engine>> OpenToWrite(const StorePlace& store,

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "tools/input/spelling.h"
 
 namespace epochal::import {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "tools/input/item_reader.h"
 
 namespace epochal::import {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "tools/input/spelling.h"
 #include "tools/json/read/node.h"

@@ -1,4 +1,4 @@
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "tools/import/rows.h"
 #include "tools/json/read/diagnosis.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "epochal/limits.h"
 #include "tools/import/number.h"

@@ -1,6 +1,6 @@
 #include "tools/import/rows.h"
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "tools/input/spelling.h"
 

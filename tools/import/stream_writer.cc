@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "journal/io/file.h"
 #include "tools/json/names.h"
 
@@ -52,7 +52,7 @@ absl::Status StreamWriter::Add(uint32_t partition, const Record& record) {
 
 absl::Status StreamWriter::Finish() {
   RETURN_IF_ERROR(SendAll());
-  for (const auto& entry : partitions_) Snapshot(entry.first);
+  for (const auto& entry : partitions_) AddReport(entry.first);
   return absl::OkStatus();
 }
 
@@ -68,7 +68,7 @@ void StreamWriter::Start(uint32_t number, const Partition& partition) {
              Head("startConsuming", number, partition), partition.sequence, partition.rows);
 }
 
-void StreamWriter::Snapshot(uint32_t number) {
+void StreamWriter::AddReport(uint32_t number) {
   out_.Print(R"({{"op":"takeSnapshot","table":{},"partition":{}}})"
              "\n",
              json::Format(table_), number);
@@ -111,7 +111,7 @@ absl::Status StreamWriter::Commit(uint32_t number, Partition& partition) {
   partition.spooled.clear();
   ++partition.sequence;
   Start(number, partition);
-  Snapshot(number);
+  AddReport(number);
   return absl::OkStatus();
 }
 

@@ -46,7 +46,7 @@ class StreamWriter {
   absl::Status Commit(uint32_t number, Partition& partition);
   absl::Status Spool(Partition& partition);
   absl::Status Unspool(Extent extent, std::string& text);
-  void Snapshot(uint32_t number);
+  void AddReport(uint32_t number);
   std::string Head(std::string_view op, uint32_t number, const Partition& partition) const;
 
   const std::string table_;

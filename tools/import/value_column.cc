@@ -6,7 +6,7 @@
 
 #include <absl/hash/hash.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "tools/import/number.h"
 #include "tools/input/spelling.h"

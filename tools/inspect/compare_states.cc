@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "tools/inspect/compare_reports.h"
 #include "tools/json/names.h"
 

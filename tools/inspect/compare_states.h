@@ -8,7 +8,7 @@
 namespace epochal::inspect {
 
 // Reads only the pages of the buckets that differ, where both sides keep a digest. May throw
-// state::DamagedPage.
+// Damage.
 absl::StatusOr<Difference> CompareStates(const replay::Loaded& a, const replay::Loaded& b,
                                          const Scope& scope);
 

@@ -111,7 +111,7 @@ absl::StatusOr<std::vector<state::State>> StatesOf(const fs::path& path) {
 
 absl::StatusOr<uint64_t> RecordGolden(const std::string& directory, replay::Remote* remote,
                                       const std::string& folder) {
-  return Catching(Error::kIo, [&]() -> absl::StatusOr<uint64_t> {
+  return PublicCall([&]() -> absl::StatusOr<uint64_t> {
     RETURN_IF_ERROR(replay::SurveyStore({}, directory, remote).status());
     RETURN_IF_ERROR(journal::MakeDirectories({}, folder));
     const fs::path unfinished = fs::path(folder) / kUnfinished;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "journal/etcd/listing.h"
 #include "journal/io/directory_lock.h"
 
@@ -63,7 +63,7 @@ absl::StatusOr<Overview> OverviewOf(const replay::Recovery& recovery) {
                     recovery.image.value_or(0)};
   ASSIGN_OR_RETURN(overview.files, FilesIn(recovery.survey.directory));
   if (const auto* on_etcd =
-          dynamic_cast<const journal::etcd::View*>(recovery.survey.journal.get())) {
+          dynamic_cast<const journal::etcd::Listing*>(recovery.survey.journal.get())) {
     overview.etcd = {on_etcd->keys().prefix(), on_etcd->meta().writer};
   }
   for (const auto& [name, view] : state.views) overview.views[name] = FiguresOf(*view);

@@ -5,7 +5,7 @@
 
 #include <absl/strings/escaping.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "epochal/limits.h"
 #include "tools/input/spelling.h"
 #include "tools/json/read/node.h"

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "epochal/limits.h"
 
 namespace epochal::inspect {

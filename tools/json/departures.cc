@@ -6,7 +6,7 @@
 
 #include <simdjson.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "tools/json/write/writer.h"
 
 namespace epochal::json {

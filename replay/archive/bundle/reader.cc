@@ -4,11 +4,12 @@
 #include <map>
 #include <utility>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "replay/admin/verify.h"
 #include "replay/archive/bundle/format.h"
 #include "replay/archive/object/object.h"
 #include "replay/archive/v10/faults.h"
+#include "replay/slab_memory.h"
 #include "state/image/values.h"
 
 namespace epochal::archive {
@@ -77,11 +78,8 @@ absl::Status Bundle::OpenLocal(const std::string& path, const Settings& settings
 absl::Status Bundle::OpenRemote(const std::string& url, const Settings& settings) {
   ASSIGN_OR_RETURN(std::shared_ptr<RangeReader> source, RangeReader::Open(url, settings.source));
   name_ = source->name();
-  const auto root = Catching(Error::kIo, [&]() -> absl::StatusOr<std::string> {
-    return settings.cache ? *settings.cache : temporary_.emplace().path();
-  });
-  RETURN_IF_ERROR(root.status());
-  const CachePlace place = CachePlace::Under(*root, *source);
+  const std::string root = settings.cache ? *settings.cache : temporary_.emplace().path();
+  const CachePlace place = CachePlace::Under(root, *source);
   ASSIGN_OR_RETURN(
       mapper_,
       Mapper::Open(
@@ -137,9 +135,10 @@ absl::StatusOr<state::State> Bundle::LoadFrom(const std::vector<size_t>& files) 
     ASSIGN_OR_RETURN(values.emplace_back(), BytesOf(file));
   }
   auto at = values.begin();
-  absl::StatusOr<state::State> state = state::LoadState(
-      [&] { return at == values.end() ? std::nullopt : std::optional(*at++); },
-      std::make_shared<state::PageSource>(state::PageSource{name_, shared_from_this()}));
+  absl::StatusOr<state::State> state =
+      state::LoadState([&] { return at == values.end() ? std::nullopt : std::optional(*at++); },
+                       std::make_shared<state::PageSource>(state::PageSource{
+                           name_, shared_from_this(), std::make_shared<replay::SlabMemory>()}));
   RETURN_IF_ERROR(replay::InFile(name_, state.status()));
   state->index = header_.position.index;
   state->level = header_.level;

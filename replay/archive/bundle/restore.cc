@@ -22,7 +22,7 @@ absl::Status NotEmpty(const std::string& directory) {
 absl::StatusOr<BundleInfo> RestoreVia(
     const std::string& staging, const std::string& url, const SourceOptions& options,
     const std::function<absl::Status(const state::State&)>& build) {
-  auto restored = Catching(Error::kIo, [&]() -> absl::StatusOr<BundleInfo> {
+  auto restored = PublicCall([&]() -> absl::StatusOr<BundleInfo> {
     ASSIGN_OR_RETURN(const auto bundle,
                      Bundle::Open(url, {options, staging, /*allow_whole=*/true}));
     ASSIGN_OR_RETURN(const state::State state, bundle->LoadAudited());
@@ -60,10 +60,10 @@ absl::Status RemoveUnfinishedStore(const Disk& disk, const std::string& director
   const absl::Status marked = journal::Stat(disk, journal::MarkPath(directory)).status();
   if (!absl::IsNotFound(marked)) return marked.ok() ? NotEmpty(directory) : marked;
   ASSIGN_OR_RETURN(const auto images, replay::ListImages(disk, directory));
-  ASSIGN_OR_RETURN(const auto segments, journal::ListSegments(disk, directory));
+  ASSIGN_OR_RETURN(const auto segments, journal::ListLogs(disk, directory));
   if (images.size() > 1 || segments.size() > 1) return NotEmpty(directory);
   for (const uint64_t first_index : segments) {
-    const std::string path = journal::SegmentPath(directory, first_index);
+    const std::string path = journal::LogPath(directory, first_index);
     ASSIGN_OR_RETURN(const uint64_t size, journal::FileSize(disk, path));
     if (size > journal::kBlockBytes) return NotEmpty(directory);  // It holds operations.
     RETURN_IF_ERROR(journal::Remove(disk, path));
@@ -100,7 +100,7 @@ absl::StatusOr<BundleInfo> RestoreInPlace(const std::string& url, const std::str
 
 absl::StatusOr<BundleInfo> Restore(const std::string& url, const std::string& directory,
                                    const SourceOptions& options) {
-  return Catching(Error::kIo, [&]() -> absl::StatusOr<BundleInfo> {
+  return PublicCall([&]() -> absl::StatusOr<BundleInfo> {
     RETURN_IF_ERROR(replay::CleanPath(directory).status());
     ASSIGN_OR_RETURN(const std::string path,
                      replay::CleanPath(fs::weakly_canonical(fs::absolute(directory))));

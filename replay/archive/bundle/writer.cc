@@ -37,7 +37,7 @@ absl::StatusOr<BundleInfo> WriteBundle(const state::State& state, const replay::
 
 absl::StatusOr<BundleInfo> Export(const std::string& directory, const std::string& url,
                                   const SourceOptions& options) {
-  return Catching(Error::kDamaged, [&]() -> absl::StatusOr<BundleInfo> {
+  return PublicCall([&]() -> absl::StatusOr<BundleInfo> {
     ASSIGN_OR_RETURN(const std::string path, replay::CleanPath(directory));
     ASSIGN_OR_RETURN(const replay::Recovery recovery, replay::Recover(journal::Disk(), path));
     return WriteBundle(recovery.state, recovery.Header(), url, options);

@@ -3,7 +3,7 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "journal/io/file.h"
 #include "replay/archive/object/object.h"
 #include "replay/archive/v10/faults.h"

@@ -2,7 +2,7 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "replay/archive/object/object.h"
 #include "replay/archive/v10/faults.h"
 

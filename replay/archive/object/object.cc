@@ -8,7 +8,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "replay/archive/v10/faults.h"
 
 namespace epochal::archive {

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "journal/io/file.h"
 #include "replay/archive/object/object.h"
 #include "replay/directory/create.h"

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 
 namespace epochal::archive {
 namespace {

@@ -4,7 +4,7 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "journal/checksum.h"
 #include "replay/archive/v10/faults.h"

@@ -2,7 +2,7 @@
 
 #include <absl/strings/cord.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 
 namespace epochal::archive {
 namespace {

@@ -35,6 +35,7 @@ absl::StatusOr<std::unique_ptr<Mapper>> Mapper::Open(const journal::Disk& disk,
   ASSIGN_OR_RETURN(Cache cache, Cache::Open(disk, directory, name));
   std::unique_ptr<Mapper> mapper(new Mapper(std::move(cache), std::move(source), options));
   RETURN_IF_ERROR(mapper->Start());
+  const MutexLock lock(mapper->mutex_);
   mapper->claims_.resize(mapper->layout().files.size());
   return mapper;
 }
@@ -81,34 +82,34 @@ absl::StatusOr<size_t> Mapper::Find(std::string_view name) const {
 }
 
 bool Mapper::Has(size_t file) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return cache_.Has(file) || layout().files[file].size == 0;
 }
 
 absl::Status Mapper::Fetch(std::span<const size_t> files) {
-  const std::shared_lock no_eviction(eviction_);
+  const ReaderLock no_eviction(eviction_);
   return FetchHeld(files);
 }
 
 absl::StatusOr<View> Mapper::Map(size_t file) {
-  const std::shared_lock no_eviction(eviction_);
+  const ReaderLock no_eviction(eviction_);
   RETURN_IF_ERROR(FetchHeld({&file, 1}));
   return Reserve(file);
 }
 
 absl::StatusOr<View> Mapper::Reserve(size_t file) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return cache_.ViewOf(file);
 }
 
 absl::Status Mapper::Evict(uint32_t container) {
-  const std::unique_lock alone(eviction_);
-  const std::lock_guard lock(mutex_);
+  const WriterLock alone(eviction_);
+  const MutexLock lock(mutex_);
   return cache_.Evict(container);
 }
 
 absl::Status Mapper::FetchHeld(std::span<const size_t> files) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   std::vector<size_t> empty;
   for (const size_t file : files) {
     if (layout().files[file].size == 0 && !cache_.Has(file)) empty.push_back(file);
@@ -116,8 +117,8 @@ absl::Status Mapper::FetchHeld(std::span<const size_t> files) {
   RETURN_IF_ERROR(cache_.Mark(empty));
   Jobs own;
   Jobs awaited(files.size());
-  const auto missing = [this](size_t file) {
-    return !cache_.Has(file) && claims_[file] == nullptr;
+  const auto missing = [this, claims = claims_.data()](size_t file) {
+    return !cache_.Has(file) && claims[file] == nullptr;
   };
   for (Run& run : PlanFetch(layout(), {files.begin(), files.end()}, missing, options_)) {
     own.push_back(std::make_shared<Job>(Job{std::move(run)}));
@@ -126,12 +127,12 @@ absl::Status Mapper::FetchHeld(std::span<const size_t> files) {
     for (const size_t file : job->run) claims_[file] = job;
   }
   for (size_t i = 0; i < files.size(); ++i) awaited[i] = claims_[files[i]];
-  lock.unlock();
+  lock.Unlock();
   RunAll(own);
-  lock.lock();
+  lock.Lock();
   for (size_t i = 0; i < files.size(); ++i) {
     if (awaited[i] == nullptr) continue;
-    job_done_.wait(lock, [&] { return awaited[i]->done; });
+    while (!awaited[i]->done) job_done_.Wait(mutex_);
     if (!cache_.Has(files[i])) return awaited[i]->status;
   }
   return absl::OkStatus();
@@ -142,18 +143,18 @@ void Mapper::RunAll(const Jobs& jobs) {
   size_t next = 0;
   absl::Status failure;
   const auto work = [&] {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     while (next < jobs.size()) {
       Job& job = *jobs[next++];
       absl::Status status = failure;
-      lock.unlock();
-      if (status.ok()) status = Catching(Error::kIo, [&] { return Download(job.run); });
-      lock.lock();
+      lock.Unlock();
+      if (status.ok()) status = ThreadStep([&] { return Download(job.run); });
+      lock.Lock();
       failure.Update(status);
       job.status = status;
       job.done = true;
       for (const size_t file : job.run) claims_[file] = nullptr;
-      job_done_.notify_all();
+      job_done_.NotifyAll();
     }
   };
   std::vector<std::future<void>> helpers;
@@ -174,9 +175,9 @@ absl::Status Mapper::Download(const Run& run) {
   };
   const uint64_t base = layout().containers[first.container].offset;
   const uint64_t size = end_of(run.back()) - first.offset;
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   ASSIGN_OR_RETURN(const journal::File container, cache_.OpenContainer(first.container));
-  lock.unlock();
+  lock.Unlock();
 
   uint64_t reached = first.offset;
   auto kept = run.begin();
@@ -187,7 +188,7 @@ absl::Status Mapper::Download(const Run& run) {
     if (complete == kept) return absl::OkStatus();
     RETURN_IF_ERROR(container.Sync());
     kept_at = std::chrono::steady_clock::now();
-    const std::lock_guard marking(mutex_);
+    const MutexLock marking(mutex_);
     return cache_.Mark({std::exchange(kept, complete), complete});
   };
   absl::Status written;

@@ -1,13 +1,11 @@
 // Fills a cache from its source on demand. SegmentFile is its public face.
 #pragma once
 
-#include <condition_variable>
 #include <memory>
-#include <mutex>
-#include <shared_mutex>
 #include <span>
 #include <vector>
 
+#include "base/mutex.h"
 #include "replay/archive/v10/cache.h"
 #include "replay/archive/v10/fetch_plan.h"
 
@@ -48,7 +46,7 @@ class Mapper {
   absl::Status Start();
   absl::Status CheckSource();
   absl::Status FetchHeader();
-  absl::Status FetchHeld(std::span<const size_t> files);
+  absl::Status FetchHeld(std::span<const size_t> files) ABSL_SHARED_LOCKS_REQUIRED(eviction_);
   void RunAll(const Jobs& jobs);
   absl::Status Download(const Run& run);
 
@@ -57,10 +55,12 @@ class Mapper {
   const FetchOptions options_;
   std::string read_ahead_;  // The object's start, if it came with the header.
 
-  std::shared_mutex eviction_;  // Shared by those who fetch or map.
-  std::mutex mutex_;            // For the cache, the claims and the jobs. Not held in a download.
-  std::condition_variable job_done_;
-  Jobs claims_;  // By file: the job that is fetching it.
+  SharedMutex eviction_;  // Shared by those who fetch or map, so that no file goes meanwhile.
+  // Also guards the jobs, and which files the cache has. The cache's layout and version are fixed
+  // once the mapper is open. Never held during a download.
+  Mutex mutex_ ABSL_ACQUIRED_AFTER(eviction_);
+  CondVar job_done_;
+  Jobs claims_ ABSL_GUARDED_BY(mutex_);  // By file: the job that is fetching it.
 };
 
 }  // namespace epochal::archive

@@ -6,7 +6,7 @@
 
 #include <simdjson.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "journal/format.h"
 #include "replay/archive/v10/v10.h"

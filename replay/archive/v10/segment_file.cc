@@ -13,7 +13,7 @@ absl::StatusOr<std::unique_ptr<SegmentFile>> SegmentFile::Open(std::shared_ptr<R
                                                                const std::string& directory,
                                                                const std::string& name,
                                                                const FetchOptions& options) {
-  return Catching(Error::kIo, [&]() -> absl::StatusOr<std::unique_ptr<SegmentFile>> {
+  return PublicCall([&]() -> absl::StatusOr<std::unique_ptr<SegmentFile>> {
     ASSIGN_OR_RETURN(auto mapper,
                      Mapper::Open(journal::Disk(), std::move(source), directory, name, options));
     return std::unique_ptr<SegmentFile>(new SegmentFile(std::move(mapper)));
@@ -22,7 +22,7 @@ absl::StatusOr<std::unique_ptr<SegmentFile>> SegmentFile::Open(std::shared_ptr<R
 
 absl::StatusOr<uint64_t> SegmentFile::Discard(const std::string& directory,
                                               const std::string& name) {
-  return Catching(Error::kIo, [&]() -> absl::StatusOr<uint64_t> {
+  return PublicCall([&]() -> absl::StatusOr<uint64_t> {
     if (absl::IsNotFound(journal::ListDirectory(journal::Disk(), directory).status())) return 0;
     ASSIGN_OR_RETURN(Cache cache, Cache::Open(journal::Disk(), directory, name));
     uint64_t bytes = 0;
@@ -44,7 +44,7 @@ bool SegmentFile::IsCached(std::string_view name) const {
 }
 
 absl::Status SegmentFile::Fetch(std::span<const std::string> names) {
-  return Catching(Error::kIo, [&]() -> absl::Status {
+  return PublicCall([&]() -> absl::Status {
     std::vector<size_t> files;
     for (const std::string& name : names) {
       ASSIGN_OR_RETURN(files.emplace_back(), mapper_->Find(name));
@@ -54,14 +54,14 @@ absl::Status SegmentFile::Fetch(std::span<const std::string> names) {
 }
 
 absl::StatusOr<View> SegmentFile::Map(std::string_view name) {
-  return Catching(Error::kIo, [&]() -> absl::StatusOr<View> {
+  return PublicCall([&]() -> absl::StatusOr<View> {
     ASSIGN_OR_RETURN(const size_t file, mapper_->Find(name));
     return mapper_->Map(file);
   });
 }
 
 absl::Status SegmentFile::Evict(uint32_t container) {
-  return Catching(Error::kIo, [&] { return mapper_->Evict(container); });
+  return PublicCall([&] { return mapper_->Evict(container); });
 }
 
 }  // namespace epochal::archive

@@ -105,7 +105,7 @@ absl::StatusOr<std::string> MakeHeader(std::span<const NewFile> files,
 
 absl::StatusOr<uint64_t> WriteSegmentFile(const std::string& url, std::span<const NewFile> files,
                                           const WriteOptions& options) {
-  return Catching(Error::kIo, [&]() -> absl::StatusOr<uint64_t> {
+  return PublicCall([&]() -> absl::StatusOr<uint64_t> {
     ASSIGN_OR_RETURN(const std::string header, MakeHeader(files, options));
     std::vector<std::string_view> pieces = {header};
     for (const NewFile& file : files)

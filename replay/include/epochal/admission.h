@@ -1,6 +1,6 @@
 // The gates through which a host's consumers and queries reach an upsert table.
-// docs/guide/upserts.md has an example. These objects come from a Store and must not outlive it.
-// Any thread may drop them.
+// docs/guide/upserts.md has an example. These objects come from a Store. Any thread may drop them,
+// even after the Store is gone.
 #pragma once
 
 #include <chrono>
@@ -19,7 +19,9 @@ namespace epochal {
 
 namespace replay {
 class Admission;
-struct QuerySnapshot;
+class OffloadFailures;
+struct PermitHold;
+struct AdmittedQuery;
 }  // namespace replay
 namespace state {
 struct Segment;
@@ -48,10 +50,10 @@ class ConsumerPermit {
   friend class replay::Admission;
   ConsumerPermit() = default;
 
-  replay::Admission* admission_ = nullptr;
+  std::shared_ptr<replay::OffloadFailures> failures_;
   std::string table_;
   uint32_t partition_ = 0;
-  std::shared_ptr<void> hold_;
+  std::shared_ptr<replay::PermitHold> hold_;
 };
 
 // The result of an operation that is durable, and that no query sees until this is dropped or
@@ -79,8 +81,8 @@ class QuerySegment {
   uint32_t partition() const { return partition_; }
   SegmentInfo info() const;
   const std::string& name() const;
-  bool outgoing()
-      const;  // A load is replacing it, and the new copy comes next, under the same name.
+  // Whether a load is replacing it. The new copy then comes next, under the same name.
+  bool outgoing() const;
 
   bool IsQueryable(uint32_t doc) const;
   std::vector<uint32_t> QueryableDocs() const;  // Ascending.
@@ -105,10 +107,10 @@ class Query {
 
  private:
   friend class replay::Admission;
-  explicit Query(std::shared_ptr<const replay::QuerySnapshot> snapshot)
-      : snapshot_(std::move(snapshot)) {}
+  explicit Query(std::shared_ptr<const replay::AdmittedQuery> admitted)
+      : admitted_(std::move(admitted)) {}
 
-  std::shared_ptr<const replay::QuerySnapshot> snapshot_;
+  std::shared_ptr<const replay::AdmittedQuery> admitted_;
 };
 
 // What the store has committed since it was opened. Each is logged too. A partition's own counts

@@ -1,8 +1,9 @@
 // Keeping the host's side of the refresh protocol. docs/guide/views.md lists the duties and has an
 // example.
 //
-// These objects come from a Store and must not outlive it. They hold each other off, and nothing
-// else: an operation that is given to Commit waits for none of them.
+// These objects come from a Store. They hold each other off, and nothing else: an operation that is
+// given to Commit waits for none of them. They may outlive the Store, and a refresh's steps are
+// then Error::kRefused.
 #pragma once
 
 #include <functional>

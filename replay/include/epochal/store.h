@@ -26,6 +26,7 @@ class Replica;
 }
 namespace replay {
 class Engine;
+class IncidentLog;
 class RefreshGates;
 }  // namespace replay
 
@@ -172,14 +173,18 @@ class Store {
   friend class etcd::Replica;
 
   explicit Store(std::shared_ptr<replay::Engine> engine);
+  static absl::StatusOr<std::unique_ptr<Store>> Around(
+      absl::StatusOr<std::unique_ptr<replay::Engine>> engine);
 
   absl::StatusOr<Result> CommitAlternative(size_t alternative, const void* operation,
                                            CommitOptions options);
 
   absl::StatusOr<std::shared_ptr<void>> HoldBack(const std::string& table);
 
+  // The Store is the engine's only owner. Guards refer to it weakly, and share the gates.
   const std::shared_ptr<replay::Engine> engine_;
-  const std::unique_ptr<replay::RefreshGates> refresh_gates_;
+  const std::shared_ptr<replay::IncidentLog> incidents_;
+  const std::shared_ptr<replay::RefreshGates> refresh_gates_;
   const std::unique_ptr<replay::Admission> admission_;
 };
 

@@ -1,5 +1,5 @@
 // The operations on a whole partition.
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "state/upsert/handlers/handlers.h"
 #include "state/upsert/handlers/release.h"

@@ -1,5 +1,5 @@
 // A segment's life: consumed or loaded, replaced, and removed.
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "state/upsert/handlers/handlers.h"
 #include "state/upsert/handlers/offer.h"
@@ -59,13 +59,13 @@ absl::Status CheckNewSegment(const Segments& segments, const Segment& segment, P
 
 // Adds the empty segment that `op` names, and its partition if that is new.
 template <typename Op>
-absl::StatusOr<Target> NewSegment(Op op, SegmentState state, Table& table, uint64_t key_seed) {
+absl::StatusOr<Target> NewSegment(Op op, SegmentState state, Table& table, const State& all) {
   Segment segment{.name = std::string(ViewOf(op.getSegment())), .state = state};
   if (const Cow<Partition>* known = table.partitions.Find(op.getPartition())) {
     RETURN_IF_ERROR(CheckNewSegment((*known)->segments, segment, table.config.parallel));
   } else {
     table.partitions[op.getPartition()] =
-        Cow<Partition>::Make(NewPartition(table.config, key_seed));
+        Cow<Partition>::Make(NewPartition(table.config, all.key_seed, all.page_memory));
   }
   Partition& partition = table.partitions[op.getPartition()].Mutable();
   segment.sequence =
@@ -125,7 +125,7 @@ Outcome Handle(wire::StartConsuming::Reader op, Context& context) {
   ASSIGN_OR_RETURN(Table* const table, MutableTable(op.getTable(), context));
   RETURN_IF_ERROR(CheckHealthy(ViewOf(op.getTable()), *table));
   ASSIGN_OR_RETURN(const Target target,
-                   NewSegment(op, SegmentState::kConsuming, *table, context.state.key_seed));
+                   NewSegment(op, SegmentState::kConsuming, *table, context.state));
   context.Visited(target.partition.segments.mutable_ids().size() / 16);  // Each was only looked at.
   Segment& segment = target.partition.segments.Mutable(target.id);
   segment.start_offset = segment.offset = op.getStartOffset();
@@ -166,7 +166,7 @@ Outcome Handle(wire::StopConsuming::Reader op, Context& context) {
 Outcome Handle(wire::AddSegment::Reader op, Context& context) {
   ASSIGN_OR_RETURN(Table* const table, MutableTable(op.getTable(), context));
   ASSIGN_OR_RETURN(const Target target,
-                   NewSegment(op, SegmentState::kLoading, *table, context.state.key_seed));
+                   NewSegment(op, SegmentState::kLoading, *table, context.state));
   LoadPart(target, op.getMore(), context);
   return context.committed;
 }

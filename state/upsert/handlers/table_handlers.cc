@@ -1,7 +1,7 @@
 // A table's settings and health.
 #include <map>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "schema/combinations.h"
 #include "state/upsert/handlers/handlers.h"
@@ -108,8 +108,9 @@ Outcome Handle(wire::RebuildTable::Reader op, Context& context) {
                 Quote(ViewOf(op.getTable())));
   }
   ChangePartitions(*table, context, [&](Partition& partition) {
-    partition.reports =
-        std::exchange(partition, NewPartition(table->config, context.state.key_seed)).reports;
+    partition.reports = std::exchange(partition, NewPartition(table->config, context.state.key_seed,
+                                                              context.state.page_memory))
+                            .reports;
   });
   table->health = Health::kRebuilding;
   return context.committed;

@@ -19,8 +19,9 @@ uint32_t KeyMap::MaxDepth(size_t pages) {
   return std::min<uint32_t>(std::bit_width(pages) + kBucketBits + 6, 32);
 }
 
-KeyMap::KeyMap(bool strings, uint64_t seed)
-    : KeyMap(strings, seed, {Cow<Page>::Make(PageShape::For(0, 0), strings)}) {}
+KeyMap::KeyMap(bool strings, uint64_t seed, std::shared_ptr<PageMemory> memory)
+    : KeyMap(strings, seed,
+             std::vector{Cow<Page>::Make(PageShape::For(0, 0), strings, std::move(memory))}) {}
 
 KeyMap::KeyMap(bool strings, uint64_t seed, std::vector<Cow<Page>> pages)
     : pages_(std::move(pages)), strings_(strings), seed_(seed) {
@@ -30,13 +31,13 @@ KeyMap::KeyMap(bool strings, uint64_t seed, std::vector<Cow<Page>> pages)
     const PageShape& shape = page->shape();
     if (shape.depth > MaxDepth(pages_.size()) || shape.prefix != next ||
         next % (kPositions >> shape.depth) != 0) {
-      throw DamagedPage("a partition's pages are out of order");
+      throw Damage("a partition's pages are out of order");
     }
     next += kPositions >> shape.depth;
     depth_ = std::max<uint32_t>(depth_, shape.depth);
     size_ += shape.keys;
   }
-  if (next != kPositions) throw DamagedPage("a partition lacks some of its pages");
+  if (next != kPositions) throw Damage("a partition lacks some of its pages");
   directory_.resize(size_t{1} << depth_);
   for (uint32_t number = 0; number < pages_.size(); ++number) Direct(number);
 }
@@ -108,6 +109,7 @@ void KeyMap::MakeRoom(KeyHash hash, size_t entry_size) {
     hashes.push_back(CompleteHash(entry.key(), by_bucket ? PlainHash(entry.key()) : 0, seed_));
     count(hashes.back(), entry.size());
   });
+  EPOCHAL_CHECK(hashes.size() == from.keys);
 
   std::array<Cow<Page>, 2> halves;
   std::array<Page*, 2> targets{};
@@ -115,7 +117,7 @@ void KeyMap::MakeRoom(KeyHash hash, size_t entry_size) {
     PageShape shape = PageShape::For(keys[half], bytes[half]);
     shape.prefix = from.prefix | (half == 0 ? 0 : upper_bit);
     shape.depth = from.depth + (split ? 1 : 0);
-    halves[half] = Cow<Page>::Make(shape, strings_);
+    halves[half] = Cow<Page>::Make(shape, strings_, old->memory());
     targets[half] = &halves[half].Mutable();
   }
   const KeyHash* hash = hashes.data();

@@ -14,7 +14,7 @@ namespace epochal::state {
 // Extendible hashing: the first bits of a key's position choose its page, and a full page splits
 // by the next bit. A copy of the map shares its pages until they change.
 //
-// Any method that looks into a mapped page may throw DamagedPage.
+// Any method that looks into a mapped page may throw Damage.
 class KeyMap {
  public:
   // What Find learnt. Valid until the map changes.
@@ -24,8 +24,9 @@ class KeyMap {
   };
 
   KeyMap() = default;
-  KeyMap(bool strings, uint64_t seed);
-  // From an image. Throws DamagedPage unless the pages cover all positions, in order.
+  // Later pages take their memory where the page does that they come from.
+  KeyMap(bool strings, uint64_t seed, std::shared_ptr<PageMemory> memory = nullptr);
+  // From an image. Throws Damage unless the pages cover all positions, in order.
   KeyMap(bool strings, uint64_t seed, std::vector<Cow<Page>> pages);
 
   uint64_t size() const { return size_; }

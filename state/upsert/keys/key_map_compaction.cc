@@ -41,7 +41,7 @@ void PlanRuns(std::span<const Page* const> pages, uint32_t depth, uint32_t max_d
   PageShape shape = PageShape::For(run.keys, run.live_bytes);
   shape.prefix = run.pages[0]->shape().prefix;
   shape.depth = run.depth;
-  auto merged = Cow<Page>::Make(shape, strings);
+  auto merged = Cow<Page>::Make(shape, strings, run.pages[0]->memory());
   Page& target = merged.Mutable();
   for (const Page* page : run.pages) {
     page->ForEach([&](Entry entry) { target.Adopt(entry, CompleteHash(entry.key(), 0, seed)); });
@@ -79,7 +79,9 @@ uint64_t KeyMap::Compact() {
     for (const Page* page : run.pages) take(page);
     moved += run.live_bytes;
   }
-  *this = KeyMap(strings_, seed_, std::move(after));
+  KeyMap compacted(strings_, seed_, std::move(after));
+  EPOCHAL_CHECK(compacted.size() == size_);
+  *this = std::move(compacted);
   return moved;
 }
 

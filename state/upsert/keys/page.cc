@@ -48,8 +48,9 @@ bool PageShape::ShouldSplit(size_t keys, size_t entry_bytes) {
   return keys >= kMinKeysToSplit && SlotBytes(keys) + entry_bytes > kPageBytes * 3 / 4;
 }
 
-Page::Page(PageShape shape, bool strings)
-    : data_(AllocatePage(shape.capacity)), shape_(shape), strings_(strings) {
+Page::Page(PageShape shape, bool strings, std::shared_ptr<PageMemory> memory)
+    : shape_(shape), strings_(strings), memory_(std::move(memory)) {
+  data_ = Allocate();
   size_ = EntriesBegin();
   std::memset(data_, 0, size_);
 }
@@ -61,7 +62,8 @@ Page::Page(PageShape shape, bool strings, std::string_view value,
       shape_(shape),
       strings_(strings),
       checked_(false),
-      source_(std::move(source)) {
+      source_(std::move(source)),
+      memory_(source_->memory) {
   const bool sound = shape.shift >= kMinShift && shape.shift <= kMaxShift && shape.groups > 0 &&
                      EntriesBegin() <= size_ && size_ <= shape.capacity &&
                      shape.capacity <= kOffsets << shape.shift && shape.keys <= shape.used_slots &&
@@ -69,15 +71,22 @@ Page::Page(PageShape shape, bool strings, std::string_view value,
   if (!sound) Fail("has an impossible shape");
 }
 
-Page::Page(const Page& other) : size_(other.size_), shape_(other.shape_), strings_(other.strings_) {
+Page::Page(const Page& other)
+    : size_(other.size_), shape_(other.shape_), strings_(other.strings_), memory_(other.memory_) {
   if (other.mapped() && other.checked_.load(std::memory_order_relaxed)) other.Checksum();
   other.EnsureChecked();
-  data_ = AllocatePage(shape_.capacity);
+  data_ = Allocate();
   std::copy_n(other.data_, size_, data_);
 }
 
 Page::~Page() {
-  if (!mapped()) FreePage(data_, shape_.capacity);
+  if (mapped()) return;
+  InPageMemory() ? memory_->Free(data_) : operator delete (data_, std::align_val_t{kCacheLine});
+}
+
+char* Page::Allocate() const {
+  if (InPageMemory()) return memory_->Allocate();
+  return static_cast<char*>(operator new (shape_.capacity, std::align_val_t{kCacheLine}));
 }
 
 uint64_t Page::Checksum() const {
@@ -169,7 +178,7 @@ void Page::CheckLayout() const {
 }
 
 void Page::Fail(std::string_view what) const {
-  throw DamagedPage(
+  throw Damage(
       fmt::format("{} is damaged: the page of keys {:08x} {}", source_->name, shape_.prefix, what));
 }
 

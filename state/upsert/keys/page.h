@@ -9,21 +9,16 @@
 #include <bit>
 #include <cstdint>
 #include <memory>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 
+#include "base/boundaries.h"
+#include "base/invariant.h"
 #include "state/upsert/keys/entry.h"
 #include "state/upsert/keys/page_memory.h"
 #include "state/upsert/keys/record_hashes.h"
 
 namespace epochal::state {
-
-// Thrown when keys that came from an image make no sense. Pages are checked on first use, deep in
-// loops that have no other way to fail.
-class DamagedPage : public std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 // What an image stores beside a page's bytes.
 struct PageShape {
@@ -47,17 +42,19 @@ struct PageShape {
 struct PageSource {
   std::string name;
   std::shared_ptr<const void> mapping;
+  std::shared_ptr<PageMemory> memory;  // For the writable copies of those pages.
 };
 
 // The bytes are groups of slots, then the entries. A group fills one cache line with 16 tags and
 // 16 offsets. A search starts at the key's group and ends at the first that has an empty slot.
 // A removed entry keeps its slot and its bytes until the page is rebuilt.
+// Pages from an image are checked on first use, so any method that reads one may throw Damage.
 class Page {
  public:
   Page() = default;
-  Page(PageShape shape, bool strings);
+  Page(PageShape shape, bool strings, std::shared_ptr<PageMemory> memory);
   // A read-only page over a stored value, which is a checksum and the bytes. Reads none of it yet.
-  // Throws DamagedPage if the shape cannot be the value's.
+  // Throws Damage if the shape cannot be the value's.
   Page(PageShape shape, bool strings, std::string_view value,
        std::shared_ptr<const PageSource> source);
   // The copy is writable.
@@ -68,6 +65,7 @@ class Page {
   const PageShape& shape() const { return shape_; }
   bool strings() const { return strings_; }
   bool mapped() const { return source_ != nullptr; }
+  const std::shared_ptr<PageMemory>& memory() const { return memory_; }
   std::string_view bytes() const { return {data_, size_}; }
 
   // What removed entries still take.
@@ -131,7 +129,9 @@ class Page {
   // Adds an entry of another page. The shape must have been made with it in mind.
   void Adopt(Entry entry, KeyHash hash) {
     const size_t size = entry.size();
-    std::memcpy(TryAppend(hash, size), entry.bytes(), size);
+    char* bytes = TryAppend(hash, size);
+    EPOCHAL_CHECK(bytes != nullptr);
+    std::memcpy(bytes, entry.bytes(), size);
   }
 
   // A string value must have the size of the one that it replaces.
@@ -171,6 +171,9 @@ class Page {
     return size_t{LoadUnaligned<uint16_t>(group + 2 * (kGroupSlots + slot))} << shape_.shift;
   }
 
+  bool InPageMemory() const { return memory_ != nullptr && shape_.capacity == kPageBytes; }
+  char* Allocate() const;
+
   // Takes a slot and zeroed room for an entry, or returns null.
   char* TryAppend(KeyHash hash, size_t entry_size);
   char* DeadSlot(KeyHash hash) const;
@@ -191,6 +194,7 @@ class Page {
   bool strings_ = false;
   mutable std::atomic<bool> checked_ = true;
   std::shared_ptr<const PageSource> source_;
+  std::shared_ptr<PageMemory> memory_;
 };
 
 }  // namespace epochal::state

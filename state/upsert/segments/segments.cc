@@ -108,7 +108,7 @@ void Segments::Remove(SegmentId id) {
 }
 
 void Segments::ThrowUnknown(SegmentId id) {
-  throw DamagedPage(fmt::format("the image is damaged: a key lives in the unknown segment {}", id));
+  throw Damage(fmt::format("the image is damaged: a key lives in the unknown segment {}", id));
 }
 
 }  // namespace epochal::state

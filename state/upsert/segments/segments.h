@@ -64,7 +64,7 @@ class Segments {
   // One more than the highest, or 0.
   uint64_t NextSequence() const { return sequences_.empty() ? 0 : sequences_.back().first + 1; }
 
-  // An id comes from a stored page, so these throw DamagedPage if it names no copy.
+  // An id comes from a stored page, so these throw Damage if it names no copy.
   SegmentId Checked(SegmentId id) const {
     if (!Has(id)) [[unlikely]] {
       ThrowUnknown(id);
@@ -72,7 +72,7 @@ class Segments {
     return id;
   }
   const Segment& operator[](SegmentId id) const { return *copies_->by_id[Checked(id)]; }
-  Cow<Segment> Snapshot(SegmentId id) const { return copies_->by_id[Checked(id)]; }
+  Cow<Segment> Share(SegmentId id) const { return copies_->by_id[Checked(id)]; }
   Segment& Mutable(SegmentId id) {
     Copies& copies = copies_.Mutable();
     copies.summary[Checked(id)] = Summary::kStale;

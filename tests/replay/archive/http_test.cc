@@ -3,7 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
+#include "base/mutex.h"
 #include "replay/directory/scratch.h"
 #include "tests/replay/archive/sample.h"
 #include "tests/support/mock_server.h"
@@ -43,7 +44,7 @@ class Http : public testing::Test {
         sample.bytes.substr(first, std::stoul(asked.substr(asked.find('-') + 1)) + 1 - first);
     answer.length = answer.body.size();
     answer.range = Range(first, first + answer.body.size() - 1);
-    const std::lock_guard lock(mutex);
+    const MutexLock lock(mutex);
     if (spoil && spoilt-- > 0) spoil(answer);
     return answer.Bytes();
   }
@@ -53,7 +54,7 @@ class Http : public testing::Test {
   }
 
   void SpoilNext(int count, Spoil how) {
-    const std::lock_guard lock(mutex);
+    const MutexLock lock(mutex);
     spoilt = count;
     spoil = std::move(how);
   }
@@ -73,9 +74,9 @@ class Http : public testing::Test {
       .setting = [this](const std::string& name) { return settings[name]; }};
   const replay::Scratch scratch;
   int caches = 0;
-  std::mutex mutex;
-  int spoilt = 0;
-  Spoil spoil;
+  Mutex mutex;
+  int spoilt ABSL_GUARDED_BY(mutex) = 0;
+  Spoil spoil ABSL_GUARDED_BY(mutex);
   MockServer server{[this](Request& request) { return Serve(request); }};
 };
 

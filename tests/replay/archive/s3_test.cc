@@ -2,7 +2,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
+#include "base/mutex.h"
 #include "journal/http/signature.h"
 #include "replay/archive/object/object.h"
 #include "replay/archive/object/upload.h"
@@ -115,7 +116,7 @@ class MockS3 : public S3Client {
   }
 
   void Intercept(std::function<std::optional<std::string>(Request&)> how) {
-    const std::lock_guard lock(mutex);
+    const MutexLock lock(mutex);
     intercept = std::move(how);
   }
 
@@ -147,14 +148,14 @@ class MockS3 : public S3Client {
     return MockServer::Reply(200, "ETag: \"1\"\r\n");
   }
 
-  std::mutex mutex;  // Held while a request is served.
-  std::function<std::optional<std::string>(Request&)> intercept;
+  Mutex mutex;  // Held while a request is served.
+  std::function<std::optional<std::string>(Request&)> intercept ABSL_GUARDED_BY(mutex);
   std::optional<std::string> stored;
   std::string metadata;
   std::optional<std::string> parts;  // Of the upload that is open.
   std::string parts_metadata;
   MockServer server{[this](Request& request) {
-    const std::lock_guard lock(mutex);
+    const MutexLock lock(mutex);
     const std::optional<std::string> reply = intercept ? intercept(request) : std::nullopt;
     return reply ? *reply : Serve(request);
   }};

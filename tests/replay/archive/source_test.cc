@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "replay/directory/scratch.h"
 #include "tests/replay/archive/sample.h"
 #include "tests/support/mock_server.h"

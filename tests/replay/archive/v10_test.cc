@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "journal/format.h"
 #include "replay/directory/scratch.h"
 #include "tests/replay/archive/sample.h"

@@ -4,7 +4,8 @@
 #include <absl/strings/str_join.h>
 #include <gmock/gmock.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
+#include "base/mutex.h"
 #include "epochal/replica.h"
 #include "servers/etcd.h"
 #include "tests/support/json.h"
@@ -21,7 +22,7 @@ class OnEtcd : public testing::Test {
     cluster.emplace(ClusterSettings());
     settings.endpoints = cluster->endpoints();
     options.store.logger = [this](Severity severity, std::string_view message) {
-      const std::lock_guard lock(log_mutex_);
+      const MutexLock lock(log_mutex_);
       if (severity == Severity::kError) errors_ += std::string(message) + "\n";
     };
   }
@@ -58,7 +59,7 @@ class OnEtcd : public testing::Test {
   }
 
   std::string LoggedErrors() {
-    const std::lock_guard lock(log_mutex_);
+    const MutexLock lock(log_mutex_);
     return errors_;
   }
 
@@ -68,8 +69,8 @@ class OnEtcd : public testing::Test {
   etcd::ReplicaOptions options;
 
  private:
-  std::mutex log_mutex_;
-  std::string errors_;
+  Mutex log_mutex_;
+  std::string errors_ ABSL_GUARDED_BY(log_mutex_);
 };
 
 }  // namespace epochal::test

@@ -18,7 +18,7 @@ class EtcdDamage : public OnEtcd {
   }
 
   std::shared_ptr<journal::etcd::Keyspace> Keys() const {
-    return Must(etcd::Site::Open(scratch / "a"))->keys();
+    return Must(etcd::RemoteStore::Open(scratch / "a"))->keys();
   }
 };
 
@@ -64,10 +64,10 @@ TEST_F(EtcdDamage, AChangedValueIsNamed) {
 TEST_F(EtcdDamage, NoSecondHashIsPublishedAndNoTrimGoesWithoutABundle) {
   Filled();
   const auto term = Must(journal::etcd::Term::Take(Keys(), {"test"}));
-  Must(journal::etcd::Publish(*term, 3, {1, 7}));
-  EXPECT_TRUE(absl::IsDataLoss(journal::etcd::Publish(*term, 3, {1, 8})));
+  Must(journal::etcd::RecordCheckpoint(*term, 3, {1, 7}));
+  EXPECT_TRUE(absl::IsDataLoss(journal::etcd::RecordCheckpoint(*term, 3, {1, 8})));
   EXPECT_TRUE(absl::IsFailedPrecondition(journal::etcd::TrimTo(*term, 3)));
-  EXPECT_TRUE(absl::IsAlreadyExists(journal::etcd::Term::Found(Keys(), {}).status()));
+  EXPECT_TRUE(absl::IsAlreadyExists(journal::etcd::Term::Bootstrap(Keys(), {}).status()));
 }
 
 TEST_F(EtcdDamage, NoFollowerStartsFromABundleThatIsMissingOrAnother) {

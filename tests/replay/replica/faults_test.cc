@@ -4,6 +4,7 @@
 
 #include <absl/strings/escaping.h>
 
+#include "base/mutex.h"
 #include "tests/replay/replica/cluster.h"
 #include "tests/support/mock_server.h"
 
@@ -20,7 +21,7 @@ class EtcdFaults : public OnEtcd {
     const std::string name = std::to_string(++names_);
     const absl::StatusOr<Committed> answer =
         writer.store().Commit(CreateMv{.mv = name, .base_tables = large ? ManyNames() : Names()});
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (answer.ok()) acknowledged_[answer->index] = name;
     if (ErrorOf(answer.status()) == Error::kUnknown) unknown_.insert(name);
     return answer.status();
@@ -57,6 +58,7 @@ class EtcdFaults : public OnEtcd {
   void Audit(etcd::Replica& writer) {
     settings.endpoints = cluster->endpoints();
     ExpectAlike(writer, *Open("auditor"));
+    const MutexLock lock(mutex_);
     std::map<uint64_t, std::string> logged;
     for (const Json& line : ParseLines(Succeed({"log", scratch / "auditor", "--json"}))) {
       if (unknown_.erase(line["mv"]) == 0) logged[line["index"]] = line["mv"];
@@ -74,9 +76,9 @@ class EtcdFaults : public OnEtcd {
   }
 
   std::atomic<uint64_t> names_ = 0;
-  std::mutex mutex_;
-  std::map<uint64_t, std::string> acknowledged_;
-  std::set<std::string> unknown_;
+  Mutex mutex_;
+  std::map<uint64_t, std::string> acknowledged_ ABSL_GUARDED_BY(mutex_);
+  std::set<std::string> unknown_ ABSL_GUARDED_BY(mutex_);
 };
 
 TEST_F(EtcdFaults, NodesThatDieOrHangCostNoCommit) {
@@ -142,9 +144,9 @@ class Meddler {
           const auto forward = [&cluster, request] {
             return cluster.Post(0, request.target.substr(4), request.body);
           };
-          std::unique_lock lock(mutex_);
+          MutexLock lock(mutex_);
           const Fate fate = MovesTheHead(request) ? fate_ : nullptr;
-          lock.unlock();
+          lock.Unlock();
           if (request.target == "/v3/watch" || (fate && !fate(forward))) return std::string();
           return MockServer::Reply(200, "", forward());
         }) {}
@@ -153,13 +155,13 @@ class Meddler {
 
   // It returns whether the request is to be served as usual. If not, the writer hears nothing.
   void Set(Fate fate) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     fate_ = std::move(fate);
   }
 
  private:
-  std::mutex mutex_;
-  Fate fate_;
+  Mutex mutex_;
+  Fate fate_ ABSL_GUARDED_BY(mutex_);
   MockServer server_;
 };
 

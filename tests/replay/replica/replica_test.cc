@@ -13,7 +13,9 @@ using testing::HasSubstr;
 
 class Replicas : public OnEtcd {
  protected:
-  journal::etcd::Meta Meta() const { return Must(Must(etcd::Site::Open(scratch / "a"))->Look(0)); }
+  journal::etcd::Meta Meta() const {
+    return Must(Must(etcd::RemoteStore::Open(scratch / "a"))->Look(0));
+  }
 };
 
 TEST_F(Replicas, AFollowerServesReadsKeepsImagesAndCanTakeOver) {
@@ -115,8 +117,9 @@ TEST_F(Replicas, OneThatDisagreesStopsLoudlyAndStaysStopped) {
   const auto a = OpenWriter("a");
   Must(Create(*a, "v"));
   Open("b");
-  replay::Recovery wrong = Must(replay::Recover(
-      journal::Disk(), scratch / "b", {.remote = Must(etcd::Site::Open(scratch / "b")).get()}));
+  replay::Recovery wrong =
+      Must(replay::Recover(journal::Disk(), scratch / "b",
+                           {.remote = Must(etcd::RemoteStore::Open(scratch / "b")).get()}));
   wrong.state.views["v"].Mutable().task_history = 7;
   Must(replay::WriteImage(journal::Disk(), scratch / "b", wrong.state, wrong.Header()));
   auto b = Open("b");
@@ -136,9 +139,9 @@ TEST_F(Replicas, AWriterThatHasStoppedGivesUpItsLease) {
   Open("a");
   options.lease = 600s;
   const auto a = Must(etcd::Follower::Open(scratch / "a", options));
-  Must(a->Promote(/*force=*/false));
+  Must(a.follower->Promote(/*force=*/false));
   EXPECT_TRUE(Meta().writer);
-  etcd::Follower::EngineOf(a)->Halt(Fail(Error::kDamaged, "a page is damaged"));
+  a.engine->stop().Stop(Fail(Error::kDamaged, "a page is damaged")).IgnoreError();
   tools::WaitUntil("the lease to end", [this] { return !Meta().writer; });
 }
 
@@ -162,11 +165,12 @@ TEST_F(Replicas, ARepeatedCheckpointReplacesItsBundleOnlyIfThatIsDamaged) {
 
 TEST_F(Replicas, AHigherLevelIsTooNew) {
   const auto a = Open("a");
-  const auto keys = Must(etcd::Site::Open(scratch / "a"))->keys();
+  const auto keys = Must(etcd::RemoteStore::Open(scratch / "a"))->keys();
   const auto term = Must(journal::etcd::Term::Take(keys, {"a newer release"}));
-  const auto writer = Must(journal::etcd::View(keys, Meta(), term).Continue({}, {}));
-  Must(writer->WaitDurable(
-      writer->Append(schema::BytesOf(Must(EncodeLine(R"({"op":"upgrade","level":99})"))))));
+  journal::StopSignal stop;
+  const auto writer = Must(journal::etcd::Listing(keys, Meta(), term).Continue({}, {}, stop));
+  writer->Append(1, schema::BytesOf(Must(EncodeLine(R"({"op":"upgrade","level":99})"))));
+  Must(writer->WaitDurable(1));
   EXPECT_EQ(ErrorOf(a->WaitFor(1)), Error::kTooNew);
   EXPECT_THAT(Refusal({"dump", scratch / "a"}, "", 4), HasSubstr("too new"));
 }

@@ -5,7 +5,6 @@
 
 #include <chrono>
 #include <fstream>
-#include <mutex>
 #include <random>
 #include <set>
 #include <thread>
@@ -13,6 +12,7 @@
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
+#include "base/mutex.h"
 #include "journal/http/client.h"
 #include "journal/http/signature.h"
 #include "tools/must.h"
@@ -54,15 +54,16 @@ std::optional<std::string> FindProgram(const std::string& name) {
   return std::nullopt;
 }
 
+Mutex ports_mutex;
+std::set<int> given_ports ABSL_GUARDED_BY(ports_mutex);
+
 // Below the ports that the kernel gives to outgoing connections.
 int FreePort() {
-  static std::mutex mutex;
-  static std::set<int> given;
-  const std::lock_guard lock(mutex);
+  const MutexLock lock(ports_mutex);
   std::random_device random;
   while (true) {
     const int port = std::uniform_int_distribution(10'000, 23'000)(random);
-    if (TryPort(port, bind) && given.insert(port).second) return port;
+    if (TryPort(port, bind) && given_ports.insert(port).second) return port;
   }
 }
 

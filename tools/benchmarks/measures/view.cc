@@ -2,7 +2,7 @@
 #include <atomic>
 #include <future>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "epochal/store.h"
 #include "replay/directory/scratch.h"
 #include "replay/recovery/recover.h"

@@ -1,4 +1,4 @@
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "tools/cli/command.h"
 #include "tools/cli/committer.h"
 #include "tools/cli/stores.h"

@@ -1,5 +1,5 @@
 // export and restore.
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "replay/archive/bundle/writer.h"
 #include "replay/archive/object/object.h"

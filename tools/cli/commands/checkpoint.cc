@@ -1,4 +1,4 @@
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/render/terminal.h"
@@ -30,7 +30,8 @@ class Checkpoint : public Command {
     ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path()));
     ASSIGN_OR_RETURN(const auto engine,
                      OpenToWrite(store, {.auto_checkpoint = false}, take_over(), environment));
-    if (trim_) RETURN_IF_ERROR(engine->Trim());  // First, since the disk may be full.
+    if (trim_)
+      RETURN_IF_ERROR(engine->checkpointer().Trim());  // First, since the disk may be full.
     std::optional<Activity> activity("writing the image");
     ASSIGN_OR_RETURN(const uint64_t index, engine->Checkpoint());
     activity.reset();

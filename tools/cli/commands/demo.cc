@@ -165,7 +165,7 @@ class Demo : public Command {
   }
 
   absl::StatusOr<Exit> Run(Output& out) override {
-    RETURN_IF_ERROR(Catching(Error::kIo, [&] {
+    RETURN_IF_ERROR(PublicCall([&] {
       if (directory_) {
         ASSIGN_OR_RETURN(const std::string store, replay::CleanPath(*directory_));
         return Story(store.starts_with('-') ? "./" + store : store, out).Tell();

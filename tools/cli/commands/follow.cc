@@ -51,12 +51,13 @@ class Follow : public Command {
       return journal::IoError("open", *file_, errno);
     const auto start = Clock::now();
     std::signal(SIGUSR1, NoteSignal);
-    ASSIGN_OR_RETURN(const auto follower, Open());
+    ASSIGN_OR_RETURN(const auto replica, Open());
+    const auto& [engine, follower] = replica;
+    LogIncidents(*engine);
     for (const int number : {SIGINT, SIGTERM}) std::signal(number, NoteSignal);
     follower->Tail();
     ASSIGN_OR_RETURN(const etcd::ReplicaStatus status, Watch(*follower, start, out));
-    if (status.leading && !interrupted_)
-      return Apply(*etcd::Follower::EngineOf(follower), status.index, out);
+    if (status.leading && !interrupted_) return Apply(*engine, status.index, out);
     if (until_ && status.index < *until_) {
       return Fail(Error::kIo, "index {} was not reached in time; the replica is at {}", *until_,
                   status.index);
@@ -69,7 +70,7 @@ class Follow : public Command {
  private:
   using Clock = std::chrono::steady_clock;
 
-  absl::StatusOr<std::shared_ptr<etcd::Follower>> Open() const {
+  absl::StatusOr<etcd::OpenedReplica> Open() const {
     Activity activity("catching up");
     etcd::ReplicaOptions options{.store = {.logger = LogToTerminal},
                                  .auto_promote = file_.has_value()};

@@ -50,7 +50,7 @@ class GoldenCheck : public Command {
     const Activity activity("checking", /*printing=*/true);
     Exit exit = Exit::kDone;
     for (const std::string& folder : folders_) {
-      const auto found = Catching(Error::kIo, [&folder] { return inspect::CheckGolden(folder); });
+      const auto found = PublicCall([&folder] { return inspect::CheckGolden(folder); });
       if (!found.ok()) Complain(MessageOf(found.status()));
       exit =
           std::max(exit, found.ok() && !found->empty() ? Exit::kDiffers : ExitFor(found.status()));

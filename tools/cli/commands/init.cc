@@ -50,8 +50,8 @@ class Init : public Command {
     if (from_) {
       ASSIGN_OR_RETURN(old, LocateStore(*from_));
       ASSIGN_OR_RETURN(old_writer, OpenToWrite(old, {.auto_checkpoint = false}));
-      ASSIGN_OR_RETURN(replay::Snapshot snapshot, old_writer->TakeSnapshot());
-      origin = {old.directory, old.remote.get(), std::move(snapshot.state)};
+      ASSIGN_OR_RETURN(state::State state, old_writer->CopyState());
+      origin = {old.directory, old.remote.get(), std::move(state)};
     }
     const Activity activity("creating");
     ASSIGN_OR_RETURN(const bool created,
@@ -84,16 +84,16 @@ class Init : public Command {
     if (created) return true;
     const absl::Status caught_up = CatchUp(directory, options, origin.state);
     if (caught_up.ok()) return false;
-    etcd::Detach(directory).IgnoreError();  // So that the command can be run again.
+    etcd::Detach(journal::Disk(), directory)
+        .IgnoreError();  // So that the command can be run again.
     return caught_up;
   }
 
   // This also shows that the archive can be read.
   static absl::Status CatchUp(const std::string& directory, const etcd::ReplicaOptions& options,
                               state::State& state) {
-    ASSIGN_OR_RETURN(const auto follower, etcd::Follower::Open(directory, options));
-    ASSIGN_OR_RETURN(replay::Snapshot snapshot, etcd::Follower::EngineOf(follower)->TakeSnapshot());
-    state = std::move(snapshot.state);
+    ASSIGN_OR_RETURN(const auto replica, etcd::Follower::Open(directory, options));
+    ASSIGN_OR_RETURN(state, replica.engine->CopyState());
     return absl::OkStatus();
   }
 

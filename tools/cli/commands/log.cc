@@ -3,7 +3,7 @@
 
 #include <absl/strings/str_split.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "replay/admin/history.h"
 #include "schema/suggest.h"

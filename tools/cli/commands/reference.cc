@@ -4,7 +4,7 @@
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/command.h"
 

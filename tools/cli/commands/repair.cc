@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "tools/cli/command.h"
 #include "tools/cli/render/table.h"
 #include "tools/cli/stores.h"

@@ -1,4 +1,4 @@
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "journal/local/listing.h"
 #include "tools/cli/command.h"
 #include "tools/cli/render/table.h"
@@ -40,9 +40,10 @@ void WriteText(const replay::Recovery& recovery, double seconds, Output& out) {
                          Count(recovery.counts.records, "record"), seconds)});
   table.Add({"index", std::to_string(recovery.state.index)});
   if (end.torn_bytes == 0) return table.Add({"torn tail", "none"});
+  const journal::LogPlace place = journal::PlaceOf(end);  // Only files can be torn.
   table.Add({"torn tail",
              fmt::format("{} at offset {} of {}, never acknowledged", Bytes(end.torn_bytes),
-                         end.offset, journal::SegmentPath(recovery.survey.directory, end.segment))},
+                         place.offset, journal::LogPath(recovery.survey.directory, place.log))},
             Style::kNotable);
 }
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/files.h"

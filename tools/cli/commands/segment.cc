@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <set>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "replay/archive/bundle/reader.h"
 #include "replay/archive/object/object.h"

@@ -1,4 +1,4 @@
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/render/state_text.h"

@@ -1,4 +1,4 @@
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "schema/encode.h"
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"

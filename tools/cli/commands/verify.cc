@@ -1,6 +1,6 @@
 #include "replay/admin/verify.h"
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "replay/archive/bundle/reader.h"
 #include "tools/cli/command.h"
 #include "tools/cli/files.h"

@@ -6,12 +6,12 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
-#include <mutex>
 
 #include <fmt/core.h>
 
+#include "base/mutex.h"
 #include "base/text.h"
-#include "replay/engine/worker.h"
+#include "base/worker.h"
 
 namespace epochal::cli {
 namespace {
@@ -23,11 +23,12 @@ bool IsTerminal(int fd) {
   return isatty(fd) != 0 && (term == nullptr || std::string_view(term) != "dumb");
 }
 
+Mutex stderr_mutex;
+size_t shown ABSL_GUARDED_BY(stderr_mutex) = 0;  // The length of the progress line.
+
 // Writes to stderr in place of the progress line. Text without a newline is the new one.
 void Show(const std::string& text) {
-  static std::mutex mutex;
-  static size_t shown = 0;
-  const std::lock_guard lock(mutex);
+  const MutexLock lock(stderr_mutex);
   const std::string all = shown == 0 ? text : fmt::format("\r{:{}}\r{}", "", shown, text);
   std::fwrite(all.data(), 1, all.size(), stderr);
   shown = text.ends_with('\n') ? 0 : text.size();
@@ -74,7 +75,7 @@ std::string Time(uint64_t milliseconds) {
 
 Activity::Activity(std::string label, bool printing) : label_(std::move(label)) {
   if (isatty(STDERR_FILENO) == 0 || (printing && isatty(STDOUT_FILENO) != 0)) return;
-  ticker_ = std::make_unique<replay::Worker>([this] { Draw(); }, kRedrawPeriod);
+  ticker_ = std::make_unique<Worker>([this] { Draw(); }, kRedrawPeriod);
 }
 
 Activity::~Activity() {

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-namespace epochal::replay {
+namespace epochal {
 class Worker;
 }
 
@@ -55,7 +55,7 @@ class Activity {
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::atomic<uint64_t> index_ = 0;
   std::atomic<uint64_t> goal_ = 0;
-  std::unique_ptr<replay::Worker> ticker_;
+  std::unique_ptr<Worker> ticker_;
 };
 
 }  // namespace epochal::cli

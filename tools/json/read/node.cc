@@ -111,7 +111,7 @@ void Node::Expect(Type type, std::string_view what) const {
 }
 
 absl::Status ReadTree(std::string_view text, const std::function<void(const Node&)>& read) {
-  return Catching(Error::kInvalid, [&] {
+  return Decoding(Error::kInvalid, [&] {
     Node root;
     try {
       const simdjson::padded_string padded(text);

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "schema/check.h"
 #include "schema/encode.h"

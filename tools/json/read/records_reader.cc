@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "schema/check.h"
 #include "tools/input/spelling.h"
 

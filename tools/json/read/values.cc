@@ -1,6 +1,6 @@
 #include "tools/json/read/values.h"
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "schema/suggest.h"
 #include "tools/input/spelling.h"

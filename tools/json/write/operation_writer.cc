@@ -1,6 +1,6 @@
 #include "tools/json/write/operation_writer.h"
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "tools/json/names.h"
 #include "tools/json/write/state_writer.h"
 

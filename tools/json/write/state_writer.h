@@ -10,7 +10,7 @@
 namespace epochal::json {
 
 // One line. `state_hash` is given because `state` may be a selection from the one that has it.
-// May throw state::DamagedPage.
+// May throw Damage.
 void WriteState(const state::State& state, uint64_t state_hash, bool with_keys, Writer& out);
 
 // Its members, without the braces.

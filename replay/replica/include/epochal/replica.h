@@ -63,6 +63,7 @@ struct ReplicaStatus {
 };
 
 class Follower;
+struct OpenedReplica;
 
 // Its methods may be called from many threads at once.
 //
@@ -91,10 +92,11 @@ class Replica {
   absl::Status Promote(bool force = false);
 
  private:
-  explicit Replica(std::shared_ptr<Follower> follower);
+  explicit Replica(OpenedReplica& opened);
 
-  const std::shared_ptr<Follower> follower_;
+  // The follower borrows the store's engine, and so is destroyed first.
   const std::unique_ptr<Store> store_;
+  const std::unique_ptr<Follower> follower_;
 };
 
 }  // namespace epochal::etcd

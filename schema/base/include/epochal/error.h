@@ -39,6 +39,7 @@ enum class Reason {
   kOutOfResources,  // No file descriptor or thread could be had.
   kDenied,          // By a file's permissions, or a file system that is read-only.
   kLeaseExpired,    // A writer has lost touch with etcd, so a standby may have taken over.
+  kInternal,        // A bug in Epochal. An open store that meets one stops, and says kStopped.
 };
 
 Error ErrorOf(const absl::Status& status);

@@ -1,4 +1,4 @@
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "epochal/limits.h"
 #include "tools/cli/command.h"
 #include "tools/cli/commands/explain/explanations.h"

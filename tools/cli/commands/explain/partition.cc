@@ -1,4 +1,4 @@
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "tools/cli/commands/explain/explanations.h"
 #include "tools/cli/commands/explain/replayed.h"

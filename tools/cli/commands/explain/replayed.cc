@@ -1,6 +1,6 @@
 #include "tools/cli/commands/explain/replayed.h"
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "replay/recovery/recover.h"
 #include "tools/cli/render/terminal.h"

@@ -1,7 +1,7 @@
 #include <map>
 #include <set>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/render/terminal.h"

@@ -2,7 +2,7 @@
 
 #include <absl/strings/str_split.h>
 
-#include "base/boundaries.h"
+#include "base/errors.h"
 #include "epochal/limits.h"
 #include "tools/cli/command.h"
 #include "tools/cli/render/terminal.h"

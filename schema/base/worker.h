@@ -1,15 +1,16 @@
 #pragma once
 
 #include <chrono>
-#include <condition_variable>
 #include <functional>
-#include <mutex>
 #include <optional>
 #include <thread>
 
-namespace epochal::replay {
+#include "base/mutex.h"
 
-// A thread that runs one task whenever it is woken, and after each `period` if it has one.
+namespace epochal {
+
+// A thread that runs one task whenever it is woken, and after each `period` if it has one. The
+// task must not throw.
 class Worker {
  public:
   Worker(std::function<void()> task, std::optional<std::chrono::milliseconds> period);
@@ -27,11 +28,11 @@ class Worker {
 
   const std::function<void()> task_;
   const std::optional<std::chrono::milliseconds> period_;
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  bool woken_ = false;
-  bool stopping_ = false;
+  Mutex mutex_;
+  CondVar changed_;
+  bool woken_ ABSL_GUARDED_BY(mutex_) = false;
+  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   std::thread thread_;
 };
 
-}  // namespace epochal::replay
+}  // namespace epochal

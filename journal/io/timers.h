@@ -1,0 +1,33 @@
+// The clock and the timers of an open store. Tests put simulated ones in their place.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+
+namespace epochal::journal {
+
+// Ticks until it is destroyed, which waits for a tick in progress.
+class Timer {
+ public:
+  virtual ~Timer() = default;
+};
+
+class Timers {
+ public:
+  static Timers& Real();
+  virtual ~Timers() = default;
+
+  // The time since boot. Unlike steady_clock it goes on while the machine is suspended, as the
+  // clocks do by which etcd ends a lease.
+  virtual std::chrono::nanoseconds Now() = 0;
+
+  // `tick` must not throw. A real timer calls it on a thread of its own.
+  virtual std::unique_ptr<Timer> Every(std::chrono::milliseconds period,
+                                       std::function<void()> tick) = 0;
+
+  // The longest that a frame waits for more committers. See GroupCommit.
+  virtual std::chrono::microseconds max_linger() const { return std::chrono::milliseconds(1); }
+};
+
+}  // namespace epochal::journal

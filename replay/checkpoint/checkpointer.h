@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <absl/status/statusor.h>
+
+#include "base/worker.h"
+#include "journal/io/timers.h"
+#include "replay/checkpoint/copy_forecast.h"
+#include "replay/checkpoint/image_policy.h"
+#include "replay/checkpoint/schedule.h"
+#include "replay/engine/background.h"
+#include "replay/engine/sequencer.h"
+#include "replay/recovery/recover.h"
+
+namespace epochal::replay {
+
+// Writes images of an open store, one at a time. Commits wait only while the cut is taken. What
+// happens once an image is written is up to the ImagePolicy. Nothing here throws but Start.
+class Checkpointer {
+ public:
+  // The parts of the engine that it works with.
+  struct Parts {
+    GuardedState& state;
+    Sequencer& sequencer;
+    ImagePolicy& images;
+    Background& background;
+    journal::StopSignal& stop;
+    journal::Timers& timers;
+    const Options& options;
+  };
+
+  Checkpointer(const Parts& parts, const Recovery& opened);
+
+  // Must be among the engine's observers.
+  const std::shared_ptr<CopyForecast>& forecast() const { return forecast_; }
+
+  // Held from the start of a checkpoint or a trim to its end.
+  Mutex& mutex() ABSL_LOCK_RETURNED(mutex_) { return mutex_; }
+
+  // Returns the image's index.
+  absl::StatusOr<uint64_t> Checkpoint();
+
+  // The two halves of a checkpoint, for a follower, which must not wait for the second.
+  absl::StatusOr<Cut> TakeCut();
+  absl::Status Save(Cut cut);
+
+  // Deletes the history beyond the limits, as a checkpoint does at its end.
+  absl::Status Trim();
+
+  // A writer's automatic checkpoints, which have a thread of their own. Start comes before the
+  // first commit. WakeIfDue waits for no I/O. Stop lets one that is under way or due finish.
+  void Start();
+  void WakeIfDue();
+  void Stop();
+
+ private:
+  CheckpointSchedule::Effort effort() const;
+  bool IsDue();
+  void CheckpointIfDue();
+  absl::StatusOr<uint64_t> CutAndSave() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status SaveAndSchedule(Cut cut) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::StatusOr<uint64_t> Write(Cut cut);
+  absl::Status Remap(uint64_t image, const std::vector<MappedPage>& pages);
+
+  const Parts parts_;
+  const Disk disk_;
+  const std::string directory_;
+  const journal::StoreId store_;
+  const uint64_t replayed_disk_bytes_;  // Of the journal between the opened image and the opening.
+  const std::shared_ptr<CopyForecast> forecast_ = std::make_shared<CopyForecast>();
+
+  Mutex mutex_;
+  Mutex schedule_mutex_ ABSL_ACQUIRED_AFTER(mutex_);  // Never held during I/O.
+  CheckpointSchedule schedule_ ABSL_GUARDED_BY(schedule_mutex_);
+
+  std::optional<Worker> worker_;
+};
+
+}  // namespace epochal::replay

@@ -1,0 +1,67 @@
+#include "replay/checkpoint/copy_forecast.h"
+
+#include <algorithm>
+#include <thread>
+
+namespace epochal::replay {
+namespace {
+
+// With fewer keys, even a copy of every page holds the commits up for only a moment.
+constexpr uint64_t kKeysWorthAReserve = 250'000;
+
+// A busy host commits several times within this.
+constexpr std::chrono::milliseconds kFirstLook{5};
+
+// Null if the state needs no reserve.
+absl::StatusOr<std::shared_ptr<SlabMemory>> SlabsToReserveIn(const state::State& state) {
+  uint64_t keys = 0;
+  for (const auto& table : state.tables) {
+    for (const auto& partition : table.second->partitions) keys += partition.second->keys.size();
+  }
+  return keys < kKeysWorthAReserve ? nullptr : SlabMemory::Of(state);
+}
+
+}  // namespace
+
+void CopyForecast::Fill(GuardedState& state, std::optional<PageReserve>& reserve) {
+  const std::shared_ptr<SlabMemory> slabs = state.Read(SlabsToReserveIn).value_or(nullptr);
+  if (slabs == nullptr) return;
+  const size_t most = slabs->pages_in_use();
+  reserve.emplace(slabs);
+  Watch(true);
+  std::this_thread::sleep_for(kFirstLook);
+  // The commits go on meanwhile, so this ends once the reserve has caught up with them.
+  while (reserve->pages() < std::min(BusyPages(), most) && reserve->Grow()) {
+  }
+  Watch(false);
+}
+
+void CopyForecast::Watch(bool on) {
+  const MutexLock lock(mutex_);
+  watching_ = on;
+  busy_.clear();
+}
+
+void CopyForecast::Applied(const state::Prepared& operation, const state::State& after) noexcept {
+  if (!watching_) return;
+  const auto* table = after.tables.Find(operation.checked.Name("table"));
+  if (table == nullptr) return;
+  const auto* partition = (*table)->partitions.Find(operation.checked.partition().value_or(0));
+  if (partition == nullptr) return;
+  const MutexLock lock(mutex_);
+  try {
+    for (const state::RecordHash& hash : operation.hashes) {
+      const state::Page& page = (*partition)->keys.PageOf(hash.key);
+      if (page.shape().capacity == state::kPageBytes) busy_.insert(&page);
+    }
+  } catch (const std::bad_alloc&) {
+    busy_.clear();  // With no memory to count them, there is none to reserve for them.
+  }
+}
+
+size_t CopyForecast::BusyPages() {
+  const MutexLock lock(mutex_);
+  return busy_.size();
+}
+
+}  // namespace epochal::replay

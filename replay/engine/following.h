@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+
+#include <absl/status/status.h>
+
+#include "base/worker.h"
+#include "replay/checkpoint/checkpointer.h"
+#include "replay/recovery/remote.h"
+
+namespace epochal::replay {
+
+// The engine's side of a follower: applies what another writer has made durable, and saves images
+// without holding that up. etcd::Follower is the other side, which fetches the frames.
+class Following {
+ public:
+  Following(const Checkpointer::Parts& parts, Checkpointer& checkpointer)
+      : parts_(parts), checkpointer_(checkpointer) {}
+
+  // The end of the last frame that was applied.
+  journal::Position position();
+
+  // Applies whole frames, which end at `end`. Any failure stops the store: the state may be in the
+  // middle of the frames, and a second attempt would apply some records twice.
+  absl::Status Apply(const journal::Chunk& chunk, journal::Position end);
+
+  // Goes on from a later state, when the journal in between has been trimmed.
+  void Rebase(PlacedState later);
+
+  // A cut that is still waiting for its turn is dropped for the newer one.
+  void SaveInBackground(Cut cut);
+
+  // Waits for the image that is being written, and writes no more.
+  void StopSaving() { saver_.Stop(); }
+
+  // Stops the store and logs why, unless the trouble may pass, as that with etcd, the archive or
+  // the disk may. Returns `outcome` either way.
+  absl::Status StopIfLasting(const absl::Status& outcome) noexcept;
+
+ private:
+  void SaveQueued();
+
+  const Checkpointer::Parts parts_;
+  Checkpointer& checkpointer_;
+
+  Mutex mutex_;
+  std::optional<Cut> queued_ ABSL_GUARDED_BY(mutex_);
+  Worker saver_{[this] { SaveQueued(); }, std::nullopt};
+};
+
+}  // namespace epochal::replay

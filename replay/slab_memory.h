@@ -1,0 +1,76 @@
+// The page memory that a store gives its state.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "base/mutex.h"
+#include "state/state.h"
+
+namespace epochal::replay {
+
+struct Slab;
+
+// Carves pages from slabs of one huge page each. Beyond a small stock, freed pages go back to the
+// system.
+//
+// The first touch of fresh memory costs more than filling it. KeepAhead and PageReserve let a
+// thread with time to spare take that cost from the thread that applies operations.
+class SlabMemory : public state::PageMemory {
+ public:
+  // Null if the state's pages come from elsewhere.
+  static std::shared_ptr<SlabMemory> Of(const state::State& state) {
+    return std::dynamic_pointer_cast<SlabMemory>(state.page_memory);
+  }
+
+  ~SlabMemory() override;
+
+  char* Allocate() override;
+  void Free(char* page) noexcept override;
+
+  size_t pages_in_use();
+
+  // Readies one slab, if the pages in use have been growing.
+  void KeepAhead();
+
+ private:
+  friend class PageReserve;
+
+  void AddSpare();
+  bool DropSpare();  // Returns false if there is none.
+  Slab& TakeSpare() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Relist(Slab& slab) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Unstock(Slab& slab) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  Mutex mutex_;
+  // Lists of slabs: those with stocked pages, those whose free pages are all released, and those
+  // that are unused and touched already.
+  Slab* with_stock_ ABSL_GUARDED_BY(mutex_) = nullptr;
+  Slab* with_released_ ABSL_GUARDED_BY(mutex_) = nullptr;
+  Slab* spares_ ABSL_GUARDED_BY(mutex_) = nullptr;
+  size_t used_ ABSL_GUARDED_BY(mutex_) = 0;  // Both count pages.
+  size_t stocked_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool grew_ ABSL_GUARDED_BY(mutex_) = false;  // Since the last KeepAhead.
+};
+
+// Memory that is ready for pages. What is unused at its end goes back to the system.
+class PageReserve {
+ public:
+  explicit PageReserve(std::shared_ptr<SlabMemory> memory) : memory_(std::move(memory)) {}
+  PageReserve(const PageReserve&) = delete;
+  PageReserve& operator=(const PageReserve&) = delete;
+  ~PageReserve() { Release(); }
+
+  size_t pages() const;
+
+  // Readies one more slab. If there is no memory, it releases all and returns false.
+  bool Grow();
+
+ private:
+  void Release();
+
+  const std::shared_ptr<SlabMemory> memory_;
+  size_t slabs_ = 0;
+};
+
+}  // namespace epochal::replay

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <atomic>
+#include <list>
+
+#include "base/mutex.h"
+#include "journal/io/timers.h"
+
+namespace epochal::test {
+
+// Time passes only when a test says so, and frames never linger.
+class SimulatedTimers : public journal::Timers {
+ public:
+  // Moves the clock, and runs one tick of each timer that is then due, on the caller's thread. So a
+  // long step is like a pause of the whole process.
+  void Advance(std::chrono::nanoseconds time) {
+    const MutexLock lock(mutex_);
+    now_ = now_.load() + time;
+    for (Entry* entry : entries_) {
+      if (entry->due > Now()) continue;
+      entry->due = Now() + entry->period;
+      entry->tick();
+    }
+  }
+
+  std::chrono::nanoseconds Now() override { return now_; }
+  std::chrono::microseconds max_linger() const override { return {}; }
+
+  std::unique_ptr<journal::Timer> Every(std::chrono::milliseconds period,
+                                        std::function<void()> tick) override {
+    auto entry = std::make_unique<Entry>(*this, period, std::move(tick));
+    const MutexLock lock(mutex_);
+    entries_.push_back(entry.get());
+    return entry;
+  }
+
+ private:
+  struct Entry : journal::Timer {
+    Entry(SimulatedTimers& timers, std::chrono::milliseconds period, std::function<void()> tick)
+        : timers(timers), period(period), due(timers.Now() + period), tick(std::move(tick)) {}
+    ~Entry() override {
+      const MutexLock lock(timers.mutex_);
+      timers.entries_.remove(this);
+    }
+
+    SimulatedTimers& timers;
+    std::chrono::nanoseconds period;
+    std::chrono::nanoseconds due;
+    std::function<void()> tick;
+  };
+
+  std::atomic<std::chrono::nanoseconds> now_{};
+  Mutex mutex_;  // Held during ticks.
+  std::list<Entry*> entries_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace epochal::test
