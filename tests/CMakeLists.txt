@@ -34,14 +34,15 @@ function(epochal_add_tests folder)
 endfunction()
 
 epochal_add_tests(state
-  audit_test.cc containers_test.cc key_map_test.cc model.cc model_dump.cc model_tables.cc
-  model_views.cc property_test.cc work_test.cc)
+  audit_test.cc containers_test.cc key_map_test.cc large_history_test.cc model.cc model_dump.cc
+  model_tables.cc model_views.cc property_test.cc work_test.cc)
 target_link_libraries(epochal-state-tests
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash rapidcheck)
 epochal_add_tests(replay
   admission_test.cc concurrency_test.cc damage_test.cc directory_test.cc fault_test.cc
-  health_test.cc power_cut_test.cc refresh_test.cc retention_test.cc split_test.cc store_test.cc
-  table_host.cc table_host_test.cc view_host.cc view_host_test.cc)
+  health_test.cc invariant_test.cc lifetime_test.cc power_cut_test.cc refresh_test.cc
+  retention_test.cc split_test.cc store_test.cc table_host.cc table_host_test.cc view_host.cc
+  view_host_test.cc)
 epochal_add_tests(memory footprint_test.cc heap.cc shortage_test.cc)
 epochal_add_tests(replay/archive
   bundle_test.cc cache_test.cc connection_test.cc http_test.cc s3_test.cc servers_test.cc

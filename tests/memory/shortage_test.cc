@@ -16,10 +16,6 @@ namespace {
 
 using replay::Engine;
 
-struct KeepImages : replay::ImagePolicy {
-  absl::Status Saved(replay::Cut /*cut*/) override { return absl::OkStatus(); }
-};
-
 // The parameter says whether the shortage lasts. The files are real, since the simulated disk
 // allocates where a system call does not.
 class OutOfMemory : public testing::TestWithParam<bool> {
@@ -144,7 +140,7 @@ TEST_P(OutOfMemory, InAFollowerStopsItBeforeItCanApplyARecordTwice) {
 TEST_P(OutOfMemory, WhileAReplicaCatchesUpIsNoDamage) {
   NEEDS_PROGRAM("etcd");
   const tools::Etcd cluster({.nodes = 1});
-  const etcd::ReplicaOptions options{options_};
+  const etcd::ReplicaOptions options{.store = options_, .lease = std::chrono::hours(1)};
   Must(etcd::Init(path_, {.endpoints = cluster.endpoints(), .prefix = "p"}, options));
   {
     const auto writer = Must(etcd::Follower::Open(path_, options));

@@ -6,6 +6,7 @@
 
 #include <filesystem>
 
+#include <absl/cleanup/cleanup.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -61,7 +62,7 @@ TEST_F(OwnDirectory, IsFollowedWhenAnotherStoreTakesItsPath) {
 
 TEST_F(OwnDirectory, IsKeptWhenTheProcessChangesItsWorkingDirectory) {
   const fs::path before = fs::current_path();
-  const std::shared_ptr<void> go_back(nullptr, [&before](void*) { fs::current_path(before); });
+  const absl::Cleanup go_back = [&before] { fs::current_path(before); };
   Must(Store::Create(scratch_ / "elsewhere/meta"));
   const auto others = ReadTree(scratch_ / "elsewhere");
   fs::current_path(scratch_.path());

@@ -48,6 +48,7 @@ class Recorder {
 
   std::vector<Moment> Finish() {
     Before({"the end", ""});
+    const MutexLock lock(mutex_);
     return std::move(moments_);
   }
 

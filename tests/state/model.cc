@@ -2,7 +2,9 @@
 
 #include <set>
 
+#include "epochal/error.h"
 #include "epochal/limits.h"
+#include "tools/json/write/operation_writer.h"
 
 namespace epochal::test {
 namespace {
@@ -54,6 +56,14 @@ Json Model::Apply(const Json& op) {
 
 Json Model::Dump() const {
   return {{"index", index_}, {"level", level_}, {"mvs", views_.Dump()}, {"tables", tables_.Dump()}};
+}
+
+Json AnswerOf(const absl::StatusOr<Result>& answer) {
+  if (!answer.ok()) return {{"error", ErrorName(ErrorOf(answer.status()))}};
+  Output out;
+  json::Writer writer(out);
+  writer.Object([&] { json::WriteMembers(*answer, writer); });
+  return Json::parse(out.text());
 }
 
 }  // namespace epochal::test

@@ -7,7 +7,10 @@
 #include <optional>
 #include <string>
 
+#include <absl/status/statusor.h>
 #include <nlohmann/json.hpp>
+
+#include "epochal/results.h"
 
 namespace epochal::test {
 
@@ -100,5 +103,8 @@ class Model {
   ModelViews views_;
   ModelTables tables_;
 };
+
+// The product's answer, in the form of the model's.
+Json AnswerOf(const absl::StatusOr<Result>& answer);
 
 }  // namespace epochal::test

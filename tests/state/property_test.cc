@@ -10,7 +10,6 @@
 #include "tests/state/model.h"
 #include "tests/support/basics.h"
 #include "tests/support/generator.h"
-#include "tools/json/write/operation_writer.h"
 
 namespace epochal::test {
 namespace {
@@ -45,14 +44,6 @@ void CheckProperty(const std::function<void(const Lines&)>& property) {
     ASSERT_TRUE(result.is<rc::detail::SuccessResult>())
         << "EPOCHAL_SEED=" << seed << ": " << report.str();
   }
-}
-
-Json AnswerOf(const absl::StatusOr<Result>& answer) {
-  if (!answer.ok()) return {{"error", ErrorName(ErrorOf(answer.status()))}};
-  Output out;
-  json::Writer writer(out);
-  writer.Object([&] { json::WriteMembers(*answer, writer); });
-  return Json::parse(out.text());
 }
 
 TEST(Property, AnswersAndDumpsAreThoseOfThePlainModel) {
@@ -91,15 +82,15 @@ TEST(Property, ARefusedOperationLeavesNoTrace) {
   });
 }
 
-TEST(Property, ASnapshotNeverChanges) {
+TEST(Property, ACopyNeverChanges) {
   CheckProperty([](const Lines& lines) {
     state::State state;
-    std::vector<std::pair<state::State, std::string>> snapshots;
+    std::vector<std::pair<state::State, std::string>> copies;
     for (const std::string& line : lines) {
       if (ApplyLine(line, state).ok() && state.index % 5 == 0)
-        snapshots.emplace_back(state, Dump(state));
+        copies.emplace_back(state, Dump(state));
     }
-    for (const auto& snapshot : snapshots) RC_ASSERT(Dump(snapshot.first) == snapshot.second);
+    for (const auto& copy : copies) RC_ASSERT(Dump(copy.first) == copy.second);
   });
 }
 

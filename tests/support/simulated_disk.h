@@ -103,6 +103,11 @@ class SimulatedDisk : public journal::FileSystem {
   int next_fd_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
+// For a follower that a test feeds by hand.
+struct KeepImages : replay::ImagePolicy {
+  absl::Status Saved(replay::Cut /*cut*/) override { return absl::OkStatus(); }
+};
+
 state::State StateOf(replay::Engine& engine);
 
 }  // namespace epochal::test

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <regex>
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include "tests/support/basics.h"
@@ -71,11 +72,17 @@ TEST_P(Manual, TheShellExamplesPrintWhatIsShown) {
   const std::string servers =
       fs::path(tools::FindProgram("etcd").value_or("/bin/etcd")).parent_path();
   std::string script = fmt::format(
-      "cd '{0}'; export HOME='{0}' XDG_CACHE_HOME= PATH='{1}:{2}':$PATH; exec 2>&1\n"
+      "cd '{0}'; export HOME='{0}' XDG_CACHE_HOME= EPOCHAL_ETCD_LEASE=3600 PATH='{1}:{2}':$PATH; "
+      "exec 2>&1\n"
       "trap 'kill $(jobs -p) 2>/dev/null; wait' EXIT\n",
       scratch.path(), fs::path(EpochalPath()).parent_path().string(), servers);
   for (const Example& example : examples) script += example.command + "printf '\\1\\n'\n";
-  std::string printed = RunProgram({"bash", "-c", script}).out;
+  // The manual's etcd listens on ports 23791 to 23793, and 23801 to 23803.
+  const std::string clients = fmt::format("127.0.0.1:{}", tools::FreePort(3) / 10);
+  const std::string peers = fmt::format("127.0.0.1:{}", tools::FreePort(3) / 10);
+  script = absl::StrReplaceAll(script, {{"127.0.0.1:2379", clients}, {"127.0.0.1:2380", peers}});
+  std::string printed =
+      absl::StrReplaceAll(RunProgram({"bash", "-c", script}).out, {{clients, "127.0.0.1:2379"}});
   const bool update = std::getenv("EPOCHAL_UPDATE_MANUAL") != nullptr;
   std::string updated;
   for (const Example& example : examples) {

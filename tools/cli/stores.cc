@@ -3,9 +3,11 @@
 #include <climits>
 #include <filesystem>
 
+#include "base/text.h"
 #include "replay/admission/incident_log.h"
 #include "replay/replica/follower.h"
 #include "tools/cli/render/terminal.h"
+#include "tools/input/spelling.h"
 
 namespace epochal::cli {
 
@@ -25,6 +27,16 @@ void LogToTerminal(Severity severity, std::string_view message) {
   if (severity != Severity::kInfo) Complain(fmt::format("warning: {}", message));
 }
 
+absl::StatusOr<std::chrono::seconds> LeaseOfTool() {
+  constexpr uint64_t kLongest = 86'400;
+  const char* text = std::getenv("EPOCHAL_ETCD_LEASE");
+  if (text == nullptr || *text == '\0') return etcd::ReplicaOptions().lease;
+  const uint64_t seconds = input::ParseDigits(text).value_or(0);
+  if (seconds > 0 && seconds <= kLongest) return std::chrono::seconds(seconds);
+  return Fail(Error::kInvalid, "EPOCHAL_ETCD_LEASE is {}; give seconds from 1 to {}", Quote(text),
+              kLongest);
+}
+
 absl::StatusOr<std::shared_ptr<replay::Engine>> OpenToWrite(const StorePlace& store,
                                                             Options options, bool take_over,
                                                             replay::Environment environment) {
@@ -36,8 +48,10 @@ absl::StatusOr<std::shared_ptr<replay::Engine>> OpenToWrite(const StorePlace& st
     ASSIGN_OR_RETURN(engine, replay::Engine::Open(store.directory, replay::Engine::Mode::kOpen,
                                                   options, environment));
   } else {
-    ASSIGN_OR_RETURN(const auto replica,
-                     etcd::Follower::Open(store.directory, {options}, environment));
+    ASSIGN_OR_RETURN(const auto lease, LeaseOfTool());
+    ASSIGN_OR_RETURN(
+        const auto replica,
+        etcd::Follower::Open(store.directory, {.store = options, .lease = lease}, environment));
     RETURN_IF_ERROR(replica.follower->Promote(take_over));
     engine = replica.engine;
   }

@@ -22,6 +22,9 @@ absl::StatusOr<StorePlace> LocateStore(const std::string& path);
 // Shows all but what is merely informative.
 void LogToTerminal(Severity severity, std::string_view message);
 
+// A writer's lease on etcd, from EPOCHAL_ETCD_LEASE if that is set.
+absl::StatusOr<std::chrono::seconds> LeaseOfTool();
+
 // Warns of offload failures and of keys that revert, as a Store does.
 void LogIncidents(replay::Engine& engine);
 

@@ -6,12 +6,14 @@
 
 #include "base/errors.h"
 #include "base/mutex.h"
-#include "epochal/replica.h"
+#include "replay/replica/follower.h"
 #include "servers/etcd.h"
 #include "tests/support/json.h"
 #include "tests/support/needs.h"
 
 namespace epochal::test {
+
+inline constexpr std::chrono::seconds kLongLease{3600};
 
 class OnEtcd : public testing::Test {
  protected:
@@ -21,6 +23,10 @@ class OnEtcd : public testing::Test {
     NEEDS_PROGRAM("etcd");
     cluster.emplace(ClusterSettings());
     settings.endpoints = cluster->endpoints();
+    // No test depends on a renewal that comes in time. Those that need a lease to end call
+    // EndLeases.
+    options.lease = kLongLease;
+    setenv("EPOCHAL_ETCD_LEASE", std::to_string(kLongLease.count()).c_str(), 1);
     options.store.logger = [this](Severity severity, std::string_view message) {
       const MutexLock lock(log_mutex_);
       if (severity == Severity::kError) errors_ += std::string(message) + "\n";
@@ -38,6 +44,20 @@ class OnEtcd : public testing::Test {
     auto writer = Open(name);
     Must(writer->Promote(/*force=*/true));
     return writer;
+  }
+
+  // A writer whose clock is `timers`, in a directory that is attached if it is new.
+  std::shared_ptr<replay::Engine> OpenWriterOn(journal::Timers& timers, const std::string& name) {
+    Open(name);
+    const auto replica = Must(etcd::Follower::Open(scratch / name, options, {.timers = &timers}));
+    Must(replica.follower->Promote(/*force=*/false));
+    return replica.engine;
+  }
+
+  // Does what etcd does to a lease that is not renewed.
+  void EndLeases() {
+    const Json reply = Json::parse(cluster->Post(0, "lease/leases", "{}"));
+    for (const Json& lease : reply.at("leases")) cluster->Post(0, "lease/revoke", lease.dump());
   }
 
   // By the command line.

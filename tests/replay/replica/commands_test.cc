@@ -100,6 +100,7 @@ TEST_F(EtcdCommands, FollowReportsWaitsAndIsPromoted) {
   EXPECT_THAT(writer->ReadLine().value_or(""), HasSubstr("\"index\":2"));
   const std::string b = Attach("b");
   EXPECT_THAT(Refusal({"apply", b}, "", 5), HasSubstr("--take-over"));
+  EXPECT_EQ(RunProgram({"env", "EPOCHAL_ETCD_LEASE=5s", EpochalPath(), "apply", b}).exit, 2);
   EXPECT_EQ(JsonOf({"follow", b, "--until", "2"})["lag"], 0);
   EXPECT_EQ(Epochal({"follow", b, "--until", "3", "--timeout", "0"}).exit, 5);
   EXPECT_THAT(Refusal({"follow", b, "--promote", scratch / "mistyped"}), HasSubstr("cannot open"));

@@ -2,6 +2,7 @@
 #include <future>
 #include <set>
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/escaping.h>
 
 #include "base/mutex.h"
@@ -39,7 +40,7 @@ class EtcdFaults : public OnEtcd {
         return ErrorOf(status);
       });
     }
-    const std::shared_ptr<void> end_on_throw(nullptr, [&over](void*) { over = true; });
+    const absl::Cleanup end_on_throw = [&over] { over = true; };
     AwaitCommits();
     meanwhile();
     over = !until_failure;
@@ -292,7 +293,8 @@ TEST_F(EtcdFaults, APausedWriterCommitsNothingAfterItsSuccessorHasStarted) {
   const auto standby = Open("b");
   paused->Kill(SIGSTOP);
   paused->Write("{\"op\":\"createMv\",\"mv\":\"late\"}\n");
-  tools::WaitUntil("the lease to end", [&] { return Must(standby->GetStatus()).leading; });
+  EndLeases();
+  tools::WaitUntil("a promotion", [&] { return Must(standby->GetStatus()).leading; });
   paused->Kill(SIGCONT);
   EXPECT_THAT(paused->ReadLine().value_or(""),
               testing::AllOf(HasSubstr("\"error\":\"io\""), HasSubstr("taken over")));

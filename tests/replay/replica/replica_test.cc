@@ -1,9 +1,14 @@
 // Followers, promotion and trimming, through the library.
+#include <future>
+
 #include "journal/etcd/listing.h"
 #include "replay/recovery/recover.h"
 #include "replay/replica/follower.h"
+#include "replay/replica/init.h"
+#include "state/state_hash.h"
 #include "tests/replay/replica/cluster.h"
 #include "tests/support/mock_server.h"
+#include "tests/support/simulated_disk.h"
 
 namespace epochal::test {
 namespace {
@@ -49,12 +54,23 @@ TEST_F(Replicas, AFollowerServesReadsKeepsImagesAndCanTakeOver) {
 }
 
 TEST_F(Replicas, AnIdleWriterKeepsItsLeaseAndOneStandbySucceedsIt) {
-  options.lease = 3s;
-  auto a = OpenWriter("a");
+  SimulatedTimers timers;
+  auto a = OpenWriterOn(timers, "a");
+  for (int i = 0; i < 3; ++i) {
+    timers.Advance(kLongLease * 2 / 3);
+    Must(a->Health());
+  }
+  EndLeases();  // It takes a new one, since nobody has taken over.
+  EXPECT_FALSE(Meta().writer);
+  timers.Advance(1s);
+  EXPECT_TRUE(Meta().writer);
+
   options.auto_promote = true;
   const std::array standbys = {Open("b"), Open("c")};
-  EXPECT_EQ(ErrorOf(standbys[0]->WaitFor(1, Deadline::clock::now() + 5s)), Error::kTimeout);
-  Must(Create(*a, "v"));
+  for (int i = 1; i <= 2; ++i) {  // The second shows that each has seen the writer and held back.
+    Must(a->CommitTyped(Upgrade{}));
+    for (const auto& standby : standbys) Must(standby->WaitFor(i));
+  }
   a.reset();
   const auto leads = [&](size_t which) { return Must(standbys[which]->GetStatus()).leading; };
   tools::WaitUntil("a promotion", [&] { return leads(0) || leads(1); });
@@ -77,24 +93,68 @@ TEST_F(Replicas, AWriterThatIsCutOffAnswersNoReadOnceAStandbyCanTakeOver) {
     return MockServer::Reply(200, "", cluster->Post(0, request.target.substr(4), request.body));
   });
   settings.endpoints = {proxy.Url()};
-  options.lease = 3s;
-  const auto writer = OpenWriter("a");
-  Must(Create(*writer, "v"));
-  const auto reads = [&writer] { return writer->store().ListViews().ok(); };
+  options.patience = 0s;
+  SimulatedTimers timers;
+  const auto writer = OpenWriterOn(timers, "a");
+  const auto read = [&writer] { return ReasonOf(writer->CopyState().status()); };
 
   cut_off = true;
-  tools::WaitUntil("reads to fail", [&] { return !reads(); });
+  timers.Advance(kLongLease - 1s);
+  EXPECT_EQ(read(), Reason::kNone);
+  timers.Advance(1s);
+  EXPECT_EQ(read(), Reason::kLeaseExpired);
   cut_off = false;
-  tools::WaitUntil("reads to work again", reads);
+  while (read() != Reason::kNone) timers.Advance(1s);
 
   cut_off = true;
-  tools::WaitUntil("a takeover", [&] { return standby->Promote().ok(); });
-  EXPECT_EQ(ReasonOf(writer->store().ListViews().status()), Reason::kLeaseExpired);
-  EXPECT_EQ(ReasonOf(writer->store().Health()), Reason::kLeaseExpired);
+  timers.Advance(kLongLease);
+  EndLeases();
+  Must(standby->Promote());
+  EXPECT_EQ(read(), Reason::kLeaseExpired);
+  EXPECT_EQ(ReasonOf(writer->Health()), Reason::kLeaseExpired);
   cut_off = false;
-  tools::WaitUntil("it to stop",
-                   [&] { return ReasonOf(writer->store().Health()) == Reason::kStopped; });
-  EXPECT_FALSE(reads());
+  while (read() == Reason::kLeaseExpired) timers.Advance(1s);
+  EXPECT_EQ(read(), Reason::kStopped);
+  EXPECT_EQ(ReasonOf(writer->Health()), Reason::kStopped);
+}
+
+TEST_F(Replicas, AWaitForAnIndexEndsWithTheWritersOwnCommitOrWithItsClose) {
+  const auto a = OpenWriter("a");
+  auto first = std::async(std::launch::async, [&] { return a->WaitFor(1); });
+  auto never = std::async(std::launch::async, [&] { return a->WaitFor(2); });
+  EXPECT_EQ(first.wait_for(100ms), std::future_status::timeout);
+  Must(Create(*a, "v"));
+  Must(first.get());
+  Must(a->store().Close());
+  EXPECT_EQ(ErrorOf(never.get()), Error::kRefused);
+}
+
+TEST_F(Replicas, AFollowersDirectorySurvivesAPowerCutAtAnyStep) {
+  const auto a = OpenWriter("a");
+  SimulatedDisk disk;
+  Must(etcd::InitOn(disk, disk.store(), settings, options));
+  std::vector<DiskState> cuts;
+  Random random(1);
+  for (const char* view : {"u", "v", "w"}) {
+    Must(Create(*a, view));
+    Must(a->store().Checkpoint());
+    // The saver is the only thread that uses the disk once the follower has started.
+    disk.SetHook([&](const Step& step) {
+      if (step.changes && step.path.find("/images") != std::string::npos) {
+        cuts.push_back(disk.state().AfterPowerCut(Loss::kSomeChanges, random));
+      }
+      return 0;
+    });
+    Must(Must(etcd::Follower::Open(disk.store(), options, disk.environment()))
+             .follower->FinishImages());
+  }
+  EXPECT_THAT(Must(replay::ListImages(disk, disk.store())), testing::ElementsAre(2, 3));
+  EXPECT_GT(cuts.size(), 10U);
+  for (const DiskState& cut : cuts) {
+    SimulatedDisk after(cut);
+    const auto replica = Must(etcd::Follower::Open(after.store(), options, after.environment()));
+    EXPECT_EQ(state::StateHash(StateOf(*replica.engine)), Must(a->store().GetStateHash()));
+  }
 }
 
 TEST_F(Replicas, OneThatStartsFromABundleMapsNothingInTheArchive) {
@@ -137,7 +197,6 @@ TEST_F(Replicas, OneThatDisagreesStopsLoudlyAndStaysStopped) {
 
 TEST_F(Replicas, AWriterThatHasStoppedGivesUpItsLease) {
   Open("a");
-  options.lease = 600s;
   const auto a = Must(etcd::Follower::Open(scratch / "a", options));
   Must(a.follower->Promote(/*force=*/false));
   EXPECT_TRUE(Meta().writer);

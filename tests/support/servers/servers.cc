@@ -58,12 +58,15 @@ Mutex ports_mutex;
 std::set<int> given_ports ABSL_GUARDED_BY(ports_mutex);
 
 // Below the ports that the kernel gives to outgoing connections.
-int FreePort() {
+int FreePort(int count) {
   const MutexLock lock(ports_mutex);
   std::random_device random;
   while (true) {
-    const int port = std::uniform_int_distribution(10'000, 23'000)(random);
-    if (TryPort(port, bind) && given_ports.insert(port).second) return port;
+    const int first = std::uniform_int_distribution(10'000, 23'000)(random);
+    if (count > 1 && first % 10 != 1) continue;
+    int port = first;
+    while (port < first + count && TryPort(port, bind) && given_ports.insert(port).second) ++port;
+    if (port == first + count) return first;
   }
 }
 

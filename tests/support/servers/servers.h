@@ -19,7 +19,8 @@ namespace epochal::tools {
 // Where `tools/setup --tests` has put it, or else on the PATH.
 std::optional<std::string> FindProgram(const std::string& name);
 
-int FreePort();
+// The first of `count` free ports in a row. If they are several, it ends in 1.
+int FreePort(int count = 1);
 bool Listens(int port);
 
 // Asks until the answer is true. `what` names the wait if it takes over two minutes.

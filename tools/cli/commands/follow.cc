@@ -74,6 +74,7 @@ class Follow : public Command {
     Activity activity("catching up");
     etcd::ReplicaOptions options{.store = {.logger = LogToTerminal},
                                  .auto_promote = file_.has_value()};
+    ASSIGN_OR_RETURN(options.lease, LeaseOfTool());
     if (timeout_ && *timeout_ < static_cast<uint64_t>(options.patience / 1s))
       options.patience = std::chrono::seconds(*timeout_);
     return etcd::Follower::Open(path(), options, {.progress = activity.progress()});

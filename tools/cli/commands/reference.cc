@@ -70,6 +70,9 @@ Where the caches of segment files are, and where temporary files go.
 .B EPOCHAL_ETCD_PASSWORD
 The password of etcd's user.
 .TP
+.B EPOCHAL_ETCD_LEASE
+The seconds after which a silent writer on etcd counts as gone. By default 5.
+.TP
 .BR AWS_ACCESS_KEY_ID ", " AWS_SECRET_ACCESS_KEY ", " AWS_REGION ", " AWS_ENDPOINT_URL
 How to reach S3. The manual's archive.md has the rest.
 .SH SEE ALSO

@@ -1,0 +1,91 @@
+// A store that finds one of its own rules broken stops, writes nothing more, and spares the host.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "tests/support/simulated_disk.h"
+
+namespace epochal::test {
+namespace {
+
+using replay::Engine;
+using testing::HasSubstr;
+
+class Invariants : public testing::Test {
+ protected:
+  Invariants() {
+    const auto engine = Must(disk_.OpenStore(/*create=*/true));
+    Must(engine->CommitTyped(CreateTable{"t"}));
+    Must(engine->CommitTyped(AddSegment{"t", 0, "s", NumberedRecords(0, 5)}));
+  }
+
+  // With its state at index 0, and so two operations behind the journal.
+  std::unique_ptr<Engine> OpenBehind() {
+    return Engine::Follow(Must(replay::HeldDirectory::Take(disk_, disk_.store())),
+                          Must(replay::FindStart(disk_, disk_.store(), {})),
+                          {.auto_checkpoint = false, .logger = [](Severity, std::string_view) {}},
+                          std::make_unique<KeepImages>(), disk_.environment());
+  }
+
+  std::unique_ptr<Engine> LeadBehind() {
+    auto engine = OpenBehind();
+    const replay::Recovery whole = Must(replay::Recover(disk_, disk_.store()));
+    Must(engine->Lead(Must(whole.survey.journal->Continue(whole.end, {1 << 20}, engine->stop())),
+                      std::chrono::seconds(1)));
+    return engine;
+  }
+
+  void ExpectStoppedForGood(Engine& engine, const absl::Status& answer, const std::string& rule) {
+    EXPECT_EQ(ReasonOf(answer), Reason::kStopped);
+    EXPECT_THAT(answer.ToString(), testing::AllOf(HasSubstr("a bug in Epochal"), HasSubstr(rule)));
+    disk_.SetHook([](const Step& step) {
+      EXPECT_FALSE(step.changes) << step.Name();
+      return 0;
+    });
+    disk_.timers().Advance(std::chrono::seconds(1));
+    EXPECT_FALSE(engine.CommitTyped(Upgrade{1}).ok());
+    EXPECT_EQ(engine.CopyState().status(), answer);
+    EXPECT_EQ(engine.Checkpoint().status(), answer);
+    EXPECT_EQ(engine.Health(), answer);
+    EXPECT_EQ(engine.Close(), answer);
+    disk_.SetHook(nullptr);
+  }
+
+  SimulatedDisk disk_;
+};
+
+TEST_F(Invariants, ACommitWhoseIndexIsNotTheJournalsNextIsNotStored) {
+  const auto engine = LeadBehind();
+  ExpectStoppedForGood(*engine, engine->CommitTyped(Upgrade{1}).status(), "appended_ + 1");
+  EXPECT_EQ(Must(replay::Recover(disk_, disk_.store())).state.index, 2U);
+  disk_.RequireSound();
+}
+
+TEST_F(Invariants, NoImageIsWrittenAtAnotherIndexThanTheJournals) {
+  const auto engine = LeadBehind();
+  ExpectStoppedForGood(*engine, engine->Checkpoint().status(), "position.index");
+  EXPECT_THAT(Must(replay::ListImages(disk_, disk_.store())), testing::IsEmpty());
+}
+
+TEST_F(Invariants, AFollowerSkipsNoIndex) {
+  const auto engine = OpenBehind();
+  const replay::Survey survey = Must(replay::SurveyStore(disk_, disk_.store()));
+  const auto cursor = survey.journal->Read({.after = 1});
+  journal::Chunk chunk;
+  ASSERT_TRUE(Must(cursor->Read(chunk)));
+  ExpectStoppedForGood(*engine, engine->following().Apply(chunk, cursor->end().position),
+                       "record.index");
+}
+
+TEST_F(Invariants, CountsThatDisagreeReachNoNewImage) {
+  Must(Must(disk_.OpenStore(/*create=*/false))->Checkpoint());
+  replay::Recovery wrong = Must(replay::Recover(disk_, disk_.store()));
+  ++wrong.state.tables["t"].Mutable().partitions[0U].Mutable().segments.Mutable(0).key_count;
+  Must(replay::WriteImage(disk_, disk_.store(), wrong.state, wrong.Header()));
+  const auto engine = Must(disk_.OpenStore(/*create=*/false));
+  Must(engine->CommitTyped(Upgrade{1}));
+  ExpectStoppedForGood(*engine, engine->Checkpoint().status(), "keys_in_segments");
+  EXPECT_THAT(Must(replay::ListImages(disk_, disk_.store())), testing::ElementsAre(2));
+}
+
+}  // namespace
+}  // namespace epochal::test
