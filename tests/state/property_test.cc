@@ -5,6 +5,7 @@
 #include <rapidcheck.h>
 
 #include "base/errors.h"
+#include "schema/form.h"
 #include "state/audit.h"
 #include "state/state_hash.h"
 #include "tests/state/model.h"
