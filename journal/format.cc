@@ -63,7 +63,7 @@ std::optional<FrameHeader> ParseFrameHeader(std::string_view bytes, const FrameP
   if (header.checksum != HeaderChecksum(header, place)) return std::nullopt;
   const bool sized = header.bytes >= kBlockBytes && header.bytes <= kMaxFrameBytes &&
                      header.bytes % kBlockBytes == 0 && header.records > 0;
-  // Another version has its own rules; the caller must hear of it rather than see no frame.
+  // Another version may have other size rules. Return its header so the caller reports the version.
   return sized || header.version != kFormatVersion ? std::optional(header) : std::nullopt;
 }
 

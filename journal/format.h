@@ -26,8 +26,8 @@ using Magic = std::array<char, 8>;
 
 // A place between two frames.
 struct Position {
-  uint64_t index = 0;     // Of the last record before it.
-  uint64_t checksum = 0;  // Of the frame that ends there, which stands for all before it.
+  uint64_t index = 0;     // The index of the last record before this position.
+  uint64_t checksum = 0;  // Of the frame that ends here. It covers all earlier frames too.
 
   bool operator==(const Position&) const = default;
 };
@@ -35,7 +35,7 @@ struct Position {
 // What is fixed when a store is created.
 struct Identity {
   StoreId id{};
-  uint64_t level = 0;  // Means nothing to the journal, which keeps it for the replay.
+  uint64_t level = 0;  // Opaque to the journal, which stores it for the replay.
 
   bool operator==(const Identity&) const = default;
 };
@@ -68,7 +68,7 @@ struct LogHeader {
 
 absl::StatusOr<LogHeader> ReadLogHeader(const File& log);
 
-// Where a frame stands. Its header verifies there and nowhere else.
+// Where a frame is stored. It seeds the header's checksum, so the header verifies nowhere else.
 struct FramePlace {
   StoreId store{};
   uint64_t log = 0;  // The log file's first index.
@@ -96,11 +96,11 @@ struct Record {
 // The header at the start of `bytes`, if one verifies there.
 std::optional<FrameHeader> ParseFrameHeader(std::string_view bytes, const FramePlace& place);
 
-// Appends the records of a whole frame. Returns false, having added none, if it does not verify.
+// Appends a whole frame's records. Returns false, having added none, if the frame does not verify.
 bool ParseFrameBody(const FrameHeader& header, std::string_view frame,
                     std::vector<Record>& records);
 
-// As a frame's time.
+// The wall clock in milliseconds since 1970, for FrameHeader::time.
 int64_t Now();
 
 // Collects records into one frame.
@@ -115,7 +115,7 @@ class FrameBuilder {
   uint32_t records() const { return records_; }
   uint64_t frame_bytes() const { return RoundUp(buffer_.size(), kBlockBytes); }
 
-  // Completes the frame, which stays valid until the next change.
+  // Completes the frame and returns its bytes, which stay valid until the builder next changes.
   std::string_view Seal(const FramePlace& place, Position previous, int64_t time);
 
  private:

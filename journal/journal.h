@@ -21,16 +21,16 @@ namespace epochal::journal {
 struct Chunk {
   std::vector<Record> records;
   Buffer buffer;
-  std::string source;  // Where they were read, for messages.
+  std::string source;  // Where the records were read from, for error messages.
 
-  // Makes the error for one of the records, which says exactly where that is stored.
+  // Makes the error for a damaged record. The message says exactly where the record is stored.
   std::function<absl::Status(const Chunk&, const Record&, std::string_view what)> damaged;
 };
 
 // Where a cursor ended.
 struct End {
   Position position;
-  uint64_t torn_bytes = 0;  // What a write that was never acknowledged left after it.
+  uint64_t torn_bytes = 0;  // The size of a torn write after `position`.
   std::any bookmark{};      // Lets the same journal find the place again. Opaque to all others.
 };
 
@@ -38,13 +38,13 @@ struct Range {
   uint64_t after = 0;  // Read the records after this index.
   // If set, `after` is where a Rotate left the journal, and the frame before has this checksum.
   std::optional<uint64_t> after_checksum{};
-  uint64_t acknowledged =
-      0;  // An index that the journal is known, from elsewhere, to have reached.
+  // An index that the journal is known, from elsewhere, to have reached.
+  uint64_t acknowledged = 0;
   // Where an earlier cursor ended. A reader that polls then reads little but the new frames.
   std::optional<End> resume{};
 };
 
-// Changes nothing, and works beside a writer. Every record that it returns is durable.
+// Reads a journal without changing it, even beside a writer. Returns only durable records.
 class Cursor {
  public:
   virtual ~Cursor() = default;
@@ -65,7 +65,7 @@ class Cursor {
   // The room on the local disk that the frames so far take, with their padding.
   uint64_t disk_bytes() const { return disk_bytes_; }
 
-  // Damage that hid no record.
+  // The damage found so far that cost no record.
   const std::vector<absl::Status>& flaws() const { return flaws_; }
 
  protected:
@@ -76,12 +76,12 @@ class Cursor {
 
 // Reserve, Append, Rotate and Close are called from one thread at a time, and the rest from any.
 //
-// It raises its StopSignal when it fails to write a frame, or loses its files or its right to
-// write. After any other failure it carries on.
+// An appender raises its StopSignal when it fails to write a frame, or loses its files or its right
+// to write. After any other failure it carries on.
 class Appender {
  public:
   struct Settings {
-    uint64_t log_bytes = 0;  // A local journal starts a file when one would grow past this.
+    uint64_t log_bytes = 0;  // A new log file starts when the current one would grow past this.
     std::chrono::microseconds max_linger{};  // See GroupCommit.
   };
 
@@ -91,14 +91,14 @@ class Appender {
   // takes FrameBuilder::SpaceFor its size, and `space` is the sum.
   virtual absl::Status Reserve(uint64_t space) = 0;
 
-  // Queues a record that room was just made for. Its index must be the next one.
+  // Queues a record for which Reserve has just succeeded. `index` must be the next index.
   virtual void Append(uint64_t index, std::string_view record) = 0;
 
   // See GroupCommit. Drain also fails while the writer's lease may have run out.
   virtual absl::Status WaitDurable(uint64_t index) = 0;
   virtual absl::Status Drain(uint64_t index) = 0;
 
-  // Makes every record durable, and returns the place after the last. An image may stand there.
+  // Makes every record durable, and returns the place after the last. An image may be taken there.
   virtual absl::StatusOr<Position> Rotate() = 0;
 
   // To be called about once a second. It writes the mark or renews the lease, and notices if the
@@ -108,10 +108,10 @@ class Appender {
   // Fails while another writer may have taken over. Does no I/O.
   virtual absl::Status CheckLease() const { return absl::OkStatus(); }
 
-  // The room on the local disk that its frames have taken since it was opened, with their padding.
+  // The local disk space that frames have taken since the appender was opened, with their padding.
   virtual uint64_t disk_bytes() const { return 0; }
 
-  // Deletes the records before this one, which follows a Rotate.
+  // Deletes the records before `first_index`, which must be the first index after a Rotate.
   virtual absl::Status Trim(uint64_t first_index) = 0;
 
   virtual absl::Status Close() = 0;
@@ -124,13 +124,13 @@ class Journal {
 
   virtual Identity identity() const = 0;
   virtual uint64_t earliest_index() const = 0;  // The index before its first record.
-  virtual uint64_t acknowledged() const = 0;    // An index that it is known to reach.
-  virtual absl::Status flaw() const = 0;        // Damage that it worked round.
+  virtual uint64_t acknowledged() const = 0;    // An index that it is known to have reached.
+  virtual absl::Status flaw() const = 0;        // Any damage that opening it worked around.
 
   // The journal must outlive the cursor.
   virtual std::unique_ptr<Cursor> Read(const Range& range) const = 0;
 
-  // For the one writer, who has read the journal to its `end`. `stop` must outlive the appender.
+  // Only for the writer, after it has read the journal to `end`. `stop` must outlive the appender.
   virtual absl::StatusOr<std::unique_ptr<Appender>> Continue(const End& end,
                                                              Appender::Settings settings,
                                                              StopSignal& stop) const = 0;

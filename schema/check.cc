@@ -33,7 +33,7 @@ absl::Status CheckText(const Member& member, std::string_view text) {
   return absl::OkStatus();
 }
 
-// For a name in a list or a map, which becomes `previous`.
+// Checks a name in a list or a map, which must sort after `previous`. Then updates `previous`.
 absl::Status CheckNext(const Member& member, std::string_view name, std::string_view& previous) {
   if (absl::Status status = CheckText(member, name); !status.ok()) return status;
   if (name <= previous) {
@@ -173,7 +173,7 @@ absl::Status CheckRange(const Member& member, uint64_t number) {
 absl::Status InMember(std::string_view member, const absl::Status& status) {
   // A message that starts with a path, as "task.id: ..." does, gets a longer one.
   const std::string_view message = MessageOf(status);
-  size_t space = 0;  // The first outside quotes.
+  size_t space = 0;  // The position of the first space outside quotes.
   for (bool quoted = false; space < message.size() && (quoted || message[space] != ' '); ++space) {
     if (message[space] == '"') quoted = !quoted;
     if (message[space] == '\\') ++space;

@@ -14,16 +14,16 @@ struct Checked {
   const OperationForm* form = nullptr;
   wire::Operation::Reader operation;  // Its getters cannot fail.
   RecordBatch records;                // Empty if the operation has none.
-  int level = 1;                      // The store level that it needs,
-  std::string_view level_member;      // and the member that does, unless the operation itself does.
+  int level = 1;                      // The store level that the operation needs.
+  std::string_view level_member;      // The member that needs `level`. Empty if the operation does.
 
-  // Members by name, for tools. Empty or nothing if the operation has no such member.
+  // Look up members, for tools. The result is empty if the operation has no such member.
   std::string_view Name(std::string_view member) const;
   std::optional<uint32_t> partition() const;
 };
 
-// Accepts any bytes. Fails with kInvalid or kLimit, or with kTooNew if they hold an operation, a
-// member or a choice that this build lacks.
+// Safe on any bytes. Fails with kInvalid or kLimit, or with kTooNew if they hold an operation, a
+// member or an enum choice that this build lacks.
 absl::StatusOr<Checked> Check(Words words);
 
 // The error for an operation of this size, which is past the limit.
@@ -32,7 +32,7 @@ absl::Status TooLarge(size_t bytes);
 // The error for a number outside its member's range, or OK.
 absl::Status CheckRange(const Member& member, uint64_t number);
 
-// `status`, which concerns a member's value, as an error of the struct that has the member.
+// Prefixes the path in `status`, an error about a member's value, with that member's name.
 absl::Status InMember(std::string_view member, const absl::Status& status);
 
 }  // namespace epochal::schema

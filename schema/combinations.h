@@ -4,10 +4,10 @@
 
 namespace epochal::schema {
 
-// The few rules of form that no annotation can state. Each member alone has passed its check.
+// Checks the rules of form that no annotation can state. Each member must have passed its check.
 absl::Status CheckCombination(const Checked& checked);
 
-// For a table that is created or altered with these TTLs.
+// Refuses a TTL on a table of string values, whether the table is being created or altered.
 absl::Status CheckTtls(ComparisonType type, uint64_t metadata_ttl, uint64_t deleted_keys_ttl);
 
 }  // namespace epochal::schema

@@ -40,7 +40,7 @@ absl::StatusOr<Encoded> Draft::Finish() {
     if (op.hasParallel() && op.getParallel().getValue() == DefaultParallel(op)) op.disownParallel();
   }
   capnp::AnyStruct::Reader operation = root().asReader();
-  // Dropping zeros saves less than this factor, so a hopeless operation is not copied again.
+  // Canonicalizing shrinks a draft less than fourfold, so a larger one is refused without a copy.
   const size_t draft_bytes = operation.totalSize().wordCount * sizeof(capnp::word);
   if (draft_bytes > 4 * kMaxOperationBytes) return TooLarge(draft_bytes);
   const kj::Array<capnp::word> canonical = operation.canonicalize();

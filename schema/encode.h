@@ -17,7 +17,7 @@ class Draft {
 
   wire::Operation::Builder root() { return message_.getRoot<wire::Operation>(); }
 
-  // The canonical bytes, which have yet to pass Check. Fails only if they are too many.
+  // Returns the canonical bytes, which have yet to pass Check. Fails only if they are too large.
   absl::StatusOr<Encoded> Finish();
 
  private:
@@ -25,8 +25,8 @@ class Draft {
   capnp::MallocMessageBuilder message_;
 };
 
-// Encodes the alternative of Operation with this position, found at `operation`. Going by
-// position spares a caller who has the bare struct a copy into the variant.
+// Encodes `operation`, which points to the alternative of Operation at position `alternative`. This
+// spares a caller that has the bare struct a copy into the variant.
 absl::StatusOr<Encoded> Encode(size_t alternative, const void* operation);
 
 absl::StatusOr<Encoded> Encode(const Operation& operation);

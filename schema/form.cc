@@ -195,7 +195,7 @@ std::span<const OperationForm> OperationForms() {
 
 const OperationForm* FormOf(wire::Operation::Which which) {
   const auto forms = OperationForms();
-  const size_t at = static_cast<size_t>(which) - 1;  // INVALID has none.
+  const size_t at = static_cast<size_t>(which) - 1;  // INVALID has no form.
   return at < forms.size() ? &forms[at] : nullptr;
 }
 

@@ -37,8 +37,8 @@ struct Member {
   bool presence = false;  // Stored even when empty.
   uint64_t min = 0;
   uint64_t max = 0;
-  std::vector<std::string_view> choices;  // Of an enum.
-  const Form* form = nullptr;  // Of a struct, an optional, or a map's (name, value) entry.
+  std::vector<std::string_view> choices;  // The names of an enum's values.
+  const Form* form = nullptr;  // Describes a struct, an optional, or a map's (name, value) entry.
 
   uint32_t offset = 0;  // Among the pointers, or in the data section in units of `bits`.
   uint32_t bits = 0;    // 0 for a pointer.
@@ -48,12 +48,13 @@ struct Member {
   void SetScalar(capnp::AnyStruct::Builder to, uint64_t value) const;
   capnp::AnyPointer::Reader Pointer(capnp::AnyStruct::Reader from) const;
   std::string_view Text(capnp::AnyStruct::Reader from) const;
-  capnp::List<capnp::AnyStruct>::Reader Entries(capnp::AnyStruct::Reader from) const;  // Of a map.
+  capnp::List<capnp::AnyStruct>::Reader Entries(capnp::AnyStruct::Reader from) const;  // kMap only.
   capnp::List<capnp::Text>::Reader Names(capnp::AnyStruct::Reader from) const;
-  capnp::AnyStruct::Reader Nested(capnp::AnyStruct::Reader from) const;  // Of a struct or optional.
+  // Nested and InitNested are for a struct or an optional.
+  capnp::AnyStruct::Reader Nested(capnp::AnyStruct::Reader from) const;
   capnp::AnyStruct::Builder InitNested(capnp::AnyStruct::Builder to) const;
 
-  // Whether it is absent or at its default: then it is not stored, and needs no level.
+  // Whether the member is absent or at its default. Then it is not stored, and needs no level.
   bool IsDefault(capnp::AnyStruct::Reader from) const;
 };
 

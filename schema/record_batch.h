@@ -22,12 +22,12 @@ struct RawValue {
 ValueView ValueOf(ComparisonType type, RawValue value);
 ValueView ValueOf(wire::Numeric::Reader number);
 
-// An integer's bits as those of a double.
+// Converts an integer's bits to the bits of the nearest double.
 inline uint64_t Widen(uint64_t bits) {
   return std::bit_cast<uint64_t>(static_cast<double>(static_cast<int64_t>(bits)));
 }
 
-// A view of a stored batch. It points into the operation's bytes.
+// Reads a stored batch in place. It points into the operation's bytes.
 class RecordBatch {
  public:
   // Checks every column, so that the accessors need not. May throw kj::Exception.
@@ -56,10 +56,10 @@ class RecordBatch {
     return names_docs() && docs_[i] != 0 ? std::optional(docs_[i] - 1) : std::nullopt;
   }
 
-  // That the docs rise and fit, when the segment's next is `next`.
+  // Checks that the docs ascend from `next`, the segment's next doc, and stay below kMaxCount.
   absl::Status CheckDocs(uint32_t next) const;
 
-  // The same batch of integers as doubles, which it keeps in `storage`.
+  // Returns this batch of integers as a batch of doubles, whose values live in `storage`.
   RecordBatch AsDoubles(std::vector<uint64_t>& storage) const;
 
  private:

@@ -39,7 +39,7 @@ void Records::Add(const Record& record) {
   }
   if (record.doc) {
     docs_.resize(at);
-    docs_.push_back(std::min(*record.doc, kMaxCount) + 1);  // Clamped, it is still past the limit.
+    docs_.push_back(std::min(*record.doc, kMaxCount) + 1);  // A clamped doc is still refused.
   }
 }
 

@@ -15,7 +15,7 @@ namespace {
 // Bounds the work on a long name.
 constexpr size_t kComparedBytes = 80;
 
-// How many typing errors lie between the beginnings of two names, whatever their case.
+// The edit distance between the first kComparedBytes of two names, ignoring case.
 size_t Distance(std::string_view a, std::string_view b) {
   a = a.substr(0, kComparedBytes);
   b = b.substr(0, kComparedBytes);
@@ -23,7 +23,7 @@ size_t Distance(std::string_view a, std::string_view b) {
     return std::tolower(static_cast<unsigned char>(a[i - 1])) ==
            std::tolower(static_cast<unsigned char>(b[j - 1]));
   };
-  std::array<std::array<uint16_t, kComparedBytes + 1>, 3> rows{};  // The last three.
+  std::array<std::array<uint16_t, kComparedBytes + 1>, 3> rows{};  // The table's last three rows.
   std::iota(rows[0].begin(), rows[0].end(), 0);
   for (size_t i = 1; i <= a.size(); ++i) {
     auto& row = rows[i % 3];

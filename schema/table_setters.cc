@@ -14,7 +14,7 @@ Builder SetPartition(const Op& op, Builder out) {
   return out;
 }
 
-// The same for those on segments.
+// Sets the members that operations on segments share.
 template <typename Op, typename Builder>
 Builder SetSegment(const Op& op, Builder out) {
   SetPartition(op, out).setSegment(TextOf(op.segment));

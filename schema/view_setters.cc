@@ -5,7 +5,7 @@
 namespace epochal::schema {
 namespace {
 
-// Stores them sorted and without repeats, in the list that `init` starts.
+// Stores `names` sorted and without repeats, in the list that `init` starts.
 template <typename Builder, typename Init>
 void SetNames(const Names& names, Builder out, Init init) {
   std::vector<std::string_view> sorted(names.begin(), names.end());

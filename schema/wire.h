@@ -17,7 +17,7 @@
 
 namespace epochal::schema {
 
-// An operation in Cap'n Proto's canonical form: one segment, and no segment table.
+// An operation in Cap'n Proto's canonical form: one Cap'n Proto segment, with no segment table.
 using Encoded = std::vector<uint64_t>;
 using Words = std::span<const uint64_t>;
 
@@ -68,14 +68,14 @@ void Fill(List list, const std::vector<T>& numbers) {
 
 using NameList = capnp::List<capnp::Text>;
 
-// Into the order in which they are stored, and without repeats.
+// Sorts `names` into their stored order, and removes repeats.
 void SortNames(std::vector<std::string_view>& names);
 
 inline void CopyText(std::string_view text, capnp::Text::Builder to) {
   text.copy(to.begin(), to.size());
 }
 
-// Fills a new list of their number.
+// Copies `names` into a new list, which must have one element for each.
 template <typename Range>
 void FillNames(NameList::Builder list, const Range& names) {
   unsigned at = 0;
@@ -87,7 +87,7 @@ void SetNumeric(std::variant<int64_t, double> number, wire::Numeric::Builder out
 // What a createTable without the member `parallel` means.
 wire::Parallel DefaultParallel(wire::CreateTable::Reader op);
 
-// An entry of confirmRebuild's digests, unless it is malformed.
+// Parses an entry of confirmRebuild's digests into partition and total. Nothing if it is malformed.
 std::optional<std::pair<uint32_t, uint64_t>> DigestEntryOf(wire::PartitionDigest::Reader entry);
 
 Task TaskOf(wire::Task::Reader task);

@@ -9,7 +9,7 @@
 namespace epochal::state {
 namespace {
 
-// What an operation costs before its bytes, and how much faster keys are scanned than applied.
+// An operation's fixed replay cost, and how many times faster bytes are scanned than applied.
 constexpr uint64_t kWorkPerOperation = 512;
 constexpr uint64_t kScannedBytesPerWork = 8;
 

@@ -16,7 +16,7 @@ namespace epochal::state {
 // How much of an operation's result its caller will read. The rest need not be made.
 enum class Detail {
   kNone,    // Only the index, as in a replay. The result may be of any kind.
-  kCounts,  // All but the outcome of each record.
+  kCounts,  // Everything except the outcome of each record.
   kOutcomes,
 };
 
@@ -34,10 +34,10 @@ absl::Status Prepare(schema::Words words, uint64_t key_seed, Prepared& prepared)
 // Applies the operation whole at the next index, or refuses it and changes nothing. Adds to `work`
 // what replaying it costs, in units of about a byte of records.
 //
-// The exception is a status for which IsFatal holds: the state is then unusable.
+// If the error is one for which IsFatal holds, the state may have changed and is unusable.
 absl::StatusOr<Result> Apply(const Prepared& prepared, State& state, uint64_t& work);
 
-// Memory ran out, or a page that is mapped from an image turned out to be damaged.
+// Whether memory ran out, or a page that is mapped from an image turned out to be damaged.
 bool IsFatal(const absl::Status& status);
 
 }  // namespace epochal::state

@@ -8,7 +8,7 @@
 namespace epochal::state {
 namespace {
 
-// What the entries that point into one copy add up to.
+// The counts of the entries that point into one copy of a segment.
 struct Tally {
   uint32_t keys = 0;
   uint32_t tombstones = 0;
@@ -47,7 +47,7 @@ absl::Status AuditPrevious(const Partition& partition, Entry entry, std::vector<
   return absl::OkStatus();
 }
 
-// Keys that expired have left valid docs behind.
+// Expired keys leave their docs valid, so a segment may have more valid docs than keys.
 absl::Status AuditSegment(const Segment& segment, Tally tally) {
   if (segment.key_count == tally.keys && segment.previous_count == tally.previous &&
       segment.valid.size() >= tally.keys && segment.tombstones.size() >= tally.tombstones &&

@@ -10,7 +10,7 @@ namespace epochal::state {
 // counts and each key's place in its map. The first difference is kDamaged.
 absl::Status Audit(const State& state);
 
-// The part of that which reads no key, for a state that is about to be saved. Throws
+// Checks only the counts, and reads no key, for a state that is about to be saved. Throws
 // BrokenInvariant.
 void CheckCounts(const State& state);
 

@@ -13,7 +13,7 @@ struct Context {
   State& state;
   const Prepared& prepared;
   Committed committed;         // The index that the operation takes if it is accepted.
-  uint64_t scanned_bytes = 0;  // What it costs beyond its own bytes, as if keys were scanned.
+  uint64_t scanned_bytes = 0;  // The operation's cost beyond its own bytes, in bytes scanned.
 
   // Counts views, partitions, sources or segments that the operation visits, beyond its own bytes.
   void Visited(uint64_t entries) { scanned_bytes += entries * 1024; }

@@ -15,13 +15,13 @@
 
 namespace epochal::state {
 
-// A copy takes O(1) and is a snapshot, which another thread may read while this one changes. So is
-// a copy of any part. Reading keys may throw Damage.
+// Copying a State takes O(1). Another thread may read a copy of the state, or of any part of it,
+// while the original changes. Reading keys may throw Damage.
 struct State {
   uint64_t index = 0;  // Of the last operation applied.
   int level = 1;
   uint64_t key_seed = 0;                    // Secret, so that nobody can choose keys that collide.
-  std::shared_ptr<PageMemory> page_memory;  // No part of the content. Null for the heap.
+  std::shared_ptr<PageMemory> page_memory;  // Not content. If null, pages use the heap.
   CowMap<std::string, Cow<View>> views;
   Dependents dependents;
   CowMap<std::string, Cow<Table>> tables;
@@ -33,7 +33,7 @@ absl::StatusOr<const Table*> FindTable(const State& state, std::string_view name
 absl::StatusOr<const Partition*> FindPartition(const Table& table, uint32_t number);
 absl::StatusOr<SegmentId> FindSegment(const Partition& partition, std::string_view name);
 
-// kTableFailed unless it is.
+// Fails with kTableFailed unless the table is healthy.
 absl::Status CheckHealthy(std::string_view name, const Table& table);
 
 // The refusal of whatever needs a digest, on a table that keeps none.

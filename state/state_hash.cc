@@ -9,8 +9,8 @@
 namespace epochal::state {
 namespace {
 
-// The hash of one entry, which starts from that of the place it has in the state. The labels are
-// hashed too, so they must never change.
+// The hash of one entry, seeded with the hash of its place in the state. The labels are hashed too,
+// so they must never change.
 class Hash {
  public:
   Hash() = default;
@@ -142,7 +142,7 @@ uint64_t HashEntry(uint64_t segment_place, Entry entry) {
   return XXH3_64bits_withSeed(rest.data(), sizeof(rest), hash);
 }
 
-// The digest follows from the keys.
+// The digest is not hashed, because it is derived from the keys.
 uint64_t HashPartition(Hash place, const Partition& partition) {
   uint64_t sum = place.With("watermark", partition.watermark)
                      .UnlessZero("outOfOrder", partition.out_of_order)

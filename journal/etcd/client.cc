@@ -16,8 +16,8 @@ namespace {
 using namespace std::chrono_literals;
 using simdjson::dom::element;
 
-// A node that is paused or cut off is left after this. It doubles with each round of the endpoints,
-// so that a cluster which is merely slow can answer.
+// How long a node may stay silent, as a paused or partitioned one does, before the next is tried.
+// The time doubles with each round of the endpoints, so that a merely slow cluster can answer.
 constexpr std::chrono::milliseconds kSilence = 2s;
 constexpr std::chrono::milliseconds kAttemptLimit = 60s;
 
@@ -79,7 +79,7 @@ bool ParseJson(simdjson::dom::parser& parser, const std::string& text, element& 
   return error == simdjson::SUCCESS;
 }
 
-// Every true answer has a header.
+// Fails unless the JSON has the member at `header`, as every real answer from etcd does.
 template <typename Read>
 auto Parse(const std::string& text, std::string_view header, const Read& read)
     -> absl::StatusOr<decltype(read(element()))> {
@@ -118,7 +118,7 @@ struct Complaint {
 //   Upstream's 3.4 and 3.5         {"error":…,"code":N}   {"error":{"grpc_code":N}}
 //   3.6, and Debian 13's 3.5       {"code":N}             {"error":{"code":N}}
 //
-// Nothing if `text` has none of them. A proxy's JSON may look alike, with an HTTP status as code.
+// Returns nothing for any other form, or for a proxy's look-alike with an HTTP status as its code.
 std::optional<Complaint> ParseComplaint(const std::string& text) {
   simdjson::dom::parser parser;
   element error;
@@ -145,14 +145,14 @@ Complaint ComplaintOf(int status, const std::string& body) {
           fmt::format("HTTP {} {}", status, FirstLine(body).substr(0, 200))};
 }
 
-// By its words, because its code is 14 before etcd 3.6 and 9 from then on.
+// Matches the message, because the error's code is 14 before etcd 3.6 and 9 from then on.
 bool IsFromLearner(const Complaint& complaint) {
   return complaint.Says("not supported for learner");
 }
 
 bool IsOverQuota(const Complaint& complaint) { return complaint.Says("database space exceeded"); }
 
-// A request that is too large gets the same words, with the server's own limit as the number.
+// An oversized request gets the same message, but with the server's own limit as the number.
 bool IsOverOldGatewaysLimit(const Complaint& complaint) {
   return complaint.Says("received message larger than max") && complaint.Says("vs. 4194304)");
 }
@@ -174,8 +174,8 @@ std::string_view AdviceOn(const Complaint& complaint) {
   return "";
 }
 
-// An error in etcd's own words, as Client::Post returns it. Sets `doubt` if the request may have
-// taken effect.
+// Converts an error from etcd to the status that Client::Post returns. Sets `doubt` if the request
+// may have taken effect.
 absl::Status StatusOf(const Complaint& complaint, bool& doubt) {
   const std::string message = complaint.message + std::string(AdviceOn(complaint));
   if (complaint.code == kUnauthenticated || complaint.Says("auth token") ||
@@ -185,7 +185,7 @@ absl::Status StatusOf(const Complaint& complaint, bool& doubt) {
   if (IsFromLearner(complaint) || complaint.Says("too many requests"))
     return http::Transient(message);
   if (IsOverOldGatewaysLimit(complaint)) {
-    doubt = true;  // It is the reply that was refused.
+    doubt = true;  // The gateway refused the reply, so the request may have taken effect.
     return absl::UnavailableError(message);
   }
   for (const Code passing : {kCancelled, kUnknown, kDeadline, kInternal, kUnavailable}) {
@@ -401,7 +401,7 @@ absl::StatusOr<std::string> Client::Post(Route route, const std::string& path,
 
 http::Request Client::RequestFor(Route route, const std::string& path, const std::string& body,
                                  const std::string& token) const {
-  // With that header, a node without a leader says so at once.
+  // With the Hasleader header, a node that has no leader fails the request at once.
   http::Request request{.method = "POST",
                         .url = connection_.endpoints[route.endpoint] + "/v3/" + path,
                         .headers = {"Grpc-Metadata-Hasleader: true"},

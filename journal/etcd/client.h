@@ -24,7 +24,7 @@ struct Connection {
   std::chrono::milliseconds patience{15'000};  // How long a call goes on trying.
 };
 
-// From `begin` up to `end`, or with no end, that key alone.
+// The keys from `begin` up to, but not including, `end`. If `end` is empty, only the key `begin`.
 struct Keys {
   static Keys Under(const std::string& prefix);
 
@@ -32,10 +32,10 @@ struct Keys {
   std::string end{};
 };
 
-// Does one list of steps if all its conditions hold, and otherwise the other.
+// Runs the steps added before Else() if all its conditions hold, and otherwise those added after.
 class Transaction {
  public:
-  // A key without a value is one that is absent.
+  // Requires `key` to have `value`, or to be absent if `value` is nullopt.
   Transaction& If(std::string_view key, std::optional<std::string_view> value);
   Transaction& Put(std::string_view key, std::string_view value, int64_t lease = 0);
   Transaction& Delete(const Keys& keys);
@@ -64,7 +64,7 @@ struct Reply {
 
   bool succeeded = false;
   int64_t revision = 0;
-  std::vector<Found> found;  // For each Get of the steps that were taken.
+  std::vector<Found> found;  // One for each Get in the branch that ran.
 };
 
 // May be used by many threads at once. Errors are kUnavailable, and hold no secret.
@@ -72,12 +72,12 @@ class Client {
  public:
   explicit Client(Connection connection);
 
-  // It may be sent many times and take effect after an error, so it must be safe to repeat and to
-  // come late. `doubt` is set if an attempt went unanswered.
+  // The transaction may be sent many times, and may take effect after an error, so it must be safe
+  // to repeat and to arrive late. Sets `doubt` if an attempt went unanswered.
   absl::StatusOr<Reply> Run(const Transaction& transaction, bool* doubt = nullptr);
 
   absl::StatusOr<int64_t> GrantLease(std::chrono::seconds time);
-  absl::StatusOr<bool> RenewLease(int64_t lease);  // False if it has ended.
+  absl::StatusOr<bool> RenewLease(int64_t lease);  // False if the lease has ended.
   absl::Status RevokeLease(int64_t lease);
 
   // Returns when one of the keys may have changed since `revision`, and at the latest in a second.
@@ -96,8 +96,8 @@ class Client {
   absl::StatusOr<std::string> Call(const std::string& path, const std::string& body,
                                    bool* doubt = nullptr);
 
-  // These fail with kUnavailable where another endpoint may do better. Any other error is the
-  // cluster's own answer.
+  // Attempt, Post and Token fail with kUnavailable where another endpoint may do better. Any other
+  // error is the cluster's own answer.
   absl::StatusOr<std::string> Attempt(Route route, const std::string& path, const std::string& body,
                                       bool& doubt);
   absl::StatusOr<std::string> Post(Route route, const std::string& path, const std::string& body,
@@ -109,7 +109,7 @@ class Client {
 
   const Connection connection_;
   http::Client http_;
-  std::atomic<size_t> endpoint_ = 0;  // The last that answered.
+  std::atomic<size_t> endpoint_ = 0;  // The endpoint that answered last.
   std::atomic<bool> hurried_ = false;
   Mutex mutex_;  // Held while a token is fetched, so that the threads share one.
   std::string token_ ABSL_GUARDED_BY(mutex_);

@@ -16,16 +16,15 @@ namespace epochal::journal::etcd {
 // A frame is stored in pieces of this size, well below etcd's limit for a request.
 inline constexpr size_t kPieceBytes = size_t{512} << 10;
 
-// A place where the writer took an image. It is recorded before any later frame, so that no
-// follower passes it unawares. The journal makes nothing of the other two members, which come
-// later.
+// A position at which the writer took an image. It is recorded before any later frame, so that no
+// follower misses it. `state_hash` and `bundle` are added later, and are opaque to the journal.
 struct Checkpoint {
   uint64_t checksum = 0;
   std::optional<uint64_t> state_hash{};
-  std::string bundle{};  // Its URL, once it has been exported and verified.
+  std::string bundle{};  // The bundle's URL, once it has been exported and verified.
 };
 
-// All but the frames, at one revision.
+// The values of all the journal's keys except the frames, at one revision.
 struct Meta {
   int64_t revision = 0;
   std::optional<Identity> identity;  // Nothing until the store has been created.
@@ -33,7 +32,7 @@ struct Meta {
   Position start;
   Position head;
   std::optional<std::string> term;    // Changes with every takeover.
-  std::optional<std::string> writer;  // Who it is, while its lease lasts.
+  std::optional<std::string> writer;  // The writer's name, while its lease lasts.
   std::map<uint64_t, Checkpoint> checkpoints;
 };
 
@@ -46,7 +45,7 @@ class Keyspace {
   const std::string& prefix() const { return prefix_; }
   std::string name() const { return "etcd:" + prefix_; }
 
-  // With the checkpoints from that index on.
+  // Reads the current Meta, leaving out the checkpoints below index `checkpoints_from`.
   absl::StatusOr<Meta> Look(uint64_t checkpoints_from = 0);
   void AwaitChange(const Meta& since) {
     client_.AwaitChange(Keys::Under(MetaKey("")), since.revision);
@@ -54,7 +53,7 @@ class Keyspace {
 
   std::string MetaKey(std::string_view name) const;
   std::string CheckpointKey(uint64_t index) const;
-  // By the frame's last index, so that the first key from an index on is of the frame that has it.
+  // Keys sort by last index, so the first key at or after an index is of the frame that holds it.
   std::string FrameKey(uint64_t last_index, size_t piece = 0) const;
   uint64_t IndexIn(std::string_view frame_key) const;
 

@@ -11,7 +11,7 @@ namespace epochal::journal::etcd {
 // A journal in etcd at one revision.
 class Listing : public Journal {
  public:
-  // `meta` has an identity. To be continued, the listing needs the `term` that was taken before it.
+  // `meta` must have an identity. Continue needs `term`, taken before `meta` was read.
   Listing(std::shared_ptr<Keyspace> keys, Meta meta, std::shared_ptr<Term> term = nullptr)
       : keys_(std::move(keys)), meta_(std::move(meta)), term_(std::move(term)) {}
 
@@ -25,7 +25,7 @@ class Listing : public Journal {
   absl::StatusOr<std::unique_ptr<Appender>> Continue(const End& end, Appender::Settings settings,
                                                      StopSignal& stop) const override;
 
-  // Stops at a checkpoint.
+  // Like Read, but stops at `end`, such as a checkpoint, instead of at the head.
   std::unique_ptr<Cursor> ReadTo(const Range& range, Position end) const;
 
   const Keyspace& keys() const { return *keys_; }

@@ -1,5 +1,5 @@
 // A frame as etcd stores it: its header, and then the rest compressed. The gateway takes longer to
-// decode a request's bytes than Raft takes to commit them, and they count against the quota.
+// decode a request's bytes than Raft takes to commit them, and the bytes count against the quota.
 #pragma once
 
 #include <span>
@@ -10,7 +10,7 @@ namespace epochal::journal::etcd {
 
 std::string Pack(std::string_view frame);
 
-// `packed` starts with a header. Returns false unless the rest fills `frame` exactly.
+// `packed` must start with a frame header. Returns false unless it unpacks to fill `frame` exactly.
 bool Unpack(std::string_view packed, std::span<char> frame);
 
 }  // namespace epochal::journal::etcd

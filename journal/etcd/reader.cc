@@ -11,10 +11,10 @@
 namespace epochal::journal::etcd {
 namespace {
 
-constexpr uint64_t kMostKeys = 128;  // In one reply, so it has at most 64 MiB.
+constexpr uint64_t kMostKeys = 128;  // Per reply, which bounds a reply to 64 MiB.
 constexpr size_t kReplyBytes = size_t{4} << 20;
 
-// Reads at the listing's revision, so a trim meanwhile takes nothing from it.
+// Reads at the listing's revision, so a concurrent trim does not affect it.
 class FrameReader : public Cursor {
  public:
   FrameReader(Keyspace& keys, const Meta& meta, const Range& range, Position goal)
@@ -77,10 +77,10 @@ class FrameReader : public Cursor {
  private:
   struct Frame {
     FrameHeader header;
-    std::string bytes;  // Packed.
+    std::string bytes;  // As Pack returns them.
   };
 
-  // Until there is a whole frame, or none is left.
+  // Fetches pieces until `frames_` has a whole frame, or the range has no more.
   absl::Status Fetch() {
     while (frames_.empty() && stopped_.ok() && keys_.IndexIn(next_key_) <= goal_.index) {
       // etcd walks all of a range whatever the limit, so the range is kept to about one reply.
@@ -149,9 +149,9 @@ class FrameReader : public Cursor {
   uint64_t span_ = kMostKeys;
   uint64_t limit_ = kMostKeys / 4;
   std::string pieces_;
-  uint64_t pieces_index_ = 0;  // The last of their frame.
+  uint64_t pieces_index_ = 0;  // The last index of the frame that `pieces_` belongs to.
   std::deque<Frame> frames_;
-  absl::Status stopped_;  // What follows those.
+  absl::Status stopped_;  // The error to return once `frames_` is used up.
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace epochal::journal::etcd {
 namespace {
 
-// A count for people, and a random part by which one who got no answer knows their own.
+// A count for operators, and a random part so that a claimant can recognize its own term on retry.
 std::string DrawTerm(uint64_t count) {
   std::random_device random;
   return fmt::format("{} {:08x}{:08x}", count, random(), random());
@@ -44,7 +44,7 @@ absl::StatusOr<std::shared_ptr<Term>> Term::Take(const std::shared_ptr<Keyspace>
   if (taken.ok()) taken = term->ClearPieces();
   if (taken.ok()) return term;
   term->Resign();
-  // Another was quicker. That stops nothing here: this replica goes on following.
+  // Losing the race to another claimant does not stop this replica, which goes on following.
   return ReasonOf(taken) == Reason::kStopped ? MakeError(Reason::kLocked, MessageOf(taken)) : taken;
 }
 
@@ -57,8 +57,8 @@ absl::Status Term::Depose(const Meta& seen) const {
   return begun ? absl::OkStatus() : Lost();
 }
 
-// The last writer may have left pieces of a frame that it never committed. The term changes once
-// more with their deletion, or a copy of it that came late would delete this writer's.
+// The last writer may have left pieces of a frame that it never committed. Their deletion changes
+// the term again, so that a delayed duplicate of the request cannot delete this writer's frames.
 absl::Status Term::ClearPieces() {
   ASSIGN_OR_RETURN(const Meta meta, keys_->Look(UINT64_MAX));
   Transaction clearing = Fenced();
@@ -121,7 +121,7 @@ absl::StatusOr<bool> Term::Renew() {
   ASSIGN_OR_RETURN(const bool alive, keys_->client().RenewLease(lease_));
   Transaction check = Fenced();
   int64_t lease = lease_;
-  if (!alive) {  // Which does no harm unless somebody has taken over.
+  if (!alive) {  // An expired lease does no harm unless another writer has taken over.
     ASSIGN_OR_RETURN(lease, keys_->client().GrantLease(claim_.lease));
     check.Put(keys_->MetaKey("writer"), claim_.writer, lease);
   }
@@ -131,11 +131,11 @@ absl::StatusOr<bool> Term::Renew() {
   return reply.succeeded;
 }
 
-// If this fails, the lease ends by itself.
+// If the revocation fails, the lease expires by itself.
 void Term::Resign() const noexcept try {
   if (lease_ != 0) keys_->client().RevokeLease(lease_).IgnoreError();
 } catch (const std::bad_alloc&) {
-  // As any other failure.
+  // Ignored, like any other failure to revoke.
 }
 
 }  // namespace epochal::journal::etcd

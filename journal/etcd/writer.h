@@ -1,4 +1,4 @@
-// The writes to a journal in etcd. Listing::Continue gives the Appender that is made of them.
+// The writes to a journal in etcd. Listing::Continue gives the Appender built on them.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@ namespace epochal::journal::etcd {
 absl::StatusOr<Position> AppendFrame(const Term& term, StoreId store, Position head,
                                      FrameBuilder& frame, int64_t time);
 
-// Adds to what is known of a checkpoint. Fails with kDataLoss if another hash is there already.
+// Merges `checkpoint` into the stored one. Fails with kDataLoss if their state hashes differ.
 absl::Status RecordCheckpoint(const Term& term, uint64_t index, Checkpoint checkpoint);
 
 // Fails with kFailedPrecondition unless the checkpoint at that index has a bundle.

@@ -49,7 +49,7 @@ class Exchange {
     const CURLcode code = curl_easy_perform(curl_);
     if (thrown_) std::rethrow_exception(thrown_);
     if (!stopped_.ok() || code == CURLE_OK) return stopped_;
-    // The library's own text may quote the URL, unless it is about a certificate.
+    // libcurl's detailed message may quote the URL, so it is shown only for TLS errors.
     const bool about_tls = code == CURLE_PEER_FAILED_VERIFICATION ||
                            code == CURLE_SSL_CACERT_BADFILE || code == CURLE_SSL_CERTPROBLEM ||
                            std::string_view(detail_.data()).find("SSL") != std::string_view::npos;
@@ -57,7 +57,7 @@ class Exchange {
         about_tls ? std::string("TLS failed: ") + detail_.data() : curl_easy_strerror(code);
     if (!MayPass(code)) return absl::UnavailableError(message);
     absl::Status status = Transient(message);
-    // The library connects anew when a kept connection dies, even after the body has gone.
+    // libcurl reconnects when a kept connection dies, even after the body has been sent.
     const bool unconnected = code == CURLE_COULDNT_RESOLVE_HOST || code == CURLE_COULDNT_CONNECT;
     if (unconnected && next_piece_ == 0) status.SetPayload(kTransientPayload, absl::Cord("unsent"));
     return status;
@@ -112,12 +112,12 @@ class Exchange {
     Set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
     Set(CURLOPT_UPLOAD, 1L);
     Set(CURLOPT_INFILESIZE_LARGE, size);
-    // With no way to rewind, the library cannot send a body twice behind the caller's back.
+    // With no seek callback, libcurl cannot resend a body without the caller's knowledge.
     Set(CURLOPT_READFUNCTION, &Exchange::OnUpload);
     Set(CURLOPT_READDATA, this);
   }
 
-  // Nothing may be thrown through the library.
+  // Exceptions must not pass through libcurl, so they are kept for Run to rethrow.
   template <absl::Status (Exchange::*kMethod)(std::string_view)>
   static size_t Call(char* bytes, size_t /*one*/, size_t size, void* self) {
     Exchange& exchange = *static_cast<Exchange*>(self);
@@ -136,7 +136,7 @@ class Exchange {
       head_.headers[absl::AsciiStrToLower(line.substr(0, colon))] =
           std::string(absl::StripAsciiWhitespace(line.substr(colon + 1)));
     }
-    if (!line.empty() || head_.status >= 200) return absl::OkStatus();  // Then these are trailers.
+    if (!line.empty() || head_.status >= 200) return absl::OkStatus();  // Trailers are ignored.
     long status = 0;
     curl_easy_getinfo(curl_, CURLINFO_RESPONSE_CODE, &status);
     head_.status = static_cast<int>(status);
@@ -148,7 +148,7 @@ class Exchange {
     return request_.on_body ? request_.on_body(bytes) : absl::OkStatus();
   }
 
-  // The library's own limit is on an average over several seconds, which is slow to see a silence.
+  // Detects a silent server sooner than libcurl's low-speed limit, which averages over seconds.
   static int OnProgress(void* self, curl_off_t /*expected*/, curl_off_t received,
                         curl_off_t /*to_send*/, curl_off_t sent) {
     Exchange& exchange = *static_cast<Exchange*>(self);
@@ -224,7 +224,7 @@ absl::Status Client::Send(const Request& request) {
   if (handle == nullptr) return absl::UnavailableError("out of memory");
   Exchange exchange(handle.get(), request);
   absl::Status status = exchange.Run(tls_);
-  // A wish to send the body again would outlast the reset, and fail the handle's later requests.
+  // Drop an unanswered handle: a pending rewind survives the reset, and would fail later requests.
   if (!exchange.answered()) return status;
   curl_easy_reset(handle.get());
   const MutexLock lock(mutex_);

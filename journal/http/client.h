@@ -25,35 +25,35 @@ struct Tls {
 
 struct Head {
   int status = 0;
-  std::map<std::string, std::string> headers;  // By their names in lower case.
+  std::map<std::string, std::string> headers;  // Keyed by lower-case name.
 
-  std::string Get(const std::string& name) const;  // Empty if it is absent.
+  std::string Get(const std::string& name) const;  // Empty if the header is absent.
 };
 
 struct Request {
   std::string method = "GET";
   std::string url{};
   std::vector<std::string> headers{};
-  std::vector<std::string_view> body{};  // In pieces.
+  std::vector<std::string_view> body{};  // The pieces are sent one after another.
 
   // Sends the body only once the server has agreed to take it. That costs a round trip, but a
   // server that hangs up on a large body may lose its refusal with the connection.
   bool expect_continue = false;
 
-  // How long the server may stay silent, and how long everything may take, if that is not 0.
+  // How long the server may stay silent, and how long the whole exchange may take (0 for no limit).
   std::chrono::milliseconds patience{30'000};
   std::chrono::milliseconds time_limit{0};
 
-  // An error from either ends the exchange, and is its result.
+  // An error from either callback ends the exchange, and Send returns it.
   std::function<absl::Status(const Head&)> on_head{};
   std::function<absl::Status(std::string_view)> on_body{};
 };
 
-// Marks an error that another attempt may not meet: a timeout, a reset, a refused connection.
+// Makes an error that a retry may not meet: a timeout, a reset, a refused connection.
 absl::Status Transient(std::string_view message);
 bool IsTransient(const absl::Status& status);
 
-// Whether the request's body is known not to have left.
+// Whether the error shows that none of the request's body was sent.
 bool WasNeverSent(const absl::Status& status);
 
 // May be used by many threads at once, and keeps their connections open.
@@ -74,7 +74,7 @@ class Client {
   std::vector<Handle> idle_ ABSL_GUARDED_BY(mutex_);
 };
 
-// Sleeps before the next attempt: for a random time that doubles with each that has `failed`.
+// Sleeps before a retry, for a random time that doubles with each of the `failed` attempts.
 void BackOff(int failed, std::chrono::milliseconds first, std::chrono::milliseconds most);
 
 }  // namespace epochal::http

@@ -57,8 +57,8 @@ std::string HmacSha256(std::string_view key, std::string_view text) {
   return code;
 }
 
-// A server checks the signature against its own spelling of what it has decoded. S3 keeps dot
-// segments and repeated slashes, since they are part of a key.
+// A server checks the signature against its own spelling of what it has decoded. S3 keeps "." and
+// ".." path segments and repeated slashes, since they are part of a key.
 std::string CanonicalPath(const std::string& path) { return EncodePath(DecodePercents(path)); }
 
 std::string CanonicalQuery(const std::string& query) {

@@ -31,7 +31,7 @@ std::optional<Url> Url::Parse(const std::string& text, const std::string& base) 
   Url url{"",
           fmt::format("{}://{}{}{}", scheme, part(CURLUPART_HOST), port.empty() ? "" : ":", port),
           part(CURLUPART_PATH), part(CURLUPART_QUERY), !part(CURLUPART_USER).empty()};
-  // As a browser does with what is typed.
+  // Percent-encode spaces and non-ASCII bytes, as a browser does with a typed URL.
   for (const char c : part(CURLUPART_URL)) {
     url.whole += c == ' ' || (c & 0x80) != 0 ? EncodePath({&c, 1}) : std::string(1, c);
   }

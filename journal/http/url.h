@@ -7,10 +7,10 @@
 namespace epochal::http {
 
 struct Url {
-  // Nothing unless it is a well-formed HTTP or HTTPS URL. `text` may be relative to `base`.
+  // Returns nothing unless `text` is a well-formed HTTP or HTTPS URL. It may be relative to `base`.
   static std::optional<Url> Parse(const std::string& text, const std::string& base = "");
 
-  // Without the parts that may be secret.
+  // The URL for messages, without the user and the query, which may be secret.
   std::string Shown() const { return origin + path; }
 
   std::string whole;
@@ -20,19 +20,19 @@ struct Url {
   bool has_user = false;
 };
 
-// All but letters, digits and -._~/ in upper-case hex, as AWS signs it.
+// Percent-encodes all but letters, digits and -._~/ in upper-case hex, as AWS signatures require.
 std::string EncodePath(std::string_view path);
 
-// The same as EncodePath, but it encodes "/" too.
+// Like EncodePath, but encodes "/" too.
 std::string EncodeQueryValue(std::string_view value);
 
 // Turns each %XX into its byte, and leaves "+" as it is.
 std::string DecodePercents(const std::string& text);
 
-// Whether a segment of the path is "." or "..", which URL parsers remove.
+// Whether a URL path segment is "." or "..", which URL parsers remove.
 bool HasDotSegment(std::string_view path);
 
-// No proxy can reach such a host.
+// Whether the URL's host is 127.0.0.1, localhost or [::1], which no proxy can reach.
 bool IsLoopback(std::string_view url);
 
 }  // namespace epochal::http

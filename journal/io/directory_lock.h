@@ -11,14 +11,14 @@
 
 namespace epochal::journal {
 
-// The exclusive right to change a directory. It is two locks. That on the directory itself keeps
-// out older releases, which take no other. That on the file `lock` in it is the one that NFS shows
-// to other machines.
+// The exclusive right to change a directory, made of two locks. The lock on the directory itself
+// keeps out older releases, which take no other. The lock on its file `lock` is the one that NFS
+// shows to other machines.
 class DirectoryLock {
  public:
   static constexpr std::string_view kFileName = "lock";
 
-  // Does not wait: fails with Reason::kLocked if another holds it.
+  // Does not wait: fails with Reason::kLocked if the directory is locked already.
   static absl::StatusOr<DirectoryLock> Take(const Disk& disk, const std::string& directory);
 
   DirectoryLock() = default;

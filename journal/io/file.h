@@ -18,7 +18,7 @@
 
 namespace epochal::journal {
 
-// The unit of the journal's layout, and of reads past the cache.
+// The unit of the journal's layout, and of reads that bypass the page cache.
 inline constexpr size_t kBlockBytes = 4096;
 
 constexpr uint64_t RoundUp(uint64_t bytes, uint64_t unit) {
@@ -28,7 +28,7 @@ constexpr uint64_t RoundUp(uint64_t bytes, uint64_t unit) {
 // Memory that is aligned to a block.
 class Buffer {
  public:
-  // Keeps the bytes that it held.
+  // Keeps the existing contents, but may move them.
   void Resize(size_t size);
 
   char* data() const { return memory_.get(); }
@@ -53,7 +53,7 @@ class File {
     kReadUncached,  // Reads the disk itself, in whole blocks, if the file system can.
     kWrite,
     kCreate,   // A new, empty file, with the disk's access. Fails if the name is taken.
-    kReplace,  // The same, but a file of that name is unlinked first. It is never overwritten.
+    kReplace,  // Like kCreate, but first unlinks any file of that name, never overwriting it.
     kDirectory,
   };
 
@@ -75,18 +75,17 @@ class File {
   absl::StatusOr<Attributes> Stat() const;
   absl::Status Truncate(uint64_t size) const;
 
-  // Sets its owner and its group, and whether that may read it. If this fails, no group has gained
-  // anything.
+  // Sets the owner and group, and whether the group may read. On failure, no group gains access.
   absl::Status Grant(const Access& access) const;
 
-  // Returns false if another holds the lock. DirectoryLock is what the rest of the code uses.
+  // Returns false if the file is locked already. Other code should use DirectoryLock.
   absl::StatusOr<bool> TryLock() const;
   void Unlock() const;
 
   // See FileSystem::PathOf.
   std::string DirectPath() const { return fs_->PathOf(fd_); }
 
-  // The first `size` bytes, which must not be none. See FileSystem::Map.
+  // Maps the first `size` bytes. `size` must not be 0. See FileSystem::Map.
   absl::StatusOr<std::shared_ptr<const char>> Map(size_t size) const;
 
   // After a failure, what was written since the last sync may stay readable and never reach the
@@ -108,10 +107,10 @@ class File {
 absl::Status MakeDirectory(const Disk& disk, const std::string& path);
 absl::Status Remove(const Disk& disk, const std::string& path);
 
-// With its parents, which are durable.
+// Like MakeDirectory, but also creates any missing parents, and makes those durable.
 absl::Status MakeDirectories(const Disk& disk, const std::string& path);
 
-// For small files. The new one is there whole or not at all, and durable.
+// Read or replace a small file whole. The replacement is atomic and durable.
 absl::StatusOr<std::string> ReadFile(const Disk& disk, const std::string& path);
 absl::Status ReplaceFile(const Disk& disk, const std::string& path, std::string_view bytes);
 
@@ -123,7 +122,7 @@ absl::StatusOr<std::vector<std::string>> ListDirectory(const Disk& disk, const s
 // For cleaning up, where a file that stays behind does no harm.
 void RemoveIfPossible(const Disk& disk, const std::string& path) noexcept;
 
-// For a file that is in use: fails with Reason::kStopped if `path` no longer leads to it.
+// Fails with Reason::kStopped if `path` no longer leads to the open file that has this `id`.
 absl::Status CheckInPlace(const Disk& disk, const std::string& path, FileId id);
 
 // The end of the name of any file that is still being written.
@@ -133,7 +132,7 @@ inline constexpr std::string_view kScratchSuffix = ".scratch";
 // Both must be on the same volume, and each of a store's folders may be a volume of its own.
 absl::Status Install(const Disk& disk, const File& scratch, const std::string& path);
 
-// The last step of that, for a file or a directory that is synced already.
+// Renames durably. This is Install's last step, for a file or directory that is synced already.
 absl::Status Rename(const Disk& disk, const std::string& from, const std::string& to);
 
 absl::Status IoError(std::string_view action, std::string_view path, int error);

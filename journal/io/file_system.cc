@@ -27,7 +27,7 @@ FileSystem& FileSystem::Posix() {
 }
 
 int64_t FileSystem::Open(const Place& place, int flags) {
-  // O_NONBLOCK, or a pipe in a file's place would hang the open. Files ignore it.
+  // Without O_NONBLOCK, a FIFO at this path would hang the open. Regular files ignore the flag.
   const int fd = openat(place.at, place.path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, kFileMode);
   if (fd < 0 || fd > STDERR_FILENO) return OrErrno(fd);
   // The process has closed a standard stream. What it prints there must not land in the store.

@@ -59,16 +59,16 @@ class FileSystem {
   // A path that leads to the open file whatever has become of its name. LMDB opens only paths.
   virtual std::string PathOf(int fd);
 
-  // Shared and read-only. It shows later writes, and outlives the descriptor and the name.
+  // The mapping is shared and read-only. It shows later writes, and outlives the fd and the name.
   virtual int64_t Map(int fd, size_t size, const char*& address);
   virtual void Unmap(const char* address, size_t size);
 
-  virtual int64_t Stat(const Place& place,
-                       Attributes& attributes);  // Of `at`, if there is no path.
+  // With an empty path, examines the open file `place.at` itself.
+  virtual int64_t Stat(const Place& place, Attributes& attributes);
   virtual int64_t MakeDirectory(const Place& place);
   virtual int64_t List(const Place& place, std::vector<std::string>& names);
   virtual int64_t Rename(const Place& from, const Place& to);
-  virtual int64_t Remove(const Place& place);  // A file.
+  virtual int64_t Remove(const Place& place);  // Only files, not directories.
 };
 
 }  // namespace epochal::journal

@@ -7,7 +7,7 @@
 
 namespace epochal::journal {
 
-// Ticks until it is destroyed, which waits for a tick in progress.
+// Ticks until it is destroyed. The destructor waits for a tick in progress.
 class Timer {
  public:
   virtual ~Timer() = default;
@@ -18,8 +18,8 @@ class Timers {
   static Timers& Real();
   virtual ~Timers() = default;
 
-  // The time since boot. Unlike steady_clock it goes on while the machine is suspended, as the
-  // clocks do by which etcd ends a lease.
+  // The time since boot. Unlike steady_clock it goes on while the machine is suspended, as do the
+  // clocks by which etcd expires a lease.
   virtual std::chrono::nanoseconds Now() = 0;
 
   // `tick` must not throw. A real timer calls it on a thread of its own.

@@ -17,8 +17,8 @@ constexpr size_t kMaxPinned = 200;
 
 absl::Status AddLogs(Listing& listing) {
   const Disk& disk = listing.disk;
-  // A listing can miss a file that appears meanwhile and yet see a later one. The second is
-  // complete up to the newest in the first.
+  // A directory listing can miss a file that is created meanwhile, yet show a later one. So list
+  // twice: the second listing is complete up to the newest file in the first.
   ASSIGN_OR_RETURN(const auto first, ListLogs(disk, listing.directory));
   ASSIGN_OR_RETURN(const auto second, ListLogs(disk, listing.directory));
   for (const uint64_t index : second) {

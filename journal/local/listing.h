@@ -17,11 +17,11 @@ namespace epochal::journal {
 // Files are named by an index in 20 digits, so that names sort in index order.
 std::string IndexedName(uint64_t index, std::string_view suffix);
 
-// The indexes that such files in `folder` have, ascending. A missing folder has none.
+// The indexes of the files in `folder` that IndexedName named, ascending. None if it is missing.
 absl::StatusOr<std::vector<uint64_t>> ListIndexed(const Disk& disk, const std::string& folder,
                                                   std::string_view suffix);
 
-// `directory` is the store's throughout. A log file is named by its first index.
+// In this header, `directory` is the store's directory. A log file is named by its first index.
 std::string LogFolder(const std::string& directory);
 std::string LogPath(const std::string& directory, uint64_t first_index);
 absl::StatusOr<std::vector<uint64_t>> ListLogs(const Disk& disk, const std::string& directory);
@@ -36,7 +36,7 @@ struct LogPlace {
   uint64_t offset = 0;  // Of the next frame.
 };
 
-// `end` must come from a cursor on files.
+// `end` must come from a cursor of a local journal.
 inline LogPlace PlaceOf(const End& end) { return std::any_cast<LogPlace>(end.bookmark); }
 
 // A journal in files at one moment.

@@ -36,7 +36,7 @@ std::string MarkPath(const std::string& directory) { return directory + "/mark";
 absl::StatusOr<MarkReading> ReadMark(const Disk& disk, const std::string& directory) {
   ASSIGN_OR_RETURN(const File file, File::Open(disk, MarkPath(directory), File::Mode::kRead));
   // A slot can be caught in the middle of a write, so damage counts only once it reads the same
-  // twice. A writer that was descheduled just then is waited for by the sync between the reads.
+  // twice. The sync between the reads waits for a writer that was descheduled in mid-write.
   std::string previous;
   while (true) {
     std::string bytes(kSlots * kBlockBytes, '\0');

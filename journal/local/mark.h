@@ -17,7 +17,7 @@ struct Mark {
 
   Identity identity;
   uint64_t sequence = 0;    // Counts the writes. Its lowest bit is the slot.
-  uint64_t oldest_log = 0;  // Older ones are trimmed, even if their files are still there.
+  uint64_t oldest_log = 0;  // Older log files count as trimmed, even if they still exist.
   uint64_t active_log = 0;  // Recorded before the log file's first frame.
   Position acknowledged;    // The journal reaches at least this far.
 };
@@ -29,10 +29,10 @@ struct MarkReading {
   absl::Status flaw;  // Damage to the slot that was not needed.
 };
 
-// The newer of the slots that verify. Safe beside a writer.
+// Returns the newer of the slots that verify. Safe to call while a writer updates the mark.
 absl::StatusOr<MarkReading> ReadMark(const Disk& disk, const std::string& directory);
 
-// Makes the file, whose existence is what makes the directory a store.
+// Creates the mark file, whose existence is what makes the directory a store.
 absl::Status CreateMark(const Disk& disk, const std::string& directory, Mark mark);
 
 // Durably writes `mark`, whose sequence is one more than that of the last write that succeeded.

@@ -73,7 +73,7 @@ absl::Status Reader::OpenLog(size_t at) {
   end_ = {.position = header.start, .log = log.first_index, .offset = kBlockBytes};
   if (InLastLog()) {
     auto uncached = File::Open(listing_.disk, path, File::Mode::kReadUncached);
-    // If it was trimmed meanwhile, all its frames were synced and the cache will do.
+    // If the log file was trimmed meanwhile, all its frames were synced, so cached reads are safe.
     if (!absl::IsNotFound(uncached.status())) {
       ASSIGN_OR_RETURN(uncached_, std::move(uncached));
     }
@@ -132,7 +132,7 @@ absl::Status Reader::ReadFrames(Chunk& chunk) {
   }
   end_.offset += size;
   disk_bytes_ += size;
-  // Their writer may not have synced them, and what is shown must never be taken back.
+  // Frames past the mark may not be synced yet, and a record once returned must never be lost.
   return beyond_mark && size > 0 ? file_->Sync() : absl::OkStatus();
 }
 
@@ -190,7 +190,7 @@ Findings Reader::FindingsAt(const Remainder& remainder) const {
 
 // Called when no good frame is next in the file.
 absl::Status Reader::LeaveLog(Buffer& buffer) {
-  // A reader that polls does not scan the rest. If there is damage, the mark will soon pass it.
+  // A polling reader skips the scan. Any damage here is found once the mark has moved past it.
   if (range_.resume && BeyondMark(end_.position)) {
     done_ = true;
     return absl::OkStatus();

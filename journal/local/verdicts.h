@@ -4,7 +4,7 @@
 
 namespace epochal::journal {
 
-// How the file after this one starts, compared with the index that should come next.
+// Where the next log file starts, compared with the index that should come next.
 enum class NextLog { kNone, kAdjoins, kLeavesGap, kOverlaps };
 
 struct Findings {
@@ -16,10 +16,10 @@ struct Findings {
 };
 
 enum class Verdict {
-  kGoOn,        // With the next file.
+  kGoOn,        // Go on with the next log file.
   kEnd,         // Whatever follows is a write that was never acknowledged.
   kLookAgain,   // A writer may have been busy with the frame.
-  kLostFrames,  // This and the next two are damage.
+  kLostFrames,  // kLostFrames, kLostLog and kOverlap all mean damage.
   kLostLog,
   kOverlap,
 };

@@ -36,7 +36,7 @@ class Counted {
   Node* get() const { return node_; }
   Node* operator->() const { return node_; }
 
-  // Needs a node. The load acquires, so that another owner's last read precedes a write here.
+  // Must not be null. The load acquires, so that another owner's last read precedes a write here.
   bool shared() const { return node_->owners.load(std::memory_order_acquire) != 1; }
 
  private:

@@ -35,8 +35,8 @@ class CowMap {
     size_t at_;
   };
 
-  // A map of `size` entries, in linear time. `fill` is given a function from a rank to that entry,
-  // and must set every one, in any order, so that the keys ascend.
+  // Builds a map of `size` entries in linear time. `fill` is given a function from a rank to that
+  // entry. It must set every entry, in any order, so that the keys ascend with the rank.
   template <typename Fill>
   static CowMap Ranked(size_t size, const Fill& fill) {
     CowMap map;

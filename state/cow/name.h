@@ -9,7 +9,7 @@
 
 namespace epochal::state {
 
-// An immutable text behind one pointer, which its copies share. A partition's name stands in its
+// An immutable text behind one pointer, which its copies share. A partition's name appears in its
 // view, in the index of sources and in a refresh; as strings they would double a view's memory.
 class Name {
  public:
@@ -21,7 +21,7 @@ class Name {
     if (empty()) return {};
     return {reinterpret_cast<const char*>(head_.get() + 1), head_->size};
   }
-  // NOLINTNEXTLINE(google-explicit-constructor): as std::string has it.
+  // NOLINTNEXTLINE(google-explicit-constructor): implicit, as std::string's conversion is.
   operator std::string_view() const { return text(); }
 
   bool operator==(std::string_view other) const { return text() == other; }
@@ -34,7 +34,7 @@ class Name {
   }
 
  private:
-  struct Head {  // The text follows it.
+  struct Head {  // The text follows the Head in the same allocation.
     static void* operator new(size_t head_bytes, std::string_view text) {
       return ::operator new(head_bytes + text.size());
     }

@@ -1,4 +1,4 @@
-// What the savers and loaders of views and of tables share. See image_values.h for the whole.
+// What the savers and loaders of views and of tables share. values.h is the entry point.
 #pragma once
 
 #include <functional>
@@ -13,7 +13,7 @@ namespace epochal::state {
 
 using EntryBuilder = wire::ImageEntry::Builder;
 
-// Once the sink has failed, the rest is skipped.
+// Writes an image's values to a sink. Once the sink has failed, Put does nothing.
 class Saver {
  public:
   explicit Saver(const ImageSink& sink) : sink_(sink) {}
@@ -31,7 +31,7 @@ class Saver {
   absl::Status status_;
 };
 
-// Yields the values that follow an entry, and throws at the end.
+// Yields the next of the values that follow an entry. Throws if there is none.
 using NextValue = std::function<std::string_view()>;
 
 // Cap'n Proto's getters throw on bad bytes, so the checks beside them do the same.
@@ -45,7 +45,7 @@ Enum EnumOf(Stored stored, Enum last) {
   return static_cast<Enum>(stored);
 }
 
-// Entries come in order, so one that does not is repeated or misplaced.
+// Adds `key` at the end of `map`. An image is sorted, so this throws if `key` is out of order.
 template <typename Key, typename Value, typename K>
 Value& AddLast(CowMap<Key, Value>& map, const K& key) {
   Expect(map.empty() || map.back().first < key, "names are out of order");

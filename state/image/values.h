@@ -16,7 +16,7 @@ namespace epochal::state {
 struct ImageValue {
   uint64_t checksum = 0;       // XXH3 of the body.
   std::string_view body;       // An ImageEntry in canonical form, or a page.
-  const Page* page = nullptr;  // That page.
+  const Page* page = nullptr;  // Set if the body is a page.
 };
 
 using ImageSink = std::function<absl::Status(std::string_view key, ImageValue value)>;

@@ -39,7 +39,7 @@ void ForEachSource(StoredSources stored, const Visit& visit) {
   }
 }
 
-// Most syncs change little, and this spares the other partitions any copying.
+// Most syncs change few partitions, and this check saves copying the unchanged ones.
 bool AreSame(const std::vector<Source>& sources, StoredSources stored) {
   size_t at = 0;
   bool same = true;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view kFirst;  // Before every name.
 
-// Of the pairs that start with `first`.
+// The second names of the pairs in `map` whose first name is `first`.
 template <typename Map>
 std::vector<Name> Seconds(const Map& map, std::string_view first) {
   std::vector<Name> seconds;
@@ -40,7 +40,7 @@ struct Base {
   size_t readers = 0;
 };
 
-// Lists the distinct base partitions, and for each reading the number of its own.
+// Lists the distinct base partitions, and where in `bases` each source from ForEachReading is.
 void ListBases(const CowMap<std::string, Cow<View>>& views, std::vector<Base>& bases,
                std::vector<uint32_t>& base_of_reading) {
   // A slot has its hash, so that the set can grow without a cache miss for each name.

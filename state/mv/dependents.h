@@ -1,5 +1,5 @@
-// Who reads each base table, so that a change to one visits only the views and partitions that it
-// hits. It follows from the views, and is neither stored nor hashed.
+// An index from each base table to its readers, so that a change visits only the views and
+// partitions that it affects. It is derived from the views, and is neither stored nor hashed.
 #pragma once
 
 #include <cstdint>
@@ -13,14 +13,14 @@ namespace epochal::state {
 
 class Dependents {
  public:
-  // Of all these views. Unlike adding them one by one, it takes time linear in their sources.
+  // Indexes all of `views`. Unlike adding them one by one, it takes time linear in their sources.
   static Dependents Of(const CowMap<std::string, Cow<View>>& views);
 
-  // A view with all its partitions. It must be removed as it was added.
+  // Add or remove a view with all its partitions. Remove must see the view as it is indexed.
   void Add(const View& view);
   void Remove(const View& view);
 
-  // One partition of a view that has been added. Call Review after the last.
+  // Add or remove one partition of an indexed view. Call Review after the last such change.
   void Add(const View& view, const Name& partition, const std::vector<Source>& sources);
   void Remove(const View& view, const Name& partition, const std::vector<Source>& sources);
 
@@ -30,17 +30,17 @@ class Dependents {
   // Follows the renaming of a base table, once the view and its partitions have the new name.
   void Rename(const View& view, const Name& from, const Name& to);
 
-  // Lists are sorted.
+  // The views that have `table` as a base table. This list and those below are sorted.
 
   std::vector<Name> ViewsOn(std::string_view table) const;
 
-  // The views that a change to any partition of the table hits, be it among their sources or not.
+  // The views that a change to any partition of the table affects, even one not in their sources.
   std::vector<Name> ViewsExposedTo(std::string_view table) const;
 
   // Whether some partition of the view has the table in its sources.
   bool HasSources(std::string_view table, std::string_view view) const;
 
-  // The views and their partitions that read that base partition, or else any of the table.
+  // The (view, partition) pairs that read `base_partition`, or without it any part of the table.
   std::vector<std::pair<Name, Name>> ReadersOf(
       std::string_view table, std::optional<std::string_view> base_partition) const;
 

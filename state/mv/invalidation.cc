@@ -1,4 +1,4 @@
-// Placing a change on the views and partitions that it makes wrong.
+// Finds the views and partitions that a change makes stale, and invalidates or raises them.
 #include <array>
 #include <map>
 

@@ -9,7 +9,7 @@ namespace epochal::state {
 
 absl::StatusOr<View*> MutableView(capnp::Text::Reader name, State& state);
 
-// The same, but refuses a view that is not incrementally maintained.
+// Like MutableView, but refuses a view that is not incrementally maintained.
 absl::StatusOr<View*> MutableIvmView(capnp::Text::Reader name, State& state);
 
 absl::Status CheckPartitionsExist(const View& view, schema::NameList::Reader names);

@@ -30,7 +30,7 @@ std::string ReasonFor(wire::BeginRefresh::Reader op, const View& view) {
   return fmt::format("refresh {}: {}", ViewOf(op.getTask()), why);
 }
 
-// The view, if the operation's task is the one that runs there.
+// Returns the operation's view, or kStale unless the operation's task is its running refresh.
 template <typename Op>
 absl::StatusOr<View*> RefreshingView(Op op, State& state) {
   ASSIGN_OR_RETURN(View* const view, MutableView(op.getMv(), state));
@@ -68,7 +68,7 @@ Outcome Handle(wire::BeginRefresh::Reader op, Context& context) {
     }
   }
 
-  // Raised first, so that a crash in mid-rebuild leaves them dirty.
+  // Clean partitions are raised before their rebuild, so that a crash during it leaves them dirty.
   const Cow<Cause> cause = NewCause(context, ReasonFor(op, *view));
   for (const auto& entry : refresh.pending) plan.rebuild.emplace_back(entry.first);
   for (const std::string_view name : plan.rebuild) {

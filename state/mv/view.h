@@ -38,14 +38,14 @@ struct Source {
 
 struct PartitionState {
   Epochs epochs;
-  Cow<Cause> cause;             // Shared by all that one operation raised. Empty while clean.
+  Cow<Cause> cause;  // Shared by the partitions that one operation raised. Empty while clean.
   std::vector<Source> sources;  // Sorted. None means unknown.
 };
 
 struct Refresh {
   struct Pending {
     uint64_t captured = 0;   // The epoch that its commit publishes.
-    bool requested = false;  // The request asked for it.
+    bool requested = false;  // BeginRefresh asked for this partition, by name or by mode.
   };
 
   std::string task;
@@ -62,9 +62,9 @@ struct View {
   bool ivm = true;
   bool sync_window = false;
   uint64_t task_history = 0;
-  std::vector<Name> base_tables;      // Sorted,
-  std::vector<Name> excluded_tables;  // and so are these.
-  std::optional<std::string> detail;  // The state is schemaChange while there is one.
+  std::vector<Name> base_tables;      // Sorted.
+  std::vector<Name> excluded_tables;  // Sorted.
+  std::optional<std::string> detail;  // Why the view is invalid. Nothing while it is valid.
   CowMap<Name, PartitionState> partitions;
   TaskHistory history;
   std::optional<Refresh> refresh;
@@ -72,23 +72,23 @@ struct View {
   ViewState state() const { return detail ? ViewState::kSchemaChange : ViewState::kNormal; }
 };
 
-// In a sorted list. Null if it is not there.
+// Finds `name` in `names`, which must be sorted. Returns null if it is absent.
 const Name* FindName(const std::vector<Name>& names, std::string_view name);
 
-// Whether changes to that base table's partitions concern the view.
+// Whether changes to the partitions of the base table `table` affect the view.
 bool Follows(const View& view, std::string_view table);
 
 // Whether the view has exactly these partitions and sources, so that a sync would change nothing.
 bool IsAlignedTo(const View& view, const PartitionSources& partitions);
 
-// The two kinds of invalidation.
+// Raise makes one partition dirty. Invalidate marks the whole view, and cancels its refresh.
 void Raise(PartitionState& partition, const Cow<Cause>& cause);
 void Invalidate(View& view, std::string_view reason);
 
-// Moves the running refresh to the history. `outcome` lacks what the refresh knows.
+// Moves the running refresh to the history. It supplies the id and start time of `outcome`.
 void EndRefresh(View& view, Task outcome);
 
-// Detached values for readers.
+// Copies for readers, which share nothing with the state.
 ViewInfo Describe(const View& view);
 ViewPartition Describe(std::string_view name, const PartitionState& partition);
 

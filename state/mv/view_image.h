@@ -5,14 +5,14 @@
 
 namespace epochal::state {
 
-// In the form that the release of that level reads.
+// Saves the view in the form that releases at store level `level` can read.
 void SaveView(const std::string& key, const View& view, int level, Saver& saver);
 
 class ViewLoader {
  public:
   explicit ViewLoader(State& state) : state_(state) {}
 
-  // Returns false if the entry is no part of a view. Throws if it makes no sense.
+  // Returns false if the entry is no part of a view. Throws if it is malformed.
   bool Add(wire::ImageEntry::Reader entry);
 
  private:

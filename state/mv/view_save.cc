@@ -41,7 +41,7 @@ void SetView(const View& view, wire::ImageView::Builder out) {
   if (view.detail) out.setDetail(TextOf(*view.detail));
 }
 
-// Each once, because one long reason can raise every partition.
+// Saves each cause once, because one long reason can raise every partition. Returns their numbers.
 CauseNumbers PutCauses(const std::string& key, const View& view, Saver& saver) {
   CauseNumbers numbers;
   for (const auto& entry : view.partitions) {

@@ -30,7 +30,7 @@ absl::StatusOr<Target> TargetOf(Op op, Context& context) {
   return target;
 }
 
-// Whether a table of that type takes such a value. Integers widen.
+// Whether a table of type `table` accepts values of type `value`. Integers widen to doubles.
 inline bool Takes(ComparisonType table, ComparisonType value) {
   return table == value || (table == ComparisonType::kDouble && value == ComparisonType::kLong);
 }

@@ -40,19 +40,19 @@ struct Partition {
 Partition NewPartition(const TableConfig& config, uint64_t key_seed,
                        const std::shared_ptr<PageMemory>& memory);
 
-// From the keys, in one pass.
+// Computes the digest from the keys, in one pass.
 KeyDigest ComputeDigest(const Partition& partition);
 
-// To be told of every row that a key is given.
+// Keeps `floors` true. Must be called for every row that becomes a key's current row.
 void LowerFloors(Partition& partition, uint64_t value_bits, bool deleted);
 
-// False if the key has none.
+// The key's previous location. The Entry converts to false if there is none.
 Entry FindPrevious(const Partition& partition, std::string_view key);
 
-// The copy's valid docs, and those that previous locations point to. Ascending.
+// The segment's valid docs, and its docs that previous locations point to, in ascending order.
 std::vector<uint32_t> DocsToReload(SegmentId id, const Segment& segment, const KeyMap& previous);
 
-// Detached values for readers.
+// Copies for readers, which share nothing with the state.
 PartitionInfo Describe(const Partition& partition);
 KeyLocation Describe(const Partition& partition, const Location& location);
 std::optional<KeyLocation> FindKey(const Partition& partition, std::string_view key);

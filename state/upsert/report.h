@@ -14,17 +14,17 @@ namespace epochal::state {
 
 inline constexpr size_t kReportsKept = 8;
 
-// A digest as only its buckets that are not zero. In full, that of ten keys would take 2 KiB.
+// A digest that stores only its nonzero buckets. A full digest takes 2 KiB even for ten keys.
 struct SparseDigest {
   static SparseDigest Of(const KeyDigest& digest);
   KeyDigest Expand() const;
 
-  std::vector<uint8_t> buckets;  // Their numbers, ascending.
+  std::vector<uint8_t> buckets;  // The numbers of the nonzero buckets, ascending.
   std::vector<uint64_t> words;
   uint64_t entries = 0;
 };
 
-// A Report in a form that shares with the one before it whatever segments have not changed.
+// A Report in a form that shares its unchanged segments with the previous report.
 struct KeptReport {
   Report Expand() const;
 

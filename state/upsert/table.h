@@ -17,7 +17,7 @@ struct Table {
   CowMap<uint32_t, Cow<Partition>> partitions;
 };
 
-// From a createTable or an image's table, whose members are alike.
+// Reads the config from a createTable or from an image's table, which have the same members.
 template <typename Stored>
 TableConfig ConfigOf(Stored stored, wire::Parallel parallel) {
   return {static_cast<ComparisonType>(stored.getComparisonType()),

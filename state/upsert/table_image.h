@@ -12,7 +12,7 @@ class TableLoader {
   TableLoader(State& state, const NextValue& next, std::shared_ptr<const PageSource> source)
       : state_(state), next_(next), source_(std::move(source)) {}
 
-  // Returns false if the entry is no part of a table. Throws if it makes no sense.
+  // Returns false if the entry is no part of a table. Throws if it is malformed.
   bool Add(wire::ImageEntry::Reader entry);
 
  private:

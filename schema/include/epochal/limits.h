@@ -15,7 +15,7 @@ inline constexpr size_t kMaxNameBytes = 1024;
 // A primary key, a string comparison value, or an error text.
 inline constexpr size_t kMaxTextBytes = size_t{64} << 10;
 
-// One encoded operation. Bounds a commit's memory and how long it holds up the others.
+// One encoded operation. Bounds a commit's memory and how long it delays other commits.
 inline constexpr size_t kMaxOperationBytes = size_t{32} << 20;
 
 // The docs in a segment, and a partition's number. Hosts keep both in 32-bit signed integers.

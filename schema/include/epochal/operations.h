@@ -26,7 +26,7 @@ using Operation =
                  AlterTable, StopConsuming, ContinueSegment, Rewind, SweepKeys, RebuildTable,
                  ConfirmRebuild>;
 
-// An operation's position among those alternatives.
+// The position of `Op` among the alternatives of Operation.
 template <typename Op, size_t kAt = 0>
 constexpr size_t AlternativeOf() {
   if constexpr (std::is_same_v<Op, std::variant_alternative_t<kAt, Operation>>) {

@@ -21,7 +21,7 @@ struct Record {
   std::string_view key{};  // Any bytes.
   ValueView value{};       // An integer, a finite double, or UTF-8.
   bool deleted = false;    // A tombstone.
-  // When loading a segment, a higher doc than the next skips rows.
+  // The row's number, when loading a segment. By default the next; a higher one skips rows.
   std::optional<uint32_t> doc{};
 };
 
@@ -59,7 +59,7 @@ class Records {
   std::vector<uint64_t> values_;
   std::string strings_;
   std::vector<uint8_t> deletes_;  // Ends at the last tombstone.
-  std::vector<uint32_t> docs_;    // Ends at the last record that names one.
+  std::vector<uint32_t> docs_;    // Ends at the last record that names its doc.
 };
 
 }  // namespace epochal

@@ -38,15 +38,15 @@ struct Report {
   struct Segment {
     std::string name;
     uint32_t valid_doc_count = 0;
-    uint64_t fingerprint = 0;  // Of the valid docs.
+    uint64_t fingerprint = 0;  // A hash of the valid docs.
   };
 
   uint64_t index = 0;
   std::optional<Stream> consuming;
   KeyDigest digest;
-  std::vector<Segment> segments;  // The sealed ones, by name.
-  bool stable = true;  // If a segment was loading, it is not, and the digest's buckets are zeros.
-  std::map<std::string, uint64_t> committing;  // Those segments' offsets.
+  std::vector<Segment> segments;  // The sealed segments, sorted by name.
+  bool stable = true;  // False if a segment was loading. The digest's buckets are then zeros.
+  std::map<std::string, uint64_t> committing;  // The offset of each committing segment.
 };
 
 struct Committed {
@@ -55,7 +55,7 @@ struct Committed {
 
 // Lists of names in results are sorted, and hold no repeats.
 
-// Only the views that the change hit.
+// Lists only the views that the change affected.
 struct BaseChanged : Committed {
   std::map<std::string, std::vector<std::string>> raised;  // Partitions, by view.
   std::vector<std::string> invalidated;
@@ -66,13 +66,13 @@ enum class Route : uint16_t { kIncremental, kPartitions, kComplete };
 
 struct RefreshPlanned : Committed {
   Route route = Route::kIncremental;
-  std::vector<std::string> rebuild;   // From the base tables. They are now pending.
-  std::vector<std::string> catch_up;  // From the stream.
+  std::vector<std::string> rebuild;   // Partitions to rebuild from base tables. Now pending.
+  std::vector<std::string> catch_up;  // Partitions to catch up from the stream.
 };
 
 struct BatchCommitted : Committed {
   std::vector<std::string> published;
-  std::vector<std::string> skipped;  // They were not pending.
+  std::vector<std::string> skipped;  // The named partitions that were not pending.
 };
 
 struct RefreshFinished : Committed {
@@ -85,22 +85,22 @@ struct KeyLocation {
   uint32_t doc = 0;
   Value value;
   bool deleted = false;
-  bool outgoing = false;  // It is in the copy that a load is replacing.
+  bool outgoing = false;  // The row is in the segment copy that a load is replacing.
 
   bool operator==(const KeyLocation&) const = default;
 };
 
 struct RecordOutcome {
-  std::optional<uint32_t> doc;  // Nothing if it was dropped as out of order.
+  std::optional<uint32_t> doc;  // Nothing if the record was dropped as out of order.
   bool won = false;
-  // The row that it took its key from, which may be an earlier one of the same batch. This is what
-  // a partial upsert merges with.
+  // The row that the record took its key from, which may be an earlier record of the same batch. A
+  // partial upsert merges with this row.
   std::optional<KeyLocation> displaced;
 };
 
 struct RecordsAdded : Committed {
-  uint64_t out_of_order = 0;           // The records that lost to a higher value.
-  uint64_t inconsistent = 0;           // Those that met their key in rows that a download may undo.
+  uint64_t out_of_order = 0;  // The records that lost to a higher value.
+  uint64_t inconsistent = 0;  // The records whose key was in a row that a download may undo.
   std::vector<RecordOutcome> records;  // In the batch's order.
 };
 
@@ -120,7 +120,7 @@ struct SnapshotTaken : Committed {
   std::shared_ptr<const Report> snapshot;  // Never null.
 };
 
-// Any of the above. Later releases add alternatives, so give a visitor a catch-all.
+// Any operation's result. Later releases add alternatives, so give a visitor a catch-all.
 using Result = std::variant<Committed, RecordsAdded, KeysReleased, SnapshotTaken, BaseChanged,
                             RefreshPlanned, BatchCommitted, RefreshFinished, KeysSwept>;
 

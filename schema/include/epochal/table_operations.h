@@ -19,9 +19,9 @@ enum class UpsertMode : uint16_t { kFull, kPartial };
 // What an order-sensitive table does about rows that one replica consumed beyond the committed
 // copy.
 enum class Consistency : uint16_t {
-  kRestricted,  // Refuses the forced stops that lead to them.
-  kProtected,   // Reverts their keys.
-  kUnsafe,      // Removes their keys, and counts that as inconsistent.
+  kRestricted,  // Refuses the forced stops that lead to such rows.
+  kProtected,   // Reverts the keys of such rows.
+  kUnsafe,      // Removes the keys of such rows, and counts that as inconsistent.
 };
 
 // Whether the next segment may consume while one is committing.
@@ -42,12 +42,12 @@ struct CreateTable {
   bool snapshot_metadata = true;  // Keep the key digest.
   // Level 3.
   UpsertMode upsert = UpsertMode::kFull;
-  bool drop_out_of_order = false;  // Such a record then takes no doc.
+  bool drop_out_of_order = false;  // If set, an out-of-order record takes no doc.
   bool rewindable = false;
   Consistency consistency = Consistency::kRestricted;
   uint64_t replication = 1;
   std::optional<Parallel> parallel{};  // By default never if order-sensitive, and otherwise always.
-  uint64_t metadata_ttl = 0;           // Both in the value's unit. 0 is off.
+  uint64_t metadata_ttl = 0;           // Both TTLs are in the comparison value's unit. 0 is off.
   uint64_t deleted_keys_ttl = 0;
 };
 
@@ -167,7 +167,8 @@ struct SweepKeys {
   using Result = KeysSwept;
   std::string table{};
   uint32_t partition = 0;
-  std::optional<std::variant<int64_t, double>> watermark{};  // Replaces the partition's first.
+  // If given, replaces the partition's watermark before the sweep.
+  std::optional<std::variant<int64_t, double>> watermark{};
 };
 
 // Empties a table that is not healthy, for the host to add its segments again.
@@ -176,13 +177,13 @@ struct RebuildTable {
   std::string table{};
 };
 
-// Makes a rebuilding table healthy. Give exactly one of the last two members.
+// Makes a rebuilding table healthy. Give exactly one of `digests` and `force`.
 struct ConfirmRebuild {
   using Result = Committed;
   std::string table{};
-  std::optional<std::map<uint32_t, uint64_t>>
-      digests{};                       // The total that each partition must have.
-  std::optional<std::string> force{};  // The reason to do without.
+  // The KeyDigest::total() that each partition must have.
+  std::optional<std::map<uint32_t, uint64_t>> digests{};
+  std::optional<std::string> force{};  // The reason to confirm without checking digests.
 };
 
 }  // namespace epochal

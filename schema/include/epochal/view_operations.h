@@ -11,7 +11,7 @@
 
 namespace epochal {
 
-// In an operation, neither their order nor repeats matter.
+// A list of names. In an operation, their order and any repeats do not matter.
 using Names = std::vector<std::string>;
 
 struct Epochs {
@@ -93,7 +93,7 @@ struct BaseChange {
   Names partitions{};  // None means the whole table.
 };
 
-// Raises the partitions, of which there must be some, or without the member invalidates the view.
+// Raises `partitions`, which must not be empty. If it is not given, invalidates the whole view.
 struct InvalidateMv {
   using Result = Committed;
   std::string mv{};
@@ -101,7 +101,7 @@ struct InvalidateMv {
   std::optional<Names> partitions{};
 };
 
-// In every view. Those that are not incrementally maintained are invalidated.
+// Renames the table in all its views, and invalidates those not incrementally maintained.
 struct RenameBaseTable {
   using Result = Committed;
   std::string from{};
@@ -124,7 +124,7 @@ struct BeginRefresh {
   std::string task{};
   Route mode = Route::kIncremental;
   Names partitions{};            // For Route::kPartitions only.
-  bool stream_unusable = false;  // It was lost or reset, so nothing can catch up.
+  bool stream_unusable = false;  // The stream was lost or reset, so nothing can catch up.
   std::optional<uint64_t> started_at{};
 };
 
@@ -136,7 +136,7 @@ struct BeginBatch {
   Names partitions{};
 };
 
-// The partitions' data is committed. Publishes their captured epochs.
+// Declares that the partitions' data is committed, and publishes their captured epochs.
 struct CommitBatch {
   using Result = BatchCommitted;
   std::string mv{};

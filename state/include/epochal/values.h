@@ -20,7 +20,7 @@ struct ViewPartition {
   std::string name;
   Epochs epochs;
   Sources sources;
-  std::optional<Cause> cause;  // Only while it is dirty, and not if the raw channel set it.
+  std::optional<Cause> cause;  // Set while it is dirty, unless the raw channel set its epochs.
 };
 
 struct TaskInfo : Task {
@@ -44,7 +44,7 @@ struct ViewInfo {
   std::vector<ViewPartition> partitions;  // By name.
   std::vector<TaskInfo> tasks;            // Oldest first.
   ViewState state = ViewState::kNormal;
-  std::optional<std::string> detail;  // Why the view was last invalidated, while it is.
+  std::optional<std::string> detail;  // While the view is invalid, why it was last invalidated.
   Names base_tables;
   Names excluded_tables;
   bool sync_window = false;
@@ -87,11 +87,11 @@ struct SegmentInfo {
   uint32_t queryable_doc_count = 0;  // The valid docs that are not tombstones.
   uint64_t start_offset = 0;         // Both offsets are 0 unless it is consuming or committing.
   uint64_t offset = 0;
-  Next next = Next::kBuild;  // While it is committing.
+  Next next = Next::kBuild;  // Meaningful only while the segment is committing.
 };
 
 struct PartitionInfo {
-  uint64_t key_count = 0;  // With the tombstones.
+  uint64_t key_count = 0;  // Includes the tombstones.
   std::optional<Value> watermark;
   uint64_t out_of_order = 0;
   std::vector<SegmentInfo> segments;  // By name.

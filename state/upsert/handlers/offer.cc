@@ -20,7 +20,7 @@ auto Comparable(RawValue value) {
 }
 
 // Takes a window of records through one step after another: the keys, the digest, the docs. A core
-// overlaps the turns of these short loops, as it could not those of one long one.
+// can overlap the iterations of these short loops, but not those of one long loop.
 //
 // `kPlain` leaves out all that only some tables and callers need. `consumed` is null for a load.
 template <ComparisonType kType, bool kPlain>
@@ -53,7 +53,8 @@ class Offer {
 
   // A row that has lost its key to a record.
   struct Displaced {
-    uint64_t value;  // A string is overwritten, so this is its part in the digest instead.
+    // A number's bits. For a string, which is overwritten, its digest contribution.
+    uint64_t value;
     SegmentId segment;
     uint32_t record;
     bool deleted;
@@ -162,7 +163,7 @@ class Offer {
     }
     for (size_t i = 0; i < displaced_; ++i) {
       const Displaced& old = displaced_rows_[i];
-      // For UpdateDocs. The hashing here hides the wait.
+      // Prefetches for UpdateDocs. The hashing in this loop hides the latency.
       __builtin_prefetch(partition_.segments[old.segment].valid.LikelyPlace(displaced_docs_[i]));
       if (old.deleted) continue;
       digest.buckets[batch_.hashes[old.record].key.bucket()] ^=
@@ -216,7 +217,7 @@ class Offer {
   const Batch batch_;
   RecordsAdded* const consumed_;
 
-  // Of the present window.
+  // The winners and the displaced rows of the current window.
   size_t won_ = 0;
   Column<uint32_t> won_records_;
   Column<uint32_t> won_docs_;

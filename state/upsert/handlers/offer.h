@@ -17,8 +17,8 @@ struct Batch {
   std::span<const RecordHash> hashes;
 };
 
-// Gives the records the segment's next docs, and adds to the counts in `result`. If that has room
-// for an outcome of each record, they are filled in.
+// Gives the records the segment's next docs, and adds to the counts in `result`. If
+// `result.records` has an element for each record, fills in their outcomes.
 void Consume(Partition& partition, const TableConfig& config, SegmentId id, Batch batch,
              RecordsAdded& result);
 
@@ -26,9 +26,9 @@ void Consume(Partition& partition, const TableConfig& config, SegmentId id, Batc
 using Rank = std::pair<uint64_t, std::string_view>;
 
 // Whether a record takes a key from the row that holds it, given how their values compare. A
-// consumed record wins a tie. Between loaded ones a tie goes to the later segment, so that the
-// order of loading does not matter, and a copy wins against another copy of itself. `ranks` returns
-// the record's and the holder's, and is called only if they decide.
+// consumed record wins a tie. For a loaded record a tie goes to the later segment, so that the
+// order of loading does not matter, and a new copy of a segment beats the old one. `ranks` returns
+// the record's Rank and the holder's, and is called only to break such a tie.
 template <typename Ranks>
 bool RecordWins(std::partial_ordering values, bool consumed, const Ranks& ranks) {
   if (std::is_neq(values) || consumed) return std::is_gteq(values);

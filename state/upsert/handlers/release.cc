@@ -41,7 +41,7 @@ bool Retire(Partition& partition, Entry entry, std::vector<Row>* saved) {
 
 void Compact(KeyMap& map, uint64_t& scanned) { scanned += map.Compact() * kScanPerMovedByte; }
 
-// Gives a key that the map lacks this row.
+// Inserts `row` as the current row of its key, which the key map must lack.
 void Restore(Partition& partition, const Row& row) {
   Location location = row.location;
   location.value.text = row.text;
@@ -58,8 +58,8 @@ void Restore(Partition& partition, const Row& row) {
   }
 }
 
-// Takes the `keys` keys out of the segments that are `doomed`, whose docs and counts it leaves to
-// the caller. Returns how many had a previous location.
+// Removes the keys of the segments that are `doomed`; `keys` is their number. The caller must
+// update those segments' docs and counts. Returns how many keys had a previous location.
 template <typename Predicate>
 uint64_t Evict(Partition& partition, uint64_t keys, const Predicate& doomed, bool revert,
                KeysReleased& result, uint64_t& scanned) {
@@ -99,7 +99,7 @@ void Release(Partition& partition, const TableConfig& config, SegmentId id, Keys
   const auto sum = [&](uint32_t Segment::*count) {
     return uint64_t{segments[id].*count} + (second != id ? segments[second].*count : 0);
   };
-  // First, so that no key is reverted into a copy that goes.
+  // Drop the previous locations first, so that no key is reverted into a copy being released.
   if (const uint64_t previous = sum(&Segment::previous_count); previous > 0) {
     scanned += partition.previous.RemoveIf(previous,
                                            [&goes](Entry entry) { return goes(entry.segment()); });

@@ -8,8 +8,8 @@
 
 namespace epochal::state {
 
-// Forgets a copy, and removes or reverts the keys that live in it. A loading copy takes the
-// outgoing one with it. Adds to the counts in `result`.
+// Removes a copy of a segment, and removes or reverts the keys that live in it. Releasing a loading
+// copy releases the outgoing one too. Adds to the counts in `result`.
 void Release(Partition& partition, const TableConfig& config, SegmentId id, KeysReleased& result,
              uint64_t& scanned);
 

@@ -126,7 +126,7 @@ Outcome Handle(wire::StartConsuming::Reader op, Context& context) {
   RETURN_IF_ERROR(CheckHealthy(ViewOf(op.getTable()), *table));
   ASSIGN_OR_RETURN(const Target target,
                    NewSegment(op, SegmentState::kConsuming, *table, context.state));
-  context.Visited(target.partition.segments.mutable_ids().size() / 16);  // Each was only looked at.
+  context.Visited(target.partition.segments.mutable_ids().size() / 16);  // Each was only read.
   Segment& segment = target.partition.segments.Mutable(target.id);
   segment.start_offset = segment.offset = op.getStartOffset();
   return context.committed;

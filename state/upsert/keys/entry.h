@@ -29,7 +29,7 @@ T LoadUnaligned(const char* bytes) {
   return value;
 }
 
-// A view of these bytes:
+// Points to an entry with this layout, with sizes in bytes:
 //
 //   8  a number's bits, or a string's size
 //   4  the doc; the top bit marks a tombstone
@@ -48,7 +48,7 @@ class Entry {
     return kHeadBytes + (key.size() >= kLongKey ? sizeof(uint32_t) : 0) + key.size() + text.size();
   }
 
-  // These write at `bytes`, which must have room.
+  // Write, Relocate and Kill change the entry at `bytes`, which must have room.
   static void Write(char* bytes, std::string_view key, const Location& location) {
     bytes[kKeySize] = static_cast<char>(std::min(key.size(), kLongKey));
     char* at = bytes + kHeadBytes;

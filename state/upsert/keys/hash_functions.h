@@ -19,12 +19,12 @@ inline constexpr uint32_t kBucketBits = 8;
   return XXH64(key.data(), key.size(), 0);
 }
 
-// With 0 for `plain`, everything but the bucket is still right.
+// A caller that does not need the bucket may pass 0 for `plain`: all other bits are still right.
 inline KeyHash CompleteHash(std::string_view key, uint64_t plain, uint64_t seed) {
   const uint64_t secret = XXH3_64bits_withSeed(key.data(), key.size(), seed);
-  // With even positions all pages would fill at once, and memory per key would swing by a factor
-  // of two. Bent to about 2^u - 1, one end of a bucket gets twice the keys of the other, so pages
-  // split one at a time and are 69% full on average at any size.
+  // With uniform positions all pages would fill at once, and memory per key would swing by a factor
+  // of two. Skewing them to about 2^u - 1 gives one end of a bucket twice the keys of the other, so
+  // pages split one at a time and are 69% full on average at any size.
   const uint64_t u = secret >> 32;
   const uint64_t bent = u - (u * (0xffffffff - u) >> 32) * 11 / 32;
   return {.plain = plain,
@@ -46,7 +46,7 @@ inline uint64_t Contribution(uint64_t plain, ComparisonType type, schema::RawVal
   return v ^ v >> 31;
 }
 
-// Puts a row into its bucket, or takes it out. Returns how many entries that was.
+// XORs a row into or out of its bucket. Returns the entries toggled: 1, or 0 for a tombstone.
 inline uint64_t Toggle(KeyDigest& digest, std::string_view key, ComparisonType type,
                        const Location& row) {
   if (row.deleted) return 0;

@@ -17,22 +17,22 @@ namespace epochal::state {
 // Any method that looks into a mapped page may throw Damage.
 class KeyMap {
  public:
-  // What Find learnt. Valid until the map changes.
+  // The result of Find. Valid until the map changes.
   struct Found {
     Entry entry;  // False if the key is new.
     uint32_t page = 0;
   };
 
   KeyMap() = default;
-  // Later pages take their memory where the page does that they come from.
+  // An empty map. All its pages, including later ones, allocate from `memory`.
   KeyMap(bool strings, uint64_t seed, std::shared_ptr<PageMemory> memory = nullptr);
-  // From an image. Throws Damage unless the pages cover all positions, in order.
+  // A map of an image's pages. Throws Damage unless they cover all positions, in order.
   KeyMap(bool strings, uint64_t seed, std::vector<Cow<Page>> pages);
 
   uint64_t size() const { return size_; }
   KeyHash Hash(std::string_view key) const { return HashKey(key, seed_); }
 
-  // In the order of their prefixes.
+  // The pages, in the order of their prefixes.
   std::vector<const Page*> pages() const;
 
   const Page& PageOf(KeyHash hash) const { return *pages_[PageNumber(hash)]; }
@@ -62,7 +62,7 @@ class KeyMap {
     return rebuilt;
   }
 
-  // `found` has an entry. No other entry moves, unless its page was shared.
+  // `found` must have an entry. No other entry moves, unless the page was shared or mapped.
   void Erase(Found found) {
     const size_t offset = pages_[found.page]->OffsetOf(found.entry);
     Writable(found.page).Remove(offset);
@@ -73,7 +73,7 @@ class KeyMap {
   // dead entries. Costs a look at each page's shape, and returns how many bytes it moved.
   uint64_t Compact();
 
-  // Puts in each page's place the one that `replacements` has for it, which holds the same bytes.
+  // Swaps each page that is a key of `replacements` for its value, which must hold the same bytes.
   using Replacements = std::unordered_map<const Page*, Cow<Page>>;
   void Replace(const Replacements& replacements);
 

@@ -55,7 +55,7 @@ uint64_t KeyMap::Compact() {
   if (pages_.empty()) return 0;
   const std::vector<const Page*> before = pages();
   std::vector<PageRun> runs;
-  // Fewer pages may not be as deep, and an image that is deeper would not load.
+  // Fewer pages lower MaxDepth, and an image of a deeper map would not load. Plan until it holds.
   for (size_t count = before.size();; count = runs.size()) {
     runs.clear();
     PlanRuns(before, 0, MaxDepth(count), runs);

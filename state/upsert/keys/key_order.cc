@@ -16,7 +16,7 @@ struct Item {
 constexpr size_t kPieceBytes = 7;
 constexpr size_t kPrefetchDistance = 16;
 
-// Seven bytes from `depth` on, then how many of them the key has. Orders as the keys do.
+// Packs seven bytes of the key from `depth` on, then how many it has. Pieces sort as keys do.
 uint64_t PieceOf(std::string_view key, size_t depth) {
   uint64_t bytes = 0;
   const size_t size = key.copy(reinterpret_cast<char*>(&bytes), kPieceBytes, depth);

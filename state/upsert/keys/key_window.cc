@@ -2,8 +2,8 @@
 
 namespace epochal::state {
 
-// Misses overlap only if nothing stands between them, so each step has a loop of its own. And they
-// are loads, because a core drops the prefetches that it has no room for.
+// Cache misses overlap only if little work separates them, so each step has its own loop. `fetch`
+// uses real loads, because a core drops the prefetches that it has no room for.
 [[gnu::flatten]] KeyWindow::KeyWindow(KeyMap& keys, std::span<const RecordHash> hashes,
                                       size_t key_bytes)
     : keys_(keys), hashes_(hashes) {

@@ -9,7 +9,7 @@
 namespace epochal::state {
 
 // Finds and sets the keys of a few records, whose cache misses it takes all at once beforehand.
-// Meanwhile nothing else may change or copy the map.
+// While the window is in use, nothing else may change or copy the map.
 class KeyWindow {
  public:
   static constexpr size_t kMaxSize = 128;
@@ -17,7 +17,7 @@ class KeyWindow {
   // `key_bytes` is the size of a typical key.
   KeyWindow(KeyMap& keys, std::span<const RecordHash> hashes, size_t key_bytes);
 
-  // As KeyMap's, for the key of record `i`.
+  // Find, Set and Erase work as KeyMap's do, on the key of record `i`.
   KeyMap::Found Find(size_t i, std::string_view key) const {
     const Entry guess(places_[i], keys_.strings_);
     if (writable_[i] && guess.HasKey(key) && !guess.dead()) return {guess, kGuessed};
@@ -45,7 +45,7 @@ class KeyWindow {
   KeyMap& keys_;
   const std::span<const RecordHash> hashes_;
   std::array<const char*, kMaxSize> places_;
-  // The place is an entry with the key's tag, in a page that may be written as it stands.
+  // Whether places_[i] is an entry with the key's tag, in a page that can be written in place.
   std::array<bool, kMaxSize> writable_;
 };
 

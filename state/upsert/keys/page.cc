@@ -120,7 +120,7 @@ char* Page::TryAppend(KeyHash hash, size_t entry_size) {
   return bytes;
 }
 
-// A key that comes and goes takes its old slot again, or its searches would grow ever longer.
+// A key that is removed and added again reuses its slot, or its searches would grow ever longer.
 char* Page::DeadSlot(KeyHash hash) const {
   for (uint32_t number = FirstGroup(hash);; number = NextGroup(number)) {
     char* group = Group(number);

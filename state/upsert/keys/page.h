@@ -22,8 +22,8 @@ namespace epochal::state {
 
 // What an image stores beside a page's bytes.
 struct PageShape {
-  uint32_t prefix = 0;  // The page has the keys whose position starts with
-  uint8_t depth = 0;    // this many bits of `prefix`.
+  uint32_t prefix = 0;  // The page holds the keys whose position starts with this prefix.
+  uint8_t depth = 0;    // How many leading bits of `prefix` count.
   uint8_t shift = 0;    // Entries are aligned to, and addressed in units of, 2^shift bytes.
   uint16_t groups = 0;
   uint32_t capacity = 0;
@@ -34,7 +34,7 @@ struct PageShape {
   // An empty shape for this many keys and bytes of entries, and some room to grow.
   static PageShape For(size_t keys, size_t entry_bytes);
 
-  // Whether that is too much for a page of kPageBytes, and enough keys to divide.
+  // Whether these keys are too much for a page of kPageBytes, and numerous enough to split.
   static bool ShouldSplit(size_t keys, size_t entry_bytes);
 };
 
@@ -71,14 +71,14 @@ class Page {
   // What removed entries still take.
   size_t dead_bytes() const { return size_ - EntriesBegin() - shape_.live_bytes; }
 
-  // Of bytes(). A mapped page checks the stored one again, so that damage is never signed afresh.
+  // Hashes bytes(). A mapped page throws on a mismatch, so damage never gets a fresh checksum.
   uint64_t Checksum() const;
 
   // Where a search for the key starts.
   const char* SlotsFor(KeyHash hash) const { return Group(FirstGroup(hash)); }
 
-  // The first entry that those slots show with the key's tag, or else where a new one would go.
-  // One byte there may be read, even before the page is checked.
+  // The first entry in the group `slots` with the key's tag, or else where a new entry would go.
+  // One byte at `place` may be read, even before the page is checked.
   struct Guess {
     const char* place;
     bool tagged;
@@ -86,8 +86,8 @@ class Page {
   Guess GuessEntry(const char* slots, KeyHash hash) const {
     const uint32_t matches = Match(slots, hash.tag);
     const size_t found = OffsetIn(slots, std::countr_zero(matches | 1U << (kGroupSlots - 1)));
-    const size_t unless_found =
-        matches != 0 ? 0 : SIZE_MAX;  // A branch would often be mispredicted.
+    // A mask, because a branch would often be mispredicted.
+    const size_t unless_found = matches != 0 ? 0 : SIZE_MAX;
     const size_t end = mapped() || size_ == shape_.capacity ? size_ - 1 : size_;
     return {data_ + std::min(found | unless_found, end), matches != 0};
   }
@@ -117,7 +117,7 @@ class Page {
 
   size_t OffsetOf(Entry entry) const { return entry.bytes() - data_; }
 
-  // The rest is for writable pages.
+  // The remaining public methods require a writable page.
 
   // Adds a key that the page lacks, unless there is no room.
   bool TryInsert(std::string_view key, KeyHash hash, const Location& location) {
@@ -126,7 +126,7 @@ class Page {
     return bytes != nullptr;
   }
 
-  // Adds an entry of another page. The shape must have been made with it in mind.
+  // Copies in an entry of another page. This page's shape must have been sized to include it.
   void Adopt(Entry entry, KeyHash hash) {
     const size_t size = entry.size();
     char* bytes = TryAppend(hash, size);
@@ -174,7 +174,7 @@ class Page {
   bool InPageMemory() const { return memory_ != nullptr && shape_.capacity == kPageBytes; }
   char* Allocate() const;
 
-  // Takes a slot and zeroed room for an entry, or returns null.
+  // Takes a slot and room for an entry, and zeroes the entry's padding. Returns null if full.
   char* TryAppend(KeyHash hash, size_t entry_size);
   char* DeadSlot(KeyHash hash) const;
 

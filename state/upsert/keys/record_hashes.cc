@@ -11,9 +11,9 @@ KeyHash HashKey(std::string_view key, uint64_t seed) {
 [[gnu::flatten]] void HashRecords(const schema::RecordBatch& records, uint64_t seed,
                                   std::vector<RecordHash>& hashes) {
   hashes.resize(records.size());
-  const schema::RecordBatch batch = records;  // A copy, which no store can alias.
+  const schema::RecordBatch batch = records;  // A local copy, which no write can alias.
   const std::span<RecordHash> all(hashes);
-  // Three short loops, whose turns a core can overlap.
+  // Three short loops, whose iterations a core can overlap.
   for (size_t i = 0; i < all.size(); ++i) all[i].key.plain = PlainHash(batch.key(i));
   for (size_t i = 0; i < all.size(); ++i)
     all[i].key = CompleteHash(batch.key(i), all[i].key.plain, seed);

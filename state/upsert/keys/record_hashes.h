@@ -12,8 +12,8 @@ namespace epochal::state {
 struct KeyHash {
   uint64_t plain = 0;     // The digest's hash, which anyone can compute.
   uint32_t position = 0;  // The digest's bucket, then 24 secret bits. A prefix of it is the page's.
-  uint16_t group = 0;     // Secret: where in its page the search starts,
-  uint16_t tag = 0;       // and what it looks for. Never 0.
+  uint16_t group = 0;     // Secret. Chooses the group of slots at which a search starts.
+  uint16_t tag = 0;       // Secret. What a search compares in each slot. Never 0.
 
   size_t bucket() const { return plain >> 56; }
 };

@@ -38,7 +38,7 @@ size_t DocSet::AddBlock(uint32_t doc) {
   return SearchWord(doc);
 }
 
-// A few may stay: a set that lacks no block finds its words without a search.
+// Does nothing unless over a quarter are empty: a set without gaps finds its words with no search.
 void DocSet::DropEmptyBlocks() {
   emptied_words_ = 0;
   const auto words_of = [this](size_t at) {

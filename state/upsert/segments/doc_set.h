@@ -19,7 +19,7 @@ class DocSet {
   static constexpr uint32_t kBlockDocs = 4096;
   static constexpr uint32_t kBlockWords = kBlockDocs / 64;
 
-  // From the parts that blocks() and words() gave, unless they make no sense.
+  // Rebuilds a set from its blocks() and words(). Returns nothing if they are malformed.
   static std::optional<DocSet> From(std::span<const uint32_t> blocks,
                                     std::span<const uint64_t> words);
 
@@ -32,7 +32,7 @@ class DocSet {
     return word != kNoWord && (words_[word] >> (doc % 64) & 1) != 0;
   }
 
-  // For a prefetch. It is right unless docs were skipped.
+  // The address of the doc's word, for a prefetch. It is right unless an earlier block is absent.
   const void* LikelyPlace(uint32_t doc) const {
     return words_.data() + std::min<size_t>(doc / 64, words_.size());
   }
@@ -55,11 +55,11 @@ class DocSet {
     NoteRemoval(words_[word] == 0 ? 1 : 0);
   }
 
-  // The same for many docs, at a fraction of the cost. Those to add are ascending.
+  // Add or remove many docs, at a fraction of the cost per doc. AddAll needs ascending docs.
   void AddAll(std::span<const uint32_t> docs);
   void RemoveAll(std::span<const uint32_t> docs);
 
-  // Ascending.
+  // Visits the docs in ascending order.
   template <typename Visit>
   void ForEach(const Visit& visit) const {
     for (size_t word = 0; word < words_.size(); ++word) {
@@ -76,7 +76,7 @@ class DocSet {
  private:
   static constexpr size_t kNoWord = SIZE_MAX;
 
-  // Threads that read one snapshot may fill it in at the same time.
+  // A cached fingerprint. Atomic, because threads that read one copy may fill it in concurrently.
   struct KnownHash {
     KnownHash() = default;
     KnownHash(const KnownHash& other) noexcept { *this = other; }
@@ -101,13 +101,13 @@ class DocSet {
 
   size_t WordOf(uint32_t doc) const {
     const uint32_t block = doc / kBlockDocs;
-    // Unless docs were skipped, a block is at its own number.
+    // Unless an earlier block is absent, a block's position in `blocks_` is its number.
     return block < blocks_.size() && blocks_[block] == block ? doc / 64 : SearchWord(doc);
   }
   size_t SearchWord(uint32_t doc) const;
   size_t AddBlock(uint32_t doc);
 
-  std::vector<uint32_t> blocks_;  // Their numbers, ascending.
+  std::vector<uint32_t> blocks_;  // The numbers of the stored blocks, ascending.
   std::vector<uint64_t> words_;
   uint32_t size_ = 0;
   uint32_t emptied_words_ = 0;  // Since the last look for empty blocks.

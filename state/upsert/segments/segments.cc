@@ -102,7 +102,7 @@ void Segments::Remove(SegmentId id) {
   } else {
     by_name_.Erase(segment->name);
   }
-  summaries_.Erase(segment->name);  // A successor is still loading, and has none yet.
+  summaries_.Erase(segment->name);  // A successor is still loading, so it has no summary yet.
   if (--sequences_[segment->sequence] == 0) sequences_.Erase(segment->sequence);
   if (loading_ == id) loading_.reset();
 }

@@ -14,7 +14,7 @@
 
 namespace epochal::state {
 
-// One copy of a segment. The first four members change only through Segments.
+// One copy of a segment. `name`, `state`, `sequence` and `outgoing` change only through Segments.
 struct Segment {
   std::string name;
   SegmentState state = SegmentState::kSealed;
@@ -25,9 +25,9 @@ struct Segment {
   uint64_t offset = 0;
   uint32_t doc_count = 0;
   uint32_t key_count = 0;  // The keys that live here. Releasing a copy without any needs no scan.
-  uint32_t previous_count = 0;  // Likewise, the previous locations that point here.
-  DocSet valid{};               // Those keys' docs, and the docs of keys that expired.
-  DocSet tombstones{};          // Among the valid docs.
+  uint32_t previous_count = 0;  // The previous locations that point here. 0 needs no scan.
+  DocSet valid{};               // The docs of the keys that live here, and of expired keys.
+  DocSet tombstones{};          // The valid docs that are tombstones.
 
   bool is_mutable() const {
     return state == SegmentState::kConsuming || state == SegmentState::kCommitting;
@@ -36,7 +36,7 @@ struct Segment {
 
 SegmentInfo Describe(const Segment& segment);
 
-// Ascending.
+// The segment's valid docs, in ascending order.
 std::vector<uint32_t> ListDocs(const Segment& segment, bool with_tombstones);
 
 // What a report says of a sealed segment's valid docs.
@@ -48,23 +48,23 @@ struct DocsSummary {
 };
 using SealedSummaries = CowMap<Name, DocsSummary>;
 
-// A copy takes O(1), and holds no keys.
+// All copies of a partition's segments, without their keys. Copying this object takes O(1).
 class Segments {
  public:
-  // Without the outgoing copy.
+  // by_name() and size() leave out the outgoing copy.
   const CowMap<std::string, SegmentId>& by_name() const { return by_name_; }
   size_t size() const { return by_name_.size(); }
 
-  // With it.
+  // The consuming and committing copies, including an outgoing one.
   const std::vector<SegmentId>& mutable_ids() const { return copies_->mutable_ids; }
 
   std::optional<SegmentId> loading() const { return loading_; }
   std::optional<SegmentId> outgoing() const { return outgoing_; }
 
-  // One more than the highest, or 0.
+  // One more than the highest sequence, or 0 if there are no segments.
   uint64_t NextSequence() const { return sequences_.empty() ? 0 : sequences_.back().first + 1; }
 
-  // An id comes from a stored page, so these throw Damage if it names no copy.
+  // An id comes from a stored page, so these accessors throw Damage if it names no copy.
   SegmentId Checked(SegmentId id) const {
     if (!Has(id)) [[unlikely]] {
       ThrowUnknown(id);
@@ -79,8 +79,8 @@ class Segments {
     return copies.by_id[id].Mutable();
   }
 
-  // Of the sealed segments. Visits only the copies that have changed since the last call, and adds
-  // them and their valid docs to the counts.
+  // Returns the sealed segments' summaries. Visits only the copies that have changed since the last
+  // call, and adds them to `visited_copies` and their valid docs to `visited_docs`.
   const SealedSummaries& Summarize(uint64_t& visited_copies, uint64_t& visited_docs);
 
   // Visits every copy with its id, by name, and an outgoing one before its successor.
@@ -92,9 +92,9 @@ class Segments {
     }
   }
 
-  // Adds a copy. One that has its name becomes outgoing.
+  // Adds a copy of a segment. An existing copy of the same name becomes outgoing.
   SegmentId Add(Segment segment);
-  // For an image, which gives ids in ascending order.
+  // Adds a copy under a given id, for loading an image, whose ids ascend.
   void AddAt(SegmentId id, Segment segment);
 
   void Stop(SegmentId id, Next next);
@@ -118,7 +118,7 @@ class Segments {
 
   Cow<Copies> copies_ = Cow<Copies>::Make();
   CowMap<std::string, SegmentId> by_name_;
-  CowMap<uint64_t, uint32_t> sequences_;  // How many copies have each.
+  CowMap<uint64_t, uint32_t> sequences_;  // How many copies have each sequence.
   SealedSummaries summaries_;
   std::optional<SegmentId> loading_;
   std::optional<SegmentId> outgoing_;
