@@ -22,8 +22,8 @@ using Env = std::unique_ptr<MDB_env, Closer>;
 using Txn = std::unique_ptr<MDB_txn, Closer>;
 using Cursor = std::unique_ptr<MDB_cursor, Closer>;
 
-// LMDB's result is an errno if it is positive, and its own complaint about the file if negative. It
-// sees only files whose checksums have passed, so one that it does not recognise is not damaged.
+// Converts an LMDB result: an errno if positive, and LMDB's own error if negative. LMDB sees only
+// files whose checksums have passed, so a file that it does not recognise is not damaged.
 inline absl::Status Check(int result, std::string_view action, std::string_view path) {
   if (result == MDB_SUCCESS) return absl::OkStatus();
   if (result > 0) return journal::IoError(action, path, result);
@@ -38,8 +38,8 @@ inline absl::Status Check(int result, std::string_view action, std::string_view 
   return Fail(Error::kIo, "cannot {} {}: {}", action, path, mdb_strerror(result));
 }
 
-// A database that is one file and is never shared with a writer. LMDB opens the file again, and
-// must get this very one even if its name has gone to another.
+// Opens a single-file database that is never shared with a writer. LMDB reopens the file by path,
+// so it is given DirectPath(), which reaches this file even if its name now belongs to another.
 inline absl::StatusOr<Env> OpenEnv(const journal::File& file, unsigned flags, size_t map_bytes) {
   MDB_env* raw = nullptr;
   int result = mdb_env_create(&raw);

@@ -29,7 +29,7 @@ void Log(const Logger& logger, Severity severity, std::string_view message) noex
                          Printable(message));
     }
   } catch (...) {
-    // There is nowhere left to report it, and it must not stop a recovery or a checkpoint.
+    // A failure to log cannot be reported, and must not stop a recovery or a checkpoint.
   }
 }
 

@@ -33,7 +33,7 @@ constexpr size_t kUsedPagesPerStocked = 16;
 
 }  // namespace
 
-// Stands in the room that a slab's pages leave at its end, so freeing a page allocates nothing.
+// A slab's bookkeeping. It lives after the slab's last page, so freeing a page allocates nothing.
 struct Slab {
   static Slab& Of(char* memory) {
     char* begin = memory - reinterpret_cast<uintptr_t>(memory) % kSlabBytes;
@@ -77,7 +77,7 @@ void UnmapSlab(Slab& slab) {
 // Gives the stocked pages' memory back, but for the edges that they share with their neighbours.
 void Release(Slab& slab) {
   const auto unit = static_cast<size_t>(getpagesize());
-  madvise(slab.begin(), kSlabBytes, MADV_NOHUGEPAGE);  // Or the kernel would fill the holes again.
+  madvise(slab.begin(), kSlabBytes, MADV_NOHUGEPAGE);  // Stops the kernel from refilling the holes.
   for (uint32_t pages = slab.stocked; pages != 0; pages &= pages - 1) {
     const size_t offset = std::countr_zero(pages) * kPageBytes;
     const size_t from = (offset + unit - 1) / unit * unit;
@@ -96,7 +96,7 @@ void Unlist(Slab& slab) {
 
 }  // namespace
 
-// Every page keeps this alive, so all slabs are empty by now.
+// Every page keeps its SlabMemory alive, so all slabs are empty by now.
 SlabMemory::~SlabMemory() {
   while (with_stock_ != nullptr) Unstock(*with_stock_);
   while (DropSpare()) {
@@ -131,8 +131,8 @@ void SlabMemory::Free(char* page) noexcept {
   ++stocked_;
   --used_;
   Relist(slab);
-  // An empty slab stays only as part of a small stock, or a map on the edge would map and unmap
-  // it in turn.
+  // An empty slab is kept only as part of a small stock. Without that, a key map that hovers at a
+  // slab boundary would map and unmap the slab repeatedly.
   const bool empty = (slab.stocked | slab.released) == kAllPages;
   if (empty && (stocked_ > kLeastStock || slab.released != 0)) Unstock(slab);
   while (stocked_ > std::max(kLeastStock, used_ / kUsedPagesPerStocked)) Unstock(*with_stock_);

@@ -30,7 +30,7 @@ class SlabMemory : public state::PageMemory {
 
   size_t pages_in_use();
 
-  // Readies one slab, if the pages in use have been growing.
+  // Maps and pre-faults one spare slab, if the number of pages in use has been growing.
   void KeepAhead();
 
  private:
@@ -48,12 +48,12 @@ class SlabMemory : public state::PageMemory {
   Slab* with_stock_ ABSL_GUARDED_BY(mutex_) = nullptr;
   Slab* with_released_ ABSL_GUARDED_BY(mutex_) = nullptr;
   Slab* spares_ ABSL_GUARDED_BY(mutex_) = nullptr;
-  size_t used_ ABSL_GUARDED_BY(mutex_) = 0;  // Both count pages.
+  size_t used_ ABSL_GUARDED_BY(mutex_) = 0;  // used_ and stocked_ count pages.
   size_t stocked_ ABSL_GUARDED_BY(mutex_) = 0;
-  bool grew_ ABSL_GUARDED_BY(mutex_) = false;  // Since the last KeepAhead.
+  bool grew_ ABSL_GUARDED_BY(mutex_) = false;  // A slab was added since the last KeepAhead.
 };
 
-// Memory that is ready for pages. What is unused at its end goes back to the system.
+// Pre-faulted memory for future pages. The destructor returns what is unused to the system.
 class PageReserve {
  public:
   explicit PageReserve(std::shared_ptr<SlabMemory> memory) : memory_(std::move(memory)) {}
@@ -63,7 +63,7 @@ class PageReserve {
 
   size_t pages() const;
 
-  // Readies one more slab. If there is no memory, it releases all and returns false.
+  // Pre-faults one more slab. If memory runs out, releases the whole reserve and returns false.
   bool Grow();
 
  private:

@@ -1,4 +1,4 @@
-// For tests and benchmarks, which cannot go on after a failure: it is thrown.
+// Checks that throw on failure, for tests and benchmarks, which cannot go on after one.
 #pragma once
 
 #include <stdexcept>

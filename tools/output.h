@@ -30,7 +30,7 @@ class Output {
   // Reports any failure so far.
   absl::Status Flush();
 
-  // Sleeps, unless whoever reads the output goes away. Returns whether they have.
+  // Sleeps for `time`, or until the output's reader hangs up. Returns whether it has hung up.
   bool WaitForHangUp(std::chrono::milliseconds time) const;
 
  private:

@@ -13,12 +13,12 @@
 
 namespace epochal::tools {
 
-// A child process that is driven through pipes. One that still runs at the end is killed.
+// A child process that is driven through pipes. The destructor kills it if it still runs.
 class Process {
  public:
   struct Streams {
-    bool pipe_output = true;   // Otherwise it shares this process's stdout.
-    std::string error_file{};  // If empty, it shares this process's stderr.
+    bool pipe_output = true;   // If false, the child shares this process's stdout.
+    std::string error_file{};  // If empty, the child shares this process's stderr.
   };
 
   // Makes this process ignore SIGPIPE, so that a child that has gone shows as a failed Write.

@@ -1,4 +1,4 @@
-// Reading a store's operations without applying them. It works beside a writer.
+// Reads a store's operations without applying them. Safe while a writer has the store open.
 #pragma once
 
 #include <cstdint>
@@ -14,12 +14,12 @@ namespace epochal::replay {
 
 class History {
  public:
-  // From one index to another, by default all that are kept.
+  // Covers the indexes `from` to `to` inclusive, by default all that the store keeps.
   History(const Disk& disk, std::string directory, std::optional<uint64_t> from,
           std::optional<uint64_t> to, Remote* remote = nullptr);
 
-  // Visits the operations that there are by now and that no earlier call has. Those before any
-  // damage, or before the work of a newer release, are visited before the error.
+  // Visits the operations that exist now and that no earlier call has visited. On damage, or on
+  // data from a newer release, it first visits the operations before that point and then fails.
   absl::Status Read(const Visitor& visit);
 
   bool done() const { return after_ && *after_ >= last_; }

@@ -15,8 +15,8 @@ using journal::File;
 using journal::Identity;
 using journal::Listing;
 
-// The store that most of the files belong to, among those of the mark and of the log files. Images
-// add their votes, but decide alone only if nothing else can be read.
+// Returns the identity that most of the files have. The mark and the log files supply the
+// candidates. Images also vote, but supply candidates only if nothing else can be read.
 absl::StatusOr<Identity> ElectIdentity(const Listing& listing, std::vector<Identity> votes) {
   const Disk& disk = listing.disk;
   for (const Listing::Log& log : listing.logs) {
@@ -45,8 +45,8 @@ absl::StatusOr<Identity> ElectIdentity(const Listing& listing, std::vector<Ident
   return winner;
 }
 
-// Lists the journal as its mark does, and returns what is wrong with the mark if it goes by the
-// files instead.
+// Fills `listing` from the mark. If the mark is unusable, fills it from the log files instead, and
+// returns what is wrong with the mark.
 absl::StatusOr<std::optional<absl::Status>> ListAnyway(const Disk& disk,
                                                        const std::string& directory,
                                                        Listing& listing) {
@@ -102,7 +102,7 @@ void Note(const absl::Status& status, Diagnosis& diagnosis) {
 
 void Follow(uint64_t index, bool marked, const Progress& progress, Diagnosis& diagnosis) {
   const bool passed = !diagnosis.savable.empty() && index < diagnosis.savable.back().last;
-  if (passed && marked) return;  // Then VerifyStore has checked the image.
+  if (passed && marked) return;  // VerifyStore has checked this image.
   absl::StatusOr<Start> start = StartAt(diagnosis.journal, index);
   Note(start.status(), diagnosis);
   if (passed || !start.ok()) return;
@@ -123,7 +123,7 @@ void Follow(uint64_t index, bool marked, const Progress& progress, Diagnosis& di
        diagnosis);
 }
 
-// etcd keeps its keys whole, so there is one stretch: as far as a check of the history gets.
+// etcd never tears a value, so there is one stretch, which ends where VerifyStore stops.
 absl::StatusOr<Diagnosis> DiagnoseRemote(const Disk& disk, const std::string& directory,
                                          const Progress& progress, Remote& remote) {
   Diagnosis diagnosis;
@@ -170,7 +170,7 @@ absl::StatusOr<Diagnosis> Diagnose(const Disk& disk, const std::string& director
   const Listing& listing = diagnosis.journal;
   ASSIGN_OR_RETURN(std::vector<uint64_t> starts, ListImages(disk, directory));
   ASSIGN_OR_RETURN(const auto mark_fault, ListAnyway(disk, directory, diagnosis.journal));
-  // Going by a stranger's mark, the check would blame every other file.
+  // With a mark from another store, VerifyStore would report every other file as damaged.
   const absl::StatusOr<Verification> verified =
       mark_fault ? *mark_fault : VerifyStore(disk, directory, progress);
   Note(verified.status(), diagnosis);
@@ -186,7 +186,7 @@ absl::StatusOr<Diagnosis> Diagnose(const Disk& disk, const std::string& director
   for (const uint64_t index : starts) {
     if (index + 1 >= listing.mark.oldest_log) Follow(index, !mark_fault, progress, diagnosis);
   }
-  // That says nothing about the store, and it may have hidden any part of it.
+  // A lack of memory or descriptors is not damage, and may have hidden any part of the store.
   for (const absl::Status& failure : diagnosis.damage) {
     if (IsShortage(failure)) return failure;
   }

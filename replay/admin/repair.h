@@ -1,4 +1,4 @@
-// Finding what a damaged store can still vouch for. Nothing here writes to it.
+// Finds which states of a damaged store can be recovered. Nothing here writes to that store.
 #pragma once
 
 #include <cstdint>
@@ -12,8 +12,8 @@
 
 namespace epochal::replay {
 
-// Indexes whose states can be had: one that an image or the empty store gives, and those that the
-// journal leads on to without a gap.
+// A range of recoverable indexes. It starts at an image or at the empty store, and extends as far
+// as the journal continues without a gap.
 struct Stretch {
   uint64_t first = 0;
   uint64_t last = 0;
@@ -22,14 +22,14 @@ struct Stretch {
 };
 
 struct Diagnosis {
-  journal::Listing journal;          // As far as it could be made out.
-  Remote* remote = nullptr;          // Where the journal is instead, if it is not in files.
-  std::vector<absl::Status> damage;  // With what could not be read.
-  absl::Status too_new;              // Where a newer release's work begins, if it does.
+  journal::Listing journal;          // The log files, as far as they could be listed.
+  Remote* remote = nullptr;          // Null unless the journal is on etcd.
+  std::vector<absl::Status> damage;  // Includes the errors of unreadable files.
+  absl::Status too_new;              // Not OK if data from a newer release was found.
   std::vector<Stretch> savable;      // Ascending. One may start where the one before ends.
-  uint64_t reached = 0;              // The highest index that anything says the store had.
+  uint64_t reached = 0;              // The highest index of which any evidence remains.
 
-  // The first file that could not be read, and so may hold more than `savable` says.
+  // The error for the first unreadable file, which may hold more than `savable` says, or OK.
   absl::Status Unreadable() const;
 };
 

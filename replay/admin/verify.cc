@@ -42,7 +42,7 @@ class HistoryCheck {
       if (index < survey_.earliest_index()) continue;  // A trim has yet to delete it.
       RETURN_IF_ERROR(ReplayTo(index));
       const absl::Status checked = CheckImage(index);
-      if (absl::IsNotFound(checked)) continue;  // A trim just has.
+      if (absl::IsNotFound(checked)) continue;  // A trim has deleted it since it was listed.
       RETURN_IF_ERROR(Note(checked, result_));
       ++result_.images;
     }

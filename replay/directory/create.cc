@@ -14,7 +14,7 @@
 namespace epochal::replay {
 namespace {
 
-// What a writer leaves that has stored nothing yet, and what an empty volume comes with.
+// Whether the entry was left by a writer that stored nothing, or comes with an empty volume.
 bool IsDebris(const Disk& disk, const std::string& folder, const std::string& name) {
   const std::string path = fmt::format("{}/{}", folder, name);
   if (name == "lost+found" || path == RestoreStagingPath(folder)) return true;

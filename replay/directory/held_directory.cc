@@ -80,7 +80,7 @@ absl::StatusOr<HeldDirectory> HeldDirectory::Make(const Disk& disk, const std::s
 absl::Status HeldDirectory::Adopt() {
   lock_.KeepFile();
   RemoveLeftovers();
-  // An older release makes private files, so a store that its group reads is gone over each time.
+  // Older releases create private files, so a group-readable store is granted again on every open.
   absl::Status status;
   if (chosen_.readable_by || disk_.access()->group_reads) status = GrantAll();
   // A choice that could not be carried out is not recorded.
@@ -90,7 +90,7 @@ absl::Status HeldDirectory::Adopt() {
   return status;
 }
 
-// Whatever cannot be removed is in nobody's way.
+// Ignores failures, because a leftover that stays does no harm.
 void HeldDirectory::RemoveLeftovers() const {
   for (const std::string& folder : FoldersOf(path())) {
     for (const std::string& name :

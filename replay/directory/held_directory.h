@@ -9,24 +9,24 @@
 
 namespace epochal::replay {
 
-// A store's directory in the hands of its one writer. Files that are reached through disk() are
-// those of the directory that was locked, whatever becomes of its path. New ones belong to the
-// store's owner, also when root writes.
+// A store's directory, locked by its one writer. disk() reaches the directory that was locked, even
+// if its path is renamed or replaced. New files belong to the store's owner, even when root writes
+// them.
 class HeldDirectory {
  public:
-  // Fails with Reason::kLocked if another holds it. `chosen` wins over the recorded settings.
-  // Until Adopt, the directory is left as it was found.
+  // Locks the directory, or fails with Reason::kLocked if it is locked already. `chosen` overrides
+  // the recorded settings. Until Adopt, the directory is left as it was found.
   static absl::StatusOr<HeldDirectory> Take(const journal::Disk& disk, const std::string& path,
                                             const Settings& chosen = {});
 
-  // The same, but first makes the directory if need be, and its parents.
+  // Like Take, but first creates the directory and its parents if they are missing.
   static absl::StatusOr<HeldDirectory> Make(const journal::Disk& disk, const std::string& path,
                                             const Settings& chosen = {});
 
   HeldDirectory() = default;
 
-  // For when the directory is known to be a store: removes what killed writers left behind, gives
-  // the files their permissions, and records the settings.
+  // Removes what killed writers left behind, sets the files' permissions, and records the settings.
+  // Call it only once the directory is known to be a store.
   absl::Status Adopt();
 
   bool held() const { return lock_.held(); }
@@ -34,7 +34,7 @@ class HeldDirectory {
 
   const journal::Disk& disk() const { return disk_; }
   const std::string& path() const { return lock_.directory(); }
-  const Settings& settings() const { return settings_; }  // Without the defaults.
+  const Settings& settings() const { return settings_; }  // Defaults are not filled in.
 
  private:
   void RemoveLeftovers() const;

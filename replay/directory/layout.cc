@@ -49,7 +49,7 @@ absl::StatusOr<std::vector<uint64_t>> ListImages(const Disk& disk, const std::st
 absl::StatusOr<std::string> CleanPath(std::string path) {
   if (path.empty()) return Fail(Error::kInvalid, "the store's path is empty");
   if (path.find('\0') != std::string::npos) return Fail(Error::kInvalid, "the path holds a NUL");
-  // It is not repeated, since it may hold a secret.
+  // The error does not quote the URL, which may hold a secret.
   if (const size_t colon = path.find("://"); colon != std::string::npos && path.find('/') > colon) {
     return Fail(Error::kInvalid, "a local path is expected here, and not a URL");
   }
@@ -77,7 +77,7 @@ uint64_t Acknowledged(const Disk& disk, const std::string& directory,
   uint64_t acknowledged = journal.acknowledged();
   for (const uint64_t index : images) {
     if (index <= acknowledged) continue;
-    // Only a file that was renamed can say otherwise than its name.
+    // The header's index differs from the one in the name only if the file was renamed.
     const auto image = Image::Open(disk, ImagePath(directory, index));
     acknowledged = std::max(acknowledged, image.ok() ? image->header().position.index : index);
   }

@@ -33,7 +33,7 @@ std::string EtcdSettingsPath(const std::string& directory);
 // Where a restore into an existing directory keeps what it has fetched.
 std::string RestoreStagingPath(const std::string& directory);
 
-// What a store held at one moment.
+// A listing of a store's images and journal at one moment.
 struct Survey {
   Disk disk;
   std::string directory;
@@ -42,12 +42,12 @@ struct Survey {
 
   uint64_t acknowledged = 0;  // See Acknowledged.
 
-  // The lowest index at which the state can still be had.
+  // The lowest index whose state can still be recovered.
   uint64_t earliest_index() const { return journal->earliest_index(); }
 };
 
-// How far the journal must reach: to its mark, and to the images, which are written only once their
-// index is durable.
+// Returns the index that the journal must reach: that of its mark or of the newest image, since an
+// image is written only once its index is durable.
 uint64_t Acknowledged(const Disk& disk, const std::string& directory,
                       const journal::Journal& journal, const std::vector<uint64_t>& images);
 

@@ -31,7 +31,7 @@ void RemoveTree(const std::string& path) {
   std::filesystem::remove_all(path, ignored);
 }
 
-// Another user's, or a link, is not this process's to remove.
+// Removes unlocked scratch directories, but never symbolic links or those of another user.
 void RemoveAbandoned(const std::string& parent) {
   for (const std::string& name :
        journal::ListDirectory({}, parent).value_or(std::vector<std::string>())) {
@@ -45,7 +45,7 @@ void RemoveAbandoned(const std::string& parent) {
   }
 }
 
-// The standard library's error for a missing one would not name it.
+// Avoids std::filesystem::temp_directory_path, whose error does not name a missing directory.
 std::string TemporaryFolder() {
   const char* named = std::getenv("TMPDIR");
   return named == nullptr || *named == '\0' ? "/tmp" : named;

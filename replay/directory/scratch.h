@@ -1,4 +1,4 @@
-// Room for work in progress that does not outlast its process for long, even if that is killed.
+// Temporary directories and files that get cleaned up even if their process is killed.
 #pragma once
 
 #include <functional>
@@ -11,11 +11,11 @@
 
 namespace epochal::replay {
 
-// A new directory, removed at the end with all that it holds. It is locked meanwhile. Making one
-// also removes those in the same parent that are not locked, since their processes are dead.
+// A new directory, locked while this object lives and then removed with its contents. Creating one
+// also removes the unlocked scratch directories in the same parent, whose processes are dead.
 class Scratch {
  public:
-  // Both throw std::system_error if it cannot be made. The default parent is $TMPDIR or /tmp.
+  // The constructors throw std::system_error on failure. The default parent is $TMPDIR or /tmp.
   Scratch();
   explicit Scratch(const std::string& parent);
   Scratch(const Scratch&) = delete;
@@ -26,11 +26,11 @@ class Scratch {
   std::string operator/(std::string_view name) const { return path_ + "/" + std::string(name); }
 
  private:
-  journal::DirectoryLock lock_;  // On a directory around path_, which may itself become a store.
+  journal::DirectoryLock lock_;  // Locks the parent of path_, since path_ may become a store.
   std::string path_;
 };
 
-// Lets `fill` write a new file, which then takes the place of any at `path`, whole and durably.
+// Lets `fill` write a new file, and then installs it at `path` atomically and durably.
 absl::Status WriteWhole(const std::string& path,
                         const std::function<absl::Status(const journal::File&)>& fill);
 

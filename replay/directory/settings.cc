@@ -43,7 +43,7 @@ constexpr auto kSizeUnits = std::to_array<Unit>({{"TiB", uint64_t{1} << 40},
 constexpr auto kTimeUnits = std::to_array<Unit>(
     {{"d", 86'400}, {"h", 3600}, {"m", 60}, {"s", 1}, {"min", 60}, {"w", 604'800}});
 
-// A number, which may have a fraction, and a unit. `unlimited` is what that word stands for.
+// Parses a number, which may have a fraction, and a unit. "unlimited" parses as `unlimited`.
 std::optional<uint64_t> ParseAmount(const std::string& text, std::span<const Unit> units,
                                     uint64_t unlimited) {
   if (absl::EqualsIgnoreCase(text, kUnlimited)) return unlimited;

@@ -15,18 +15,18 @@
 
 namespace epochal::replay {
 
-// Each is absent unless somebody has chosen it. Options says what they mean.
+// A member is absent unless it was chosen explicitly. See Options for their meanings.
 struct Settings {
   static Settings Defaults();
 
-  // Those of the options that are not the default.
+  // Returns the settings for which `options` differs from the default.
   static Settings ChosenIn(const Options& options);
 
-  // These settings, and `weaker` wherever they are silent.
+  // Returns these settings, with the absent ones taken from `weaker`.
   Settings Over(const Settings& weaker) const;
 
-  // By the names and in the notation of the file and of `epochal settings`, such as "history" and
-  // "2GiB".
+  // Set and Texts use the names and notation of the settings file and of `epochal settings`, such
+  // as "history" and "2GiB".
   absl::Status Set(const std::string& name, const std::string& value);
   std::vector<std::pair<std::string, std::string>> Texts() const;
 

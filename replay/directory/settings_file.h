@@ -14,7 +14,7 @@ using SettingVisitor =
     std::function<absl::Status(const std::string& name, const std::string& value)>;
 
 // People may have edited the file, so any line ends, a byte-order mark, blank lines and # comments
-// are allowed. The visitor's errors get the file and the line. A missing file is kNotFound.
+// are allowed. Errors from `visit` gain the file and line number. A missing file is kNotFound.
 absl::Status ReadSettingsFile(const journal::Disk& disk, const std::string& path,
                               const SettingVisitor& visit);
 

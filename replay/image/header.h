@@ -15,7 +15,7 @@ namespace epochal::replay {
 struct ImageHeader {
   static constexpr std::string_view kKey = "header";
 
-  // From a stored value: a checksum and the body. `path` is for messages.
+  // Parses a stored value, which is a checksum and then the body. `path` is for messages.
   static absl::StatusOr<ImageHeader> Parse(std::string_view value, const std::string& path);
 
   std::string Body() const;
@@ -26,11 +26,11 @@ struct ImageHeader {
   uint64_t state_hash = 0;
 };
 
-// For a state whose journal stands at `position`. Takes a pass over all keys, and may throw
+// Returns the header of a state whose journal is at `position`. Reads all keys, and may throw
 // Damage.
 ImageHeader HeaderOf(const state::State& state, journal::StoreId store, journal::Position position);
 
-// Damage behind a good checksum has no better offset than the file's start.
+// Adds `path` to a kDamaged status, at offset 0: damage under a good checksum has no known offset.
 absl::Status InFile(const std::string& path, const absl::Status& status);
 
 }  // namespace epochal::replay

@@ -26,7 +26,7 @@ struct WrittenImage {
   std::vector<MappedPage> mapped;
 };
 
-// Writes images/<index>.image durably. A failure leaves no trace, unless that of a complete image.
+// Writes images/<index>.image durably. A failure leaves either nothing or a complete image.
 absl::StatusOr<WrittenImage> WriteImage(const Disk& disk, const std::string& directory,
                                         const state::State& state, const ImageHeader& header);
 
@@ -35,14 +35,14 @@ class Image {
   // Verifies the whole file before LMDB parses any of it.
   static absl::StatusOr<Image> Open(const Disk& disk, const std::string& path);
 
-  // The same for a store's image, which must also be what its name says.
+  // Opens and verifies a store's image, and also checks that it is at the index in its name.
   static absl::StatusOr<Image> Open(const Disk& disk, const std::string& directory, uint64_t index);
 
   // Maps the keys rather than reading them. The state keeps the file open while it needs it, and
   // gets page memory of its own.
   absl::StatusOr<state::State> Load() const;
 
-  // Maps one or more pages of a state from this image, which they were written to.
+  // Remaps a state's pages from this image, to which they were written. `pages` must not be empty.
   absl::StatusOr<state::KeyMap::Replacements> MapAgain(const std::vector<MappedPage>& pages) const;
 
   // kDamaged if the image was written by another store.

@@ -12,7 +12,7 @@
 
 namespace epochal::replay {
 
-// The part of a state that a reader is after: everything, unless a name is given.
+// The part of a state that a reader wants: everything, unless a name is given.
 struct Selection {
   std::optional<std::string> mv{};
   std::optional<std::string> table{};
@@ -25,10 +25,10 @@ struct Loaded {
   using Pages = std::vector<const state::Page*>;
 
   state::State state;
-  std::optional<uint64_t> state_hash{};  // If it is known without reading every key.
+  std::optional<uint64_t> state_hash{};  // Set if it is known without reading every key.
 
-  // To be called before keys are read: a bundle's pages come only on demand, and until then read as
-  // damaged.
+  // Call this before reading keys: a bundle's pages are fetched only on demand, and until then they
+  // read as damaged.
   std::function<absl::Status(const Pages&)> fetch = [](const Pages&) { return absl::OkStatus(); };
 };
 

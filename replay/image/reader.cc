@@ -108,7 +108,7 @@ absl::StatusOr<state::State> Image::Load() const {
     trail.Pass(lmdb::ViewOf(value));
     return lmdb::ViewOf(value);
   };
-  next();  // The header.
+  next();  // Skips the header.
   auto state = state::LoadState(next, NewPageSource(std::make_shared<SlabMemory>()));
   if (result != MDB_NOTFOUND) RETURN_IF_ERROR(lmdb::Check(result, "read", path_));
   RETURN_IF_ERROR(InFile(path_, state.status()));

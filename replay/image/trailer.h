@@ -9,7 +9,7 @@
 
 namespace epochal::replay {
 
-// Both return the size of the whole file.
+// AppendTrailer and VerifyTrailer return the size of the whole file.
 absl::StatusOr<uint64_t> AppendTrailer(const journal::File& file);
 absl::StatusOr<uint64_t> VerifyTrailer(const journal::File& file);
 

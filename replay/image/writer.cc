@@ -65,7 +65,7 @@ class DatabaseWriter {
 
   absl::Status Check(int result) const {
     if (result == EIO) {
-      // LMDB reports a short write so. Writing on from there shows its cause, such as a full disk.
+      // LMDB reports a short write as EIO. Writing further shows the cause, such as a full disk.
       ASSIGN_OR_RETURN(const uint64_t size, file_.Size());
       RETURN_IF_ERROR(file_.Write(size, std::string(kBatchBytes, '\0')));
     }
@@ -96,7 +96,7 @@ absl::StatusOr<WrittenImage> WriteImage(const Disk& disk, const std::string& dir
                                         const state::State& state, const ImageHeader& header) {
   EPOCHAL_CHECK(header.position.index == state.index);
   const std::string scratch = ImageScratchPath(directory);
-  // On a full disk, the journal needs that room more.
+  // Removes the scratch file after a failure: on a full disk, the journal needs the space.
   absl::Cleanup remove_scratch = [&] { journal::RemoveIfPossible(disk, scratch); };
   WrittenImage image;
   ASSIGN_OR_RETURN(const File file, File::Open(disk, scratch, File::Mode::kReplace));

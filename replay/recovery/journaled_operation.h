@@ -12,11 +12,11 @@
 namespace epochal::replay {
 
 struct JournaledOperation {
-  // As state::Prepare and state::Apply.
+  // Like state::Prepare and state::Apply, but errors go through Unreplayable.
   absl::Status Prepare(uint64_t key_seed, state::Prepared& prepared) const;
   absl::Status Apply(const state::Prepared& prepared, state::State& state, uint64_t& work) const;
 
-  // The error for it, given why this build cannot take it. OK if `why` is.
+  // Turns the reason why this operation cannot be replayed into the error to report. OK stays OK.
   absl::Status Unreplayable(const absl::Status& why) const noexcept;
 
   const journal::Chunk& chunk;

@@ -17,14 +17,14 @@ namespace epochal::replay {
 
 struct RecoveryRequest {
   enum class From {
-    kNewestImage,  // The newest that is sound and not past `at`.
+    kNewestImage,  // The newest image that is sound and not past `at`.
     kStart,        // No image: the journal must be whole.
     kEarliest,     // As far back as the history goes.
   };
 
   From from = From::kNewestImage;
   std::optional<uint64_t> at{};        // Stop at this index.
-  std::optional<uint64_t> key_seed{};  // For a state that starts empty. Random by default.
+  std::optional<uint64_t> key_seed{};  // Used if the state starts empty. Random by default.
   Progress progress{};
   Remote* remote = nullptr;
 };
@@ -32,16 +32,16 @@ struct RecoveryRequest {
 struct Recovery {
   Survey survey;
   state::State state;
-  std::optional<uint64_t> image;  // The index of the one that was used.
+  std::optional<uint64_t> image;  // The index of the image that was loaded, if any.
   uint64_t image_bytes = 0;
   uint64_t image_hash = 0;
-  journal::Range tail;  // What follows that image.
+  journal::Range tail;  // The part of the journal after the starting state.
   ReplayCounts counts;
-  journal::End end;                 // Unless the replay stopped at an index.
-  uint64_t disk_bytes = 0;          // Of the tail, under the same condition.
-  std::vector<absl::Status> flaws;  // Damage that was worked round.
+  journal::End end;                 // Not set if the request had `at`.
+  uint64_t disk_bytes = 0;          // The tail's size. Not set if the request had `at`.
+  std::vector<absl::Status> flaws;  // Damage that recovery worked around.
 
-  // For a replay that went to the end. See HeaderOf.
+  // The header of the recovered state. Valid only if the request had no `at`. See HeaderOf.
   ImageHeader Header() const {
     return HeaderOf(state, survey.journal->identity().id, end.position);
   }

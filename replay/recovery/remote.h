@@ -23,8 +23,8 @@ class Remote {
 
   virtual absl::StatusOr<std::shared_ptr<const journal::Journal>> List() = 0;
 
-  // For a replica that has no image to start from: the newest bundle that the journal continues, up
-  // to index `latest`.
+  // Loads the newest bundle, at or before index `latest`, from which the journal continues. Used
+  // when a replica has no image to start from.
   virtual absl::StatusOr<PlacedState> LoadBundle(uint64_t latest) = 0;
 };
 

@@ -10,7 +10,7 @@ namespace {
 // than this.
 constexpr size_t kKeptBatchBytes = size_t{6} << 20;
 
-// From this size on, an operation's hashes are worth moving from one place in a batch to another.
+// A vector of hashes of at least this size is worth moving to the operation that needs it.
 constexpr size_t kLargeBytes = size_t{64} << 10;
 
 size_t RoomOf(const std::vector<state::RecordHash>& hashes) {
@@ -106,7 +106,7 @@ absl::Status Replayer::Fill(Batch& batch) {
   if (batch.prepared.size() < batch.chunk.records.size()) {
     batch.prepared.resize(batch.chunk.records.size());
   }
-  // Large operations take over the large vectors, or each place would come to keep its own.
+  // Large operations reuse the large vectors. Otherwise every slot would end up with its own.
   std::vector<std::vector<state::RecordHash>> large;
   for (state::Prepared& prepared : batch.prepared) {
     if (RoomOf(prepared.hashes) >= kLargeBytes) large.push_back(std::move(prepared.hashes));

@@ -22,13 +22,13 @@ struct ReplayCounts {
   uint64_t work = 0;  // See state::Apply.
 };
 
-// Told the index that a replay has reached, and the one that it is known to be heading for.
+// Called with the index that a replay has reached, and the highest that it is known to reach.
 using Progress = std::function<void(uint64_t index, uint64_t goal)>;
 
-// Told of a stored operation.
+// Called with each journaled operation.
 using Visitor = std::function<void(const journal::Record&, const schema::Checked&)>;
 
-// A second thread reads, checks and hashes ahead of the caller's, which only applies.
+// A second thread reads, checks and hashes operations ahead, so the caller's thread only applies.
 class Replayer {
  public:
   static constexpr uint64_t kToTheEnd = UINT64_MAX;
@@ -40,13 +40,13 @@ class Replayer {
   Replayer& operator=(const Replayer&) = delete;
   ~Replayer();
 
-  // Applies operations until the state is at `index` or the journal ends. After an error in the
-  // journal, the state is at the last index before it. `visit` is told of each once it is applied.
+  // Applies operations until the state is at `index` or the journal ends, and calls `visit` after
+  // each. After an error in the journal, the state is at the last index before the error.
   absl::Status RunTo(uint64_t index, const Visitor& visit = {});
 
   const ReplayCounts& counts() const { return counts_; }
 
-  // Ends the replay. The reader may be ahead of the state, unless RunTo has met the journal's end.
+  // Ends the replay. The cursor may be ahead of the state, unless RunTo reached the journal's end.
   const journal::Cursor& Finish();
 
  private:
@@ -54,9 +54,9 @@ class Replayer {
     journal::Chunk chunk;
     std::vector<state::Prepared> prepared;  // The first `size` are in use.
     size_t size = 0;
-    size_t bytes = 0;  // Its memory, with what it keeps from earlier uses.
+    size_t bytes = 0;  // Memory held, including what is kept from earlier uses.
     bool last = false;
-    absl::Status status;  // Of what follows the last batch.
+    absl::Status status;  // In the last batch, the error that ended the reading, if any.
   };
 
   void ReadAhead();
@@ -82,7 +82,7 @@ class Replayer {
   uint64_t filled_ ABSL_GUARDED_BY(mutex_) = 0;
   uint64_t released_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t bytes_ahead_ ABSL_GUARDED_BY(mutex_) =
-      0;  // Of the batches that are filled and not released.
+      0;  // The memory of the batches that are filled and not yet released.
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   std::thread thread_;
 };

@@ -41,7 +41,7 @@ absl::StatusOr<BaseChangeGuard> RefreshGates::Change(Engine& engine,
     return Fail(Error::kTimeout, "a refresh or another change still holds {}", Tables(tables));
   }
   {
-    // Before the commit, so that no failure can come between them. A sync too many does no harm.
+    // Counted before the commit, so that no failure can skip it. An extra sync does no harm.
     const MutexLock lock(mutex_);
     ++changes_;
     for (const std::string& table : tables) last_change_[table] = changes_;
@@ -89,7 +89,7 @@ RefreshDriver::RefreshDriver(const std::shared_ptr<Engine>& engine,
       list_(std::move(list)) {}
 
 RefreshDriver::~RefreshDriver() {
-  // If this fails, the next refresh cancels it.
+  // Cancels an unfinished refresh. If that fails, the view's next refresh cancels it.
   PublicCall([this] {
     return plan_.index == 0 || finished_ ? absl::OkStatus()
                                          : Finish({.status = TaskStatus::kCancelled}).status();
@@ -102,7 +102,7 @@ absl::StatusOr<RunningRefresh> RefreshDriver::Start(const std::shared_ptr<Engine
                                                     Deadline deadline) {
   if (!list) return Fail(Error::kInvalid, "a refresh needs a function that lists the sources");
   auto driver = std::make_unique<RefreshDriver>(engine, gates, request, std::move(list));
-  // Once the last refresh's batches are out, its next ones find it cancelled before they read.
+  // Waits for the previous refresh's running batches. Later ones find it cancelled before reading.
   const NameLocks::Hold no_batch = gates->views().Exclude({request.mv}, deadline);
   if (no_batch == nullptr) {
     return Fail(Error::kTimeout, "another refresh of view {} is still at work", Quote(request.mv));
@@ -121,7 +121,7 @@ absl::StatusOr<RefreshDriver::HeldTables> RefreshDriver::HoldBaseTables(Deadline
     return Names(view->base_tables.begin(), view->base_tables.end());
   };
   ASSIGN_OR_RETURN(Names names, engine_.Read(base_tables));
-  // One may be renamed while this waits.
+  // Loops because a base table may be renamed during the wait.
   while (true) {
     HeldTables held{names, gates_->tables().Share(names, deadline)};
     if (held.hold == nullptr) {
@@ -150,7 +150,7 @@ absl::Status RefreshDriver::CheckRunning() {
               Quote(task_), Quote(mv_));
 }
 
-// A fresh capture takes in every change so far, so the sources that are read must too.
+// A new capture covers every base change so far, so the list of sources must be just as recent.
 absl::Status RefreshDriver::SyncIfBehind(const HeldTables& tables) {
   const MutexLock lock(sync_mutex_);
   const uint64_t last_change = gates_->LastChange(tables.names);
@@ -159,7 +159,7 @@ absl::Status RefreshDriver::SyncIfBehind(const HeldTables& tables) {
   ASSIGN_OR_RETURN(sync.partitions, list_());
   ASSIGN_OR_RETURN(state::View view, CopyView());
   const bool aligned = state::IsAlignedTo(view, sync.partitions);
-  view = {};  // Or the commit would have to copy what it changes.
+  view = {};  // Otherwise the commit would have to copy the parts that it changes.
   if (!aligned) RETURN_IF_ERROR(engine_.CommitTyped(sync).status());
   synced_after_ = last_change;
   return absl::OkStatus();
@@ -181,7 +181,7 @@ absl::Status RefreshDriver::Read(const Names& partitions, const BatchSteps& step
   RETURN_IF_ERROR(SyncIfBehind(tables));
   if (rebuild) RETURN_IF_ERROR(engine_.CommitTyped(BeginBatch{mv_, task_, partitions}).status());
 
-  // From the state and after the capture, since anyone may have synced.
+  // Reads the sources from the state after the capture, since another caller may have synced.
   PartitionSources batch;
   Names clean;
   ASSIGN_OR_RETURN(state::View view, CopyView());
@@ -205,7 +205,7 @@ absl::StatusOr<BatchCommitted> RefreshDriver::CommitEpochs(const Names& partitio
 }
 
 absl::Status RefreshDriver::Raise(const Names& partitions, std::string_view why) {
-  // One by one, because any of them may have been dropped.
+  // One operation per partition, because any of them may have been dropped.
   std::vector<Operation> raises;
   for (const std::string& name : partitions) {
     raises.emplace_back(InvalidateMv{mv_, fmt::format("refresh {} {}", task_, why), Names{name}});

@@ -1,4 +1,4 @@
-// What stands behind epochal/refresh.h.
+// The implementation of epochal/refresh.h.
 #pragma once
 
 #include <atomic>
@@ -18,14 +18,14 @@ namespace epochal::replay {
 // view, its tables, its turn.
 class RefreshGates {
  public:
-  // Commits the changes once nobody reads their tables.
+  // Waits until no refresh or other change holds the changes' tables, and commits the changes.
   absl::StatusOr<BaseChangeGuard> Change(Engine& engine, std::span<const TableChange> changes,
                                          Deadline deadline);
 
-  // A number that grows with each such change to any of the tables.
+  // Returns a number that grows whenever Change is called on any of the tables.
   uint64_t LastChange(const Names& tables);
 
-  // The index at which the view's newest refresh began. Task ids will not do: they can come back.
+  // The index at which the view's newest refresh began. Task ids would not do: they can be reused.
   void SetNewest(const std::string& mv, uint64_t index);
   bool IsNewest(const std::string& mv, uint64_t index);
 
@@ -89,7 +89,7 @@ class RefreshDriver {
 
   Mutex sync_mutex_;  // Held during a sync, and so while the host lists its sources.
   std::optional<uint64_t> synced_after_
-      ABSL_GUARDED_BY(sync_mutex_);  // The last change that the last sync took in.
+      ABSL_GUARDED_BY(sync_mutex_);  // The value of RefreshGates::LastChange at the last sync.
 };
 
 }  // namespace epochal::replay

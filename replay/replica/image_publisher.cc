@@ -22,7 +22,7 @@ absl::Status ImagePublisher::Compare(const Meta& meta) {
                   "`epochal diff` with --at-a and --at-b shows how; then attach a new directory",
                   directory_, index, own->second, *checkpoint.state_hash);
     }
-    // No hash is to come for those before it.
+    // The writer will record no more hashes for this index or earlier ones.
     unconfirmed_.erase(unconfirmed_.begin(), std::next(own));
   }
   return absl::OkStatus();
@@ -41,7 +41,7 @@ void ImagePublisher::Lead(std::shared_ptr<journal::etcd::Term> term) {
 absl::Status ImagePublisher::Saved(replay::Cut cut) {
   const auto& [state, header, as_writer] = cut;
   Note(state.index, header.state_hash);
-  // Before older images go, since this one may be the wrong one.
+  // Compares hashes before deleting older images, since the new image may have diverged.
   ASSIGN_OR_RETURN(const Meta meta, remote_->Look(state.index));
   RETURN_IF_ERROR(Compare(meta));
   RETURN_IF_ERROR(DeleteOldImages());

@@ -9,7 +9,7 @@
 
 namespace epochal::etcd {
 
-// What becomes of a replica's images. A follower compares their hashes with the writer's. The
+// The image policy of a replica. A follower compares its images' hashes with the writer's. The
 // writer records each hash in etcd, exports a bundle, and trims the journal. Both delete their old
 // images.
 class ImagePublisher : public replay::ImagePolicy {
@@ -26,13 +26,13 @@ class ImagePublisher : public replay::ImagePolicy {
   // Remembers this replica's hash at an index, until the writer's is known.
   void Note(uint64_t index, uint64_t state_hash);
 
-  // Takes in the writer's hashes. Fails with kDamaged if any disagrees with one that was noted.
+  // Compares the writer's hashes with those given to Note. Fails with kDamaged if any differ.
   absl::Status Compare(const Meta& meta);
 
-  // The first checkpoint that is still of interest to a replica at `index`.
+  // The lowest checkpoint index whose hash a replica at `index` still needs from etcd.
   uint64_t FirstWanted(uint64_t index);
 
-  // Gives it the term under which it writes to etcd, before the first cut of a writer.
+  // Sets the term under which checkpoints are written to etcd. Call it before a writer's first cut.
   void Lead(std::shared_ptr<journal::etcd::Term> term);
 
   absl::Status Saved(replay::Cut cut) override;

@@ -14,7 +14,7 @@ using journal::Disk;
 using journal::Identity;
 using journal::etcd::Term;
 
-// Records of one time share a frame, so that they keep it.
+// Copies a journal to etcd. A frame has one timestamp, so only records of equal time share one.
 absl::Status CopyHistory(const replay::Survey& from, const Term& term, Identity identity) {
   journal::Position head;
   journal::FrameBuilder frame;
@@ -36,8 +36,8 @@ absl::Status CopyHistory(const replay::Survey& from, const Term& term, Identity 
   }
 }
 
-// Holds the settings of a store that is about to appear in etcd. If the attempt fails after that,
-// the next knows the store for its own.
+// The file for the settings of a store that is about to appear in etcd. If Init fails after the
+// store appears, this file tells the next attempt that it created the store.
 std::string PendingPath(const std::string& directory) {
   return replay::EtcdSettingsPath(directory) + ".pending" + std::string(journal::kScratchSuffix);
 }
@@ -111,7 +111,7 @@ absl::StatusOr<bool> Attach(const Disk& disk, const std::string& directory, cons
   RETURN_IF_ERROR(journal::SyncDirectory(held.disk(), path + "/.."));
   RETURN_IF_ERROR(WriteSettings(held.disk(), replay::EtcdSettingsPath(path),
                                 {settings, IdText(meta.identity->id)}));
-  held.Adopt().IgnoreError();  // Opening the replica does that again, and says what fails.
+  held.Adopt().IgnoreError();  // Opening the replica adopts again, and reports any failure.
   return created;
 }
 

@@ -7,7 +7,7 @@
 
 namespace epochal::etcd {
 
-// As Init, on any file system.
+// Like Init, but reaches the directory through `disk`.
 absl::StatusOr<bool> InitOn(const journal::Disk& disk, const std::string& directory,
                             const Settings& settings, const ReplicaOptions& options);
 
@@ -16,11 +16,11 @@ struct Origin {
   std::string directory;
   replay::Remote* remote = nullptr;
   state::State state;
-  journal::Disk disk{};  // Of both directories.
+  journal::Disk disk{};  // Used for the origin's directory and for the new replica's.
 };
 
-// As Init, but the prefix must hold no store, and gets one with the origin's index and state: as a
-// bundle in the archive, or without an archive as a copy of all its history.
+// Like Init, but the prefix must hold no store. The new store gets the origin's index and state: as
+// a bundle in the archive, or without an archive as a copy of all the origin's history.
 absl::Status InitFrom(const Origin& origin, const std::string& directory, const Settings& settings,
                       const ReplicaOptions& options);
 

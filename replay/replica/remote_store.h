@@ -1,4 +1,4 @@
-// A replica's way to its journal in etcd, and to the bundles in its archive.
+// A replica's access to its journal in etcd, and to the bundles in its archive.
 #pragma once
 
 #include <memory>
@@ -15,7 +15,7 @@ using journal::etcd::Meta;
 
 class RemoteStore : public replay::Remote {
  public:
-  // Null for a directory that is no replica. Asks etcd nothing yet.
+  // Returns null if the directory is not a replica. Does not contact etcd.
   static absl::StatusOr<std::unique_ptr<RemoteStore>> Open(const std::string& directory,
                                                            const ReplicaOptions& options = {},
                                                            const journal::Disk& disk = {});
@@ -35,9 +35,9 @@ class RemoteStore : public replay::Remote {
   absl::StatusOr<std::shared_ptr<const journal::Journal>> List() override;
   absl::StatusOr<replay::PlacedState> LoadBundle(uint64_t latest) override;
 
-  // Writes a bundle into the archive, reads all of it back, and returns its URL. One that was
-  // `published` for this index may be the only copy, so it is replaced only if it is lost or
-  // damaged.
+  // Writes a bundle into the archive, reads all of it back, and returns its URL. `published` is the
+  // URL already recorded for this index, if any. That bundle may be the only copy, so it is
+  // replaced only if it is lost or damaged.
   absl::StatusOr<std::string> Export(const state::State& state, const replay::ImageHeader& header,
                                      const std::string& published = "") const;
 

@@ -11,19 +11,19 @@ namespace epochal::etcd {
 
 struct Recorded {
   Settings settings;
-  std::string store;  // Its id, so that another store under the same prefix is not taken for it.
+  std::string store;  // The store's id, to detect another store under the same prefix.
 };
 
 std::string IdText(journal::StoreId id);
 
-// Refuses what is malformed or holds a secret, and makes paths absolute.
+// Refuses settings that are malformed or hold a secret, and makes their paths absolute.
 absl::StatusOr<Settings> Checked(Settings settings);
 
-// `path` is the file's.
+// `path` names the settings file itself, not its directory.
 absl::Status WriteSettings(const journal::Disk& disk, const std::string& path,
                            const Recorded& recorded);
 
-// Nothing if there is no such file. People may have edited it.
+// Returns nullopt if the file is missing. Validates the settings, since people may edit them.
 absl::StatusOr<std::optional<Recorded>> ReadSettings(const journal::Disk& disk,
                                                      const std::string& path);
 

@@ -18,7 +18,7 @@ uint64_t Scramble(uint64_t number, int bits) {
   return number;
 }
 
-// The same for the numbers below `bound`.
+// A fixed random permutation of the numbers below `bound`.
 uint64_t Shuffle(uint64_t number, uint64_t bound) {
   do {
     number = Scramble(number, static_cast<int>(std::bit_width(bound)));

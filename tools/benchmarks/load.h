@@ -25,7 +25,7 @@ struct Load {
   bool string_values = false;
   uint32_t partitions = 1;  // Batches go to them in turn, and each has its own keys.
   bool partial = false;     // The table is partial and protected.
-  uint64_t sealed = 0;      // So many records come first, in a sealed segment of partition 0.
+  uint64_t sealed = 0;      // This many records come first, in a sealed segment of partition 0.
 
   void AppendKey(uint64_t record, std::string& out) const;
 

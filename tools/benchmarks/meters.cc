@@ -33,7 +33,7 @@ void WithFile(const std::string& path, const std::function<int(int fd)>& call) {
 }  // namespace
 
 MemoryMeter::MemoryMeter() {
-  malloc_trim(0);  // Or memory that was freed would be used again without being counted.
+  malloc_trim(0);  // Otherwise freed memory would be reused without being counted.
   Require((std::ofstream("/proc/self/clear_refs") << "5" << std::flush).good(),
           "cannot reset the peak memory");
   start_ = PeakResidentBytes();

@@ -15,7 +15,7 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
-// How far the process's resident memory has risen, at its peak, since this was made.
+// Measures the peak growth of the process's resident memory since construction.
 class MemoryMeter {
  public:
   MemoryMeter();

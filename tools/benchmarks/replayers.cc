@@ -98,7 +98,7 @@ class FlatTable {
 }  // namespace
 
 void WriteJournal(const Load& load, const std::string& directory) {
-  // At the lowest level that will do, so that an earlier build can replay it too.
+  // Uses the lowest level that supports the load, so that an older build can replay it too.
   const int level = load.partial || load.sealed > 0 ? 3 : 1;
   const auto store = Must(Store::Create(directory, {.level = level, .auto_checkpoint = false}));
   CreateTable table{kTable, load.string_values ? ComparisonType::kString : ComparisonType::kLong};

@@ -1,5 +1,5 @@
-// Three ways from a load to a table of its keys. Each is timed from nothing to the full table,
-// with getting its memory and without giving that back.
+// Three ways to build a table of keys from a load. Each is timed from nothing to the full table,
+// including the allocation of memory but not its release.
 #pragma once
 
 #include <string>
@@ -25,7 +25,7 @@ void WriteJournal(const Load& load, const std::string& directory);
 
 Replayed ReplayJournal(const std::string& directory);
 
-// These two take a column of standard keys that is in memory already.
+// FillFlatTable and FillHashMap take a column of standard keys that is already in memory.
 
 // One presized, prefetched flat table on huge pages, that does nothing else.
 Replayed FillFlatTable(std::string_view column, uint64_t keys);
@@ -33,7 +33,7 @@ Replayed FillFlatTable(std::string_view column, uint64_t keys);
 // absl::flat_hash_map<std::string, Row>, with room for `keys` from the start.
 Replayed FillHashMap(std::string_view column, uint64_t keys);
 
-// The command line that was built beside this program.
+// The path of the `epochal` binary that was built beside this program.
 std::string EpochalBinary();
 
 Contents ContentsOf(const state::State& state);

@@ -15,7 +15,7 @@ struct Series {
   double median() const;
 };
 
-// Round by round, so that a ratio is of figures that were taken moments apart.
+// Divides round by round, so that each ratio is of figures that were taken moments apart.
 Series operator/(const Series& a, const Series& b);
 Series Max(const Series& a, const Series& b);
 
@@ -26,7 +26,7 @@ class Sheet {
     Series series;
   };
   struct Measure {
-    std::string title;  // With the unit.
+    std::string title;  // Includes the unit.
     bool charted = false;
     std::deque<Figure> figures;
 
@@ -34,7 +34,7 @@ class Sheet {
     Series& operator[](const std::string& name);
   };
 
-  // A chart suits a measure of rates.
+  // `charted` puts the measure in the SVG chart, which suits rates.
   Measure& Add(std::string title, bool charted = false);
 
   void AtLeast(std::string title, Series series, double bound);

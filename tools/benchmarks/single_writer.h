@@ -8,8 +8,8 @@
 
 namespace epochal::bench {
 
-// A peer that runs one transaction at a time. Its experts would let the threads that are waiting
-// share the next one, so this does.
+// A peer that runs one transaction at a time. Waiting threads share the next transaction (group
+// commit), as they would in a well-tuned program.
 class SingleWriter : public Peer {
  public:
   void Commit(std::span<const Upsert> upserts) final {

@@ -95,7 +95,7 @@ std::string WithoutUrl(std::string_view text) {
   return fmt::format("{}{}", text.substr(0, url), url == text.npos ? "" : "://…");
 }
 
-// About the first word that `command` has no use for.
+// Returns the error message for the first argument that `command` did not accept.
 std::string Unexpected(const CLI::App& command) {
   const std::string word = WithoutUrl(Unguarded(command.remaining().front()));
   if (!word.starts_with('-') || word == "-")

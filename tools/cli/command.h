@@ -1,4 +1,4 @@
-// What a command is. Each has a file of its own or of its group, and main.cc lists them.
+// The interface of a command. Each command or group has its own file, and main.cc lists them.
 #pragma once
 
 #include <cstdint>
@@ -31,7 +31,7 @@ inline constexpr std::string_view kExitCodes =
 
 Exit ExitFor(const absl::Status& status);
 
-// A flag or an option if its name starts with "-". A plain string must be given.
+// A flag or an option if its name starts with "-". A std::string target makes it required.
 struct Argument {
   std::string name;
   std::variant<bool*, std::string*, std::optional<std::string>*, std::optional<uint64_t>*,
@@ -42,7 +42,7 @@ struct Argument {
 };
 
 struct Usage {
-  std::string name;  // One word, or a group's and its own.
+  std::string name;  // One word, or two for a command in a group, such as "segment ls".
   std::string summary;
   std::string example;
   std::vector<Argument> arguments;
@@ -55,10 +55,10 @@ class Command {
   // The arguments point into the command, and are set before Run.
   virtual Usage Describe() = 0;
 
-  // An error is yet to be shown. An exit code says that the command has said all there is.
+  // The caller prints a returned error. With an exit code, the command has printed everything.
   virtual absl::StatusOr<Exit> Run(Output& out) = 0;
 
-  // Only a store can be repaired, so only then is that advised.
+  // Whether the command's path is a store. Only then does a damage error advise `epochal repair`.
   virtual bool NamesStore() const { return IsDirectory(path_); }
 
  protected:

@@ -8,7 +8,7 @@
 namespace epochal::cli {
 namespace {
 
-// Enough to make a sync and a thread cheap beside it, and little enough to stay in the cache.
+// Large enough to amortize a sync and a thread, and small enough to stay in the CPU cache.
 constexpr size_t kGroupBytes = size_t{1} << 20;
 
 // A short line may have a large result, such as a report on many segments.
@@ -112,7 +112,7 @@ void Committer::Answer(input::Place place, const absl::StatusOr<Result>& answer)
   if (answer.ok()) {
     ++applied_;
     index_ = IndexOf(*answer);
-  } else if (exit_ <= Exit::kRefused) {  // A failure of the store is said once.
+  } else if (exit_ <= Exit::kRefused) {  // A failure of the store is reported only once.
     Complain(fmt::format("{}: {} [{}]", place.In(settings_.input), MessageOf(status),
                          ErrorName(ErrorOf(status))));
     exit_ = ExitFor(status);

@@ -18,20 +18,20 @@ namespace epochal::cli {
 class Committer {
  public:
   struct Settings {
-    std::string input;  // Its name, for messages.
+    std::string input;  // The input's name, for messages.
     bool json = false;
     bool keep_going = false;
     bool show_progress = false;
   };
 
-  // `index` is where the store stands.
+  // `index` is the store's current index.
   Committer(replay::Engine& engine, uint64_t index, Output& out, Settings settings);
 
-  // Commits all of the input, or as much as is wanted, closes the store and sums up. An error is
-  // one of reading the input.
+  // Commits the input until it ends or a failure stops it, closes the store and prints a summary.
+  // Returns an error only if the input cannot be read.
   absl::StatusOr<Exit> Run(input::TextSource& source);
 
-  // Instead: answers the first line with this error, and sums up.
+  // An alternative to Run: answers the first line with this error, and prints the summary.
   Exit Refuse(const absl::Status& why);
 
  private:
@@ -44,7 +44,7 @@ class Committer {
   absl::Status Feed(input::TextSource& source);
   Exit Conclude();
 
-  // Both return false once no more lines are wanted. Finish answers all lines so far.
+  // Add and Finish return false once no more lines are wanted. Finish answers all lines so far.
   bool Add(input::Place place, replay::Pending operation);
   bool Finish();
 
@@ -59,13 +59,13 @@ class Committer {
   Group filling_;
   bool go_on_ = true;
 
-  // Belong to the group in flight, while there is one.
+  // While a group is in flight, only its thread may use the members from index_ to exit_.
   uint64_t index_;
   uint64_t applied_ = 0;
   uint64_t refused_ = 0;
   Exit exit_ = Exit::kDone;
 
-  std::future<bool> in_flight_;  // Last, so that it ends first.
+  std::future<bool> in_flight_;  // Declared last, so that its destructor waits first.
 };
 
 }  // namespace epochal::cli

@@ -14,7 +14,7 @@
 namespace epochal::cli {
 namespace {
 
-// For what a rename would destroy: a device, a pipe or a link.
+// Writes to a path that a rename would destroy: a device, a pipe or a symbolic link.
 absl::Status WriteInPlace(const std::string& path, std::string_view bytes) {
   const int fd = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   if (fd < 0) return journal::IoError("write", path, errno);
@@ -82,7 +82,7 @@ absl::Status WriteWholeFile(const std::string& path, std::string_view bytes, Out
   return replay::WriteWhole(path, [bytes](const journal::File& file) {
     const mode_t mask = umask(0);
     umask(mask);
-    chmod(file.path().c_str(), 0666 & ~mask);  // It is the user's, and not private like a store's.
+    chmod(file.path().c_str(), 0666 & ~mask);  // Not private, unlike a store's files.
     return file.Write(0, bytes);
   });
 }

@@ -17,7 +17,7 @@ bool IsDirectory(const std::string& path);
 
 absl::StatusOr<std::string> ReadWholeFile(const std::string& path);
 
-// A file that was there stays as it is unless the new one is complete.
+// Replaces an existing file only once the new one is complete.
 absl::Status WriteWholeFile(const std::string& path, std::string_view bytes, Output& out);
 
 }  // namespace epochal::cli

@@ -22,14 +22,14 @@ namespace {
 
 using namespace std::string_view_literals;
 
-// An image must be mapped, and any file is read twice.
+// Copies a pipe into a memory file, because an image must be mapped and any input is read twice.
 absl::StatusOr<std::string> CopyPipe(const std::string& path) {
   const int fd = memfd_create("input", MFD_CLOEXEC);
   if (fd < 0) return journal::IoError("copy", path, errno);
   Output copy(fd);
   ASSIGN_OR_RETURN(copy.text(), ReadWholeFile(path));
   RETURN_IF_ERROR(copy.Flush());
-  // In stdin's place, messages have a name for it that the user knows.
+  // The copy replaces stdin, so that messages can call it /dev/stdin.
   if (path == "-" && dup2(fd, STDIN_FILENO) >= 0) return "/dev/stdin";
   return fmt::format("/dev/fd/{}", fd);
 }
@@ -52,7 +52,7 @@ absl::StatusOr<Source::Kind> KindOfFile(const std::string& path) {
   if (path.ends_with(".image")) return Source::Kind::kImage;
   if (path.ends_with(".bundle")) return Source::Kind::kBundle;
   start.resize(size);
-  // Spaces, and the marks and zeros of any Unicode encoding.
+  // Skips spaces, and the byte-order marks and zero bytes of any Unicode encoding.
   const size_t first = start.find_first_not_of(" \t\r\n\0\xef\xbb\xbf\xfe\xff"sv);
   if (first < size && start[first] == '{') return Source::Kind::kJson;
   return LooksLikeText(start) ? Source::Kind::kText : Source::Kind::kImage;

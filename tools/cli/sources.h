@@ -15,11 +15,11 @@ namespace epochal::cli {
 struct Source {
   enum class Kind { kStore, kImage, kBundle, kJson, kText };
 
-  Kind kind = Kind::kStore;  // Also of a path that does not exist.
-  std::string path;          // For a pipe, that of a copy which lasts as long as the process.
+  Kind kind = Kind::kStore;  // A path that does not exist is kStore too.
+  std::string path;          // For a pipe, the path of a copy that lasts until exit.
 };
 
-// Without any secrets that a URL holds.
+// Returns the path or URL for messages, without any secrets that a URL holds.
 std::string ShownName(const std::string& path);
 
 // "-" is stdin.
@@ -43,11 +43,11 @@ struct RemoteFlags {
 struct LoadRequest {
   std::optional<uint64_t> at{};
   bool from_start = false;
-  replay::Selection only{};  // The rest may be left out.
+  replay::Selection only{};  // Unselected tables and views may be left out.
   RemoteFlags remote{};
 };
 
-// These show progress, and warn of any damage that they worked round.
+// Load shows progress, and warns of any damage that it worked around.
 absl::StatusOr<replay::Loaded> Load(const Source& source, const LoadRequest& request = {});
 absl::StatusOr<replay::Loaded> Load(const std::string& path, const LoadRequest& request = {});
 

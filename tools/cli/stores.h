@@ -1,4 +1,4 @@
-// How commands get at stores.
+// How commands locate and open stores.
 #pragma once
 
 #include <memory>
@@ -16,10 +16,10 @@ struct StorePlace {
   std::shared_ptr<replay::Remote> remote;  // Null unless the journal is on etcd.
 };
 
-// Whether a store is there is not known yet.
+// Finds out where the journal is. Does not check that the store exists.
 absl::StatusOr<StorePlace> LocateStore(const std::string& path);
 
-// Shows all but what is merely informative.
+// Prints warnings and errors, and drops Severity::kInfo.
 void LogToTerminal(Severity severity, std::string_view message);
 
 // A writer's lease on etcd, from EPOCHAL_ETCD_LEASE if that is set.
@@ -28,15 +28,15 @@ absl::StatusOr<std::chrono::seconds> LeaseOfTool();
 // Warns of offload failures and of keys that revert, as a Store does.
 void LogIncidents(replay::Engine& engine);
 
-// These show progress, and warn of any damage that they worked round. `take_over` is from a writer
-// on etcd whose lease lasts.
+// OpenToWrite and RecoverToRead show progress, and warn of any damage that they worked around.
+// `take_over` replaces a writer on etcd even while its lease lasts.
 absl::StatusOr<std::shared_ptr<replay::Engine>> OpenToWrite(const StorePlace& store,
                                                             Options options, bool take_over = false,
                                                             replay::Environment environment = {});
 absl::StatusOr<replay::Recovery> RecoverToRead(const std::string& path, bool from_start,
                                                std::optional<uint64_t> at = {});
 
-// A level from the command line. One beyond an int is still beyond every level.
+// Converts a level from the command line. One above INT_MAX is clamped, and so is still refused.
 int LevelOr(std::optional<uint64_t> level, int otherwise);
 
 }  // namespace epochal::cli

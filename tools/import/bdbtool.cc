@@ -26,7 +26,7 @@ std::optional<uint64_t> NumberAfter(std::string_view label, std::string_view lin
   return input::ParseDigits(input::Trimmed(After(label, line).value_or("")));
 }
 
-// The byte that `text` starts by escaping, as \0xNN.
+// Returns the byte if `text` starts with an escape of the form \0xNN.
 std::optional<char> EscapedByte(std::string_view text) {
   uint8_t byte = 0;
   if (text.size() < 5 || !text.starts_with("\\0x")) return std::nullopt;
@@ -34,8 +34,8 @@ std::optional<char> EscapedByte(std::string_view text) {
   return static_cast<char>(byte);
 }
 
-// BDBTool does not double a backslash. In the JSON, one that starts no byte starts a JSON escape,
-// whose second character starts nothing.
+// BDBTool does not double a backslash. Within the JSON, a backslash that does not start \0xNN
+// starts a JSON escape, so the character after it is copied as it is.
 std::string Unescape(std::string_view text) {
   std::string bytes;
   while (!text.empty()) {

@@ -22,7 +22,7 @@ struct BdbRecord {
   std::optional<std::string> escaped{};
 };
 
-// Reads from the present item on. Ids must rise.
+// Reads records, starting at the current item of `lines`. Their ids must ascend.
 absl::Status ReadBdbRecords(input::ItemReader& lines, const std::string& file,
                             const std::function<absl::Status(const BdbRecord&)>& visit);
 

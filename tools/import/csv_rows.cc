@@ -17,7 +17,7 @@ using Fields = CsvSplitter::Fields;
 
 constexpr std::string_view kDelimiters = ",\t;|";
 
-// The header is sought so far, under whatever title stands above it.
+// Limits of the search for the header row, which may have a title above it.
 constexpr size_t kHeadBytes = size_t{256} << 10;
 constexpr uint64_t kHeadLines = 100;
 
@@ -26,7 +26,7 @@ struct Header {
   uint64_t line = 0;
   char delimiter = 0;
   std::vector<std::string> names{};
-  size_t matches = 0;  // The wanted columns that it has.
+  size_t matches = 0;  // How many of the wanted columns it has.
 };
 
 // The row at the start of `text`.

@@ -28,7 +28,7 @@ CsvSplitter::CsvSplitter(char delimiter, bool quotes, uint64_t first_line, Visit
   csv_set_blk_size(&parser_, size_t{64} << 10);
 }
 
-// A line at a time, so that rows know their lines and are visited outside the library's callbacks.
+// Parses line by line, so that rows have line numbers and are visited outside libcsv's callbacks.
 absl::Status CsvSplitter::Add(std::string_view text) {
   while (!text.empty()) {
     const std::string_view line =
@@ -58,7 +58,7 @@ absl::Status CsvSplitter::AddLine(std::string_view line) {
     if (line.empty()) return absl::OkStatus();
     if (csv_error(&parser_) != CSV_EPARSE) return Fail(Error::kIo, "out of memory");
     if (parser_.quoted != 0) return BadQuote("text follows the quote that closes a field");
-    // A quote within a field that has none round it, as in `5" disk`, is plain text.
+    // A quote within an unquoted field, as in `5" disk`, is plain text.
     csv_set_opts(&parser_, 0);
     line.remove_prefix(csv_parse(&parser_, line.data(), 1, OnField, OnRow, this));
     csv_set_opts(&parser_, kStrict);

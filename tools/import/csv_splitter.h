@@ -23,11 +23,11 @@ class CsvSplitter {
   CsvSplitter& operator=(const CsvSplitter&) = delete;
   ~CsvSplitter() { csv_free(&parser_); }
 
-  // Both stop at the first error, their own or the visitor's.
+  // Add and Finish stop at the first error, whether their own or the visitor's.
   absl::Status Add(std::string_view text);
   absl::Status Finish();
 
-  // Where the row starts that is being visited, or that failed.
+  // The first line of the row that is being visited, or that failed.
   uint64_t line() const { return row_line_; }
 
  private:

@@ -22,7 +22,7 @@ bool Spells(const Node& node, std::string_view word) {
   return input::Folded(node.Text()) == input::Folded(word);
 }
 
-// Also in quotes, as a tool that turns every value into text leaves it.
+// Also accepts the string "true", which tools that turn every value into text produce.
 bool IsTrue(const Node* node) {
   return node != nullptr &&
          (node->type() == Node::Type::kText ? Spells(*node, "true") : node->Bool());
@@ -30,7 +30,7 @@ bool IsTrue(const Node* node) {
 
 bool HasEntries(const Node* states) { return states != nullptr && !states->Members().empty(); }
 
-// Guessing at these would lose epochs.
+// Refuses unknown members that may be the merge flag or the states: a guess could lose epochs.
 void CheckUnknownMembers(const Node& root, std::string_view merge_flag, bool wants_states) {
   for (const Node& member : root.Members()) {
     if (member.name() == merge_flag ||

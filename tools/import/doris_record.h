@@ -9,7 +9,7 @@
 namespace epochal::import {
 
 struct DorisRecord {
-  std::string type;  // As it was written.
+  std::string type;  // The record's "ot" member, verbatim.
   std::string mv;    // Empty if a skipped record names none.
   bool shows_ivm = false;
   std::string operation;  // A line of JSON, or empty if the record is skipped.

@@ -34,7 +34,7 @@ class RowParser {
     return request_.visit(row_);
   }
 
-  // A member that is left out where it is null may be in few rows. One in none is misspelt.
+  // Fails for a column that no row has, as it is misspelt. Rows may omit a member that is null.
   absl::Status Finish(const std::string& file) const {
     for (size_t i = 0; i < met_.size() && !row_.cells.empty(); ++i) {
       if (met_[i]) continue;

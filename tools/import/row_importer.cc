@@ -173,7 +173,8 @@ class Importer {
   bool holding_ = false;
   std::vector<Upsert> held_;
   size_t held_bytes_ = 0;
-  absl::Status start_;  // Its error concerns an earlier row than the one that is being read.
+  // The result of Start, whose error concerns an earlier row than the current one.
+  absl::Status start_;
   std::optional<StreamWriter> writer_;
   uint64_t rows_ = 0;
   uint64_t empty_keys_ = 0;

@@ -1,4 +1,4 @@
-// From the rows of an export to the operations that consume them.
+// Turns the rows of an export into the operations that consume them.
 #pragma once
 
 #include <cstdint>
@@ -34,8 +34,8 @@ struct RowsImported {
   std::optional<int64_t> ticks_per_second;
 };
 
-// A file is read through before anything is printed, so that all of it decides how its values are
-// spelt and a bad one prints nothing. Of a pipe, the first rows decide.
+// A file is read in full before anything is printed, so that all its rows decide the values'
+// notation and a bad file prints nothing. For a pipe, the first rows decide.
 absl::StatusOr<RowsImported> ImportRows(const RowImport& request, Output& out);
 
 }  // namespace epochal::import

@@ -14,22 +14,22 @@ namespace epochal::import {
 
 struct Row {
   input::Place place;
-  // Of the wanted columns, in their order. Nothing for a null, or where the row has none.
+  // The cells of the requested columns, in order. nullopt for a null or a missing cell.
   std::vector<std::optional<std::string>> cells;
-  // Whether "1.234" may be a thousand, as where semicolons separate the fields.
+  // Whether the point in "1.234" may group thousands, as in files that use semicolons.
   bool points_may_group = false;
 };
 
 struct RowRequest {
   std::vector<std::string> columns;
-  bool quotes = true;  // In CSV, whether they enclose fields or are text like any other.
+  bool quotes = true;  // In CSV, whether quotes enclose fields or are ordinary text.
   std::function<absl::Status(const Row&)> visit{};
 };
 
-// Streams. Errors name the file and the line, those of `visit` too.
+// Streams the rows to `request.visit`. All errors, even the visitor's, name the file and line.
 absl::Status ReadRows(input::TextSource& source, const RowRequest& request);
 
-// Its two halves. `start` is what has been read from the source already.
+// ReadRows for each format. `start` is the text that was already read from the source.
 absl::Status ReadCsvRows(input::TextSource& source, std::string start, const RowRequest& request);
 absl::Status ReadJsonRows(input::TextSource& source, std::string_view start,
                           const RowRequest& request);

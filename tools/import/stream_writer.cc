@@ -13,8 +13,8 @@ namespace epochal::import {
 namespace {
 
 constexpr size_t kBatchBytes = size_t{256} << 10;
-constexpr size_t kHeldBytes = size_t{8} << 20;  // In the batches of all partitions.
-constexpr size_t kPartBytes = size_t{2} << 20;  // Of a commit.
+constexpr size_t kHeldBytes = size_t{8} << 20;  // The limit on all partitions' batches together.
+constexpr size_t kPartBytes = size_t{2} << 20;  // The size of each part of a segment's commit.
 
 absl::Status SpoolError(std::string_view action) {
   return journal::IoError(action, "a temporary file", errno == 0 ? ENOSPC : errno);
@@ -135,7 +135,7 @@ absl::Status StreamWriter::Unspool(Extent extent, std::string& text) {
       static_cast<ssize_t>(extent.size)) {
     return SpoolError("read");
   }
-  // Gives the room back, where the file system can.
+  // Frees the disk space, where the file system supports that.
   fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, extent.offset, extent.size);
   return absl::OkStatus();
 }

@@ -36,7 +36,7 @@ class StreamWriter {
     uint64_t sequence = 0;
     uint64_t rows = 0;
     uint64_t sent = 0;
-    std::string batch;  // The other rows, as JSON, each after a comma.
+    std::string batch;  // The rows not yet sent, as JSON, each after a comma.
     std::vector<Extent> spooled;
   };
 

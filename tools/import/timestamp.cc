@@ -14,7 +14,7 @@
 namespace epochal::import {
 namespace {
 
-// absl::ParseTime wants the format, and the spellings here multiply into hundreds.
+// A custom parser, because absl::ParseTime needs a format, and these spellings make hundreds.
 
 constexpr std::array<std::string_view, 12> kMonths = {
     "january", "february", "march",     "april",   "may",      "june",
@@ -26,7 +26,7 @@ constexpr std::array<std::string_view, 10> kFillers = {"t",  "at", "of", "st",  
 constexpr std::array<std::string_view, 11> kSeparators = {" ",  "-",  "/",  ".",      ",",     "_",
                                                           "年", "月", "日", "\u00a0", "\u202f"};
 
-// From 1, or 0 if the word is none of them, whole or shortened.
+// Returns the 1-based position of the name that `word` spells or abbreviates, or 0 if none.
 int NumberAmong(std::span<const std::string_view> names, std::string_view word) {
   for (size_t i = 0; i < names.size() && word.size() >= 3; ++i) {
     if (names[i].starts_with(word)) return static_cast<int>(i) + 1;
@@ -154,7 +154,7 @@ class Parser {
   std::string_view rest_;
   const bool insist_;
   absl::InlinedVector<std::string_view, 3> fields_;  // The date's numbers.
-  int month_ = 0;                                    // If it is named.
+  int month_ = 0;                                    // Nonzero if the month is given by name.
   bool dotted_ = false;
   bool timed_ = false;
   int hour_ = 0;

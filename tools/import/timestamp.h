@@ -10,7 +10,7 @@ namespace epochal::import {
 enum class DateOrder { kDayFirst, kMonthFirst, kYearFirst };
 
 struct Timestamp {
-  int64_t seconds = 0;  // Since 1970, in UTC, which a time without a zone is taken to be in.
+  int64_t seconds = 0;  // Since 1970 in UTC. A time without a zone is taken as UTC.
   int64_t nanoseconds = 0;
 };
 

@@ -19,8 +19,8 @@ constexpr int64_t kExactInDouble = int64_t{1} << 53;
 constexpr std::array kOrders = {DateOrder::kDayFirst, DateOrder::kMonthFirst,
                                 DateOrder::kYearFirst};
 
-// Beyond 2^53, where neighbours may become ties. A double that large came from an integer that
-// did not fit, or from a spreadsheet that rounded it.
+// Whether a number is beyond 2^53, where distinct integers may round to one double. A double that
+// large came from an integer that did not fit, or from a spreadsheet that rounded it.
 bool IsHuge(const std::variant<int64_t, double>& number) {
   const int64_t* integer = std::get_if<int64_t>(&number);
   if (integer != nullptr) return *integer > kExactInDouble || *integer < -kExactInDouble;

@@ -14,11 +14,11 @@
 
 namespace epochal::import {
 
-// It surveys values first, and keeps the notations in which all of them make sense. If two of
-// those give different values, the column is ambiguous.
+// A ValueColumn surveys values first, and keeps the notations in which all of them make sense. If
+// two of those give different values, the column is ambiguous.
 class ValueColumn {
  public:
-  // What the user has settled.
+  // The user's explicit choices.
   struct Settings {
     std::optional<ComparisonType> type;
     std::optional<char> decimal;
@@ -42,12 +42,12 @@ class ValueColumn {
 
  private:
   struct Notation {
-    char decimal = 0;  // Of numbers. 0 for timestamps.
+    char decimal = 0;  // The decimal mark of numbers, or 0 for timestamps.
     DateOrder order = DateOrder::kDayFirst;
     // What the survey has found in this notation.
     uint64_t fingerprint = 0;
     bool fractions = false;
-    bool huge = false;  // An integer that a double would round.
+    bool huge = false;  // Whether any number is beyond 2^53, where a double rounds.
     int64_t ticks_per_second = 1000;
   };
 

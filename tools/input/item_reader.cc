@@ -18,7 +18,7 @@ std::string_view Stripped(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kSpace) + 1);
 }
 
-// A mark can start any line of files that were joined.
+// A byte-order mark can start any line, if files were concatenated.
 std::string_view WithoutFraming(std::string_view line) {
   while (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
   if (line.ends_with('\r')) line.remove_suffix(1);
@@ -79,7 +79,7 @@ absl::StatusOr<bool> ItemReader::NextItem() {
   }
 }
 
-// Never waits beyond the first line, which a program at a pipe may want answered.
+// Chooses the layout. Never waits past the first line, whose sender may be awaiting an answer.
 void ItemReader::Decide() {
   std::string_view text(buffer_.data(), end_);
   while (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
@@ -145,7 +145,7 @@ bool ItemReader::FindObjectStart() {
   return in_item_;
 }
 
-// What is no object ends with its line, or at a comma, and is for the parser to refuse.
+// Text that is not an object ends at a comma or at the end of its line. The parser refuses it.
 bool ItemReader::FindObjectEnd() {
   for (; scanned_ < end_; ++scanned_) {
     const char c = buffer_[scanned_];

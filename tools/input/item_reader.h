@@ -33,7 +33,7 @@ class ItemReader {
  public:
   enum class Event {
     kItem,
-    kTooLong,  // Said as soon as it is known. The rest of that item is then skipped.
+    kTooLong,  // Reported as soon as it is known. The rest of that item is then skipped.
     kPause,    // Nothing more has arrived. The next call waits.
     kEnd,
   };
@@ -43,18 +43,18 @@ class ItemReader {
 
   absl::StatusOr<Event> Next();
 
-  // For a reader who does not mind waiting, and stops at an item that is too long. False at the
+  // Like Next, but waits through pauses and fails on an item that is too long. Returns false at the
   // end.
   absl::StatusOr<bool> NextItem();
 
-  // Of the last kItem or kTooLong. Valid until the next call.
+  // The item and place of the last kItem or kTooLong. Valid until the next call.
   std::string_view item() const { return item_; }
   Place place() const { return place_; }
 
  private:
   enum class Layout { kUndecided, kLines, kObjects };
 
-  // These return kPause if they need more text.
+  // NextLine and NextObject return kPause if they need more text.
   Event NextLine();
   Event NextObject();
 
@@ -70,19 +70,19 @@ class ItemReader {
   size_t begin_ = 0;
   size_t scanned_ = 0;
   size_t end_ = 0;
-  uint64_t lines_ = 0;  // That have ended before `scanned_`.
+  uint64_t lines_ = 0;  // The number of lines that end before `scanned_`.
   std::string_view item_;
   Place place_;
   bool skipping_ = false;
   bool paused_ = false;
 
-  // Among objects.
+  // Used only in Layout::kObjects.
   bool in_array_ = false;
   bool in_item_ = false;
   JsonScanner scanner_;
 };
 
-// The fault of an item of more than kMaxItemBytes.
+// The error for an item of more than kMaxItemBytes.
 absl::Status TooLong();
 
 }  // namespace epochal::input

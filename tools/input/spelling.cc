@@ -58,7 +58,7 @@ absl::StatusOr<std::string> ParseHex(std::string_view hex) {
   if (hex.size() % 2 != 0 || !std::all_of(hex.begin(), hex.end(), absl::ascii_isxdigit)) {
     return Fail(Error::kInvalid, "expected pairs of hex digits");
   }
-  // Abseil's function for this has no overload that is both in Debian 12 and current in Debian 13.
+  // No overload of absl::HexStringToBytes both exists in Debian 12 and is current in Debian 13.
   std::string bytes;
   for (size_t at = 0; at < hex.size(); at += 2) {
     uint8_t byte = 0;

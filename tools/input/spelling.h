@@ -10,10 +10,10 @@
 
 namespace epochal::input {
 
-// Without the spaces around it, no-break spaces included.
+// Strips leading and trailing spaces, including no-break spaces.
 std::string_view Trimmed(std::string_view text);
 
-// In lower case and without spaces, hyphens and underscores, so that ALLOW_ALWAYS is allowAlways.
+// Lowercases and drops spaces, hyphens and underscores, so that ALLOW_ALWAYS matches allowAlways.
 std::string Folded(std::string_view text);
 
 // The position of the choice that `text` spells.
@@ -21,7 +21,7 @@ absl::StatusOr<size_t> FindChoice(std::string_view text, std::span<const std::st
 
 absl::StatusOr<std::string> ParseHex(std::string_view hex);
 
-// Decimal digits and nothing else. A number too large for 64 bits reads as the largest.
+// Parses text that is only decimal digits. A number too large for 64 bits reads as UINT64_MAX.
 std::optional<uint64_t> ParseDigits(std::string_view text);
 
 }  // namespace epochal::input

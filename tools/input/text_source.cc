@@ -24,7 +24,7 @@ constexpr size_t kReadBytes = size_t{256} << 10;
 constexpr int kPipeBytes = 1 << 20;
 constexpr size_t kSignatureBytes = 4;
 
-// By the byte-order mark, or else by the zeros in the first characters.
+// Detects UTF-16 or UTF-32 by the byte-order mark, or else by the zeros in the first characters.
 std::string_view WideEncodingOf(std::string_view start) {
   std::string shape;
   for (const char byte : start.substr(0, kSignatureBytes)) shape += byte == '\0' ? '0' : 'x';

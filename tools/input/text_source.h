@@ -24,7 +24,7 @@ class TextSource {
   // until the next call. The text before a fault is returned before the error.
   absl::StatusOr<std::string_view> Read();
 
-  // All that is left.
+  // Reads all the remaining text.
   absl::StatusOr<std::string> ReadAll();
 
   bool at_end() const { return at_end_; }
@@ -50,8 +50,8 @@ class TextSource {
   bool at_end_ = false;
   void* converter_ = nullptr;  // An iconv_t.
   std::string bytes_;
-  size_t held_ = 0;      // Of those, not yet returned.
-  uint64_t offset_ = 0;  // Of the first of them.
+  size_t held_ = 0;      // How many bytes of bytes_ have not been returned yet.
+  uint64_t offset_ = 0;  // The input offset of bytes_[0], kept only while converting.
   std::string text_;
   absl::Status fault_;
 };

@@ -15,7 +15,7 @@ std::string StreamText(const Report& report) {
                      Quote(report.consuming->segment), report.consuming->start_offset);
 }
 
-// Empty if the two are comparable.
+// Returns why two reports cannot be compared, or "" if they can.
 std::string Obstacle(const Report& a, const Report& b) {
   if (!a.stable || !b.stable) {
     return fmt::format("{} was loading a segment, so its report is unstable", a.stable ? 'B' : 'A');

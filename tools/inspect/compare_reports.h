@@ -7,7 +7,7 @@ namespace epochal::inspect {
 
 Buckets DifferingBuckets(const KeyDigest& a, const KeyDigest& b);
 
-// By the newest comparable pair. Without one, the reason says why the newest of each are not.
+// Compares the newest comparable pair of reports. Without one, says why the two newest are not.
 PartitionDifference CompareReports(const Both<Reports>& reports, bool placement);
 
 Difference CompareReportSets(const ReportSet& a, const ReportSet& b, bool placement);

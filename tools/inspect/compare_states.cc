@@ -41,7 +41,7 @@ ViewDifference CompareViews(const state::View& a, const state::View& b) {
   return difference;
 }
 
-// Where its stream stands: at its consuming segment, or else at the last that was stopped.
+// The partition's stream offset: that of its consuming segment, or else of the last one stopped.
 std::optional<uint64_t> OffsetOf(const Partition& partition) {
   std::optional<uint64_t> offset;
   for (const state::SegmentId id : partition.segments.mutable_ids()) {
@@ -136,7 +136,7 @@ class Comparer {
         const state::KeyHash hash = other.Hash(entry.key());
         if (!buckets[hash.bucket()]) return;
         const Entry twin = other.Find(entry.key(), hash).entry;
-        if (side == 1 && twin) return;  // They have met already.
+        if (side == 1 && twin) return;  // The pass over side 0 compared this pair.
         const Both<Entry> entries = side == 0 ? Both<Entry>{entry, twin} : Both<Entry>{twin, entry};
         if (Same(pair, entries)) return;
         difference.buckets.set(hash.bucket());
@@ -149,7 +149,7 @@ class Comparer {
   }
 
   bool Same(Pair pair, Both<Entry> entries) const {
-    // As in the digest, a tombstone is no row.
+    // As in the digest, a tombstone does not count as a row.
     const auto counts = [this](Entry entry) {
       return entry && (scope_.placement || !entry.location().deleted);
     };

@@ -20,7 +20,7 @@ using Both = std::array<T, 2>;
 
 using Buckets = std::bitset<256>;
 
-// A later one outweighs an earlier.
+// Ordered by severity: verdicts are combined by taking the maximum.
 enum class Verdict { kEqual, kIncomparable, kDifferent };
 
 struct KeyDifference {
@@ -30,11 +30,11 @@ struct KeyDifference {
 
 struct PartitionDifference {
   Verdict verdict = Verdict::kEqual;
-  std::string reason{};  // Unless the buckets and keys say it all.
+  std::string reason{};  // Empty if the buckets and keys explain the verdict.
   Buckets buckets{};
   uint64_t key_count = 0;
-  std::vector<KeyDifference> keys{};    // The first of those, by their bytes.
-  std::vector<std::string> segments{};  // Whose valid docs differ between reports.
+  std::vector<KeyDifference> keys{};    // The first differing keys, in byte order.
+  std::vector<std::string> segments{};  // Segments whose valid docs differ between the reports.
   // The indexes of the newest comparable reports, and whether their digests agree.
   std::optional<Both<uint64_t>> reports{};
   bool reports_agree = false;
@@ -58,9 +58,9 @@ struct Difference {
   // What was compared.
   uint64_t view_count = 0;
   uint64_t table_count = 0;
-  uint64_t partition_count = 0;  // Of the tables.
+  uint64_t partition_count = 0;  // Counts table partitions only.
 
-  // Each leaves out what has nothing to tell.
+  // Add counts the table or view, and stores only the parts that have something to report.
   void Add(const std::string& name, TableDifference table) {
     ++table_count;
     partition_count += table.partitions.size();
@@ -82,7 +82,7 @@ struct Difference {
 struct Scope {
   replay::Selection only{};
   bool placement = false;           // Whether a row's segment and doc count, and tombstones do.
-  uint64_t key_limit = UINT64_MAX;  // For each partition.
+  uint64_t key_limit = UINT64_MAX;  // The most keys to list per partition.
 };
 
 }  // namespace epochal::inspect

@@ -38,7 +38,7 @@ absl::Status RequireSound(const std::string& store) {
   return verified.damage.empty() ? absl::OkStatus() : verified.damage.front();
 }
 
-// In a reader's order, so that the journal reaches the images and the mark.
+// Copies the journal last, so that it reaches at least as far as the images and the mark.
 absl::Status CopyFiles(const std::string& from, const std::string& to) {
   fs::remove_all(to);
   fs::create_directory(to);

@@ -12,14 +12,14 @@
 
 namespace epochal::inspect {
 
-// Copies the store's files as they are, also beside its writer, and returns the copy's index. Of a
-// store with a `remote` journal it keeps an image. The folder must be missing or empty, but for
-// what an interrupted call left.
+// Copies the store's files as they are, even while a writer is active, and returns the copy's
+// index. For a store with a `remote` journal, it saves an image instead. The folder must be missing
+// or empty, except for what an interrupted call left.
 absl::StatusOr<uint64_t> RecordGolden(const std::string& directory, replay::Remote* remote,
                                       const std::string& folder);
 
-// Verifies each, and dumps it both as a restart finds it and as a replay of all its history does.
-// Returns a line for each difference.
+// Verifies each store or bundle in the folder, and compares it with dump.json. A store is dumped
+// both after a restart and after a replay of all its history. Returns a line for each difference.
 absl::StatusOr<std::vector<std::string>> CheckGolden(const std::string& folder);
 
 }  // namespace epochal::inspect

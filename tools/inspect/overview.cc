@@ -19,7 +19,7 @@ absl::StatusOr<std::vector<StoredFile>> FilesIn(const std::string& directory) {
            at(directory, fs::directory_options::skip_permission_denied, error),
        end;
        !error && at != end; at.increment(error)) {
-    std::error_code gone;  // Or a folder. A writer may trim meanwhile.
+    std::error_code gone;  // Set for a folder, or for a file that a writer has just trimmed.
     const uint64_t bytes = at->file_size(gone);
     if (gone || at->path().filename() == journal::DirectoryLock::kFileName) continue;
     const fs::path type = at->path().extension();

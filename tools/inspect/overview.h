@@ -22,7 +22,7 @@ struct ViewFigures {
 struct TableFigures {
   Health health = Health::kHealthy;
   std::string failed_segment;
-  // Summed over its partitions.
+  // The figures below are totals for the whole table.
   uint64_t partitions = 0;
   uint64_t segments = 0;
   uint64_t keys = 0;
@@ -32,7 +32,7 @@ struct TableFigures {
 };
 
 struct StoredFile {
-  std::string path;  // Within the store.
+  std::string path;  // Relative to the store's directory.
   std::string_view kind;
   uint64_t bytes = 0;
 };

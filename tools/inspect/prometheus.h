@@ -5,8 +5,8 @@
 
 namespace epochal::inspect {
 
-// In the text exposition format. That has no escapes for what steers a terminal, so names stay
-// exact unless they go `to_terminal`.
+// Writes metrics in Prometheus's text format. The format cannot escape terminal control characters,
+// so names are written exactly unless `to_terminal` is set.
 void WriteMetrics(const Overview& overview, bool to_terminal, Output& out);
 
 }  // namespace epochal::inspect

@@ -40,7 +40,7 @@ void ReadBuckets(const Node& stored, KeyDigest& digest) {
   }
 }
 
-// Null if this build does not know its kind.
+// Returns null if this build does not know the report's version or algorithm.
 std::shared_ptr<const Report> ReadReport(const Node& stored) {
   if (stored["version"].Number() != json::kReportVersion) return nullptr;
   const Node& digest = stored["keyDigest"];

@@ -17,14 +17,14 @@ namespace epochal::inspect {
 
 struct Reports {
   std::vector<std::shared_ptr<const Report>> known;  // Oldest first.
-  size_t unknown = 0;  // Of a version or an algorithm that this build lacks.
+  size_t unknown = 0;  // Counts the reports whose version or algorithm this build lacks.
 };
 
 Reports ReportsOf(const state::Partition& partition);
 
 struct ReportSet {
   std::string table;
-  uint64_t index = 0;  // Of the store that they were taken from.
+  uint64_t index = 0;  // The store's index when the reports were read from it.
   std::map<uint32_t, Reports> partitions{};
 };
 

@@ -66,7 +66,7 @@ std::string ToRoaring(std::span<const uint32_t> docs) {
 
 absl::StatusOr<DocsCompared> CompareWithRoaring(std::span<const uint32_t> docs,
                                                 std::string_view bytes) {
-  // The library takes the count of containers for signed.
+  // CRoaring reads the count of containers as signed, so a huge count is refused here.
   constexpr std::string_view kWithoutRuns("\x3a\x30\0\0", 4);
   const bool negative = bytes.starts_with(kWithoutRuns) && bytes.size() >= 8 && bytes[7] != 0;
   const size_t size =

@@ -1,4 +1,4 @@
-// Sets of docs in Roaring's portable format, which is what Pinot's snapshots of valid docs hold.
+// Sets of docs in Roaring's portable format, which Pinot uses for its files of valid docs.
 #pragma once
 
 #include <cstdint>
@@ -11,14 +11,14 @@
 
 namespace epochal::inspect {
 
-// From the first to the last, which is included.
+// An inclusive range of docs.
 struct DocRange {
   uint32_t first = 0;
   uint32_t last = 0;
 };
 
 struct DocRanges {
-  uint64_t count = 0;  // Of the docs.
+  uint64_t count = 0;  // The number of docs in all the ranges.
   std::vector<DocRange> ranges;
 };
 
@@ -28,7 +28,7 @@ struct DocsCompared {
   DocRanges only_file;
 };
 
-// `docs` are ascending throughout.
+// In all these functions, `docs` must be ascending.
 DocRanges RangesOf(std::span<const uint32_t> docs);
 std::string ToRoaring(std::span<const uint32_t> docs);
 

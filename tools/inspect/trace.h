@@ -43,9 +43,9 @@ struct KeyEvent {
 
   Kind kind = Kind::kWon;
   uint32_t partition = 0;
-  Value value{};  // Of the record that won or lost,
+  Value value{};  // `value` and `deleted` describe the record that won or lost.
   bool deleted = false;
-  std::optional<KeyLocation> holder{};  // and the row that has the key after the whole operation.
+  std::optional<KeyLocation> holder{};  // The key's row after the whole operation.
 };
 
 class KeyTracer {
@@ -62,7 +62,7 @@ class KeyTracer {
  private:
   struct Holder {
     KeyLocation location;
-    uint64_t sequence = 0;  // Of its segment.
+    uint64_t sequence = 0;  // The sequence number of the row's segment.
   };
 
   void Follow(uint32_t number, const schema::Checked* operation, const state::State& state,

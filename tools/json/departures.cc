@@ -12,10 +12,10 @@
 namespace epochal::json {
 namespace {
 
-// The parser's own tree, because a dump has millions of values.
+// Uses simdjson's DOM rather than json::Node, because a dump has millions of values.
 using simdjson::dom::element;
 
-// Of a list only its length, and of an object nothing.
+// Describes a value briefly: a scalar in full, a list by its length, an object by its type.
 std::string Brief(element value) {
   if (value.is_object()) return "an object";
   if (!value.is_array()) return simdjson::minify(value);
@@ -23,7 +23,7 @@ std::string Brief(element value) {
   return fmt::format("a list of {}", std::distance(list.begin(), list.end()));
 }
 
-// What an entry in a list of keys goes by.
+// Returns the key that identifies an entry in a list of keys.
 std::optional<std::string> KeyIn(element entry) {
   std::string_view key;
   if (entry["keyHex"].get(key) == simdjson::SUCCESS) return fmt::format("0x{}", key);
@@ -39,7 +39,7 @@ class Comparison {
   }
 
  private:
-  // `step` leads there from the present place.
+  // Compares the values at the current path extended by `step`.
   void Visit(std::string_view step, element expected, std::optional<element> actual) {
     path_ += step;
     if (actual) {
@@ -72,7 +72,7 @@ class Comparison {
     }
   }
 
-  // Both have the same length.
+  // The two lists must have the same length.
   void Elements(simdjson::dom::array expected, simdjson::dom::array actual) {
     auto twin = actual.begin();
     size_t at = 0;
@@ -82,7 +82,7 @@ class Comparison {
   // Returns false unless these are lists of keys, which are matched by name.
   bool Keys(simdjson::dom::array expected, simdjson::dom::array actual) {
     if (expected.begin() == expected.end() || !KeyIn(*expected.begin())) return false;
-    std::unordered_map<std::string, std::pair<size_t, element>> unmatched;  // With their places.
+    std::unordered_map<std::string, std::pair<size_t, element>> unmatched;  // With their positions.
     size_t count = 0;
     for (const element entry : actual) unmatched[KeyIn(entry).value_or("?")] = {count++, entry};
     const bool repeats = unmatched.size() != count;
@@ -123,7 +123,7 @@ absl::StatusOr<simdjson::dom::object> ParseObject(std::string_view text,
 
 absl::StatusOr<std::vector<std::string>> Departures(std::string_view expected,
                                                     std::string_view actual) {
-  if (expected == actual) return std::vector<std::string>();  // Which spares the trees.
+  if (expected == actual) return std::vector<std::string>();  // Skips the parsing.
   simdjson::dom::document before;
   simdjson::dom::document now;
   ASSIGN_OR_RETURN(const simdjson::dom::object was, ParseObject(expected, before));

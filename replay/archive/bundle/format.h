@@ -9,20 +9,20 @@
 
 namespace epochal::archive {
 
-// A sealed block, which gives a bundle its format version and shows a file that has gone missing.
+// A sealed block, which gives a bundle its format version and detects a missing file.
 struct BundleSeal {
   static constexpr std::string_view kName = "bundle";
   static constexpr journal::Magic kMagic = {'E', 'P', 'O', 'C', 'H', 'B', 'D', 'L'};
 
   void Add(std::string_view name, uint64_t size) { sum += journal::Checksum(name, size); }
 
-  uint64_t sum = 0;  // Over all other files.
+  uint64_t sum = 0;  // Covers the name and size of every other file.
 };
 
 // A bundle stores its files by kind, so that what is read together lies together.
 enum class EntryKind {
-  kHead,  // The header, the root, a table or a view: all that it takes to know the names.
-  kPart,  // What belongs to those, except pages.
+  kHead,  // The header, the root, a table or a view: enough to list the names.
+  kPart,  // Any other data of a table or a view, except its pages.
   kPage,
 };
 

@@ -15,7 +15,7 @@
 namespace epochal::archive {
 namespace {
 
-// Less than a page, so that the pages between two buckets stay where they are.
+// Smaller than a page, so that the pages between two wanted buckets are not fetched too.
 constexpr uint64_t kMergeGap = uint64_t{16} << 10;
 
 // The key of the head that an entry belongs to.
@@ -160,7 +160,7 @@ absl::StatusOr<replay::Loaded> Bundle::Load(const replay::Selection& selection) 
     });
   }
   std::vector<size_t> parts;
-  std::map<const char*, size_t> pages;  // By where each ends.
+  std::map<const char*, size_t> pages;  // Keyed by the address of each page's end.
   for (const size_t file : files) {
     ASSIGN_OR_RETURN(const std::string_view bytes, BytesOf(file));
     if (kind_of(file) == EntryKind::kPage) pages[bytes.end()] = file;
@@ -182,7 +182,8 @@ absl::StatusOr<replay::Loaded> Bundle::Load(const replay::Selection& selection) 
 absl::StatusOr<state::State> Bundle::LoadAudited() {
   RETURN_IF_ERROR(Fetch(entries_));
   ASSIGN_OR_RETURN(state::State state, LoadFrom(entries_));
-  temporary_.reset();  // All is mapped by now, and the state may live until the process is killed.
+  // Everything is mapped, so delete the cache now: the state may live until the process is killed.
+  temporary_.reset();
   RETURN_IF_ERROR(replay::AuditStored(state, header_, name_));
   return state;
 }

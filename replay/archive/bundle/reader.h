@@ -16,12 +16,12 @@ class Bundle : public std::enable_shared_from_this<Bundle> {
  public:
   struct Settings {
     SourceOptions source{};
-    // For a remote bundle. By default a temporary one, which leaves nothing behind.
+    // The cache directory for a remote bundle. By default a temporary one, deleted afterwards.
     std::optional<std::string> cache{};
     bool allow_whole = false;  // See FetchOptions.
 
-    // For a local bundle that others can delete or overwrite. If set, it gives an empty file
-    // without a name, and the bundle is copied there and mapped from there.
+    // Protects a local bundle that others can delete or overwrite. If set, it must return an empty,
+    // unlinked file, into which the bundle is copied before it is mapped.
     std::function<absl::StatusOr<journal::File>()> own_file{};
   };
 
@@ -56,7 +56,7 @@ class Bundle : public std::enable_shared_from_this<Bundle> {
   Layout local_layout_;
   std::shared_ptr<const char> local_bytes_;
   replay::ImageHeader header_;
-  std::vector<size_t> entries_;  // The files that hold the state, in its order.
+  std::vector<size_t> entries_;  // The files that hold the state, in load order.
 };
 
 }  // namespace epochal::archive

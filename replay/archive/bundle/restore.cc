@@ -41,7 +41,7 @@ absl::StatusOr<BundleInfo> RestoreVia(
   return restored;
 }
 
-// The store is built beside its place, and moved there when it is complete.
+// Builds the store beside `directory`, and renames it into place once it is complete.
 absl::StatusOr<BundleInfo> RestoreAsNew(const std::string& url, const std::string& directory,
                                         const SourceOptions& options) {
   const std::string staging = directory + ".epochal-restore";
@@ -55,7 +55,7 @@ absl::StatusOr<BundleInfo> RestoreAsNew(const std::string& url, const std::strin
   });
 }
 
-// A restore writes the mark last. Until then, the image and the segment are no store's.
+// Removes the image and log file of an interrupted restore, which has not written its mark yet.
 absl::Status RemoveUnfinishedStore(const Disk& disk, const std::string& directory) {
   const absl::Status marked = journal::Stat(disk, journal::MarkPath(directory)).status();
   if (!absl::IsNotFound(marked)) return marked.ok() ? NotEmpty(directory) : marked;
@@ -72,7 +72,7 @@ absl::Status RemoveUnfinishedStore(const Disk& disk, const std::string& director
                         : journal::Remove(disk, replay::ImagePath(directory, images[0]));
 }
 
-// The directory may be a mount point, or have an owner and a mode that somebody chose.
+// Restores into an existing directory, which may be a mount point or have a chosen owner and mode.
 absl::StatusOr<BundleInfo> RestoreInPlace(const std::string& url, const std::string& directory,
                                           const SourceOptions& options) {
   absl::StatusOr<HeldDirectory> held = HeldDirectory::Take({}, directory);

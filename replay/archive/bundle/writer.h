@@ -8,7 +8,7 @@
 
 namespace epochal::archive {
 
-// Streams the pages from where they are, and copies only the rest.
+// Writes `state` as a bundle to a path or a URL. Pages are streamed, and only the rest is copied.
 absl::StatusOr<BundleInfo> WriteBundle(const state::State& state, const replay::ImageHeader& header,
                                        const std::string& url, const SourceOptions& options);
 

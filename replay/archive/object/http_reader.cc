@@ -20,8 +20,8 @@ Version VersionOf(const http::Head& head, uint64_t size) {
   return {size, etag.starts_with("W/") ? "" : etag, head.Get("last-modified")};
 }
 
-// One range, over as many attempts as it takes. Each asks for what is left, of the version that the
-// first one saw.
+// Downloads one range, retrying as needed. Each attempt asks for the remaining bytes, of the
+// version that the first attempt saw.
 class Transfer {
  public:
   Transfer(Object& object, uint64_t offset, uint64_t size, std::optional<Version> pin,
@@ -61,7 +61,8 @@ class Transfer {
     discarding_ = head.status == 416;
     unsized_.reset();
     if (head.status == 412 || (head.status == 416 && pin_)) return Changed(object_.name());
-    if (head.status == 416) return Pin(VersionOf(head, next_));  // It ends before the range.
+    // The object ends before the range starts.
+    if (head.status == 416) return Pin(VersionOf(head, next_));
     const std::string encoding = head.Get("content-encoding");
     if (!encoding.empty() && encoding != "identity")
       return Protocol("its bytes are encoded in transit");
@@ -124,10 +125,10 @@ class Transfer {
   std::optional<Version> pin_;
   const RangeReader::Sink sink_;
 
-  // Of the present reply.
+  // The state of the current reply.
   uint64_t reply_end_ = 0;
   bool discarding_ = false;
-  std::optional<Version> unsized_;  // It is the whole object, and does not say how long.
+  std::optional<Version> unsized_;  // Set if the reply is the whole object and has no length.
 };
 
 class HttpReader : public RangeReader {

@@ -18,7 +18,7 @@ constexpr int kMaxRedirects = 5;
 constexpr size_t kComplaintBytes = 4096;
 constexpr std::chrono::milliseconds kLongestBackOff{10'000};
 
-// The first of them that is set.
+// Returns the value of the first of `names` that is set, or "".
 std::string Setting(const SourceOptions& options, std::initializer_list<const char*> names) {
   for (const char* name : names) {
     const char* variable = options.setting ? nullptr : std::getenv(name);
@@ -121,7 +121,7 @@ absl::Status Object::LocateInS3(const std::string& url) {
     return Fail(Error::kInvalid,
                 "set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or neither");
   }
-  // Both are sent in headers.
+  // The key id and the token are sent in headers.
   if ((credentials_.key_id + credentials_.token).find_first_of("\r\n") != std::string::npos) {
     return Fail(Error::kInvalid, "AWS_ACCESS_KEY_ID and AWS_SESSION_TOKEN must each be one line");
   }
@@ -185,7 +185,8 @@ absl::Status Object::Send(http::Request request) {
 }
 
 absl::StatusOr<http::Url> Object::Redirected(const http::Url& from, const http::Head& head) const {
-  // The server, or else parsing its Location, drops those segments, which names another object.
+  // A redirect drops "." and ".." from the path, in the server or in our URL parser, and the result
+  // names another object.
   if (s3_ && http::HasDotSegment(url_.path)) {
     return MakeFault(Fault::kProtocol,
                      name_ + R"( is redirected, which would drop the "." or ".." in its key; )"
@@ -202,7 +203,7 @@ absl::StatusOr<http::Url> Object::Redirected(const http::Url& from, const http::
   return *next;
 }
 
-// Keeps a reply that is no answer from the caller's callbacks.
+// Sends one request. Only a reply that passes IsAnswer reaches the request's callbacks.
 absl::Status Object::SendOnce(http::Request request, http::Head& head, std::string& complaint) {
   absl::Status theirs;
   request.on_head = [&, on_head = request.on_head](const http::Head& got) {
@@ -221,7 +222,7 @@ absl::Status Object::SendOnce(http::Request request, http::Head& head, std::stri
   return http::IsTransient(sent) ? http::Transient(message) : MakeError(Error::kIo, message);
 }
 
-// Of the body it repeats only S3's code, since the rest may quote the request's secrets.
+// Quotes only S3's error code from the body, since the rest may echo the request's secrets.
 absl::Status Object::Refused(const http::Url& url, const http::Head& head,
                              std::string_view body) const {
   std::string message = fmt::format("{}: the server answered {}", name_, head.status);

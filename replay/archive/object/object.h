@@ -1,4 +1,4 @@
-// Where a path or a URL leads, and how to ask for what is there.
+// Resolves a path or a URL to an object, and sends the requests for a remote one.
 #pragma once
 
 #include <atomic>
@@ -26,12 +26,12 @@ class Object {
   std::string identity() const;
   bool is_s3() const { return s3_; }
 
-  // Signs and sends, following redirects. `request.url` is empty, or for an object in S3 an
-  // encoded query with its "?". The callbacks see only a reply of 2xx, 412 or 416; any other is an
-  // error.
+  // Signs and sends a request, following redirects. `request.url` is empty, or for an object in S3
+  // an encoded query with its "?". The callbacks see only a reply of 2xx, 412 or 416; any other is
+  // an error.
   absl::Status Send(http::Request request);
 
-  // Calls `attempt` until it succeeds, fails for good or has been tried often enough.
+  // Calls `attempt` until it succeeds, fails permanently or has used up its attempts.
   absl::Status Retry(const std::function<absl::Status()>& attempt) const;
 
   uint64_t requests() const { return requests_; }
@@ -57,7 +57,7 @@ class Object {
   std::atomic<uint64_t> requests_ = 0;
 };
 
-// The text of the first such element. S3's replies need no more of XML.
+// Returns the text of the first `element` in `xml`. S3's replies need no real XML parser.
 std::string XmlText(std::string_view xml, std::string_view element);
 
 std::unique_ptr<RangeReader> MakeFileReader(const std::string& path);

@@ -54,7 +54,7 @@ struct Reply {
   std::string body;
 };
 
-// Sends until it is answered. `request.url` is a query, as for Object::Send.
+// Sends a request, retrying transient failures. `request.url` is a query, as for Object::Send.
 absl::StatusOr<Reply> Call(Object& object, http::Request request) {
   Reply reply;
   request.on_head = [&](const http::Head& head) {
@@ -82,8 +82,8 @@ absl::StatusOr<Reply> Put(Object& object, const std::string& query, const Pieces
   constexpr uint64_t kLargeBodyBytes = uint64_t{1} << 20;
   http::Request request{.method = "PUT", .url = query, .body = body};
   if (object.is_s3()) {
-    // A bucket with Object Lock takes no body without a checksum. Other URLs get none, since one
-    // that was signed beforehand may allow no further header.
+    // A bucket with Object Lock takes no body without a checksum. Other URLs get none, since a
+    // presigned URL may allow no further header.
     if (const auto md5 = http::ContentMd5(body)) request.headers.push_back("Content-MD5: " + *md5);
     uint64_t bytes = 0;
     for (const std::string_view piece : body) bytes += piece.size();

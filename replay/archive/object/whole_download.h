@@ -4,7 +4,7 @@
 
 namespace epochal::archive {
 
-// Fills the cache in one request.
+// Downloads the whole object into the cache in one request, for a source without ranges.
 absl::Status DownloadWhole(RangeReader& source, Cache& cache);
 
 }  // namespace epochal::archive

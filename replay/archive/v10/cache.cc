@@ -14,7 +14,7 @@ namespace {
 
 using journal::File;
 
-// Four lines. The last ties the others to one header, and shows damage to any of them.
+// The four lines of NAME.version. The last is a checksum of the other three and of the header.
 std::string VersionText(const Version& version, std::string_view header) {
   const std::string text =
       fmt::format("{}\n{}\n{}\n", version.size, version.etag, version.modified);
@@ -100,7 +100,7 @@ absl::Status Cache::Adopt(std::string_view bitmap) {
 absl::Status Cache::Clear() {
   header_file_ = File();
   slots_.clear();
-  RETURN_IF_ERROR(journal::Remove(disk_, stem_ + ".header"));  // With it go all the bits.
+  RETURN_IF_ERROR(journal::Remove(disk_, stem_ + ".header"));  // This drops the bitmap too.
   RETURN_IF_ERROR(journal::SyncDirectory(disk_, directory_));
   ASSIGN_OR_RETURN(const auto names, journal::ListDirectory(disk_, directory_));
   const std::string containers = stem_ + ".container.";
@@ -118,7 +118,7 @@ absl::Status Cache::Reset(std::string_view header, Layout layout, const Version&
   RETURN_IF_ERROR(Clear());
   layout_ = std::move(layout);
   version_ = version;
-  // Written out, so that a full disk cannot refuse a bit later.
+  // The zeros are written out now, so that setting a bit later cannot fail on a full disk.
   const std::string bitmap(BitmapBytes(layout_), '\0');
   RETURN_IF_ERROR(journal::ReplaceFile(disk_, stem_ + ".version", VersionText(version, header)));
   RETURN_IF_ERROR(journal::ReplaceFile(disk_, stem_ + ".header", std::string(header) + bitmap));

@@ -20,35 +20,36 @@ struct CachePlace {
   std::string name;
 };
 
-// A bit that is set, also on the disk after any crash, means that the file's bytes are in its
-// container, if that exists at its full size. The caller keeps threads apart.
+// The cache of one object. Invariant, also on disk after a crash: if a file's bit is set and its
+// container exists at full size, the container holds the file's bytes. Not thread-safe.
 class Cache {
  public:
-  // Takes the lock. What is there is loaded if it is sound.
+  // Locks the cache, and loads its contents if they are sound.
   static absl::StatusOr<Cache> Open(const journal::Disk& disk, const std::string& directory,
                                     const std::string& name);
 
   bool loaded() const { return header_file_.is_open(); }
 
-  // Deletes whatever it held.
+  // Deletes everything in the cache.
   absl::Status Clear();
-  // The same, and then it holds this header and no file.
+  // Clears the cache and stores `header` in it, with no file marked as cached.
   absl::Status Reset(std::string_view header, Layout layout, const Version& version);
 
-  // The rest is for one that is loaded.
+  // The methods below require loaded().
   const Layout& layout() const { return layout_; }
   const Version& version() const { return version_; }
   bool Has(size_t file) const { return (bitmap_[file / 8] >> (file % 8) & 1) != 0; }
 
   bool HasAll() const;
 
-  // Creates it if need be. Each writer has its own descriptor, or it could miss a failed sync.
+  // Creates the container if needed. Each writer gets its own descriptor, because on a shared one
+  // it could miss a failed sync.
   absl::StatusOr<journal::File> OpenContainer(uint32_t container);
 
-  // Their bytes must have been synced.
+  // Marks the files as cached. Their bytes must have been synced.
   absl::Status Mark(std::span<const size_t> files);
 
-  // Where the file is, or will be once it is marked.
+  // Maps the file's bytes, which are valid only once the file is marked.
   absl::StatusOr<View> ViewOf(size_t file);
 
   absl::Status Evict(uint32_t container);
@@ -66,7 +67,7 @@ class Cache {
 
   journal::Disk disk_;  // Pinned to the directory.
   std::string directory_;
-  std::string stem_;  // The directory and the name.
+  std::string stem_;  // DIRECTORY/NAME, the prefix of every path in the cache.
   journal::DirectoryLock lock_;
   journal::File header_file_;
   Layout layout_;

@@ -8,7 +8,7 @@ namespace epochal::archive {
 
 absl::Status MakeFault(Fault fault, std::string_view message);
 
-// Fault::kChanged, unless `seen` is the version that is pinned or none is.
+// Fails with Fault::kChanged if `pin` is set and `seen` is a different version.
 absl::Status CheckVersion(std::string_view name, const std::optional<Version>& pin,
                           const Version& seen);
 absl::Status Changed(std::string_view name);

@@ -14,7 +14,7 @@ std::vector<Run> PlanFetch(const Layout& layout, std::vector<size_t> wanted,
   wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
 
   std::vector<Run> runs;
-  auto after = layout.by_offset.begin();  // The last run.
+  auto after = layout.by_offset.begin();  // Points just past the last run.
   for (const size_t file : wanted) {
     const auto at = std::lower_bound(after, layout.by_offset.end(), file, by_offset);
     const auto joins = [&](const Run& run) {

@@ -50,7 +50,7 @@ absl::Status Mapper::Start() {
   return options_.allow_whole ? DownloadWhole(*source_, cache_) : status;
 }
 
-// Whether it has changed, or serves no ranges. It is asked only if the answer would be used.
+// Finds out whether the source has changed or serves no ranges, but only if that would matter.
 absl::Status Mapper::CheckSource() {
   const bool may_download = options_.allow_whole && !cache_.HasAll();
   if (!options_.revalidate && !may_download) return absl::OkStatus();
@@ -138,7 +138,7 @@ absl::Status Mapper::FetchHeld(std::span<const size_t> files) {
   return absl::OkStatus();
 }
 
-// After a failure, the jobs that have not begun share it.
+// Once a job fails, the jobs that have not begun fail with the same status.
 void Mapper::RunAll(const Jobs& jobs) {
   size_t next = 0;
   absl::Status failure;
@@ -195,7 +195,7 @@ absl::Status Mapper::Download(const Run& run) {
   const auto write = [&](std::string_view bytes) {
     written = container.Write(reached - base, bytes);
     reached += bytes.size();
-    // The last of them wait for the verdict on the whole reply.
+    // The final files are marked only once the whole reply is known to be good.
     const bool due =
         reached < first.offset + size && std::chrono::steady_clock::now() - kept_at > kKeepPeriod;
     if (written.ok() && due) written = keep_complete_files();

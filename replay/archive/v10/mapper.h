@@ -1,4 +1,4 @@
-// Fills a cache from its source on demand. SegmentFile is its public face.
+// Fills a cache from its source on demand. SegmentFile is its public interface.
 #pragma once
 
 #include <memory>
@@ -11,7 +11,7 @@
 
 namespace epochal::archive {
 
-// Files go by their place in the layout. Any thread may call.
+// Files are identified by their position in Layout::files. Thread-safe.
 class Mapper {
  public:
   static absl::StatusOr<std::unique_ptr<Mapper>> Open(const journal::Disk& disk,
@@ -29,7 +29,7 @@ class Mapper {
   absl::StatusOr<View> Map(size_t file);
   absl::Status Evict(uint32_t container);
 
-  // Where the file will be once it has been fetched, unless it is evicted first.
+  // Maps the file without fetching it. The bytes are valid after a fetch, unless evicted first.
   absl::StatusOr<View> Reserve(size_t file);
 
  private:
@@ -55,9 +55,9 @@ class Mapper {
   const FetchOptions options_;
   std::string read_ahead_;  // The object's start, if it came with the header.
 
-  SharedMutex eviction_;  // Shared by those who fetch or map, so that no file goes meanwhile.
-  // Also guards the jobs, and which files the cache has. The cache's layout and version are fixed
-  // once the mapper is open. Never held during a download.
+  SharedMutex eviction_;  // Held shared while fetching or mapping, to keep eviction out.
+  // Guards claims_, each Job and the cache's bitmap. The cache's layout and version are fixed once
+  // the mapper is open. Never held during a download.
   Mutex mutex_ ABSL_ACQUIRED_AFTER(eviction_);
   CondVar job_done_;
   Jobs claims_ ABSL_GUARDED_BY(mutex_);  // By file: the job that is fetching it.

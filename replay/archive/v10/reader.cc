@@ -52,7 +52,7 @@ std::string Decode(std::string_view header) {
   return text;
 }
 
-// An object of the metadata. Its faults are thrown.
+// A JSON object in the metadata. Throws std::runtime_error if the object is malformed.
 class Members {
  public:
   Members(element value, std::string owner) : owner_(std::move(owner)) {
@@ -71,7 +71,7 @@ class Members {
     return *found;
   }
 
-  // `past` says what a higher number would mean.
+  // `past` is the error message for a number above `most`.
   uint64_t Number(std::string_view name, uint64_t most, std::string_view past) const {
     uint64_t number = 0;
     if ((*this)[name].get(number) != simdjson::SUCCESS)

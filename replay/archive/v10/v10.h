@@ -13,10 +13,10 @@ namespace epochal::archive {
 
 inline constexpr uint8_t kV10 = 0x0a;
 
-// So many bytes always give the header's size.
+// This many bytes at the start of a file are always enough to compute the header's size.
 inline constexpr size_t kPreambleBytes = 10;
 
-// Enough for two million files. It bounds what a stranger's header can make a reader allocate.
+// Enough for two million files. Bounds what an untrusted header can make a reader allocate.
 inline constexpr uint32_t kMaxMetadataBytes = uint32_t{256} << 20;
 
 struct Container {
@@ -27,14 +27,14 @@ struct Container {
 struct Layout {
   uint64_t header_bytes = 0;
   std::vector<Container> containers;
-  // By their names' UTF-16 code units, as Java sorts them. A file's place is its bit in the cache.
+  // Sorted by name in UTF-16 order, as in Java. A file's position is its bit in the cache.
   std::vector<InternalFile> files;
-  std::vector<size_t> by_offset;  // The files that are not empty.
+  std::vector<size_t> by_offset;  // The positions of the non-empty files, sorted by offset.
 
   std::optional<size_t> Find(std::string_view name) const;
 };
 
-// Both accept any bytes, and fail with kDamaged. `source` is for the message.
+// HeaderSize and ParseHeader accept any bytes, and fail with kDamaged. Errors name `source`.
 absl::StatusOr<uint64_t> HeaderSize(std::string_view start, uint64_t object_bytes,
                                     std::string_view source);
 absl::StatusOr<Layout> ParseHeader(std::string_view header, uint64_t object_bytes,

@@ -69,7 +69,7 @@ Codec CodecFor(size_t metadata_bytes, Codec wanted) {
   return wanted == Codec::kZstd && metadata_bytes > kMaxZstdBytes ? Codec::kLz4 : wanted;
 }
 
-// Empty if it saves nothing.
+// Returns an empty string if compression saves nothing.
 std::string Compress(std::string_view text, Codec codec) {
   std::string stored(text.size() - sizeof(int32_t), '\0');
   size_t size = 0;

@@ -33,7 +33,7 @@ inline constexpr Deadline kNoDeadline = Deadline::max();
 // The host's removal of a segment's metadata.
 using Offload = std::function<absl::Status()>;
 
-// The right to consume one partition. There is one at a time.
+// The exclusive right to consume one partition.
 class ConsumerPermit {
  public:
   ConsumerPermit(ConsumerPermit&&) = default;
@@ -42,8 +42,8 @@ class ConsumerPermit {
   bool held() const { return hold_ != nullptr; }
   void Release() { hold_.reset(); }
 
-  // Does as Store::RunOffload, and only then releases the permit. So the next consumer cannot get
-  // in between a failure and its mark.
+  // Runs the offload like Store::RunOffload, and only then releases the permit, so that the next
+  // consumer cannot be admitted between a failure and the commit of its OffloadFailure.
   absl::Status OffloadAndRelease(const std::string& segment, const Offload& offload);
 
  private:
@@ -56,9 +56,9 @@ class ConsumerPermit {
   std::shared_ptr<replay::PermitHold> hold_;
 };
 
-// The result of an operation that is durable, and that no query sees until this is dropped or
-// published. Store the rows meanwhile. Queries wait for it, so its holder must not admit one, on
-// any table, without a deadline.
+// The result of a durable operation. No query sees the operation until this object is dropped or
+// published, so store the rows meanwhile. Queries wait for this object, so its holder must not
+// admit a query on any table without a deadline.
 template <typename Result>
 class Unpublished {
  public:
@@ -81,7 +81,7 @@ class QuerySegment {
   uint32_t partition() const { return partition_; }
   SegmentInfo info() const;
   const std::string& name() const;
-  // Whether a load is replacing it. The new copy then comes next, under the same name.
+  // Whether a load is replacing this copy. The new copy is then listed next, under the same name.
   bool outgoing() const;
 
   bool IsQueryable(uint32_t doc) const;
@@ -96,13 +96,13 @@ class QuerySegment {
   const state::Segment* segment_;
 };
 
-// The segments of some tables at one index. Each live key is queryable in exactly one of them.
-// Nothing that happens later changes it, not even an offload failure. Copies share one admission.
+// The segments of some tables at one index. Each live key is queryable in exactly one of them. No
+// later event changes a Query, not even an offload failure. Copies share one admission.
 class Query {
  public:
   uint64_t index() const;
 
-  // By partition and name. None for a table that was not asked for.
+  // Sorted by partition and name. Empty for a table that was not given to AdmitQuery.
   std::vector<QuerySegment> Segments(std::string_view table) const;
 
  private:
@@ -113,11 +113,11 @@ class Query {
   std::shared_ptr<const replay::AdmittedQuery> admitted_;
 };
 
-// What the store has committed since it was opened. Each is logged too. A partition's own counts
-// survive a restart.
+// Counts the incidents committed since the store was opened. Each is also logged. The counts that a
+// partition keeps itself survive a restart.
 struct Counters {
   uint64_t inconsistent = 0;
-  uint64_t reverted = 0;  // Without a rewind's.
+  uint64_t reverted = 0;  // Excludes the keys that a rewind reverted.
   uint64_t offload_failures = 0;
 };
 

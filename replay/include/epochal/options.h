@@ -22,7 +22,7 @@ enum class ReadableBy {
 
 // `history_bytes`, `history_age` and `readable_by` are recorded with the store, so that the tool
 // and other programs keep to them. A value that is not the default wins and is recorded. Otherwise
-// the recorded one holds, which `epochal settings` shows and changes.
+// the recorded value applies. `epochal settings` shows and changes the recorded values.
 struct Options {
   // Lets Open create the store. Off by default: a mistyped path must not look like an empty state.
   bool create_if_missing = false;
@@ -30,9 +30,9 @@ struct Options {
   // The level of a store that is created. An existing store keeps its own until an Upgrade.
   int level = kNewestLevel;
 
-  // Writes an image in the background once replaying the journal since the last would take about
-  // as long as writing one, or once that journal is three times the size of the image. Either way,
-  // not before about `min_checkpoint_bytes` of operations.
+  // Writes an image in the background once replaying the journal since the last image would take
+  // about as long as writing one, or once that journal is three times the image's size. In both
+  // cases it waits for about `min_checkpoint_bytes` of operations.
   bool auto_checkpoint = true;
   uint64_t min_checkpoint_bytes = uint64_t{64} << 20;
 
@@ -41,7 +41,7 @@ struct Options {
   // disk the store gives up history, with a warning, before it refuses a commit.
   uint64_t history_bytes = uint64_t{1} << 30;
 
-  // The size at which the journal starts a new file.
+  // The size at which the journal starts a new log file.
   uint64_t segment_bytes = uint64_t{64} << 20;
 
   // By default, warnings and errors go to stderr.

@@ -1,9 +1,9 @@
-// Keeping the host's side of the refresh protocol. docs/guide/views.md lists the duties and has an
-// example.
+// Helpers that carry out the host's side of the refresh protocol. docs/guide/views.md lists the
+// duties and has an example.
 //
-// These objects come from a Store. They hold each other off, and nothing else: an operation that is
-// given to Commit waits for none of them. They may outlive the Store, and a refresh's steps are
-// then Error::kRefused.
+// These objects come from a Store. They block only each other: an operation that is given to Commit
+// waits for none of them. They may outlive the Store, and a refresh's steps then fail with
+// Error::kRefused.
 #pragma once
 
 #include <functional>
@@ -23,11 +23,11 @@ class RefreshDriver;
 
 using TableChange = std::variant<BaseChange, RenameBaseTable>;
 
-// Spans changes to base tables, from their commit here until they are visible. Meanwhile no refresh
-// syncs, captures or reads those tables.
+// Held from the commit of changes to base tables until the host has made them visible. Meanwhile no
+// refresh syncs, captures or reads those tables.
 //
-// It is a lock. A thread that holds one must not ask for another, nor start or step a refresh: name
-// all the changes in one call.
+// The guard is a lock. A thread that holds one must not take another, nor start or advance a
+// refresh: name all the changes in one call.
 class BaseChangeGuard {
  public:
   BaseChangeGuard(BaseChanged result, std::shared_ptr<void> hold)
@@ -35,7 +35,7 @@ class BaseChangeGuard {
   BaseChangeGuard(BaseChangeGuard&&) = default;
   BaseChangeGuard& operator=(BaseChangeGuard&&) = default;
 
-  // The last change's index, and what all of them hit.
+  // The last change's index, and everything that the changes raised or invalidated.
   const BaseChanged& result() const { return result_; }
 
  private:
@@ -47,10 +47,10 @@ class BaseChangeGuard {
 // table.
 using ListSources = std::function<absl::StatusOr<PartitionSources>()>;
 
-// The host's work on a batch of partitions. Neither may start or step a refresh, and `read` must
-// not change a base table.
+// The host's work on a batch of partitions. Neither function may start or advance a refresh, and
+// `read` must not change a base table.
 struct BatchSteps {
-  // Reads these sources and no others, or opens a snapshot of them. Base changes wait meanwhile.
+  // Reads these sources and no others, or pins their current version. Base changes wait meanwhile.
   // A partition that the view no longer has is left out.
   std::function<absl::Status(const PartitionSources& batch)> read{};
 
@@ -69,13 +69,14 @@ class RunningRefresh {
 
   const RefreshPlanned& plan() const;
 
-  // Captures, reads, writes and publishes. Syncs first if a base table has changed since the last
-  // sync. A clean partition is raised before the write, and one that cannot be published after it.
+  // Captures the partitions' epochs, reads, writes, and publishes the epochs. Syncs the partitions
+  // first if a base table has changed since the last sync. A clean partition is raised before the
+  // write. A partition whose epoch cannot be published is raised after the write.
   //
-  // Error::kStale once the refresh has been cancelled. After any other error it can be tried again.
+  // Error::kStale once the refresh has been cancelled. After any other error, retrying is safe.
   absl::StatusOr<BatchCommitted> Rebuild(const Names& partitions, const BatchSteps& steps);
 
-  // The same care for partitions that apply the stream, whose epochs do not change.
+  // Like Rebuild, for partitions that only apply the stream: their epochs do not change.
   absl::Status CatchUp(const Names& partitions, const BatchSteps& steps);
 
   absl::StatusOr<RefreshFinished> Finish(TaskStatus status = TaskStatus::kSuccess,

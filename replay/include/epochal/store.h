@@ -33,8 +33,7 @@ class RefreshGates;
 // A store, open for writing. Only one may be open on a directory at a time, in all processes.
 //
 // Every method may be called from many threads at once, and none throws, unless a function that the
-// host gave it does. No answer, be it a result, a refusal or a read, rests on anything that a power
-// cut could take back.
+// host gave it does. No result, refusal or read depends on data that a power cut could lose.
 //
 // After Error::kUnknown every call fails. Destroy the store and open it again.
 class Store {
@@ -62,13 +61,13 @@ class Store {
   absl::StatusOr<Result> Commit(const Operation& operation, CommitOptions options = {});
 
   // Commits operations in order, with none from another thread between them, and waits once for
-  // all. It is no transaction: each is accepted or refused alone, and a crash keeps some prefix.
-  // The answers end with the first refusal, unless `keep_going`, and with the first I/O error.
-  // With no memory even for one answer, it commits nothing and throws std::bad_alloc.
+  // all. This is not a transaction: each is accepted or refused alone, and a crash keeps some
+  // prefix. The answers end at the first I/O error, and at the first refusal unless `keep_going` is
+  // set. Without memory for even one answer, it commits nothing and throws std::bad_alloc.
   std::vector<absl::StatusOr<Result>> CommitAll(std::span<const Operation> operations,
                                                 CommitOptions options = {});
 
-  // The refresh protocol, with the host's duties kept. See epochal/refresh.h.
+  // The refresh protocol. These calls carry out the host's duties; see epochal/refresh.h.
 
   // Waits until no refresh reads the tables, and commits the changes: all of them, or if one is
   // refused, none. Make the changes visible, then drop the guard. At the deadline the error is
@@ -78,23 +77,23 @@ class Store {
   absl::StatusOr<BaseChangeGuard> BeginBaseChanges(std::span<const TableChange> changes,
                                                    Deadline deadline = kNoDeadline);
 
-  // Waits for the batches of the view's last refresh and for base changes, until the deadline. Then
-  // syncs the partitions, if `list` gives others than the view has, and commits `request`. `list`
-  // is kept, and called again after later base changes.
+  // Waits until the deadline for base changes and for the batches of the view's last refresh. Then
+  // syncs the partitions, if `list` returns different ones than the view has, and commits
+  // `request`. `list` is kept, and called again after later base changes.
   absl::StatusOr<RunningRefresh> StartRefresh(const BeginRefresh& request, ListSources list,
                                               Deadline deadline = kNoDeadline);
 
-  // Admission to upsert tables. See epochal/admission.h. Both kinds are Error::kTableFailed for a
-  // table that is not healthy, and Error::kTimeout at the deadline.
+  // Admission to upsert tables; see epochal/admission.h. AdmitConsumer and AdmitQuery fail with
+  // Error::kTableFailed for a table that is not healthy, and with Error::kTimeout at the deadline.
 
   // Waits for the partition's permit, in turn. An offload failure during the wait rejects the
   // caller, even if the table has been rebuilt since.
   absl::StatusOr<ConsumerPermit> AdmitConsumer(const std::string& table, uint32_t partition,
                                                Deadline deadline);
 
-  // Returns what `offload` returns, or passes on what it throws. If that is a failure, commits an
-  // OffloadFailure first; and if even that fails, admits nobody to the table while the store is
-  // open.
+  // Runs `offload`, and returns its status or rethrows its exception. If it failed, commits an
+  // OffloadFailure first. If that commit fails too, the table admits no consumer or query until a
+  // retry commits it, the table is dropped or the store is closed.
   absl::Status RunOffload(const std::string& table, uint32_t partition, const std::string& segment,
                           const Offload& offload);
 
@@ -109,12 +108,12 @@ class Store {
     return Unpublished(*std::move(result), *std::move(hold));
   }
 
-  // All the tables or none. Waits until what it sees is durable and published.
+  // Admits a query on all the tables or on none. Waits until what it sees is durable and published.
   absl::StatusOr<Query> AdmitQuery(const Names& tables, Deadline deadline = kNoDeadline);
 
-  // Calls `then`, which must not throw, once no query on the table is older than `index`. Give it
-  // the index of a removal or replacement, and the old copy's rows can go. It runs at once, or on
-  // the thread that drops the last such query.
+  // Calls `then`, which must not throw, once no query on the table is older than `index`. Pass the
+  // index of a segment's removal or replacement to learn when its old rows can be deleted. `then`
+  // runs at once, or on the thread that drops the last such query.
   void WhenUnreferenced(const std::string& table, uint64_t index, std::function<void()> then);
 
   Counters GetCounters() const;
@@ -126,7 +125,7 @@ class Store {
 
   // Reads. An unknown name is Error::kNotFound.
 
-  absl::StatusOr<uint64_t> GetIndex() const;  // Of the last operation; 0 in a new store.
+  absl::StatusOr<uint64_t> GetIndex() const;  // The last operation's index, or 0 in a new store.
   absl::StatusOr<int> GetLevel() const;
 
   absl::StatusOr<std::vector<std::string>> ListViews() const;
@@ -139,17 +138,17 @@ class Store {
   absl::StatusOr<TableInfo> GetTable(std::string_view table) const;
   absl::StatusOr<PartitionInfo> GetPartition(std::string_view table, uint32_t partition) const;
 
-  // Nothing if the partition lacks the key. A tombstone is found, with `deleted` set.
+  // Returns nullopt if the partition lacks the key. A tombstone is found, with `deleted` set.
   absl::StatusOr<std::optional<KeyLocation>> FindKey(std::string_view table, uint32_t partition,
                                                      std::string_view key) const;
 
-  // Ascending. The queryable docs are the valid ones without the tombstones.
+  // Docs are listed in ascending order. The queryable docs are the valid ones without tombstones.
   absl::StatusOr<std::vector<uint32_t>> GetValidDocs(std::string_view table, uint32_t partition,
                                                      std::string_view segment) const;
   absl::StatusOr<std::vector<uint32_t>> GetQueryableDocs(std::string_view table, uint32_t partition,
                                                          std::string_view segment) const;
 
-  // What a reload should give: the valid docs, and those that previous locations point to.
+  // The docs that a reload must supply: the valid ones, and those that previous locations point to.
   absl::StatusOr<std::vector<uint32_t>> GetDocsToReload(std::string_view table, uint32_t partition,
                                                         std::string_view segment) const;
 
@@ -163,10 +162,10 @@ class Store {
   // A failure leaves the store as it was.
   absl::StatusOr<uint64_t> Checkpoint();
 
-  // Waits for a checkpoint in progress and gives up the directory. Later calls are refused. Fails
-  // if the store had stopped, or if its last automatic checkpoint failed; it is closed all the
-  // same. The destructor does this too, but can only log a failure. No commit depends on it, except
-  // that of an offload failure which RunOffload could not commit: that is tried once more.
+  // Waits for a checkpoint in progress and unlocks the directory. Later calls are refused. Fails if
+  // the store had stopped or its last automatic checkpoint failed, but closes it anyway. The
+  // destructor also closes the store, but can only log a failure. No commit depends on Close, with
+  // one exception: it retries an OffloadFailure that RunOffload could not commit.
   absl::Status Close();
 
  private:

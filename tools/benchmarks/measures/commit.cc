@@ -26,7 +26,7 @@ Series OverBestPeer(Sheet::Measure& rate) {
   return rate["Epochal"] / Max(rate["RocksDB"], Max(rate["SQLite"], rate["LMDB"]));
 }
 
-// A log that has been round once is written in place, as in a system that has run for a while.
+// Cycles the peer's log, so that it is overwritten in place as in a long-running system.
 void WarmUp(Peer& peer, const Bench& bench) {
   const std::vector<Upsert> same_key(200'000, UpsertsIn(bench.column, 0, 1)[0]);
   for (int i = 0; i < 2; ++i) {
@@ -97,7 +97,7 @@ void MeasureCommits(Bench& bench) {
     const std::string who = threads == 1 ? "1 thread" : fmt::format("{} threads", threads);
     auto& rate = bench.sheet.Add("Durable commits of one upsert, " + who + ", thousands/s",
                                  /*charted=*/true);
-    // These are short, and syncs are the least steady of all.
+    // Extra rounds, because these are short and sync times vary more than anything else.
     for (int round = 0; round < 2 * bench.rounds - 1; ++round) {
       for (size_t i = 0; i < peers.size(); ++i)
         rate[kSystems[i].name].Add(CommitSmall(*peers[i], bench, threads, value));
@@ -138,7 +138,7 @@ void MeasureCheckpoint(Bench& bench) {
   const Scratch store(bench.directory);
   std::filesystem::copy(bench.journal, store.path(), std::filesystem::copy_options::recursive);
   const auto peer = OpenEpochal(store.path());
-  peer->Checkpoint();  // Or the first commit would start one by itself.
+  peer->Checkpoint();  // Otherwise the first commit would start a checkpoint.
   auto& time = bench.sheet.Add("A checkpoint among 2,000 batches/s, ms");
   auto& memory = bench.sheet.Add("Peak memory that it adds, MB");
   uint64_t next = bench.load.records;

@@ -38,7 +38,7 @@ double PerSecond(int threads, uint64_t operations, const std::function<void(uint
   return static_cast<double>(operations) / watch.seconds();
 }
 
-// What counts against the quota, once the node has written it out.
+// The database size that counts against etcd's quota, once the node has written it out.
 double DatabaseBytes(tools::Etcd& cluster) {
   std::this_thread::sleep_for(std::chrono::milliseconds(300));
   const std::string status = cluster.Post(0, "maintenance/status", "{}");
@@ -52,7 +52,7 @@ std::unique_ptr<etcd::Replica> Attach(const std::string& directory,
   return Must(etcd::Replica::Open(directory, {{.logger = [](Severity, std::string_view) {}}}));
 }
 
-// From the call to the first acknowledged commit, while the old writer is busy.
+// Seconds from Promote to the first acknowledged commit, while the old writer is busy.
 double Promotion(const Bench& bench, etcd::Replica& writer, etcd::Replica& follower) {
   const uint64_t busy = Must(writer.store().GetIndex()) + 500;
   const auto load = std::async(std::launch::async, [&] {
@@ -69,7 +69,7 @@ double Promotion(const Bench& bench, etcd::Replica& writer, etcd::Replica& follo
 
 void MeasureEtcd(Bench& bench) {
   tools::Etcd cluster({.parent = bench.directory});
-  const size_t leader = cluster.Leader();  // Both ask that node.
+  const size_t leader = cluster.Leader();  // Epochal and the plain puts both use this node.
   auto& rate = bench.sheet.Add("Small commits on a three-node etcd, per second");
   auto& bytes = bench.sheet.Add("Growth of etcd's database, bytes per operation");
   Series promotion;

@@ -17,16 +17,16 @@ struct Bench {
   double seconds = 0;     // For a system that cannot finish the load in reasonable time.
   std::string directory;  // On the disk that is measured.
   std::string column;     // The load's keys.
-  Contents contents;      // What it must leave.
-  std::string journal;    // A store that holds it, and no image.
-  std::string baseline;   // Another build's command line, if one is to be compared.
+  Contents contents;      // What every system must hold after the load.
+  std::string journal;    // A store with the load in its journal, and no image.
+  std::string baseline;   // The path of another build's `epochal`, to compare with.
   Sheet sheet;
 
-  // In millions a second.
+  // Millions of records per second, if the load took `taken` seconds.
   double Rate(double taken) const { return static_cast<double>(load.records) / taken / 1e6; }
 };
 
-// replay_measures.cc
+// replay.cc
 void MeasureReplay(Bench& bench);
 void MeasureRestart(Bench& bench);
 void MeasureApply(Bench& bench);
@@ -35,23 +35,23 @@ void MeasureBaseline(Bench& bench);
 void MeasureScale(Bench& bench);
 void MeasureOtherLoads(Bench& bench);
 
-// commit_measures.cc
+// commit.cc
 void MeasureCommits(Bench& bench);
 void MeasureIngestion(Bench& bench);
 void MeasureCheckpoint(Bench& bench);
 
-// view_measures.cc
+// view.cc
 void MeasureViews(Bench& bench);
 void MeasureRefreshes(Bench& bench);
 
-// operator_measures.cc
+// operator.cc
 void MeasureDiff(Bench& bench);
 void MeasureFetch(Bench& bench);
 
-// etcd_measures.cc
+// etcd.cc
 void MeasureEtcd(Bench& bench);
 
-// shape_measures.cc
+// shape.cc
 void MeasureSmallParts(Bench& bench);
 void MeasurePasses(Bench& bench);
 void MeasureQueries(Bench& bench);

@@ -1,4 +1,4 @@
-// How quickly a state comes back.
+// How quickly a state is recovered.
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
@@ -29,7 +29,7 @@ double BytesPerKey(const Replayed& replayed) {
   return replayed.peak_bytes / static_cast<double>(replayed.contents.keys);
 }
 
-// From an open to the first answer.
+// Seconds from opening a system to its first answer.
 double Reopen(const System& system, const std::string& directory, Upsert known) {
   const Stopwatch watch;
   const auto peer = system.open(directory);
@@ -190,7 +190,7 @@ void MeasureBaseline(Bench& bench) {
     return watch.seconds();
   };
   Series ratio;
-  // The difference sought is smaller than the noise of a round.
+  // Extra rounds, because the difference to detect is smaller than the noise of one round.
   for (int round = 0; round < 3 * bench.rounds; ++round) {
     const double before = seconds(bench.baseline);
     const double ours = seconds(EpochalBinary()) + seconds(EpochalBinary());

@@ -1,4 +1,4 @@
-// That an operation costs what it touches, and that small things stay small.
+// Checks that an operation's cost depends only on what it touches, and that small parts stay small.
 #include <fcntl.h>
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-// That an operation on views costs what it touches, however many and however large they are.
+// Checks that an operation's cost does not grow with the number or the size of the views.
 #include <atomic>
 #include <future>
 
@@ -26,7 +26,7 @@ void AddView(Store& store, const std::string& name, uint64_t partitions) {
            .back());
 }
 
-// In microseconds. Updates are committed 16 at a time, so that syncs hide less of their cost.
+// Returns microseconds per update. Commits 16 at a time, so that syncs hide less of the cost.
 double UpdateWhileRead(Store& store, const std::string& view, uint64_t partitions) {
   constexpr uint64_t kUpdates = 32'000;
   std::atomic<bool> done = false;
@@ -108,7 +108,7 @@ std::pair<double, double> ChangeAndPublish(const Catalog& catalog, state::State&
   return {changed / kOperations * 1e6, publishing.seconds() / kOperations * 1e6};
 }
 
-// Views of 36 months, each of which reads the 30 days that all the other views' do.
+// Writes views of 36 monthly partitions. In all views, a month reads the same 30 daily sources.
 void WriteMonthlyViews(const std::string& directory, uint64_t views) {
   SyncPartitions sync;
   for (uint64_t day = 0; day < uint64_t{36} * 30; ++day)

@@ -17,7 +17,7 @@ struct Upsert {
   uint64_t record = 0;
 };
 
-// Opened on a directory that exists, and closed cleanly at its end. Failures are thrown.
+// A peer opens an existing directory, and closes cleanly when destroyed. Failures are thrown.
 //
 // Values only rise, so a peer may write blindly. Unlike Epochal it compares nothing, and keeps no
 // digest and no valid docs.
@@ -50,7 +50,7 @@ inline constexpr std::array<System, 4> kSystems = {{{"Epochal", OpenEpochal},
                                                     {"SQLite", OpenSqlite},
                                                     {"LMDB", OpenLmdb}}};
 
-// The records from `first` of a column of standard keys.
+// Returns `count` upserts, starting at record `first` of a column of standard keys.
 inline std::vector<Upsert> UpsertsIn(std::string_view column, uint64_t first, uint64_t count) {
   std::vector<Upsert> upserts(count);
   for (Upsert& upsert : upserts) {

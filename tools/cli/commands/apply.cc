@@ -35,7 +35,7 @@ class Apply : public Command {
                          .json = json(),
                          .keep_going = keep_going_,
                          .show_progress = !source->is_terminal()});
-    // The writer's lock keeps it at that index.
+    // The index cannot change after this check, because this process is the writer.
     if (if_index_ && *if_index_ != index) return committer.Refuse(replay::NotAt(*if_index_, index));
     return committer.Run(*source);
   }

@@ -1,4 +1,4 @@
-// export and restore.
+// The commands `export` and `restore`.
 #include "base/errors.h"
 #include "base/text.h"
 #include "replay/archive/bundle/writer.h"

@@ -1,4 +1,4 @@
-// Tells the story by running this same program on real files.
+// `epochal demo`, which runs this same program on real files.
 #include <charconv>
 #include <filesystem>
 #include <thread>
@@ -132,7 +132,7 @@ class Story {
                 "the demo stopped, because `epochal {}` failed", words[0]);
   }
 
-  // Returns the last index that it acknowledged.
+  // Returns the last index that the killed writer acknowledged.
   absl::StatusOr<uint64_t> KillAWriter() {
     ASSIGN_OR_RETURN(const auto writer,
                      Start({"apply", store_, "--json"}, " < endless-stream", /*pipe_output=*/true));

@@ -48,7 +48,7 @@ class Dump : public Command {
     const State& state = loaded.state;
     ASSIGN_OR_RETURN(const State shown, Select(state));
     const Activity activity("dumping", /*printing=*/true);
-    // Either meets any damaged page before the output.
+    // FetchKeys or StateHash finds any damaged page before output begins.
     if (loaded.state_hash && keys_) RETURN_IF_ERROR(FetchKeys(loaded, shown));
     const uint64_t hash = loaded.state_hash ? *loaded.state_hash : state::StateHash(state);
     json::Writer writer(out);

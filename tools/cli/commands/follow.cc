@@ -21,7 +21,7 @@ std::atomic<int> last_signal = 0;
 
 void NoteSignal(int number) { last_signal = number; }
 
-// A standby that cannot take over now goes on following, unless it has stopped.
+// A follower that cannot take over now goes on following, unless it has stopped.
 void TakeOver(etcd::Follower& follower) {
   const absl::Status promoted = follower.Promote(/*force=*/true);
   if (absl::IsUnavailable(promoted)) LogToTerminal(Severity::kWarning, MessageOf(promoted));
@@ -46,7 +46,7 @@ class Follow : public Command {
     if ((until_ && file_) || (timeout_ && !until_)) {
       return Fail(Error::kInvalid, "--timeout needs --until, and --promote goes with neither");
     }
-    // Now, and not once the last writer has been deposed. Opening a FIFO would wait.
+    // Checks the file before the writer is replaced. Uses access(): opening a FIFO would block.
     if (file_ && *file_ != "-" && access(file_->c_str(), R_OK) != 0)
       return journal::IoError("open", *file_, errno);
     const auto start = Clock::now();
@@ -80,7 +80,7 @@ class Follow : public Command {
     return etcd::Follower::Open(path(), options, {.progress = activity.progress()});
   }
 
-  // Reports until the replica leads or has reached --until, or until nobody waits for that.
+  // Reports until the replica leads or reaches --until, or until a signal, timeout or hang-up.
   absl::StatusOr<etcd::ReplicaStatus> Watch(etcd::Follower& follower, Clock::time_point start,
                                             Output& out) {
     while (true) {
@@ -96,7 +96,7 @@ class Follow : public Command {
     }
   }
 
-  // A line when something has changed, but not many a second.
+  // Prints a line when the status changes or etcd is silent, at most once a second unless `last`.
   absl::Status Report(const etcd::ReplicaStatus& status, bool last, Output& out) {
     const auto now = Clock::now();
     const bool silent = status.silence >= kLongSilence;

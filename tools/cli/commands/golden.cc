@@ -1,4 +1,4 @@
-// golden record and golden check.
+// The commands `golden record` and `golden check`.
 #include "tools/inspect/golden.h"
 
 #include "base/text.h"

@@ -89,7 +89,7 @@ class Init : public Command {
     return caught_up;
   }
 
-  // This also shows that the archive can be read.
+  // Catching up also checks that the archive can be read.
   static absl::Status CatchUp(const std::string& directory, const etcd::ReplicaOptions& options,
                               state::State& state) {
     ASSIGN_OR_RETURN(const auto replica, etcd::Follower::Open(directory, options));

@@ -1,4 +1,4 @@
-// The man page and bash's completion, made from what the commands say of themselves.
+// The man page and bash's completion, generated from each command's Usage.
 #include <map>
 
 #include <absl/strings/str_replace.h>
@@ -82,7 +82,8 @@ The manual, in share/doc/epochal/docs under the prefix that this page is install
 }
 
 void WriteCompletion(const std::vector<Usage>& usages, Output& out) {
-  std::map<std::string, std::string> words = {{"", " --version"}};  // By the words before them.
+  // Completions, keyed by the words that precede them.
+  std::map<std::string, std::string> words = {{"", " --version"}};
   for (const Usage& usage : usages) {
     const std::pair<std::string, std::string> name = absl::StrSplit(usage.name, ' ');
     if (!words.contains(name.first)) words[""] += " " + name.first;
@@ -96,7 +97,7 @@ void WriteCompletion(const std::vector<Usage>& usages, Output& out) {
   out.Print(
       "_epochal() {{\n  local before=\"${{COMP_WORDS[*]:1:COMP_CWORD-1}} \" words\n  case "
       "${{before# }} in\n");
-  // Longer commands first, and last none at all.
+  // Reverse order, so that "segment ls" matches before "segment", and the empty command last.
   for (auto at = words.rbegin(); at != words.rend(); ++at) {
     out.Print("    '{}'{}) words='--help{}' ;;\n", at->first, at->first.empty() ? "" : "\\ *",
               at->second);

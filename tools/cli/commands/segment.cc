@@ -1,4 +1,4 @@
-// segment ls, cat, fetch and evict.
+// The commands `segment ls`, `segment cat`, `segment fetch` and `segment evict`.
 #include <fnmatch.h>
 #include <unistd.h>
 
@@ -50,7 +50,7 @@ class SegmentCommand : public Command {
   absl::StatusOr<Exit> Read(const std::function<absl::Status(SegmentFile&)>& use) {
     ASSIGN_OR_RETURN(const archive::CachePlace place, Locate());
     const Activity activity("fetching", /*printing=*/true);
-    // Looking at a local file costs nothing, as long as it is there.
+    // Revalidating a local file costs nothing, so do it whenever the file exists.
     const std::optional<std::string> path = archive::LocalPathOf(url_);
     const auto file = SegmentFile::Open(
         source_, place.directory, place.name,

@@ -42,7 +42,7 @@ class SettingsCommand : public Command {
   }
 
  private:
-  // Null stands for unlimited, whose number few readers of JSON could hold.
+  // Writes null for unlimited, because few JSON readers could hold the actual number.
   static void WriteJson(const replay::Settings& recorded, Output& out) {
     const replay::Settings settings = recorded.Over(replay::Settings::Defaults());
     json::Writer writer(out);

@@ -12,7 +12,7 @@
 namespace epochal::cli {
 namespace {
 
-// Never through a cache that lasts, which would be checked in the bundle's place.
+// Never uses a persistent cache, because that would verify the cache instead of the bundle.
 absl::StatusOr<replay::Verification> CheckBundle(const std::string& url,
                                                  const RemoteFlags& remote) {
   const auto bundle = archive::Bundle::Open(url, {.allow_whole = remote.whole});

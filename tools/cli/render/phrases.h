@@ -9,13 +9,13 @@
 
 namespace epochal::cli {
 
-// In quotes, so that an empty key and spaces show. Bytes that are no text go without.
+// Quotes the key, so that an empty key and spaces show. A key that is not UTF-8 is shown in hex.
 std::string KeyText(std::string_view key);
 
-// 120 in doc 3 of s2
+// For example: 120 in doc 3 of s2
 std::string LocationText(const std::optional<KeyLocation>& location);
 
-// refresh 1, latest 2 (dirty)
+// For example: refresh 1, latest 2 (dirty)
 std::string EpochsText(const std::optional<Epochs>& epochs);
 
 }  // namespace epochal::cli

@@ -7,7 +7,7 @@
 
 namespace epochal::cli {
 
-// What json::WriteState does, for people.
+// Prints a state as readable text. json::WriteState is the JSON form.
 void PrintState(const state::State& state, uint64_t state_hash, bool with_keys, Output& out);
 
 void PrintReports(const state::Partition& partition, size_t indent, Output& out);

@@ -56,7 +56,7 @@ void Table::Hold(std::vector<std::string> cells, Style style) {
 void Table::PrintRows() {
   for (const Row& row : rows_) {
     std::string line;
-    size_t spaces = indent_;  // Held back, so that no line ends in any.
+    size_t spaces = indent_;  // Deferred, so that no line has trailing spaces.
     for (size_t i = 0; i < row.cells.size(); ++i) {
       if (!columns_[i].used) continue;
       const std::string& cell = row.cells[i];

@@ -24,7 +24,7 @@ class Table {
   // Cells may hold users' text.
   void Add(std::vector<std::string> cells, Style style = Style::kPlain);
 
-  // Those that are held, without waiting for more.
+  // Prints the buffered rows now, without waiting for more.
   void PrintRows();
 
  private:
@@ -43,7 +43,7 @@ class Table {
   Output& out_;
   const size_t indent_;
   std::vector<Column> columns_;
-  std::vector<std::string> headings_;  // Until the first row.
+  std::vector<std::string> headings_;  // Emptied when the first row is added.
   std::vector<Row> rows_;
 };
 

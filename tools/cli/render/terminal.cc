@@ -26,7 +26,7 @@ bool IsTerminal(int fd) {
 Mutex stderr_mutex;
 size_t shown ABSL_GUARDED_BY(stderr_mutex) = 0;  // The length of the progress line.
 
-// Writes to stderr in place of the progress line. Text without a newline is the new one.
+// Overwrites the progress line on stderr. Text without a newline becomes the new progress line.
 void Show(const std::string& text) {
   const MutexLock lock(stderr_mutex);
   const std::string all = shown == 0 ? text : fmt::format("\r{:{}}\r{}", "", shown, text);

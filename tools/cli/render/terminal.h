@@ -1,4 +1,4 @@
-// Speaking to people: colour, complaints and progress.
+// Terminal output: colour, error messages and progress.
 #pragma once
 
 #include <atomic>
@@ -20,10 +20,10 @@ inline constexpr std::string_view kDamageAdvice =
 
 enum class Style { kPlain = 0, kBold = 1, kBad = 31, kGood = 32, kNotable = 33 };
 
-// For stdout. The text is left as it is unless that is a terminal and NO_COLOR is unset.
+// Styles text for stdout. Has no effect unless stdout is a terminal and NO_COLOR is unset.
 std::string Styled(std::string_view text, Style style);
 
-// One line on stderr, with anything that could steer a terminal escaped.
+// Prints one line on stderr, with terminal control characters escaped.
 void Complain(std::string_view message);
 
 std::string Count(uint64_t number);                         // 1,234
@@ -31,10 +31,10 @@ std::string Count(uint64_t number, std::string_view noun);  // 1,234 keys
 std::string Bytes(uint64_t bytes);                          // 1.2 MB
 std::string Time(uint64_t milliseconds);                    // 2026-01-31 12:00:00.000, in UTC
 
-// While it lives, and once a second has passed, shows on a terminal that work goes on.
+// Shows a progress line on stderr while it lives, after one second and only on a terminal.
 class Activity {
  public:
-  // One that is `printing` stays quiet if the terminal shows that output.
+  // Set `printing` if the work writes to stdout. No progress is then shown if stdout is a terminal.
   explicit Activity(std::string label, bool printing = false);
   Activity(const Activity&) = delete;
   Activity& operator=(const Activity&) = delete;

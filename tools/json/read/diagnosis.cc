@@ -13,7 +13,7 @@ namespace {
 struct Outline {
   uint64_t deepest = 0;
   bool unclosed = false;
-  std::string_view stray_word;  // The first outside strings that JSON lacks, such as NaN.
+  std::string_view stray_word;  // The first unquoted word that JSON lacks, such as NaN.
   bool trailing_comma = false;
   std::string_view after;  // What follows the first whole object.
 };

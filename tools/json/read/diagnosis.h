@@ -1,4 +1,4 @@
-// Why a line is no operation, in terms of how its file was made.
+// Explains why a line is not an operation, in terms of how its file was made.
 #pragma once
 
 #include <string_view>
@@ -9,8 +9,8 @@ namespace epochal::json {
 
 inline constexpr int kMaxDepth = 64;
 
-// The fault of a line that could not be read: a cause that the line as a whole shows, such as
-// another encoding or a trailing comma, or else `fault`.
+// Returns the error for a line that could not be read: a cause that the line as a whole shows, such
+// as another encoding or a trailing comma, or else `fault`.
 absl::Status Diagnose(std::string_view line, const absl::Status& fault);
 
 }  // namespace epochal::json

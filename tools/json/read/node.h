@@ -1,4 +1,4 @@
-// A JSON document as a tree, for files that are read by name and are of no great size.
+// A JSON document as a tree, for small files whose members are looked up by name.
 #pragma once
 
 #include <cstdint>
@@ -14,13 +14,13 @@
 
 namespace epochal::json {
 
-// A value that is not what its reader asks for is thrown, with its path. ReadTree catches that.
+// An accessor throws, with the node's path, if the value is not as expected. ReadTree catches it.
 class Node {
  public:
   enum class Type { kNull, kBool, kNumber, kText, kList, kObject };
 
   Type type() const { return type_; }
-  const std::string& name() const { return name_; }  // In its object.
+  const std::string& name() const { return name_; }  // The member's name in its parent object.
 
   // Null if the member is absent or null.
   const Node* Find(std::string_view name) const;
@@ -32,7 +32,7 @@ class Node {
   const std::string& Text() const;
   size_t Choice(std::span<const std::string_view> choices) const;
 
-  // Both may stand in quotes.
+  // IntegerText and Number also accept a number in quotes.
   const std::string& IntegerText() const;
   uint64_t Number() const;  // From 0 to kMaxNumber.
 

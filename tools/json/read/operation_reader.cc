@@ -30,7 +30,7 @@ static_assert(input::kItemPadding >= simdjson::SIMDJSON_PADDING);
 // Members of the line that are not the operation's. `epochal log` adds the last two.
 constexpr std::array<std::string_view, 3> kEnvelope = {"op", "index", "time"};
 
-// Two pointers and a name.
+// The smallest encoding of a map entry: two pointers and a name.
 constexpr size_t kLeastEntryBytes = 24;
 
 template <typename Items>
@@ -216,7 +216,7 @@ class OperationReader::Parser {
   }
 
   simdjson::ondemand::parser parser_;
-  Records records_;  // Kept for its memory.
+  Records records_;  // A member, so that its memory is reused between lines.
 };
 
 OperationReader::OperationReader() : parser_(std::make_unique<Parser>()) {}

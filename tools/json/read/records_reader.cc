@@ -86,7 +86,7 @@ absl::Status ReadRecord(JsonValue& object, Records& records) {
   for (JsonValue object : list.get_array()) {
     const absl::Status read = ReadRecord(object, records);
     if (!read.ok()) return schema::InMember(fmt::format("records[{}]", count), read);
-    if (++count != records.size()) break;  // It could not be added.
+    if (++count != records.size()) break;  // Add refused it, and Check says why.
   }
   return schema::RecordEncoder::Check(records);
 }

@@ -76,7 +76,7 @@ absl::StatusOr<std::string_view> ReadText(JsonValue& value) {
 
 absl::StatusOr<uint64_t> ReadNumber(JsonValue& value) {
   std::string_view digits = TokenOf(value);
-  // In quotes, as programs write 64-bit numbers for JavaScript's sake.
+  // Accepts a number in quotes, which is how programs write 64-bit numbers for JavaScript.
   digits = digits.size() > 2 && digits[0] == '"' ? digits.substr(1, digits.size() - 2)
                                                  : IntegerText(value);
   if (const auto number = input::ParseDigits(digits)) return *number;

@@ -28,7 +28,7 @@ absl::Status Expected(std::string_view what, JsonValue& value);
 absl::StatusOr<bool> ReadBool(JsonValue& value);
 absl::StatusOr<std::string_view> ReadText(JsonValue& value);
 
-// Not negative. One too large for 64 bits reads as the largest, which is past every limit.
+// Reads a non-negative integer. One beyond 64 bits reads as UINT64_MAX, which exceeds every limit.
 absl::StatusOr<uint64_t> ReadNumber(JsonValue& value);
 
 // Throws if more follows the value that has been read.
@@ -45,7 +45,7 @@ class MemberSet {
  public:
   bool Has(size_t member) const { return (bits_ >> member & 1) != 0; }
 
-  // Returns false if it was there already.
+  // Returns false if the member was in the set already.
   bool Add(size_t member) {
     const bool fresh = !Has(member);
     bits_ |= uint64_t{1} << member;

@@ -8,17 +8,17 @@
 
 namespace epochal::json {
 
-// "op" and the members that are not at their default: what OperationReader turns into the same
-// bytes again.
+// Writes "op" and the members that are not at their default. OperationReader turns that into the
+// same bytes again.
 void WriteMembers(const schema::Checked& operation, Writer& out);
 
-// The same after "index" and "time".
+// Writes "index" and "time", and then "op" and the operation's members.
 void WriteMembers(const journal::Record& record, const schema::Checked& operation, Writer& out);
 
-// "index" and whatever else the operation answers.
+// Writes "index" and the result's other members.
 void WriteMembers(const Result& result, Writer& out);
 
-// "ok", and then those members or "error" and "message".
+// Writes "ok", and then the result's members or those of WriteError.
 void WriteAnswer(const absl::StatusOr<Result>& answer, Writer& out);
 
 // The members that describe a failure: "error", "reason" if it has one, and "message".

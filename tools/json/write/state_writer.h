@@ -9,11 +9,11 @@
 
 namespace epochal::json {
 
-// One line. `state_hash` is given because `state` may be a selection from the one that has it.
-// May throw Damage.
+// Writes the state as one line. `state_hash` is passed in because `state` may be only a selection
+// from the hashed state. May throw Damage.
 void WriteState(const state::State& state, uint64_t state_hash, bool with_keys, Writer& out);
 
-// Its members, without the braces.
+// Writes the location's members, without the braces.
 void WriteLocation(const KeyLocation& location, Writer& out);
 
 inline constexpr uint64_t kReportVersion = 1;

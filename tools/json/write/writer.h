@@ -88,7 +88,7 @@ inline ValueView ViewOf(const Value& value) {
   return std::visit([](const auto& held) { return ValueView(held); }, value);
 }
 
-// As JSON has it. A double keeps its point, so that it reads back as one.
+// Formats a value as JSON. A double keeps its decimal point, so that it reads back as a double.
 std::string Format(const ValueView& value);
 
 }  // namespace epochal::json

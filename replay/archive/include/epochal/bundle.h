@@ -16,13 +16,13 @@ struct BundleInfo {
   uint64_t bytes = 0;
 };
 
-// Writes what the store has acknowledged to a path or a URL. It works beside the store's writer.
+// Writes the store's acknowledged state to a path or a URL. Safe while a writer is active.
 absl::StatusOr<BundleInfo> Export(const std::string& directory, const std::string& url,
                                   const SourceOptions& options = {});
 
 // Makes a new store in a directory that is missing or empty. An empty one, which may be a mount
-// point, is filled where it is and keeps its owner. What was fetched stays beside or in it until
-// the store is complete, so a second call goes on where the first was interrupted.
+// point, is filled in place and keeps its owner. Downloads stay beside or in the directory until
+// the store is complete, so a second call resumes where the first was interrupted.
 absl::StatusOr<BundleInfo> Restore(const std::string& url, const std::string& directory,
                                    const SourceOptions& options = {});
 

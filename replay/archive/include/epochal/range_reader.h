@@ -24,22 +24,22 @@ enum class Fault {
 
 Fault FaultOf(const absl::Status& status);
 
-// What shows that an object has changed.
+// Identifies one version of an object, so that a change can be detected.
 struct Version {
   uint64_t size = 0;
-  std::string etag{};      // A strong one, or empty.
-  std::string modified{};  // Counts only without an ETag.
+  std::string etag{};      // A strong ETag, or empty.
+  std::string modified{};  // The modification time. Compared only if there is no ETag.
 
   bool operator==(const Version&) const = default;
 };
 
 struct SourceOptions {
-  int attempts = 5;  // For each read, with a random wait between them that doubles from `backoff`.
+  int attempts = 5;  // Per read. The random wait between attempts doubles from `backoff`.
   std::chrono::milliseconds backoff{100};
   std::chrono::milliseconds patience{30'000};  // How long a server may stay silent.
 
-  // Reads a setting such as AWS_REGION, and gives an empty text for one that is not set. By
-  // default, from the environment. docs/guide/archive.md lists them.
+  // Reads a setting such as AWS_REGION, and returns "" if it is not set. By default settings come
+  // from the environment. docs/guide/archive.md lists them.
   std::function<std::string(const std::string& name)> setting{};
 };
 
@@ -48,10 +48,10 @@ struct Traffic {
   uint64_t bytes = 0;
 };
 
-// Its methods may be called from many threads at once. No message holds a secret.
+// Reads byte ranges of one object. Thread-safe. No error message contains a secret.
 class RangeReader {
  public:
-  // Given the bytes in order. Its error ends the read, and is the read's.
+  // Receives the bytes in order. If it returns an error, the read ends with that error.
   using Sink = std::function<absl::Status(std::string_view bytes)>;
 
   // Takes a path, or a URL that starts with file://, http://, https:// or s3://. Reads nothing yet.
@@ -64,7 +64,7 @@ class RangeReader {
   virtual absl::StatusOr<Version> Read(uint64_t offset, uint64_t size,
                                        const std::optional<Version>& pin, const Sink& sink) = 0;
 
-  // For a source that cannot serve ranges. `start` is called before each attempt's first byte.
+  // Reads the whole object, without ranges. `start` is called before each attempt's first byte.
   virtual absl::StatusOr<Version> ReadWhole(const std::function<void(const Version&)>& start,
                                             const Sink& sink) = 0;
 

@@ -1,8 +1,8 @@
 // Druid's V10 container of internal files: writing one, and reading only parts of a remote one.
 //
-// It knows files, not columns. A column NAME is the file of that name and every NAME.__*, and a
-// projection's column also needs the base column of its name, which has the dictionary. A segment's
-// "external" files are V10 files of their own, which druid.segment does not list: open each.
+// This API knows files, not columns. A column NAME is the file of that name and every NAME.__*, and
+// a projection's column also needs the base column of its name, which has the dictionary. A
+// segment's "external" files are V10 files of their own, not listed in druid.segment: open each.
 #pragma once
 
 #include <cstdint>
@@ -28,8 +28,8 @@ struct InternalFile {
   uint64_t offset = 0;  // From the start of the object.
 };
 
-// A file's bytes, mapped from the cache. They stay valid while any copy of the view lives, whatever
-// becomes of the cache, the SegmentFile or the object.
+// A file's bytes, mapped from the cache. They stay valid while any copy of this View lives,
+// whatever becomes of the cache, the SegmentFile or the object.
 struct View {
   std::string_view bytes;
   std::shared_ptr<const void> owner;
@@ -53,8 +53,8 @@ struct FetchOptions {
 
 class Mapper;
 
-// Its methods may be called from many threads at once. An unknown name is Error::kNotFound. A
-// malformed object is Error::kDamaged, and so is one whose metadata has the unsupported codec LZF.
+// A V10 file that is read through a local cache. Thread-safe. An unknown name is Error::kNotFound.
+// A malformed object is Error::kDamaged, as is one whose metadata uses the unsupported codec LZF.
 class SegmentFile {
  public:
   // The cache's files are in `directory`, which is created, and start with `name`. Only one
@@ -71,17 +71,17 @@ class SegmentFile {
   SegmentFile& operator=(const SegmentFile&) = delete;
   ~SegmentFile();
 
-  uint64_t size() const;  // Of the object.
+  uint64_t size() const;  // The size of the whole object.
   const std::vector<InternalFile>& files() const;
   bool IsCached(std::string_view name) const;
 
-  // Returns once they are in the cache. Callers who want the same file share its download.
+  // Returns once the named files are cached. Callers that want the same file share its download.
   absl::Status Fetch(std::span<const std::string> names);
 
-  // Fetches it if need be.
+  // Maps a file, fetching it first if it is not cached.
   absl::StatusOr<View> Map(std::string_view name);
 
-  // Deletes a container from the cache. Its room is free once its last view has gone.
+  // Deletes a container from the cache. Its disk space is freed once its last View is destroyed.
   absl::Status Evict(uint32_t container);
 
  private:
@@ -96,7 +96,7 @@ enum class Codec : uint8_t { kLz4 = 0x01, kZstd = 0x02, kNone = 0xfe, kUncompres
 
 struct NewFile {
   std::string name;                      // UTF-8, without a comma.
-  std::vector<std::string_view> pieces;  // Of its bytes.
+  std::vector<std::string_view> pieces;  // The file's content, concatenated in this order.
 
   // Druid's label for containers that it loads and evicts together, usually a projection's. Files
   // with different labels share no container. It has nothing to do with epochal/bundle.h.
@@ -104,17 +104,17 @@ struct NewFile {
 };
 
 struct WriteOptions {
-  // kZstd gives way to kLz4 for metadata over 64 KiB, which Druid 37 cannot read as zstd. Either
-  // gives way to kNone if it saves nothing.
+  // kZstd falls back to kLz4 for metadata over 64 KiB, which Druid 37 cannot read as zstd. Either
+  // falls back to kNone if it saves nothing.
   Codec codec = Codec::kZstd;
   uint64_t container_bytes = kMaxContainerBytes;
   uint64_t part_bytes = uint64_t{256} << 20;  // A larger object goes to S3 in parts of this size.
   SourceOptions source{};
 };
 
-// Writes the files, in their order, to a path or a URL, and returns the object's size. It appears
+// Writes the files in order to a path or a URL, and returns the object's size. The object appears
 // whole or not at all. Druid's container reader opens it, but a segment that Druid can query needs
-// metadata that this does not write.
+// metadata that this function does not write.
 absl::StatusOr<uint64_t> WriteSegmentFile(const std::string& url, std::span<const NewFile> files,
                                           const WriteOptions& options = {});
 

@@ -19,7 +19,7 @@ namespace epochal::etcd {
 // What a replica's directory records. None of it is secret.
 struct Settings {
   std::vector<std::string> endpoints;  // Such as https://10.0.0.1:2379.
-  std::string prefix{};                // Of all the store's keys.
+  std::string prefix{};                // The prefix of all the store's keys in etcd.
   // A folder or URL for bundles, which every replica can read. Without one, nothing is trimmed.
   std::string archive{};
   // Paths of PEM files: the authority to trust, and this client's certificate and key.
@@ -30,11 +30,11 @@ struct Settings {
 };
 
 struct ReplicaOptions {
-  // Its `history_bytes` says how far the writer trims: 0 up to the newest bundle, UINT64_MAX not
+  // `store.history_bytes` says how far the writer trims: 0 up to the newest bundle, UINT64_MAX not
   // at all, and anything else up to the bundle before the newest.
   Options store{};
 
-  // The user's. By default, the variable EPOCHAL_ETCD_PASSWORD.
+  // The password of Settings::user. By default, the environment variable EPOCHAL_ETCD_PASSWORD.
   std::optional<std::string> password{};
 
   // Whether a follower promotes itself as soon as there is no writer.
@@ -56,20 +56,20 @@ absl::StatusOr<bool> Init(const std::string& directory, const Settings& settings
 
 struct ReplicaStatus {
   bool leading = false;
-  uint64_t index = 0;  // That reads see.
-  uint64_t lag = 0;    // The operations that it was behind when it last heard from etcd,
-  std::chrono::milliseconds silence{0};  // and how long ago that was.
-  std::optional<std::string> writer{};   // Its host and directory, while its lease lasts.
+  uint64_t index = 0;                    // The index that reads see.
+  uint64_t lag = 0;                      // How far `index` trails the last index heard from etcd.
+  std::chrono::milliseconds silence{0};  // The time since etcd last replied.
+  std::optional<std::string> writer{};   // The writer's host and directory, while its lease lasts.
 };
 
 class Follower;
 struct OpenedReplica;
 
-// Its methods may be called from many threads at once.
+// An open replica. Its methods may be called from many threads at once.
 //
-// It stops if its stateHash disagrees with the writer's (Error::kDamaged), if it meets a higher
-// level (Error::kTooNew), and as a writer if another takes over (Error::kIo). Then every call
-// fails.
+// A replica stops if its stateHash disagrees with the writer's (Error::kDamaged), if it meets a
+// higher level (Error::kTooNew), and as a writer if another takes over (Error::kIo). Then every
+// call fails.
 class Replica {
  public:
   // Returns a follower that has caught up.
@@ -79,7 +79,7 @@ class Replica {
   Replica& operator=(const Replica&) = delete;
   ~Replica();
 
-  // A follower's serves reads, and answers commits with Error::kIo.
+  // On a follower, the store serves reads and answers commits with Error::kIo.
   Store& store() { return *store_; }
 
   absl::StatusOr<ReplicaStatus> GetStatus() const;
@@ -87,8 +87,8 @@ class Replica {
   // Returns once reads see that index, or Error::kTimeout.
   absl::Status WaitFor(uint64_t index, Deadline deadline = kNoDeadline) const;
 
-  // Makes it the writer. While another's lease lasts that is Error::kIo, unless `force`, which is
-  // just as safe: the other can commit nothing from then on.
+  // Makes this replica the writer. Fails with Error::kIo while another writer's lease lasts, unless
+  // `force` is set. Forcing is just as safe: the old writer can commit nothing from then on.
   absl::Status Promote(bool force = false);
 
  private:

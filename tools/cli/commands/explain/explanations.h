@@ -1,4 +1,4 @@
-// What `epochal explain` prints. Both replay all the history that is kept.
+// The two forms of `epochal explain`. Each replays all the history that is kept.
 #pragma once
 
 #include <cstdint>

@@ -33,7 +33,7 @@ absl::StatusOr<Replayed> ReplayAll(
     const std::function<void(const journal::Record&, const schema::Checked&, const state::State&)>&
         step);
 
-// Says nothing unless some history has been trimmed. `then` is how things stood at its start.
+// Prints nothing unless history was trimmed. `then` describes the state at the earliest index.
 void PrintTrimmed(const Replayed& replayed, std::string_view then, Output& out);
 
 void WriteRange(const Replayed& replayed, json::Writer& out);

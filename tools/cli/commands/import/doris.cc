@@ -68,7 +68,7 @@ class ImportDoris : public Command {
   }
 
   absl::Status AddRecord(const import::BdbRecord& record) {
-    if (record.opcode) last_id_ = record.id;  // One that was not found may yet be written.
+    if (record.opcode) last_id_ = record.id;  // A missing id may still be written later.
     const bool wanted = !after_ || record.id > *after_;
     if (!wanted) ++skipped_[fmt::format("not after id {}", *after_)];
     if (record.opcode == import::kAlterMvOpcode) {

@@ -8,7 +8,7 @@
 namespace epochal::cli::page {
 namespace {
 
-// Dirty and differing cells also differ in shape, for those who cannot tell the colours apart.
+// Dirty and differing cells also differ in shape, for colour-blind readers.
 constexpr std::string_view kStyle = R"css(
 :root { color-scheme: light dark; --ink: #1c2330; --faint: #5d6778; --paper: #fff; --line: #d9dee6;
   --well: #f1f3f7; --good: #17703a; --warn: #a34e00; --bad: #c2182b; }

@@ -9,7 +9,7 @@
 
 namespace epochal::cli::page {
 
-// Users' text, safe between tags and within double quotes.
+// Escapes user text, so that it is safe between tags and within double quotes.
 std::string Escaped(std::string_view text);
 
 // Everything up to the page's first heading.
@@ -24,7 +24,7 @@ void WriteTable(const std::vector<std::string_view>& headings, const std::vector
 // `tone` is a class: good, warn or bad.
 std::string Badge(std::string_view text, std::string_view tone);
 
-// So many rows of a list are shown. The commands have the rest.
+// The page shows at most this many rows of a list. Other commands show the rest.
 inline constexpr size_t kRowsShown = 200;
 
 }  // namespace epochal::cli::page

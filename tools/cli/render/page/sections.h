@@ -9,10 +9,10 @@
 
 namespace epochal::cli::page {
 
-// Beyond so many cells, a heat map's shrink.
+// A heat map with more cells than this draws them smaller.
 inline constexpr size_t kFewCells = 500;
 
-// These write a summary and what it unfolds to.
+// WriteView and WriteTable write the content of a <details> element, with its <summary>.
 void WriteView(const state::View& view, const inspect::ViewDifference* difference, Output& out);
 
 // `budget` is how many more partitions the page can show in detail, at 256 cells each.

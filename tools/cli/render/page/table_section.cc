@@ -14,7 +14,7 @@ namespace {
 using inspect::PartitionDifference;
 using inspect::Verdict;
 
-constexpr size_t kPartitionsShown = 32;  // In detail, of one table.
+constexpr size_t kPartitionsShown = 32;  // The most partitions of one table shown in detail.
 
 struct Part {
   uint32_t number;
