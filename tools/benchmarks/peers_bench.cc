@@ -44,7 +44,7 @@ int Main(int argc, char** argv) {
       ->check(CLI::IsMember({1, 2, 5, 10, 100}));
   app.add_option("--directory", parent, "On the disk to measure; needs 10 GB")
       ->check(CLI::ExistingDirectory);
-  app.add_option("--baseline", bench.baseline, "Compare replay with this other build of epochal")
+  app.add_option("--baseline", bench.baseline, "Compare with this other build of epochal")
       ->check(CLI::ExistingFile);
   app.add_option("--chart", chart, "Also draw the rates into this SVG file");
   CLI11_PARSE(app, argc, argv);

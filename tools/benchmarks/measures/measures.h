@@ -31,9 +31,11 @@ void MeasureReplay(Bench& bench);
 void MeasureRestart(Bench& bench);
 void MeasureApply(Bench& bench);
 void MeasurePartial(Bench& bench);
-void MeasureBaseline(Bench& bench);
 void MeasureScale(Bench& bench);
 void MeasureOtherLoads(Bench& bench);
+
+// baseline.cc
+void MeasureBaseline(Bench& bench);
 
 // commit.cc
 void MeasureCommits(Bench& bench);

@@ -181,24 +181,6 @@ void MeasurePartial(Bench& bench) {
       with_previous, 0.5);
 }
 
-void MeasureBaseline(Bench& bench) {
-  if (bench.baseline.empty()) return;
-  const auto seconds = [&bench](const std::string& binary) {
-    const Stopwatch watch;
-    Require(Must(tools::Process::Start({binary, "replay", bench.journal}, {}))->Wait() == 0,
-            "`epochal replay` failed");
-    return watch.seconds();
-  };
-  Series ratio;
-  // Extra rounds, because the difference to detect is smaller than the noise of one round.
-  for (int round = 0; round < 3 * bench.rounds; ++round) {
-    const double before = seconds(bench.baseline);
-    const double ours = seconds(EpochalBinary()) + seconds(EpochalBinary());
-    ratio.Add((before + seconds(bench.baseline)) / ours);
-  }
-  bench.sheet.AtLeast("Replay rate / the baseline build's", ratio, 0.95);
-}
-
 void MeasureScale(Bench& bench) {
   const Load large{bench.load.records * 10, bench.load.keys * 10};
   const Scratch store(bench.directory);
