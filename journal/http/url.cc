@@ -68,7 +68,9 @@ bool HasDotSegment(std::string_view path) {
 bool IsLoopback(std::string_view url) {
   url.remove_prefix(std::min(url.find("://") + 3, url.size()));
   for (const std::string_view host : {"127.0.0.1", "localhost", "[::1]"}) {
-    if (url.starts_with(host) && url.find_first_of(":/", host.size()) == host.size()) return true;
+    if (url.starts_with(host) &&
+        std::min(url.find_first_of(":/", host.size()), url.size()) == host.size())
+      return true;
   }
   return false;
 }

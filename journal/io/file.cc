@@ -217,7 +217,8 @@ absl::StatusOr<std::string> ReadFile(const Disk& disk, const std::string& path) 
   ASSIGN_OR_RETURN(const File file, File::Open(disk, path, File::Mode::kRead));
   ASSIGN_OR_RETURN(const uint64_t size, file.Size());
   std::string bytes(size, '\0');
-  RETURN_IF_ERROR(file.Read(0, bytes).status());
+  ASSIGN_OR_RETURN(const size_t read, file.Read(0, bytes));
+  bytes.resize(read);
   return bytes;
 }
 

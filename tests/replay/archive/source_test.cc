@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "base/errors.h"
+#include "journal/http/url.h"
 #include "replay/directory/scratch.h"
 #include "tests/replay/archive/sample.h"
 #include "tests/support/mock_server.h"
@@ -97,6 +98,13 @@ TEST_F(Sources, AnUploadThatIsNotTakenFails) {
       Error::kIo);
   EXPECT_EQ(ErrorOf(archive::WriteSegmentFile(scratch.path(), sample.files).status()),
             Error::kInvalid);
+}
+
+TEST(Urls, OnlyTheWholeNameOfThisMachineBypassesAProxy) {
+  for (const char* url : {"http://localhost", "http://127.0.0.1:80", "https://[::1]/a"})
+    EXPECT_TRUE(http::IsLoopback(url)) << url;
+  for (const char* url : {"http://localhost.example", "http://127.0.0.10/"})
+    EXPECT_FALSE(http::IsLoopback(url)) << url;
 }
 
 }  // namespace
