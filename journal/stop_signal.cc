@@ -17,17 +17,21 @@ absl::Status WithReasonStopped(const absl::Status& why) noexcept try {
 }  // namespace
 
 absl::Status StopSignal::Stop(const absl::Status& why) noexcept {
-  return Raise(ReasonOf(why) == Reason::kInternal ? Stage::kBroken : Stage::kNoCalls,
+  return Raise(ReasonOf(why) == Reason::kInternal ? Stage::kNoWrites : Stage::kNoCalls,
                absl::IsUnavailable(why) ? WithReasonStopped(why) : why);
 }
 
 absl::Status StopSignal::StopFrames(const absl::Status& why) noexcept {
-  return Raise(ReasonOf(why) == Reason::kInternal ? Stage::kBroken : Stage::kNoFrames,
+  return Raise(ReasonOf(why) == Reason::kInternal ? Stage::kNoWrites : Stage::kNoFrames,
                WithReasonStopped(StoreStopped(why)));
 }
 
+absl::Status StopSignal::StopWrites(const absl::Status& why) noexcept {
+  return Raise(Stage::kNoWrites, WithReasonStopped(StoreStopped(why)));
+}
+
 absl::Status StopSignal::StopIfBroken(const absl::Status& outcome) noexcept {
-  return ReasonOf(outcome) == Reason::kInternal ? Stop(StoreStopped(outcome)) : outcome;
+  return ReasonOf(outcome) == Reason::kInternal ? StopWrites(outcome) : outcome;
 }
 
 absl::Status StopSignal::Close(absl::Status why) noexcept {

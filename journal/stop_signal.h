@@ -27,7 +27,12 @@ class StopSignal {
   // The same for a journal that has failed or lost its files: queued records are not written.
   absl::Status StopFrames(const absl::Status& why) noexcept;
 
-  // Stops the store if `outcome` is a broken invariant. Returns `outcome` if not, or else status().
+  // The same for a writer that has lost its lock, so that the files may be another's by now:
+  // nothing more is written to any of them.
+  absl::Status StopWrites(const absl::Status& why) noexcept;
+
+  // Stops the store if `outcome` is a broken invariant, and as StopWrites does, since nothing in
+  // memory can be trusted. Returns `outcome` if not, or else status().
   absl::Status StopIfBroken(const absl::Status& outcome) noexcept;
 
   // As Stop, but `why` replaces an earlier reason. Returns that, or OK.
@@ -38,12 +43,10 @@ class StopSignal {
 
   bool running() const { return stage_ == Stage::kRunning; }
   bool takes_frames() const { return stage_ < Stage::kNoFrames; }
-
-  // An invariant is broken, so nothing in memory can be trusted, and no file may be written.
-  bool broken() const { return stage_ == Stage::kBroken; }
+  bool takes_writes() const { return stage_ < Stage::kNoWrites; }
 
  private:
-  enum class Stage { kRunning, kNoCalls, kNoFrames, kBroken };
+  enum class Stage { kRunning, kNoCalls, kNoFrames, kNoWrites };
 
   absl::Status Raise(Stage stage, const absl::Status& why) noexcept;
 

@@ -81,7 +81,7 @@ absl::Status AuditPartition(const Partition& partition) {
 
 }  // namespace
 
-void CheckCounts(const State& state) {
+bool CountsAgree(const State& state) {
   for (const auto& table : state.tables) {
     for (const auto& [number, partition] : table.second->partitions) {
       uint64_t keys_in_pages = 0;
@@ -92,11 +92,13 @@ void CheckCounts(const State& state) {
         keys_in_segments += segment.key_count;
         previous_in_segments += segment.previous_count;
       });
-      EPOCHAL_CHECK(keys_in_pages == partition->keys.size());
-      EPOCHAL_CHECK(keys_in_segments == partition->keys.size());
-      EPOCHAL_CHECK(previous_in_segments == partition->previous.size());
+      if (keys_in_pages != partition->keys.size() || keys_in_segments != keys_in_pages ||
+          previous_in_segments != partition->previous.size()) {
+        return false;
+      }
     }
   }
+  return true;
 }
 
 absl::Status Audit(const State& state) {

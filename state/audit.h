@@ -10,8 +10,7 @@ namespace epochal::state {
 // counts and each key's place in its map. The first difference is kDamaged.
 absl::Status Audit(const State& state);
 
-// Checks only the counts, and reads no key, for a state that is about to be saved. Throws
-// BrokenInvariant.
-void CheckCounts(const State& state);
+// Whether each partition's pages and segments count the same keys. Reads no key.
+bool CountsAgree(const State& state);
 
 }  // namespace epochal::state

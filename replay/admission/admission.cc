@@ -21,7 +21,7 @@ absl::StatusOr<const state::Table*> Admission::OpenTable(const state::State& sta
 }
 
 absl::Status Admission::CheckOpen(const std::string& table) {
-  failures_->Retry(table);  // There may be room for it by now.
+  failures_->Retry(engine_, table);  // There may be room for it by now.
   return engine_.Read([&](const state::State& state) { return OpenTable(state, table); }).status();
 }
 

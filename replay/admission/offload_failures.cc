@@ -14,6 +14,12 @@ std::string Storable(const std::string& text, size_t limit) {
                                               : Printable(text.substr(0, limit / kEscapeBytes));
 }
 
+absl::Status Forgotten(const OffloadFailure& failure, const absl::Status& why) {
+  return At(
+      fmt::format("a restart would forget the offload failure of table {}", Quote(failure.table)),
+      why);
+}
+
 }  // namespace
 
 absl::Status OffloadFailures::Run(OffloadFailure segment, const Offload& offload) {
@@ -41,48 +47,47 @@ void OffloadFailures::Mark(OffloadFailure failure) {
     const MutexLock lock(mutex_);
     uncommitted_.try_emplace(failure.table, Uncommitted{failure});
   }
-  Settle(failure, engine_.CommitTyped(failure).status()).IgnoreError();
+  const absl::Status status = engine_.With([&](Engine& engine) {
+    Commit(engine, failure).IgnoreError();
+    return absl::OkStatus();
+  });
+  // The host's logger may have gone with the store, so this goes to stderr.
+  if (!status.ok()) Log({}, Severity::kError, MessageOf(Forgotten(failure, status)));
 }
 
-void OffloadFailures::Retry(const std::string& table) {
-  for (const OffloadFailure& failure : Claim(table)) {
-    Settle(failure, engine_.CommitTyped(failure).status()).IgnoreError();
-  }
+void OffloadFailures::Retry(Engine& engine, const std::string& table) {
+  MutexLock lock(mutex_);
+  const auto at = uncommitted_.find(table);
+  if (at == uncommitted_.end() || at->second.claimed) return;
+  const OffloadFailure failure = at->second.failure;
+  at->second.claimed = true;
+  lock.Unlock();
+  Commit(engine, failure).IgnoreError();
 }
 
+// This also commits the failures that another thread has claimed, since that may come too late.
 absl::Status OffloadFailures::BeforeClose(Engine& engine) {
+  MutexLock lock(mutex_);
+  const std::map<std::string, Uncommitted> left = uncommitted_;
+  lock.Unlock();
   absl::Status status;
-  for (const OffloadFailure& failure : Claim(std::nullopt)) {
-    status.Update(Settle(failure, engine.CommitTyped(failure).status()));
-  }
+  for (const auto& entry : left) status.Update(Commit(engine, entry.second.failure));
   return status;
 }
 
-std::vector<OffloadFailure> OffloadFailures::Claim(const std::optional<std::string>& table) {
-  const MutexLock lock(mutex_);
-  std::vector<OffloadFailure> claimed;
-  for (auto& [name, entry] : uncommitted_) {
-    if (table.value_or(name) == name && !std::exchange(entry.claimed, true))
-      claimed.push_back(entry.failure);
-  }
-  return claimed;
-}
-
-absl::Status OffloadFailures::Settle(const OffloadFailure& failure, const absl::Status& commit) {
-  if (commit.ok()) return commit;  // From now on the table's own health refuses callers.
+absl::Status OffloadFailures::Commit(Engine& engine, const OffloadFailure& failure) {
+  const absl::Status commit = engine.CommitTyped(failure).status();
+  if (commit.ok()) return absl::OkStatus();  // From now on the table's own health refuses callers.
   MutexLock lock(mutex_);
-  if (absl::IsNotFound(
-          commit)) {  // The table was dropped, and a new one of its name is not to blame.
+  // The table was dropped, and a new one of its name is not to blame.
+  if (absl::IsNotFound(commit)) {
     uncommitted_.erase(failure.table);
     return absl::OkStatus();
   }
-  if (const auto at = uncommitted_.find(failure.table); at != uncommitted_.end())
-    at->second.claimed = false;
+  if (uncommitted_.contains(failure.table)) uncommitted_.at(failure.table).claimed = false;
   lock.Unlock();
-  absl::Status lost = At(
-      fmt::format("a restart would forget the offload failure of table {}", Quote(failure.table)),
-      commit);
-  Log(logger_, Severity::kError, MessageOf(lost));
+  absl::Status lost = Forgotten(failure, commit);
+  Log(engine.logger(), Severity::kError, MessageOf(lost));
   return lost;
 }
 

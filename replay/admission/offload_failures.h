@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 
 #include "base/mutex.h"
@@ -15,8 +14,7 @@ namespace epochal::replay {
 // committed. Also remembers when rows were last taken back from each table. Any thread may call.
 class OffloadFailures : public Observer {
  public:
-  explicit OffloadFailures(const std::shared_ptr<Engine>& engine)
-      : engine_(engine), logger_(engine->logger()) {}
+  explicit OffloadFailures(const std::shared_ptr<Engine>& engine) : engine_(engine) {}
 
   // See Store::RunOffload. `segment` lacks only the error.
   absl::Status Run(OffloadFailure segment, const Offload& offload);
@@ -25,7 +23,7 @@ class OffloadFailures : public Observer {
   bool IsShut(const std::string& table) const;
 
   // Tries again to commit that failure.
-  void Retry(const std::string& table);
+  void Retry(Engine& engine, const std::string& table);
 
   // The index of the table's last offload failure since the store was opened, or 0.
   uint64_t LastFailure(const std::string& table) const;
@@ -39,18 +37,15 @@ class OffloadFailures : public Observer {
  private:
   struct Uncommitted {
     OffloadFailure failure;
-    bool claimed = true;  // A thread is committing it, and will call Settle.
+    bool claimed = true;  // A thread is committing it.
   };
 
   void Mark(OffloadFailure failure);
-  std::vector<OffloadFailure> Claim(const std::optional<std::string>& table);
 
-  // Takes in how the commit of a failure went. Returns and logs an error if a restart would lose
-  // it.
-  absl::Status Settle(const OffloadFailure& failure, const absl::Status& commit);
+  // Returns and logs an error if a restart would lose the failure.
+  absl::Status Commit(Engine& engine, const OffloadFailure& failure);
 
   const EngineRef engine_;
-  const Logger logger_;
 
   mutable Mutex mutex_;  // Taken under the state's lock, so no call to the engine is made under it.
   std::map<std::string, uint64_t> last_failure_ ABSL_GUARDED_BY(mutex_);

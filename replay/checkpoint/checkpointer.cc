@@ -1,6 +1,7 @@
 #include "replay/checkpoint/checkpointer.h"
 
 #include "base/boundaries.h"
+#include "base/invariant.h"
 #include "replay/log.h"
 #include "state/audit.h"
 
@@ -78,7 +79,7 @@ absl::StatusOr<Cut> Checkpointer::TakeCut() {
       schedule_.Begin(effort());
     }
     no_commit.Unlock();
-    state::CheckCounts(state);
+    EPOCHAL_CHECK(state::CountsAgree(state));
     const ImageHeader header = HeaderOf(state, store_, position);
     return Cut{std::move(state), header, as_writer};
   });
@@ -107,13 +108,12 @@ absl::Status Checkpointer::SaveAndSchedule(Cut cut) {
 // Returns the image's size.
 absl::StatusOr<uint64_t> Checkpointer::Write(Cut cut) {
   const uint64_t index = cut.state.index;
-  // The cut may be part of whatever another thread has found to be broken.
-  const auto unbroken = [&stop = parts_.stop] {
-    return stop.broken() ? stop.status() : absl::OkStatus();
+  const auto may_write = [&stop = parts_.stop] {
+    return stop.takes_writes() ? absl::OkStatus() : stop.status();
   };
   WrittenImage image;
   RETURN_IF_ERROR(parts_.images.WithRoom([&]() -> absl::Status {
-    RETURN_IF_ERROR(unbroken());
+    RETURN_IF_ERROR(may_write());
     ASSIGN_OR_RETURN(image, WriteImage(disk_, directory_, cut.state, cut.header));
     return absl::OkStatus();
   }));
@@ -122,7 +122,7 @@ absl::StatusOr<uint64_t> Checkpointer::Write(Cut cut) {
   // Without the memory for it, the pages stay where they are until the next checkpoint.
   const absl::Status remapped = ThreadStep([&] { return Remap(index, image.mapped); });
   if (!IsShortage(remapped)) RETURN_IF_ERROR(remapped);
-  RETURN_IF_ERROR(unbroken());
+  RETURN_IF_ERROR(may_write());
   RETURN_IF_ERROR(parts_.images.Saved(std::move(cut)));
   return image.bytes;
 }

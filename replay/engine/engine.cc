@@ -26,9 +26,15 @@ void Engine::Tick() {
 }
 
 absl::Status Engine::RecordProgress() {
+  absl::Status locked = CheckLock();
   RETURN_IF_ERROR(sequencer_.journal()->RecordProgress());
+  return locked;
+}
+
+// Across NFS, another machine can open the store as soon as the lock's file is gone.
+absl::Status Engine::CheckLock() {
   const absl::Status locked = held_.CheckInPlace();
-  return ReasonOf(locked) == Reason::kStopped ? stop_->Stop(StoreStopped(locked)) : locked;
+  return ReasonOf(locked) == Reason::kStopped ? stop_->StopWrites(locked) : locked;
 }
 
 absl::StatusOr<uint64_t> Engine::AwaitIndex(uint64_t index, CondVar::Deadline deadline) {
@@ -47,6 +53,8 @@ absl::Status Engine::Close() {
   const MutexLock closing(close_mutex_);
   if (closed_) return absl::OkStatus();
   absl::Status refusal = Fail(Error::kRefused, "{} is closed", directory_);
+  if (leading())
+    CheckLock().IgnoreError();  // Closing writes, and the last tick may be a second old.
   absl::Status status = stop_->status();
   for (const auto& observer : observers_) status.Update(observer->BeforeClose(*this));
   if (following_) following_->StopSaving();

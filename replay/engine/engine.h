@@ -106,6 +106,7 @@ class Engine {
   }
   void Tick();
   absl::Status RecordProgress();
+  absl::Status CheckLock();
 
   // In the order in which they are made. The threads are last, so they end first.
   const std::string directory_;
@@ -123,7 +124,7 @@ class Engine {
   CommitPipeline pipeline_;
   std::optional<Following> following_;
 
-  Mutex close_mutex_;  // Keeps Lead and Close apart. It is taken before any other lock.
+  Mutex close_mutex_;  // Keeps Lead and Close apart. It is taken before the parts' locks.
   bool closed_ ABSL_GUARDED_BY(close_mutex_) = false;
   std::unique_ptr<journal::Timer> timer_ ABSL_GUARDED_BY(close_mutex_);
 };

@@ -11,6 +11,16 @@ uint64_t SpaceFor(const state::Prepared& prepared) {
   return journal::FrameBuilder::SpaceFor(prepared.words.size_bytes());
 }
 
+// The error for a group of operations that failed after its first was queued. `why` alone would say
+// that nothing was applied. Such a failure has always stopped the store.
+absl::Status PartlyStored(const absl::Status& why) noexcept try {
+  if (absl::IsUnknown(why)) return why;
+  return Fail(Error::kUnknown, "{}. Some of the changes may be stored: see `epochal log`",
+              MessageOf(why));
+} catch (const std::bad_alloc&) {
+  return absl::UnknownError("");
+}
+
 }  // namespace
 
 Pending CommitPipeline::Prepare(absl::StatusOr<schema::Encoded> encoded) const {
@@ -118,7 +128,7 @@ absl::StatusOr<std::vector<Result>> CommitPipeline::CommitAllOrNone(
   }
   if (pending.empty()) return results;
   const absl::Status submitted = SubmitAllOrNone(pending);
-  if (state::IsFatal(submitted)) return submitted;
+  if (state::IsFatal(submitted) || absl::IsUnknown(submitted)) return submitted;
   if (!submitted.ok()) {
     RETURN_IF_ERROR(
         sequencer_.journal()->Drain(UINT64_MAX));  // What it was refused for must be durable.
@@ -126,7 +136,9 @@ absl::StatusOr<std::vector<Result>> CommitPipeline::CommitAllOrNone(
   }
   Await(pending);
   for (Pending& one : pending) {
-    ASSIGN_OR_RETURN(results.emplace_back(), std::move(one.answer));
+    if (!one.answer.ok())
+      return results.empty() ? one.answer.status() : PartlyStored(one.answer.status());
+    results.push_back(*std::move(one.answer));
   }
   return results;
 }
@@ -153,6 +165,8 @@ absl::Status CommitPipeline::SubmitAllOrNone(std::span<Pending> operations) {
   }
   for (Pending& pending : operations) {
     pending.answer = sequencer_.Apply(pending.prepared);
+    if (!pending.answer.ok() && &pending != &operations[0])
+      return PartlyStored(pending.answer.status());
     RETURN_IF_ERROR(pending.answer.status());
     pending.rests_on = state_.index();
   }

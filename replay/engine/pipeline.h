@@ -61,7 +61,8 @@ class CommitPipeline {
   std::vector<absl::StatusOr<Result>> CommitAll(std::span<const Operation> operations,
                                                 CommitOptions options);
 
-  // Commits none of the operations if any would be refused. A crash may still keep a prefix.
+  // Commits none of the operations if any would be refused. A crash may still keep a prefix, and so
+  // may a stop of the store: the error is then kUnknown.
   absl::StatusOr<std::vector<Result>> CommitAllOrNone(std::span<const Operation> operations);
 
  private:

@@ -30,16 +30,15 @@ std::string WriterName(const journal::Disk& disk, const std::string& directory) 
 }  // namespace
 
 Follower::Follower(std::string directory, ReplicaOptions options, replay::Engine& engine,
-                   ImagePublisher& images, journal::Timers& timers, Start start)
+                   ImagePublisher& images, journal::Timers& timers, uint64_t imaged)
     : directory_(std::move(directory)),
       options_(std::move(options)),
       writer_name_(WriterName(engine.disk(), directory_)),
-      acknowledged_(start.acknowledged),
       engine_(engine),
       images_(images),
       remote_(images.remote()),
       timers_(timers),
-      imaged_(start.image) {}
+      imaged_(imaged) {}
 
 Follower::~Follower() {
   MutexLock lock(mutex_);
@@ -68,7 +67,11 @@ absl::StatusOr<OpenedReplica> Follower::Open(const std::string& directory,
     remote->CopyBundlesTo(disk, path);
     ASSIGN_OR_RETURN(replay::Recovery found,
                      replay::FindStart(disk, path, {.remote = remote.get()}));
-    const Start start{found.image.value_or(0), found.tail.acknowledged};
+    // If etcd has lost what an image holds, nothing may be built on it. A cursor words the error.
+    if (found.tail.acknowledged > found.survey.journal->acknowledged()) {
+      RETURN_IF_ERROR(found.survey.journal->Read(found.tail)->Open());
+    }
+    const uint64_t imaged = found.image.value_or(0);
 
     auto policy = std::make_unique<ImagePublisher>(disk, path, std::move(remote),
                                                    *environment.SettingsFor(held).history_bytes);
@@ -78,7 +81,7 @@ absl::StatusOr<OpenedReplica> Follower::Open(const std::string& directory,
     opened.engine = replay::Engine::Follow(std::move(held), std::move(found), options.store,
                                            std::move(policy), environment);
     opened.follower.reset(
-        new Follower(path, options, *opened.engine, images, *environment.timers, start));
+        new Follower(path, options, *opened.engine, images, *environment.timers, imaged));
     const MutexLock stepping(opened.follower->step_mutex_);
     RETURN_IF_ERROR(opened.follower->CatchUp(environment.progress).status());
     return opened;
@@ -92,7 +95,8 @@ void Follower::Tail() {
 void Follower::Run() {
   while (engine_.stop().running()) {
     const absl::StatusOr<Meta> meta = ThreadStep([this] { return Step(); });
-    if (IsEnding()) break;  // A request that was cut short for that is no failure.
+    // A request that the destructor has cut short is no failure.
+    if (IsEnding() && !absl::IsDataLoss(meta.status())) break;
     engine_.following().StopIfLasting(meta.status()).IgnoreError();
     if (!engine_.stop().running()) break;
     engine_.background().Report(Task::kFollow, meta.status());
@@ -158,8 +162,7 @@ absl::StatusOr<Meta> Follower::CatchUp(const replay::Progress& progress) {
 absl::Status Follower::ReadTo(const journal::etcd::Listing& listing, journal::Position end,
                               const replay::Progress& progress) {
   const journal::Position start = engine_.following().position();
-  // With `acknowledged_`, this fails if etcd has lost what an image here holds.
-  const auto cursor = listing.ReadTo({start.index, start.checksum, acknowledged_}, end);
+  const auto cursor = listing.ReadTo({start.index, start.checksum}, end);
   for (journal::Chunk chunk;;) {
     ASSIGN_OR_RETURN(const bool more, cursor->Read(chunk));
     if (!more) return absl::OkStatus();

@@ -43,14 +43,9 @@ class Follower {
  private:
   using Clock = std::chrono::steady_clock;
 
-  // What the replica's directory held when it was opened.
-  struct Start {
-    uint64_t image = 0;
-    uint64_t acknowledged = 0;  // See journal::Range.
-  };
-
+  // `imaged` is the index of the image that the engine started from, or 0.
   Follower(std::string directory, ReplicaOptions options, replay::Engine& engine,
-           ImagePublisher& images, journal::Timers& timers, Start start);
+           ImagePublisher& images, journal::Timers& timers, uint64_t imaged);
 
   void Run();
   absl::StatusOr<Meta> Step();
@@ -69,7 +64,6 @@ class Follower {
   const std::string directory_;
   const ReplicaOptions options_;
   const std::string writer_name_;
-  const uint64_t acknowledged_;
   replay::Engine& engine_;
   ImagePublisher& images_;  // The engine owns it, and it owns `remote_`.
   RemoteStore& remote_;

@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "base/boundaries.h"
+#include "state/audit.h"
 #include "state/image/stored_message.h"
 #include "state/mv/view_image.h"
 #include "state/upsert/table_image.h"
@@ -62,6 +63,7 @@ absl::StatusOr<State> LoadState(const ImageCursor& next,
       const auto entry = message.Get<wire::ImageEntry>();
       Expect(tables.Add(entry) || views.Add(entry), "a value is of an unknown kind");
     }
+    Expect(CountsAgree(state), "its segments do not count the keys that its pages have");
     state.dependents = Dependents::Of(state.views);
     return state;
   });

@@ -93,6 +93,31 @@ TEST_F(OwnDirectory, TheStoreStopsWhenItsFilesAreDeleted) {
   }
 }
 
+TEST_F(OwnDirectory, ACloseNoticesALostLockBeforeItWrites) {
+  const auto store = Must(Store::Create(path_, options_));
+  Must(store->Commit(Upgrade{}));
+  fs::remove(path_ + "/lock");
+  const auto size = fs::file_size(journal::LogPath(path_, 1));
+  EXPECT_EQ(ReasonOf(store->Close()), Reason::kStopped);
+  EXPECT_EQ(fs::file_size(journal::LogPath(path_, 1)), size) << "it was truncated";
+}
+
+TEST_F(OwnDirectory, AWriterThatHasLostItsLockLeavesTheFilesAlone) {
+  SimulatedTimers timers;
+  const auto engine = Must(
+      replay::Engine::Open(path_, replay::Engine::Mode::kCreate, options_, {.timers = &timers}));
+  Must(engine->CommitTyped(Upgrade{}));
+  replay::Pending queued = engine->pipeline().Prepare(schema::Encode(Upgrade{}));
+  engine->pipeline().Submit({&queued, 1}, {});
+  fs::remove(path_ + "/lock");
+  const auto before = ReadTree(path_);
+  timers.Advance(std::chrono::seconds(1));
+  engine->pipeline().Await({&queued, 1});
+  EXPECT_EQ(ReasonOf(queued.answer.status()), Reason::kStopped);
+  EXPECT_FALSE(engine->Close().ok());
+  EXPECT_TRUE(ReadTree(path_) == before);
+}
+
 TEST_F(OwnDirectory, AnIdleStoreNoticesThatByItself) {
   const auto store = Must(Store::Create(path_, options_));
   fs::remove_all(path_);

@@ -54,6 +54,23 @@ TEST(Reasons, AStoreThatLostAWriteIsStopped) {
   EXPECT_EQ(ReasonOf(engine->Health()), Reason::kStopped);
 }
 
+TEST(Reasons, ChangesThatAStopCutsShortAreUnknownAndNotRefused) {
+  struct Stopper : replay::Observer {
+    explicit Stopper(journal::StopSignal& stop) : stop(stop) {}
+    void Applied(const state::Prepared& /*operation*/, const state::State& /*after*/) override {
+      stop.Stop(Fail(Error::kIo, "deposed")).IgnoreError();
+    }
+    journal::StopSignal& stop;
+  };
+  SimulatedDisk disk;
+  const auto engine = Must(disk.OpenStore(/*create=*/true));
+  engine->Observe(std::make_shared<Stopper>(engine->stop()));
+  const std::vector<Operation> both = {CreateMv{"v"}, CreateMv{"w"}};
+  EXPECT_EQ(ErrorOf(engine->pipeline().CommitAllOrNone(both).status()), Error::kUnknown);
+  EXPECT_FALSE(engine->Close().ok());
+  EXPECT_EQ(Must(replay::Recover(disk, disk.store())).state.index, 1U);
+}
+
 TEST(Reasons, AnImageThatIsWholeButOfAnotherLmdbIsNotDamaged) {
   constexpr uint64_t kLmdbMagicOffset = 16;
   constexpr uint64_t kLmdbVersionOffset = 20;

@@ -18,16 +18,23 @@ class Invariants : public testing::Test {
     Must(engine->CommitTyped(AddSegment{"t", 0, "s", NumberedRecords(0, 5)}));
   }
 
-  // With its state at index 0, and so two operations behind the journal.
-  std::unique_ptr<Engine> OpenBehind() {
-    return Engine::Follow(Must(replay::HeldDirectory::Take(disk_, disk_.store())),
-                          Must(replay::FindStart(disk_, disk_.store(), {})),
+  // At index 0, and so two operations behind the journal.
+  replay::Recovery Behind() { return Must(replay::FindStart(disk_, disk_.store(), {})); }
+
+  replay::Recovery Miscounted() {
+    replay::Recovery wrong = Must(replay::Recover(disk_, disk_.store()));
+    ++wrong.state.tables["t"].Mutable().partitions[0U].Mutable().segments.Mutable(0).key_count;
+    return wrong;
+  }
+
+  std::unique_ptr<Engine> FollowFrom(replay::Recovery start) {
+    return Engine::Follow(Must(replay::HeldDirectory::Take(disk_, disk_.store())), std::move(start),
                           {.auto_checkpoint = false, .logger = [](Severity, std::string_view) {}},
                           std::make_unique<KeepImages>(), disk_.environment());
   }
 
-  std::unique_ptr<Engine> LeadBehind() {
-    auto engine = OpenBehind();
+  std::unique_ptr<Engine> LeadFrom(replay::Recovery start) {
+    auto engine = FollowFrom(std::move(start));
     const replay::Recovery whole = Must(replay::Recover(disk_, disk_.store()));
     Must(engine->Lead(Must(whole.survey.journal->Continue(whole.end, {1 << 20}, engine->stop())),
                       std::chrono::seconds(1)));
@@ -54,20 +61,20 @@ class Invariants : public testing::Test {
 };
 
 TEST_F(Invariants, ACommitWhoseIndexIsNotTheJournalsNextIsNotStored) {
-  const auto engine = LeadBehind();
+  const auto engine = LeadFrom(Behind());
   ExpectStoppedForGood(*engine, engine->CommitTyped(Upgrade{1}).status(), "appended_ + 1");
   EXPECT_EQ(Must(replay::Recover(disk_, disk_.store())).state.index, 2U);
   disk_.RequireSound();
 }
 
 TEST_F(Invariants, NoImageIsWrittenAtAnotherIndexThanTheJournals) {
-  const auto engine = LeadBehind();
+  const auto engine = LeadFrom(Behind());
   ExpectStoppedForGood(*engine, engine->Checkpoint().status(), "position.index");
   EXPECT_THAT(Must(replay::ListImages(disk_, disk_.store())), testing::IsEmpty());
 }
 
 TEST_F(Invariants, AFollowerSkipsNoIndex) {
-  const auto engine = OpenBehind();
+  const auto engine = FollowFrom(Behind());
   const replay::Survey survey = Must(replay::SurveyStore(disk_, disk_.store()));
   const auto cursor = survey.journal->Read({.after = 1});
   journal::Chunk chunk;
@@ -76,15 +83,20 @@ TEST_F(Invariants, AFollowerSkipsNoIndex) {
                        "record.index");
 }
 
-TEST_F(Invariants, CountsThatDisagreeReachNoNewImage) {
-  Must(Must(disk_.OpenStore(/*create=*/false))->Checkpoint());
-  replay::Recovery wrong = Must(replay::Recover(disk_, disk_.store()));
-  ++wrong.state.tables["t"].Mutable().partitions[0U].Mutable().segments.Mutable(0).key_count;
-  Must(replay::WriteImage(disk_, disk_.store(), wrong.state, wrong.Header()));
-  const auto engine = Must(disk_.OpenStore(/*create=*/false));
+TEST_F(Invariants, CountsThatDisagreeReachNoImage) {
+  const auto engine = LeadFrom(Miscounted());
   Must(engine->CommitTyped(Upgrade{1}));
-  ExpectStoppedForGood(*engine, engine->Checkpoint().status(), "keys_in_segments");
-  EXPECT_THAT(Must(replay::ListImages(disk_, disk_.store())), testing::ElementsAre(2));
+  ExpectStoppedForGood(*engine, engine->Checkpoint().status(), "CountsAgree");
+  EXPECT_THAT(Must(replay::ListImages(disk_, disk_.store())), testing::IsEmpty());
+}
+
+TEST_F(Invariants, CountsThatDisagreeInAnImageAreDamageAndNoBug) {
+  Must(Must(disk_.OpenStore(/*create=*/false, UINT64_MAX))->Checkpoint());
+  const replay::Recovery wrong = Miscounted();
+  Must(replay::WriteImage(disk_, disk_.store(), wrong.state, wrong.Header()));
+  EXPECT_EQ(ErrorOf(Must(replay::Recover(disk_, disk_.store())).flaws.at(0)), Error::kDamaged);
+  Must(Must(disk_.OpenStore(/*create=*/false))->Checkpoint());
+  disk_.RequireSound();
 }
 
 }  // namespace

@@ -28,9 +28,10 @@ class Lifetimes : public testing::Test {
     }));
   }
 
+  std::atomic<int> logged_ = 0;
   const replay::Scratch scratch_;
-  std::unique_ptr<Store> store_ =
-      Must(Store::Create(scratch_.path(), {.logger = [](Severity, std::string_view) {}}));
+  std::unique_ptr<Store> store_ = Must(Store::Create(
+      scratch_.path(), {.logger = [this](Severity, std::string_view) { ++logged_; }}));
 };
 
 TEST_F(Lifetimes, EveryGuardCanOutliveItsStore) {
@@ -45,6 +46,7 @@ TEST_F(Lifetimes, EveryGuardCanOutliveItsStore) {
   store_->WhenUnreferenced("t", UINT64_MAX, [&unreferenced] { unreferenced = true; });
 
   store_.reset();
+  logged_ = 0;
   const auto reopened = Must(Store::Open(scratch_.path()));  // No guard keeps the directory locked.
   EXPECT_THAT(query->Segments("t").at(0).QueryableDocs(), testing::ElementsAre(0, 1));
   query.reset();
@@ -55,6 +57,7 @@ TEST_F(Lifetimes, EveryGuardCanOutliveItsStore) {
   const absl::Status failure = absl::InternalError("no disk");
   EXPECT_EQ(permit.OffloadAndRelease("s", [&failure] { return absl::Status(failure); }), failure);
   EXPECT_EQ(Must(reopened->GetTable("t")).health, Health::kHealthy);
+  EXPECT_EQ(logged_, 0) << "the logger may be gone too";
 }
 
 TEST_F(Lifetimes, AStoreCanGoWhileAnotherThreadWorksOnItsRefresh) {

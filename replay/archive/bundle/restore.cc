@@ -60,9 +60,9 @@ absl::Status RemoveUnfinishedStore(const Disk& disk, const std::string& director
   const absl::Status marked = journal::Stat(disk, journal::MarkPath(directory)).status();
   if (!absl::IsNotFound(marked)) return marked.ok() ? NotEmpty(directory) : marked;
   ASSIGN_OR_RETURN(const auto images, replay::ListImages(disk, directory));
-  ASSIGN_OR_RETURN(const auto segments, journal::ListLogs(disk, directory));
-  if (images.size() > 1 || segments.size() > 1) return NotEmpty(directory);
-  for (const uint64_t first_index : segments) {
+  ASSIGN_OR_RETURN(const auto logs, journal::ListLogs(disk, directory));
+  if (images.size() > 1 || logs.size() > 1) return NotEmpty(directory);
+  for (const uint64_t first_index : logs) {
     const std::string path = journal::LogPath(directory, first_index);
     ASSIGN_OR_RETURN(const uint64_t size, journal::FileSize(disk, path));
     if (size > journal::kBlockBytes) return NotEmpty(directory);  // It holds operations.

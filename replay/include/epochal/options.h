@@ -12,7 +12,8 @@ namespace epochal {
 
 enum class Severity { kInfo, kWarning, kError };
 
-// May be called from any thread, and must not call into the store.
+// May be called from any thread, and must not call into the store. It is not called once the Store
+// is destroyed, except by a call on a guard that was in progress then.
 using Logger = std::function<void(Severity severity, std::string_view message)>;
 
 enum class ReadableBy {
