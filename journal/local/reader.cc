@@ -18,7 +18,7 @@ std::unique_ptr<Cursor> Listing::Read(const Range& range) const {
   return std::make_unique<Reader>(*this, range);
 }
 
-Reader::Reader(const Listing& listing, Range range) : listing_(listing), range_(range) {
+Reader::Reader(const Listing& listing, const Range& range) : listing_(listing), range_(range) {
   range_.acknowledged = std::max(range.acknowledged, listing.mark.acknowledged.index);
 }
 

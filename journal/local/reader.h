@@ -17,7 +17,7 @@ namespace epochal::journal {
 class Reader : public Cursor {
  public:
   // `listing` must outlive the reader.
-  Reader(const Listing& listing, Range range);
+  Reader(const Listing& listing, const Range& range);
 
   absl::Status Open() override;
   absl::StatusOr<bool> Read(Chunk& chunk) override;

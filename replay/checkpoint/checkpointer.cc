@@ -95,7 +95,7 @@ absl::Status Checkpointer::Save(Cut cut) {
 
 absl::Status Checkpointer::SaveAndSchedule(Cut cut) {
   uint64_t bytes = 0;
-  const absl::Status saved = parts_.stop.StopIfBroken(ThreadStep([&] {
+  absl::Status saved = parts_.stop.StopIfBroken(ThreadStep([&] {
     const absl::StatusOr<uint64_t> written = Write(std::move(cut));
     bytes = written.value_or(0);
     return AsIo(written.status());

@@ -22,8 +22,8 @@ constexpr size_t kMaxBytesAhead = size_t{24} << 20;
 
 }  // namespace
 
-Replayer::Replayer(const journal::Journal& journal, journal::Range range, state::State& state,
-                   Progress progress)
+Replayer::Replayer(const journal::Journal& journal, const journal::Range& range,
+                   state::State& state, Progress progress)
     : reader_(journal.Read(range)),
       state_(state),
       key_seed_(state.key_seed),

@@ -34,7 +34,7 @@ class Replayer {
   static constexpr uint64_t kToTheEnd = UINT64_MAX;
 
   // `state` is at the index where `range` starts. It and `journal` must outlive the replayer.
-  Replayer(const journal::Journal& journal, journal::Range range, state::State& state,
+  Replayer(const journal::Journal& journal, const journal::Range& range, state::State& state,
            Progress progress = {});
   Replayer(const Replayer&) = delete;
   Replayer& operator=(const Replayer&) = delete;
