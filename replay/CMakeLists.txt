@@ -7,7 +7,7 @@ add_library(epochal_replay STATIC
   engine/engine.cc engine/following.cc engine/guarded_state.cc engine/open.cc engine/pipeline.cc
   engine/result_size.cc engine/sequencer.cc image/header.cc image/reader.cc image/trailer.cc
   image/writer.cc log.cc recovery/journaled_operation.cc recovery/recover.cc recovery/replayer.cc
-  refresh/driver.cc slab_memory.cc store.cc)
+  refresh/driver.cc refresh/gates.cc slab_memory.cc store.cc)
 epochal_compile_in_batches(epochal_replay)
 epochal_expose_folder(epochal_replay)
 epochal_public_headers(epochal_replay epochal)

@@ -1,5 +1,7 @@
 #include "epochal/store.h"
 
+#include <set>
+
 #include "base/boundaries.h"
 #include "base/text.h"
 #include "replay/admission/admission.h"
@@ -7,6 +9,7 @@
 #include "replay/engine/engine.h"
 #include "replay/refresh/driver.h"
 #include "schema/encode.h"
+#include "state/mv/describe.h"
 #include "state/state_hash.h"
 
 namespace epochal {
@@ -42,18 +45,28 @@ absl::StatusOr<Names> ListNames(Engine& engine, Map State::*member) {
       [](const Map& map) { return KeysOf(map); });
 }
 
-template <typename T>
-absl::StatusOr<T> CopyOf(const absl::StatusOr<const T*>& found) {
-  RETURN_IF_ERROR(found.status());
-  return **found;
-}
-
 absl::StatusOr<const state::PartitionState*> LocateInView(const State& state, std::string_view mv,
                                                           std::string_view name) {
   ASSIGN_OR_RETURN(const state::View* view, state::FindView(state, mv));
   const state::PartitionState* partition = view->partitions.Find(name);
   if (partition == nullptr) return state::NoSuch("partition", name, view->partitions);
   return partition;
+}
+
+// Calls `ask(view, graph)` on a copy of all views, while commits go on. If a partition is named,
+// the view has it.
+template <typename Ask>
+auto AskAboutView(Engine& engine, std::string_view mv, std::optional<std::string_view> partition,
+                  const Ask& ask) {
+  const auto take = [&](const State& state) -> absl::StatusOr<State> {
+    RETURN_IF_ERROR(partition ? LocateInView(state, mv, *partition).status()
+                              : state::FindView(state, mv).status());
+    return state::WithoutTables(state);
+  };
+  return ReadCopy(engine, take, [&](const State& views) {
+    state::UsabilityGraph graph(views);
+    return ask(**views.views.Find(mv), graph);
+  });
 }
 
 absl::StatusOr<const Partition*> Locate(const State& state, std::string_view table,
@@ -133,10 +146,15 @@ absl::StatusOr<BaseChangeGuard> Store::BeginBaseChanges(std::span<const TableCha
 
 absl::StatusOr<RunningRefresh> Store::StartRefresh(const BeginRefresh& request, ListSources list,
                                                    Deadline deadline) {
+  return StartRefresh(request, std::move(list), nullptr, deadline);
+}
+
+absl::StatusOr<RunningRefresh> Store::StartRefresh(const BeginRefresh& request, ListSources list,
+                                                   DropPartitions drop, Deadline deadline) {
   try {
     return replay::RefreshDriver::Start(engine_, refresh_gates_, request, std::move(list),
-                                        deadline);
-  } catch (const std::bad_alloc&) {  // Anything else is from `list`, and is the host's to catch.
+                                        std::move(drop), deadline);
+  } catch (const std::bad_alloc&) {  // Anything else is the host's own, and is for it to catch.
     return OutOfMemory();
   }
 }
@@ -154,6 +172,21 @@ absl::Status Store::RunOffload(const std::string& table, uint32_t partition,
 absl::StatusOr<std::shared_ptr<void>> Store::HoldBack(const std::string& table) {
   return PublicCall([&]() -> absl::StatusOr<std::shared_ptr<void>> {
     return std::make_shared<replay::Pins::Pin>(admission_->HoldBack(table));
+  });
+}
+
+absl::StatusOr<std::shared_ptr<void>> Store::HoldBack(const Atomic& atomic) {
+  return PublicCall([&]() -> absl::StatusOr<std::shared_ptr<void>> {
+    std::set<std::optional<std::string>> tables;
+    const auto note_table = [&tables](const auto& op) {
+      if constexpr (requires { op.table; }) tables.emplace(op.table);
+    };
+    for (const Operation& operation : atomic.operations) std::visit(note_table, operation);
+    auto pins = std::make_shared<std::vector<replay::Pins::Pin>>();
+    for (const std::optional<std::string>& table : tables) {
+      if (table) pins->push_back(admission_->HoldBack(*table));
+    }
+    return pins;
   });
 }
 
@@ -180,18 +213,26 @@ absl::StatusOr<std::vector<std::string>> Store::ListViews() const {
 }
 
 absl::StatusOr<ViewInfo> Store::GetView(std::string_view mv) const {
-  return ReadCopy(
-      *engine_, [mv](const State& state) { return CopyOf(state::FindView(state, mv)); },
-      [](const state::View& view) { return state::Describe(view); });
+  return AskAboutView(*engine_, mv, std::nullopt,
+                      [](const state::View& view, state::UsabilityGraph& graph) {
+                        return state::Describe(view, graph);
+                      });
 }
 
 absl::StatusOr<ViewPartition> Store::GetViewPartition(std::string_view mv,
                                                       std::string_view partition) const {
-  return ReadCopy(
-      *engine_, [&](const State& state) { return CopyOf(LocateInView(state, mv, partition)); },
-      [partition](const state::PartitionState& found) {
-        return state::Describe(partition, found);
+  return AskAboutView(
+      *engine_, mv, partition, [partition](const state::View& view, state::UsabilityGraph& graph) {
+        return state::Describe(view, partition, *view.partitions.Find(partition), graph);
       });
+}
+
+absl::StatusOr<Usability> Store::GetUsability(std::string_view mv,
+                                              std::string_view partition) const {
+  return AskAboutView(*engine_, mv, partition,
+                      [partition](const state::View& view, state::UsabilityGraph& graph) {
+                        return graph.Explain(view, partition);
+                      });
 }
 
 absl::StatusOr<Epochs> Store::GetEpochs(std::string_view mv, std::string_view partition) const {
@@ -210,7 +251,11 @@ absl::StatusOr<TableInfo> Store::GetTable(std::string_view table) const {
   // it touches.
   return engine_->Read([table](const State& state) -> absl::StatusOr<TableInfo> {
     ASSIGN_OR_RETURN(const state::Table* found, state::FindTable(state, table));
-    TableInfo info{found->config, found->health, {}, KeysOf(found->partitions)};
+    TableInfo info{found->config,
+                   found->health,
+                   {},
+                   KeysOf(found->partitions),
+                   state::CopyOf(found->attributes)};
     if (!found->failed_segment.empty()) info.failed_segment = found->failed_segment;
     return info;
   });

@@ -1,5 +1,6 @@
 #include "schema/check.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -97,6 +98,22 @@ absl::Status CheckValue(const Member& member, Struct from, Checked& checked) {
   return CheckStruct(*member.form, nested, checked);
 }
 
+absl::Status CheckOperation(wire::Operation::Reader operation, Checked& checked);
+
+absl::Status CheckInner(const Member& member, Struct from, Checked& atomic) {
+  const auto operations = member.Entries(from);
+  RETURN_IF_ERROR(CheckAtomicSize(operations.size()));
+  atomic.inner.resize(operations.size());
+  for (unsigned place = 0; place < operations.size(); ++place) {
+    const auto operation = operations[place].as<wire::Operation>();
+    absl::Status status = CheckFitsInAtomic(operation.which());
+    if (status.ok()) status = CheckOperation(operation, atomic.inner[place]);
+    if (!status.ok()) return InAtomic(place, status);
+    atomic.level = std::max(atomic.level, atomic.inner[place].level);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckStruct(const Form& form, Struct from, Checked& checked) {
   if (HasUnknownMembers(form, from)) return Fail(Error::kTooNew, "a member is unknown");
   for (const Member& member : form.members) {
@@ -104,6 +121,8 @@ absl::Status CheckStruct(const Form& form, Struct from, Checked& checked) {
       auto records = RecordBatch::Decode(member.Pointer(from).getAs<wire::Records>());
       if (!records.ok()) return records.status();
       checked.records = *records;
+    } else if (member.kind == Kind::kOperations) {
+      RETURN_IF_ERROR(CheckInner(member, from, checked));
     } else if (const absl::Status status = CheckValue(member, from, checked); !status.ok()) {
       return InMember(member.name, status);
     }
@@ -115,6 +134,22 @@ absl::Status CheckStruct(const Form& form, Struct from, Checked& checked) {
   return absl::OkStatus();
 }
 
+absl::Status CheckOperation(wire::Operation::Reader operation, Checked& checked) {
+  checked.operation = operation;
+  const auto which = operation.which();
+  if (which == wire::Operation::INVALID) return Fail(Error::kInvalid, "an empty operation");
+
+  static const Form* const kRoot = new Form{{}, 1, 1, {0xff, 0xff, 0, 0, 0, 0, 0, 0}};
+  checked.form = FormOf(which);
+  if (checked.form == nullptr || HasUnknownMembers(*kRoot, operation)) {
+    return Fail(Error::kTooNew, "operation type {} is unknown", static_cast<int>(which));
+  }
+  checked.level = checked.form->level;
+  absl::Status status = CheckStruct(*checked.form->form, BodyOf(operation), checked);
+  if (status.ok()) status = CheckCombination(checked);
+  return At(checked.form->name, status);
+}
+
 absl::StatusOr<Checked> CheckOrThrow(Words words) {
   const kj::ArrayPtr<const capnp::word> segment(reinterpret_cast<const capnp::word*>(words.data()),
                                                 words.size());
@@ -124,19 +159,8 @@ absl::StatusOr<Checked> CheckOrThrow(Words words) {
     return Fail(Error::kInvalid, "not an operation in canonical form");
   }
   Checked checked;
-  checked.operation = capnp::readMessageUnchecked<wire::Operation>(segment.begin());
-  const auto which = checked.operation.which();
-  if (which == wire::Operation::INVALID) return Fail(Error::kInvalid, "an empty operation");
-
-  static const Form* const kRoot = new Form{{}, 1, 1, {0xff, 0xff, 0, 0, 0, 0, 0, 0}};
-  checked.form = FormOf(which);
-  if (checked.form == nullptr || HasUnknownMembers(*kRoot, checked.operation)) {
-    return Fail(Error::kTooNew, "operation type {} is unknown", static_cast<int>(which));
-  }
-  checked.level = checked.form->level;
-  absl::Status status = CheckStruct(*checked.form->form, BodyOf(checked.operation), checked);
-  if (status.ok()) status = CheckCombination(checked);
-  if (!status.ok()) return At(checked.form->name, status);
+  RETURN_IF_ERROR(
+      CheckOperation(capnp::readMessageUnchecked<wire::Operation>(segment.begin()), checked));
   return checked;
 }
 
@@ -168,6 +192,26 @@ absl::Status CheckRange(const Member& member, uint64_t number) {
   if (number <= member.max) return absl::OkStatus();
   if (member.kind == Kind::kEnum) return Fail(Error::kTooNew, "choice {} is unknown", number);
   return Fail(Error::kLimit, "more than the limit of {}", member.max);
+}
+
+absl::Status CheckAtomicSize(size_t operations) {
+  if (operations == 0) return Fail(Error::kInvalid, "operations: give at least one");
+  if (operations <= kMaxAtomicOperations) return absl::OkStatus();
+  return Fail(Error::kLimit, "operations: {} are more than the limit of {}", operations,
+              kMaxAtomicOperations);
+}
+
+absl::Status CheckFitsInAtomic(wire::Operation::Which which) {
+  using Op = wire::Operation;
+  if (which != Op::ATOMIC && which != Op::UPGRADE && which != Op::CONFIRM_REBUILD) {
+    return absl::OkStatus();
+  }
+  return Fail(Error::kInvalid, "{} cannot be inside an atomic; commit it on its own",
+              FormOf(which)->name);
+}
+
+absl::Status InAtomic(size_t place, const absl::Status& status) {
+  return At(fmt::format("operations[{}]", place), status);
 }
 
 absl::Status InMember(std::string_view member, const absl::Status& status) {

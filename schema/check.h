@@ -1,6 +1,10 @@
 // The check of an operation's form, which every operation passes before it meets the state.
 #pragma once
 
+#include <optional>
+#include <span>
+#include <vector>
+
 #include <absl/status/statusor.h>
 
 #include "schema/form.h"
@@ -16,6 +20,10 @@ struct Checked {
   RecordBatch records;                // Empty if the operation has none.
   int level = 1;                      // The store level that the operation needs.
   std::string_view level_member;      // The member that needs `level`. Empty if the operation does.
+  std::vector<Checked> inner;         // The operations inside an atomic. Empty for any other.
+
+  // What the operation does, in order: the operations inside an atomic, or else itself.
+  std::span<const Checked> steps() const { return inner.empty() ? std::span(this, 1) : inner; }
 
   // Look up members, for tools. The result is empty if the operation has no such member.
   std::string_view Name(std::string_view member) const;
@@ -31,6 +39,15 @@ absl::Status TooLarge(size_t bytes);
 
 // The error for a number outside its member's range, or OK.
 absl::Status CheckRange(const Member& member, uint64_t number);
+
+// The error for an atomic that holds this many operations, or OK.
+absl::Status CheckAtomicSize(size_t operations);
+
+// The error for an atomic that holds an operation of this kind, or OK.
+absl::Status CheckFitsInAtomic(wire::Operation::Which which);
+
+// Names the place of an operation inside an atomic in `status`, an error about that operation.
+absl::Status InAtomic(size_t place, const absl::Status& status);
 
 // Prefixes the path in `status`, an error about a member's value, with that member's name.
 absl::Status InMember(std::string_view member, const absl::Status& status);

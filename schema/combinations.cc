@@ -36,6 +36,52 @@ absl::Status CheckMembers(wire::ConfirmRebuild::Reader op) {
   return absl::OkStatus();
 }
 
+// A name that both of these hold, if there is one. Both are sorted.
+template <typename Entries>
+std::optional<std::string_view> NameInBoth(Entries map, NameList::Reader names) {
+  unsigned at = 0;
+  for (const auto entry : map) {
+    const std::string_view name = ViewOf(entry.getName());
+    while (at < names.size() && ViewOf(names[at]) < name) ++at;
+    if (at < names.size() && ViewOf(names[at]) == name) return name;
+  }
+  return std::nullopt;
+}
+
+absl::Status CheckMembers(wire::SyncPartitions::Reader op) {
+  if (op.getDrop().size() > 0 && !op.getMerge()) {
+    return Fail(Error::kInvalid,
+                "drop: it needs merge, without which every partition that is not given goes");
+  }
+  const auto both = NameInBoth(op.getPartitions(), op.getDrop());
+  return both ? Fail(Error::kInvalid, "drop: {} is also among the partitions", Quote(*both))
+              : absl::OkStatus();
+}
+
+absl::Status CheckMembers(wire::SwapMvs::Reader op) {
+  if (op.getMv() != op.getWith()) return absl::OkStatus();
+  return Fail(Error::kInvalid, "with: name another view than mv");
+}
+
+absl::Status CheckMembers(wire::SetAttributes::Reader op) {
+  if (op.hasMv() == op.hasTable()) return Fail(Error::kInvalid, "give exactly one of mv and table");
+  if (op.hasSegment() && !op.hasTable()) {
+    return Fail(Error::kInvalid, "segment: only a table has segments");
+  }
+  if (op.getPartition() != 0 && !op.hasSegment()) {
+    return Fail(Error::kInvalid,
+                "partition: a partition has no attributes; name one of its segments");
+  }
+  const auto both = NameInBoth(op.getSet(), op.getRemove());
+  return both ? Fail(Error::kInvalid, "remove: {} is also in set", Quote(*both)) : absl::OkStatus();
+}
+
+template <typename Load>
+absl::Status CheckLoad(Load op) {
+  if (!op.hasEndOffset() || !op.getMore()) return absl::OkStatus();
+  return Fail(Error::kInvalid, "endOffset: give it with the last part, which has no \"more\"");
+}
+
 }  // namespace
 
 absl::Status CheckCombination(const Checked& checked) {
@@ -48,6 +94,12 @@ absl::Status CheckCombination(const Checked& checked) {
   if (op.isBeginRefresh()) return CheckMembers(op.getBeginRefresh());
   if (op.isCreateTable()) return CheckMembers(op.getCreateTable());
   if (op.isConfirmRebuild()) return CheckMembers(op.getConfirmRebuild());
+  if (op.isSyncPartitions()) return CheckMembers(op.getSyncPartitions());
+  if (op.isSwapMvs()) return CheckMembers(op.getSwapMvs());
+  if (op.isSetAttributes()) return CheckMembers(op.getSetAttributes());
+  if (op.isAddSegment()) return CheckLoad(op.getAddSegment());
+  if (op.isReplaceSegment()) return CheckLoad(op.getReplaceSegment());
+  if (op.isContinueSegment()) return CheckLoad(op.getContinueSegment());
   return absl::OkStatus();
 }
 

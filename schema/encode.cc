@@ -1,6 +1,5 @@
 #include "schema/encode.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "base/boundaries.h"
@@ -11,20 +10,46 @@
 namespace epochal::schema {
 namespace {
 
-using schema::Set;
+// The faults of a typed operation that Check could not find in its bytes.
+template <typename Op>
+absl::Status CheckTyped(const Op& op, wire::Operation::Reader encoded) {
+  if constexpr (requires { op.records; }) {
+    return At(FormOf(encoded.which())->name, RecordEncoder::Check(op.records));
+  } else {
+    return absl::OkStatus();
+  }
+}
 
-void Set(const Upgrade& op, Root root) { root.initUpgrade().setLevel(std::max(op.level, 0)); }
+absl::Status CheckEachTyped(const Atomic& op, wire::Atomic::Reader encoded) {
+  for (unsigned place = 0; place < op.operations.size(); ++place) {
+    const absl::Status status = std::visit(
+        [&](const auto& inner) { return CheckTyped(inner, encoded.getOperations()[place]); },
+        op.operations[place]);
+    if (!status.ok()) return InAtomic(place, status);
+  }
+  return absl::OkStatus();
+}
 
 template <typename Op>
 absl::StatusOr<Encoded> EncodeAs(const void* operation) {
   const Op& op = *static_cast<const Op*>(operation);
   Draft draft;
-  Set(op, draft.root());
-  if constexpr (requires { op.records; }) {
-    const absl::Status status = RecordEncoder::Check(op.records);
-    if (!status.ok()) return At(FormOf(draft.root().which())->name, status);
+  if constexpr (std::is_same_v<Op, Atomic>) {
+    RETURN_IF_ERROR(At("atomic", CheckAtomicSize(op.operations.size())));
+    Set(op, draft.root());
+    RETURN_IF_ERROR(At("atomic", CheckEachTyped(op, draft.root().getAtomic())));
+  } else {
+    Set(op, draft.root());
+    RETURN_IF_ERROR(CheckTyped(op, draft.root()));
   }
   return draft.Finish();
+}
+
+// Leaves out `parallel` at its default, which only the other members of the operation can tell.
+void OmitDefaultParallel(Root root) {
+  if (!root.isCreateTable()) return;
+  auto op = root.getCreateTable();
+  if (op.hasParallel() && op.getParallel().getValue() == DefaultParallel(op)) op.disownParallel();
 }
 
 template <size_t... kAlternatives>
@@ -35,9 +60,9 @@ constexpr auto Encoders(std::index_sequence<kAlternatives...> /*all*/) {
 }  // namespace
 
 absl::StatusOr<Encoded> Draft::Finish() {
-  if (root().isCreateTable()) {
-    auto op = root().getCreateTable();
-    if (op.hasParallel() && op.getParallel().getValue() == DefaultParallel(op)) op.disownParallel();
+  OmitDefaultParallel(root());
+  if (root().isAtomic()) {
+    for (const Root inner : root().getAtomic().getOperations()) OmitDefaultParallel(inner);
   }
   capnp::AnyStruct::Reader operation = root().asReader();
   // Canonicalizing shrinks a draft less than fourfold, so a larger one is refused without a copy.

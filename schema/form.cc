@@ -103,12 +103,19 @@ class Catalog {
         member.kind = Annotation(field, kFreeText) ? Kind::kFreeText : Kind::kName;
         return;
       case Type::LIST:
-        member.kind = Annotation(field, kMap) ? Kind::kMap : Kind::kNames;
-        if (member.kind == Kind::kNames) return;
-        member.form = Describe(type.asList().getStructElementType());
-        return;
+        return DescribeList(field, member);
       default:
         return DescribeStruct(type.asStruct(), member);
+    }
+  }
+
+  void DescribeList(Field field, Member& member) {
+    const capnp::Type element = field.getType().asList().getElementType();
+    if (Annotation(field, kMap)) {
+      member.kind = Kind::kMap;
+      member.form = Describe(element.asStruct());
+    } else {
+      member.kind = element.isText() ? Kind::kNames : Kind::kOperations;
     }
   }
 

@@ -25,6 +25,7 @@ enum class Kind {
   kStruct,
   kMap,
   kRecords,
+  kOperations,  // Those inside an atomic.
 };
 
 struct Form;
@@ -48,7 +49,8 @@ struct Member {
   void SetScalar(capnp::AnyStruct::Builder to, uint64_t value) const;
   capnp::AnyPointer::Reader Pointer(capnp::AnyStruct::Reader from) const;
   std::string_view Text(capnp::AnyStruct::Reader from) const;
-  capnp::List<capnp::AnyStruct>::Reader Entries(capnp::AnyStruct::Reader from) const;  // kMap only.
+  // For kMap and kOperations.
+  capnp::List<capnp::AnyStruct>::Reader Entries(capnp::AnyStruct::Reader from) const;
   capnp::List<capnp::Text>::Reader Names(capnp::AnyStruct::Reader from) const;
   // Nested and InitNested are for a struct or an optional.
   capnp::AnyStruct::Reader Nested(capnp::AnyStruct::Reader from) const;

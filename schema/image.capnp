@@ -47,6 +47,7 @@ struct ImageView {
   excludedTables @4 :List(Text);
   syncWindow @5 :Bool;
   detail @6 :Text;  # Present in the state schemaChange.
+  attributes @7 :List(Operations.Attribute);
 }
 
 struct ImageCause {
@@ -101,6 +102,7 @@ struct ImageTable {
   parallel @10 :Operations.Parallel;
   metadataTtl @11 :UInt64;
   deletedKeysTtl @12 :UInt64;
+  attributes @13 :List(Operations.Attribute);
 
   enum Health {
     healthy @0;
@@ -125,6 +127,8 @@ struct ImagePartition {
   reverted @5 :UInt64;
   inconsistent @6 :UInt64;
   previousPages @7 :List(ImagePage);  # If the table keeps previous locations.
+  sealedOffset @8 :Operations.Number;
+  sealedWatermark @9 :Operations.Number;
 }
 
 struct ImagePage {
@@ -157,6 +161,7 @@ struct ImageSegment {
   next @10 :Operations.Next;
   outgoing @11 :Bool;
   previousCount @12 :UInt32;
+  attributes @13 :List(Operations.Attribute);
 
   enum State {
     sealed @0;

@@ -13,7 +13,7 @@ annotation required @0xa1c0e5d27b3f4902 (field) :Void;
 # The member must be given.
 
 annotation freeText @0xa1c0e5d27b3f4903 (field) :Void;
-# A reason or an error text. Any other Text is a name.
+# A reason, an error or the text of an attribute. Any other Text is a name.
 
 annotation map @0xa1c0e5d27b3f4904 (field) :Void;
 # A list of (name, value) entries, sorted by name, that JSON shows as an object.
@@ -61,6 +61,12 @@ struct Operation {
     sweepKeys @28 :SweepKeys $level(3);
     rebuildTable @29 :RebuildTable $level(3);
     confirmRebuild @30 :ConfirmRebuild $level(3);
+
+    atomic @31 :Atomic $level(4);
+    setAttributes @32 :SetAttributes $level(4);
+    dropPartition @33 :DropPartition $level(4);
+    renameMv @34 :RenameMv $level(4);
+    swapMvs @35 :SwapMvs $level(4);
   }
 }
 
@@ -77,6 +83,24 @@ struct Flag {
 
 struct Upgrade {
   level @0 :UInt64 $required;
+}
+
+struct Atomic {
+  operations @0 :List(Operation) $required;
+}
+
+struct Attribute {
+  name @0 :Text $required;
+  value @1 :Text $freeText;
+}
+
+struct SetAttributes {
+  mv @0 :Text;
+  table @1 :Text;
+  partition @2 :UInt32;
+  segment @3 :Text;
+  set @4 :List(Attribute) $map;
+  remove @5 :List(Text);
 }
 
 # Materialized views.
@@ -144,6 +168,8 @@ struct PartitionSources {
 struct SyncPartitions {
   mv @0 :Text $required;
   partitions @1 :List(PartitionSources) $map $required;
+  merge @2 :Bool $level(4);
+  drop @3 :List(Text) $level(4);
 }
 
 enum ChangeKind {
@@ -176,6 +202,16 @@ struct AlterMv {
   baseTables @1 :List(Text) $presence;
   excludedTables @2 :List(Text) $presence;
   syncWindow @3 :Flag;
+}
+
+struct RenameMv {
+  mv @0 :Text $required;
+  to @1 :Text $required;
+}
+
+struct SwapMvs {
+  mv @0 :Text $required;
+  with @1 :Text $required;
 }
 
 enum Route {
@@ -293,12 +329,18 @@ struct DropTable {
   table @0 :Text $required;
 }
 
+struct DropPartition {
+  table @0 :Text $required;
+  partition @1 :UInt32;
+}
+
 struct StartConsuming {
   table @0 :Text $required;
   partition @1 :UInt32;
   segment @2 :Text $required;
   sequence @3 :Number;
   startOffset @4 :UInt64;
+  attributes @5 :List(Attribute) $map $level(4);
 }
 
 struct AddRecords {
@@ -317,6 +359,9 @@ struct AddSegment {
   records @3 :Records $required;
   sequence @4 :Number;
   more @5 :Bool $level(3);
+  endOffset @6 :Number $level(4);
+  yieldsTo @7 :List(Text) $presence $level(4);
+  attributes @8 :List(Attribute) $map $level(4);
 }
 
 struct ReplaceSegment {
@@ -325,6 +370,9 @@ struct ReplaceSegment {
   segment @2 :Text $required;
   records @3 :Records $required;
   more @4 :Bool $level(3);
+  endOffset @5 :Number $level(4);
+  yieldsTo @6 :List(Text) $presence $level(4);
+  attributes @7 :List(Attribute) $map $level(4);
 }
 
 struct ContinueSegment {
@@ -333,6 +381,8 @@ struct ContinueSegment {
   segment @2 :Text $required;
   records @3 :Records $required;
   more @4 :Bool;
+  endOffset @5 :Number $level(4);
+  yieldsTo @6 :List(Text) $presence $level(4);
 }
 
 enum Next {

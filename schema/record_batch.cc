@@ -107,6 +107,12 @@ absl::Status RecordBatch::CheckDocs(uint32_t next) const {
   return absl::OkStatus();
 }
 
+uint32_t RecordBatch::DocCountAfter(uint32_t doc_count) const {
+  if (!names_docs()) return doc_count + size();
+  for (size_t i = 0; i < size(); ++i) doc_count = named_doc(i).value_or(doc_count) + 1;
+  return doc_count;
+}
+
 RecordBatch RecordBatch::AsDoubles(std::vector<uint64_t>& storage) const {
   storage.clear();
   for (const uint64_t bits : values_) storage.push_back(Widen(bits));

@@ -59,6 +59,9 @@ class RecordBatch {
   // Checks that the docs ascend from `next`, the segment's next doc, and stay below kMaxCount.
   absl::Status CheckDocs(uint32_t next) const;
 
+  // How many docs a segment of `doc_count` has once every record has taken one.
+  uint32_t DocCountAfter(uint32_t doc_count) const;
+
   // Returns this batch of integers as a batch of doubles, whose values live in `storage`.
   RecordBatch AsDoubles(std::vector<uint64_t>& storage) const;
 

@@ -1,11 +1,30 @@
 // Each fills a message with one typed operation, leaving out what the JSON reader leaves out.
 #pragma once
 
+#include <string_view>
+#include <vector>
+
 #include "schema/wire.h"
 
 namespace epochal::schema {
 
 using Root = wire::Operation::Builder;
+
+// Stores `names` sorted and without repeats, in the list that `init` starts.
+template <typename Builder, typename Init>
+void SetNames(const Names& names, Builder out, Init init) {
+  std::vector<std::string_view> sorted(names.begin(), names.end());
+  SortNames(sorted);
+  FillNames((out.*init)(sorted.size()), sorted);
+}
+
+// Copies `attributes` into a new list, which must have one element for each.
+void FillAttributes(capnp::List<wire::Attribute>::Builder list, const Attributes& attributes);
+
+// store_setters.cc
+void Set(const Upgrade& op, Root root);
+void Set(const Atomic& op, Root root);
+void Set(const SetAttributes& op, Root root);
 
 // view_setters.cc
 void Set(const CreateMv& op, Root root);
@@ -21,6 +40,8 @@ void Set(const BeginRefresh& op, Root root);
 void Set(const BeginBatch& op, Root root);
 void Set(const CommitBatch& op, Root root);
 void Set(const FinishRefresh& op, Root root);
+void Set(const RenameMv& op, Root root);
+void Set(const SwapMvs& op, Root root);
 
 // table_setters.cc
 void Set(const CreateTable& op, Root root);
@@ -39,5 +60,6 @@ void Set(const Rewind& op, Root root);
 void Set(const SweepKeys& op, Root root);
 void Set(const RebuildTable& op, Root root);
 void Set(const ConfirmRebuild& op, Root root);
+void Set(const DropPartition& op, Root root);
 
 }  // namespace epochal::schema

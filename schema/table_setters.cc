@@ -25,6 +25,16 @@ Builder SetSegment(const Op& op, Builder out) {
   if constexpr (requires { op.sequence; }) {
     if (op.sequence) out.initSequence().setValue(*op.sequence);
   }
+  if constexpr (requires { op.end_offset; }) {
+    if (op.end_offset) out.initEndOffset().setValue(*op.end_offset);
+  }
+  if constexpr (requires { op.yields_to; }) {
+    if (op.yields_to) SetNames(*op.yields_to, out, &Builder::initYieldsTo);
+  }
+  if constexpr (requires { op.attributes; }) {
+    if (!op.attributes.empty())
+      FillAttributes(out.initAttributes(op.attributes.size()), op.attributes);
+  }
   return out;
 }
 
@@ -54,7 +64,6 @@ void Set(const StartConsuming& op, Root root) {
 void Set(const AddRecords& op, Root root) {
   auto out = SetSegment(op, root.initAddRecords());
   if (op.from_offset) out.initFromOffset().setValue(*op.from_offset);
-  if (op.end_offset) out.initEndOffset().setValue(*op.end_offset);
 }
 
 void Set(const AddSegment& op, Root root) { SetSegment(op, root.initAddSegment()); }
@@ -114,5 +123,7 @@ void Set(const ConfirmRebuild& op, Root root) {
     entry.setValue(TextOf(fmt::format("{:016x}", total)));
   }
 }
+
+void Set(const DropPartition& op, Root root) { SetPartition(op, root.initDropPartition()); }
 
 }  // namespace epochal::schema

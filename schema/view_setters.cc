@@ -1,17 +1,7 @@
-#include <algorithm>
-
 #include "schema/setters.h"
 
 namespace epochal::schema {
 namespace {
-
-// Stores `names` sorted and without repeats, in the list that `init` starts.
-template <typename Builder, typename Init>
-void SetNames(const Names& names, Builder out, Init init) {
-  std::vector<std::string_view> sorted(names.begin(), names.end());
-  SortNames(sorted);
-  FillNames((out.*init)(sorted.size()), sorted);
-}
 
 template <typename Op, typename Builder>
 Builder SetRefresh(const Op& op, Builder out) {
@@ -76,8 +66,11 @@ void Set(const AddTask& op, Root root) {
 }
 
 void Set(const SyncPartitions& op, Root root) {
-  auto out = root.initSyncPartitions();
+  using Out = wire::SyncPartitions::Builder;
+  Out out = root.initSyncPartitions();
   out.setMv(TextOf(op.mv));
+  out.setMerge(op.merge);
+  if (!op.drop.empty()) SetNames(op.drop, out, &Out::initDrop);
   if (op.partitions.empty()) return;
   auto entries = out.initPartitions(op.partitions.size());
   unsigned at = 0;
@@ -135,6 +128,18 @@ void Set(const FinishRefresh& op, Root root) {
   out.setStatus(static_cast<wire::TaskStatus>(op.status));
   if (op.error) out.setError(TextOf(*op.error));
   if (op.finished_at) out.initFinishedAt().setValue(*op.finished_at);
+}
+
+void Set(const RenameMv& op, Root root) {
+  auto out = root.initRenameMv();
+  out.setMv(TextOf(op.mv));
+  out.setTo(TextOf(op.to));
+}
+
+void Set(const SwapMvs& op, Root root) {
+  auto out = root.initSwapMvs();
+  out.setMv(TextOf(op.mv));
+  out.setWith(TextOf(op.with));
 }
 
 }  // namespace epochal::schema

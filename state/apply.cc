@@ -1,9 +1,10 @@
 #include "state/apply.h"
 
-#include <algorithm>
-
 #include "base/boundaries.h"
+#include "base/invariant.h"
 #include "state/mv/handlers.h"
+#include "state/outline.h"
+#include "state/store_handlers.h"
 #include "state/upsert/handlers/handlers.h"
 
 namespace epochal::state {
@@ -12,15 +13,6 @@ namespace {
 // An operation's fixed replay cost, and how many times faster bytes are scanned than applied.
 constexpr uint64_t kWorkPerOperation = 512;
 constexpr uint64_t kScannedBytesPerWork = 8;
-
-Outcome Handle(wire::Upgrade::Reader op, Context& context) {
-  if (op.getLevel() > kNewestLevel) {
-    return Fail(Error::kLevel, "level {} needs a newer release; this one goes up to level {}",
-                op.getLevel(), kNewestLevel);
-  }
-  context.state.level = std::max(context.state.level, static_cast<int>(op.getLevel()));
-  return context.committed;
-}
 
 Outcome Dispatch(wire::Operation::Reader op, Context& context) {
   using Op = wire::Operation;
@@ -56,6 +48,11 @@ Outcome Dispatch(wire::Operation::Reader op, Context& context) {
     case Op::SWEEP_KEYS:             return Handle(op.getSweepKeys(), context);
     case Op::REBUILD_TABLE:          return Handle(op.getRebuildTable(), context);
     case Op::CONFIRM_REBUILD:        return Handle(op.getConfirmRebuild(), context);
+    case Op::SET_ATTRIBUTES:         return Handle(op.getSetAttributes(), context);
+    case Op::DROP_PARTITION:         return Handle(op.getDropPartition(), context);
+    case Op::RENAME_MV:              return Handle(op.getRenameMv(), context);
+    case Op::SWAP_MVS:               return Handle(op.getSwapMvs(), context);
+    case Op::ATOMIC:                 // Its steps come here one by one, and none is an atomic.
     case Op::INVALID:                break;
   }
   // clang-format on
@@ -67,28 +64,96 @@ absl::Status NeedsLevel(const schema::Checked& checked, int level) {
               checked.level_member, checked.level_member.empty() ? "" : ": ", checked.level, level);
 }
 
+// Applies an operation's steps in order, until one is refused.
+class Steps {
+ public:
+  Steps(const Prepared& prepared, State& state, Detail detail)
+      : prepared_(prepared), state_(state), detail_(detail) {}
+
+  uint64_t scanned_bytes() const { return scanned_bytes_; }
+
+  Outcome Run(const StepWatcher& watcher) {
+    const schema::Checked& whole = prepared_.checked;
+    if (whole.inner.empty()) return Step(whole, watcher);
+    AllCommitted all{{state_.index + 1}, {}};
+    if (detail_ != Detail::kNone) all.results.reserve(whole.inner.size());
+    for (size_t place = 0; place < whole.inner.size(); ++place) {
+      const schema::Checked& step = whole.inner[place];
+      Outcome outcome = Step(step, watcher);
+      if (!outcome.ok()) return schema::InAtomic(place, At(step.form->name, outcome.status()));
+      if (detail_ != Detail::kNone) all.results.push_back(*std::move(outcome));
+    }
+    return all;
+  }
+
+  // Whether all steps would be accepted. The state must be an outline, whose keys are not needed.
+  absl::Status Try() && {
+    trial_ = true;
+    return Run({}).status();
+  }
+
+ private:
+  Outcome Step(const schema::Checked& step, const StepWatcher& watcher) {
+    const auto hashes = std::span(prepared_.hashes).subspan(records_done_, step.records.size());
+    records_done_ += hashes.size();
+    Context context{state_, step, hashes, detail_, trial_, {state_.index + 1}};
+    Outcome outcome = Dispatch(step.operation, context);
+    if (watcher && outcome.ok()) watcher(step);
+    scanned_bytes_ += context.scanned_bytes;
+    return outcome;
+  }
+
+  const Prepared& prepared_;
+  State& state_;
+  const Detail detail_;
+  bool trial_ = false;
+  size_t records_done_ = 0;
+  uint64_t scanned_bytes_ = 0;
+};
+
+// Keys cannot be rolled back cheaply, and no refusal depends on one. So an atomic is first tried on
+// an outline of the state, and applied only if that accepts all of it.
+absl::Status TryOnOutline(const Prepared& prepared, const State& state) {
+  const auto try_with = [&](Neighbours neighbours) {
+    State outline = OutlineFor(prepared.checked.inner, state, neighbours);
+    return Steps(prepared, outline, Detail::kNone).Try();
+  };
+  const absl::Status status = try_with(Neighbours::kLeftOut);
+  return absl::IsNotFound(status) ? try_with(Neighbours::kIncluded) : status;
+}
+
 }  // namespace
 
 absl::Status Prepare(schema::Words words, uint64_t key_seed, Prepared& prepared) {
-  const absl::StatusOr<schema::Checked> checked = schema::Check(words);
-  if (!checked.ok()) return checked.status();
+  ASSIGN_OR_RETURN(prepared.checked, schema::Check(words));
   prepared.words = words;
-  prepared.checked = *checked;
-  HashRecords(checked->records, key_seed, prepared.hashes);
+  size_t records = 0;
+  for (const schema::Checked& step : prepared.checked.steps()) records += step.records.size();
+  prepared.hashes.resize(records);
+  std::span<RecordHash> rest(prepared.hashes);
+  for (const schema::Checked& step : prepared.checked.steps()) {
+    HashRecords(step.records, key_seed, rest.first(step.records.size()));
+    rest = rest.subspan(step.records.size());
+  }
   return absl::OkStatus();
 }
 
-absl::StatusOr<Result> Apply(const Prepared& prepared, State& state, uint64_t& work) {
+absl::StatusOr<Result> Apply(const Prepared& prepared, State& state, uint64_t& work,
+                             const StepWatcher& watcher) {
   const schema::Checked& checked = prepared.checked;
-  Context context{state, prepared, {state.index + 1}};
+  Steps steps(prepared, state, prepared.detail);
   Outcome outcome = OperationStep([&]() -> Outcome {
     if (checked.level > state.level) return NeedsLevel(checked, state.level);
-    return Dispatch(checked.operation, context);
+    if (checked.inner.size() <= 1) return steps.Run(watcher);
+    RETURN_IF_ERROR(TryOnOutline(prepared, state));
+    Outcome all = steps.Run(watcher);
+    EPOCHAL_CHECK(all.ok());
+    return all;
   });
   if (!outcome.ok()) return At(checked.form->name, outcome.status());
   ++state.index;
-  work += kWorkPerOperation + prepared.words.size_bytes() +
-          context.scanned_bytes / kScannedBytesPerWork;
+  work += kWorkPerOperation * checked.steps().size() + prepared.words.size_bytes() +
+          steps.scanned_bytes() / kScannedBytesPerWork;
   return outcome;
 }
 

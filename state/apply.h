@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include <absl/status/statusor.h>
@@ -24,18 +25,22 @@ enum class Detail {
 struct Prepared {
   schema::Words words;
   schema::Checked checked;
-  std::vector<RecordHash> hashes;
+  std::vector<RecordHash> hashes;  // Of all its records, in the order of its steps.
   Detail detail = Detail::kCounts;
 };
 
 // Fails as schema::Check does. Reuses the memory of `prepared`.
 absl::Status Prepare(schema::Words words, uint64_t key_seed, Prepared& prepared);
 
+// Called after each step that is accepted, for a tool that must see the state inside an atomic.
+using StepWatcher = std::function<void(const schema::Checked& step)>;
+
 // Applies the operation whole at the next index, or refuses it and changes nothing. Adds to `work`
 // what replaying it costs, in units of about a byte of records.
 //
 // If the error is one for which IsFatal holds, the state may have changed and is unusable.
-absl::StatusOr<Result> Apply(const Prepared& prepared, State& state, uint64_t& work);
+absl::StatusOr<Result> Apply(const Prepared& prepared, State& state, uint64_t& work,
+                             const StepWatcher& watcher = {});
 
 // Whether memory ran out, or a page that is mapped from an image turned out to be damaged.
 bool IsFatal(const absl::Status& status);

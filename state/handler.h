@@ -1,6 +1,8 @@
 // What every operation's handler is given and returns.
 #pragma once
 
+#include <span>
+
 #include <absl/status/statusor.h>
 
 #include "epochal/results.h"
@@ -11,8 +13,11 @@ namespace epochal::state {
 
 struct Context {
   State& state;
-  const Prepared& prepared;
-  Committed committed;         // The index that the operation takes if it is accepted.
+  const schema::Checked& operation;    // Inside an atomic, the one step.
+  std::span<const RecordHash> hashes;  // Of its records.
+  Detail detail;
+  bool trial;           // The state is an outline: count the records, and offer none to its keys.
+  Committed committed;  // The index that the operation takes if it is accepted.
   uint64_t scanned_bytes = 0;  // The operation's cost beyond its own bytes, in bytes scanned.
 
   // Counts views, partitions, sources or segments that the operation visits, beyond its own bytes.

@@ -30,6 +30,30 @@ absl::StatusOr<SegmentId> FindSegment(const Partition& partition, std::string_vi
   return *id;
 }
 
+const View* FindFollowedView(const State& state, const View& view, std::string_view table) {
+  if (state.level < 4 || view.name == table || !Follows(view, table)) return nullptr;
+  const Cow<View>* base = state.views.Find(table);
+  return base == nullptr ? nullptr : &**base;
+}
+
+State WithoutTables(const State& state) {
+  return {.index = state.index,
+          .level = state.level,
+          .key_seed = state.key_seed,
+          .page_memory = nullptr,
+          .views = state.views,
+          .dependents = state.dependents,
+          .tables = {}};
+}
+
+std::optional<std::string> UpgradeAdvice(int level) {
+  if (level >= 4) return std::nullopt;
+  return fmt::format(
+      "the store is at level {}, where a view on a view can stay clean with wrong rows and an "
+      "upsert table can lose or duplicate a key; run `epochal upgrade`",
+      level);
+}
+
 absl::Status CheckHealthy(std::string_view name, const Table& table) {
   if (table.health == Health::kHealthy) return absl::OkStatus();
   return Fail(Error::kTableFailed, "table {} failed to offload segment {}; {}", Quote(name),

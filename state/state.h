@@ -33,6 +33,16 @@ absl::StatusOr<const Table*> FindTable(const State& state, std::string_view name
 absl::StatusOr<const Partition*> FindPartition(const Table& table, uint32_t number);
 absl::StatusOr<SegmentId> FindSegment(const Partition& partition, std::string_view name);
 
+// The view that `view` means by its base table `table`, unless it excludes it. Null if that is a
+// table, as every base table is below level 4.
+const View* FindFollowedView(const State& state, const View& view, std::string_view table);
+
+// A copy of the state that has no tables, and so keeps no keys from being changed in place.
+State WithoutTables(const State& state);
+
+// Why a store of this level should be upgraded. Nothing if it lacks no fix.
+std::optional<std::string> UpgradeAdvice(int level);
+
 // Fails with kTableFailed unless the table is healthy.
 absl::Status CheckHealthy(std::string_view name, const Table& table);
 

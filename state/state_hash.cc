@@ -45,6 +45,13 @@ class Hash {
   uint64_t value_ = 0;
 };
 
+uint64_t HashAttributes(Hash owner, const AttributeMap& attributes) {
+  uint64_t sum = 0;
+  for (const auto& [name, text] : attributes)
+    sum += owner.With("attribute", name).With("text", text).value();
+  return sum;
+}
+
 uint64_t HashViewPartition(Hash hash, const PartitionState& partition) {
   hash = hash.UnlessZero("refreshEpoch", partition.epochs.refresh_epoch)
              .UnlessZero("latestEpoch", partition.epochs.latest_epoch);
@@ -97,7 +104,7 @@ uint64_t HashView(Hash place, const View& view) {
     sum += HashTask(place.With("task", position++), task);
   }
   if (view.refresh) sum += HashRefresh(place.With("refresh", view.refresh->task), *view.refresh);
-  return sum;
+  return sum + HashAttributes(place, view.attributes);
 }
 
 uint64_t HashReport(Hash hash, const Report& report) {
@@ -145,6 +152,8 @@ uint64_t HashEntry(uint64_t segment_place, Entry entry) {
 // The digest is not hashed, because it is derived from the keys.
 uint64_t HashPartition(Hash place, const Partition& partition) {
   uint64_t sum = place.With("watermark", partition.watermark)
+                     .With("sealedWatermark", partition.sealed_watermark)
+                     .With("sealedOffset", partition.sealed_offset)
                      .UnlessZero("outOfOrder", partition.out_of_order)
                      .UnlessZero("reverted", partition.reverted)
                      .UnlessZero("inconsistent", partition.inconsistent)
@@ -156,7 +165,7 @@ uint64_t HashPartition(Hash place, const Partition& partition) {
   partition.segments.ForEach([&](SegmentId id, const Segment& segment) {
     const Hash segment_place = place.With(segment.outgoing ? "outgoing" : "segment", segment.name);
     segment_places[id] = segment_place.value();
-    sum += HashSegment(segment_place, segment);
+    sum += HashSegment(segment_place, segment) + HashAttributes(segment_place, segment.attributes);
   });
   const auto place_of = [&](Entry entry) {
     return segment_places[partition.segments.Checked(entry.segment())];
@@ -180,7 +189,7 @@ uint64_t HashTable(Hash place, const Table& table) {
                   .UnlessZero("metadataTtl", config.metadata_ttl)
                   .UnlessZero("deletedKeysTtl", config.deleted_keys_ttl);
   if (!table.failed_segment.empty()) hash = hash.With("failedSegment", table.failed_segment);
-  uint64_t sum = hash.value();
+  uint64_t sum = hash.value() + HashAttributes(place, table.attributes);
   for (const auto& [number, partition] : table.partitions) {
     sum += HashPartition(place.With("partition", number), *partition);
   }

@@ -35,14 +35,14 @@ endfunction()
 
 epochal_add_tests(state
   audit_test.cc containers_test.cc key_map_test.cc large_history_test.cc model.cc model_dump.cc
-  model_tables.cc model_views.cc property_test.cc work_test.cc)
+  model_stacks.cc model_tables.cc model_views.cc property_test.cc work_test.cc)
 target_link_libraries(epochal-state-tests
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash rapidcheck)
 epochal_add_tests(replay
-  admission_test.cc concurrency_test.cc damage_test.cc directory_test.cc fault_test.cc
-  health_test.cc invariant_test.cc lifetime_test.cc power_cut_test.cc refresh_test.cc
-  retention_test.cc split_test.cc store_test.cc table_host.cc table_host_test.cc view_host.cc
-  view_host_test.cc)
+  admission_test.cc atomic_test.cc concurrency_test.cc damage_test.cc directory_test.cc
+  fault_test.cc health_test.cc invariant_test.cc lifetime_test.cc power_cut_test.cc refresh_test.cc
+  retention_test.cc split_test.cc stack_host.cc stack_host_test.cc store_test.cc table_host.cc
+  table_host_test.cc usability_test.cc view_host.cc view_host_test.cc)
 epochal_add_tests(memory footprint_test.cc heap.cc shortage_test.cc)
 epochal_add_tests(replay/archive
   bundle_test.cc cache_test.cc connection_test.cc http_test.cc s3_test.cc servers_test.cc
@@ -56,15 +56,16 @@ target_link_libraries(epochal-replica-tests PRIVATE nlohmann_json::nlohmann_json
 epochal_add_tests(tools
   commands_test.cc crash_test.cc diff_test.cc golden_commands_test.cc import_doris_test.cc
   import_rows_test.cc input_test.cc inspect_test.cc limits_test.cc manual_test.cc ownership_test.cc
-  report_test.cc scratch_test.cc settings_test.cc too_new_test.cc truthful_errors_test.cc)
+  report_test.cc scratch_test.cc settings_test.cc stacks_test.cc too_new_test.cc
+  truthful_errors_test.cc upsert_host_test.cc)
 target_link_libraries(epochal-tools-tests PRIVATE nlohmann_json::nlohmann_json)
 epochal_add_tests(golden golden_test.cc schema_test.cc)
 target_link_libraries(epochal-golden-tests PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(epochal-golden-tests PRIVATE EPOCHAL_CAPNP="${EPOCHAL_CAPNP}")
 
 # The manual's examples, built as a host would build them.
-foreach(path IN ITEMS README docs/guide/archive docs/guide/library docs/guide/upserts
-    docs/guide/views)
+foreach(path IN ITEMS README docs/guide/archive docs/guide/library docs/guide/upsert-duties
+    docs/guide/upserts docs/guide/views)
   cmake_path(GET path FILENAME page)
   set(manual ${PROJECT_SOURCE_DIR}/${path}.md)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
@@ -79,6 +80,9 @@ foreach(path IN ITEMS README docs/guide/archive docs/guide/library docs/guide/up
             $<TARGET_FILE:example-${page}> ${page})
 endforeach()
 target_link_libraries(example-archive PRIVATE epochal::archive)
+add_dependencies(epochal-tools-tests example-upsert-duties)
+target_compile_definitions(epochal-tools-tests
+  PRIVATE EPOCHAL_UPSERT_HOST="$<TARGET_FILE:example-upsert-duties>")
 
 # Compiled here for the linters. .ci/package runs them.
 foreach(name IN ITEMS host remote_host)

@@ -26,8 +26,15 @@ std::string PlaceOf(wire::Operation::Reader op) {
 
 }  // namespace
 
-void IncidentLog::Durable(const state::Prepared& committed, const Result& result) noexcept try {
-  const wire::Operation::Reader operation = committed.checked.operation;
+void IncidentLog::Durable(const state::Prepared& committed, const Result& result) noexcept {
+  const auto* all = std::get_if<AllCommitted>(&result);
+  if (all == nullptr) return Note(committed.checked.operation, result);
+  for (size_t place = 0; place < all->results.size(); ++place) {
+    Note(committed.checked.inner[place].operation, all->results[place]);
+  }
+}
+
+void IncidentLog::Note(wire::Operation::Reader operation, const Result& result) noexcept try {
   const auto note = [&](uint64_t Counters::*counter, uint64_t count, Severity severity,
                         const std::string& message) {
     {

@@ -18,6 +18,8 @@ class IncidentLog : public Observer {
   Counters counters() const;
 
  private:
+  void Note(wire::Operation::Reader operation, const Result& result) noexcept;
+
   const Logger logger_;
   mutable Mutex mutex_;
   Counters counters_ ABSL_GUARDED_BY(mutex_);

@@ -1,7 +1,6 @@
 #include "replay/admission/name_locks.h"
 
 #include <list>
-#include <map>
 
 #include "base/mutex.h"
 
@@ -10,10 +9,10 @@ namespace epochal::replay {
 struct NameLocks::Queues {
   // Whether no earlier request conflicts with this one.
   bool IsFree(const Held& request) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex) {
-    for (const std::string& name : request.names_) {
+    for (const auto& [name, exclusive] : request.is_exclusive_) {
       for (const Held* earlier : by_name.at(name)) {
         if (earlier == &request) break;
-        if (request.exclusive_ || earlier->exclusive_) return false;
+        if (exclusive || earlier->is_exclusive_.at(name)) return false;
       }
     }
     return true;
@@ -28,15 +27,17 @@ struct NameLocks::Queues {
 
 NameLocks::NameLocks() : queues_(std::make_shared<Queues>()) {}
 
-NameLocks::Held::Held(std::shared_ptr<Queues> queues, std::vector<std::string> names,
-                      bool exclusive)
-    : queues_(std::move(queues)), names_(std::move(names)), exclusive_(exclusive) {}
+NameLocks::Held::Held(std::shared_ptr<Queues> queues, const Names& shared, const Names& exclusive)
+    : queues_(std::move(queues)) {
+  for (const std::string& name : shared) is_exclusive_[name] = false;
+  for (const std::string& name : exclusive) is_exclusive_[name] = true;
+}
 
 NameLocks::Held::~Held() {
   Queues& queues = *queues_;
   const MutexLock lock(queues.mutex);
-  for (const std::string& name : names_) {
-    const auto queue = queues.by_name.find(name);
+  for (const auto& entry : is_exclusive_) {
+    const auto queue = queues.by_name.find(entry.first);
     if (queue == queues.by_name.end()) continue;
     queue->second.remove(this);
     if (queue->second.empty()) queues.by_name.erase(queue);
@@ -44,11 +45,12 @@ NameLocks::Held::~Held() {
   queues.released.NotifyAll();
 }
 
-NameLocks::Hold NameLocks::Take(std::vector<std::string> names, bool exclusive, Deadline deadline) {
-  Hold request = std::make_unique<Held>(queues_, std::move(names), exclusive);
+NameLocks::Hold NameLocks::Take(const Names& shared, const Names& exclusive, Deadline deadline) {
+  Hold request = std::make_unique<Held>(queues_, shared, exclusive);
   Queues& queues = *queues_;
   const MutexLock lock(queues.mutex);
-  for (const std::string& name : request->names_) queues.by_name[name].push_back(request.get());
+  for (const auto& entry : request->is_exclusive_)
+    queues.by_name[entry.first].push_back(request.get());
   ++queues.waiting;
   while (!queues.IsFree(*request) && queues.released.Wait(queues.mutex, deadline)) {
   }

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "epochal/admission.h"
 
@@ -17,7 +17,7 @@ class NameLocks {
   // Holds some names until it is destroyed, which any thread may do, even after the NameLocks.
   class Held {
    public:
-    Held(std::shared_ptr<Queues> queues, std::vector<std::string> names, bool exclusive);
+    Held(std::shared_ptr<Queues> queues, const Names& shared, const Names& exclusive);
     Held(const Held&) = delete;
     Held& operator=(const Held&) = delete;
     ~Held();
@@ -26,26 +26,25 @@ class NameLocks {
     friend class NameLocks;
 
     const std::shared_ptr<Queues> queues_;
-    const std::vector<std::string> names_;
-    const bool exclusive_;
+    std::map<std::string, bool> is_exclusive_;  // For each of its names.
   };
   using Hold = std::unique_ptr<const Held>;  // Null if the deadline passed.
 
   NameLocks();
 
-  Hold Share(std::vector<std::string> names, Deadline deadline = kNoDeadline) {
-    return Take(std::move(names), /*exclusive=*/false, deadline);
+  // A name that is in both lists is held exclusively.
+  Hold Take(const Names& shared, const Names& exclusive, Deadline deadline);
+  Hold Share(const Names& names, Deadline deadline = kNoDeadline) {
+    return Take(names, {}, deadline);
   }
-  Hold Exclude(std::vector<std::string> names, Deadline deadline = kNoDeadline) {
-    return Take(std::move(names), /*exclusive=*/true, deadline);
+  Hold Exclude(const Names& names, Deadline deadline = kNoDeadline) {
+    return Take({}, names, deadline);
   }
 
   // The callers that have yet to get their hold.
   size_t waiting() const;
 
  private:
-  Hold Take(std::vector<std::string> names, bool exclusive, Deadline deadline);
-
   const std::shared_ptr<Queues> queues_;
 };
 

@@ -6,8 +6,6 @@
 namespace epochal::replay {
 namespace {
 
-using schema::ViewOf;
-
 std::string Storable(const std::string& text, size_t limit) {
   constexpr size_t kEscapeBytes = 6;
   return text.size() <= limit && IsUtf8(text) ? text
@@ -92,16 +90,16 @@ absl::Status OffloadFailures::Commit(Engine& engine, const OffloadFailure& failu
 }
 
 void OffloadFailures::Applied(const state::Prepared& applied, const state::State& after) {
-  const wire::Operation::Reader operation = applied.checked.operation;
-  const bool failure = operation.isOffloadFailure();
-  if (!failure && !operation.isDropTable() && !operation.isRewind()) return;
-  const std::string table(ViewOf(failure                ? operation.getOffloadFailure().getTable()
-                                 : operation.isRewind() ? operation.getRewind().getTable()
-                                                        : operation.getDropTable().getTable()));
-  const MutexLock lock(mutex_);
-  last_retraction_[table] = after.index;
-  if (!operation.isRewind()) uncommitted_.erase(table);
-  if (failure) last_failure_[table] = after.index;
+  for (const schema::Checked& step : applied.checked.steps()) {
+    const wire::Operation::Reader operation = step.operation;
+    const bool ends_table = operation.isOffloadFailure() || operation.isDropTable();
+    if (!ends_table && !operation.isRewind() && !operation.isDropPartition()) continue;
+    const std::string table(step.Name("table"));
+    const MutexLock lock(mutex_);
+    last_retraction_[table] = after.index;
+    if (ends_table) uncommitted_.erase(table);
+    if (operation.isOffloadFailure()) last_failure_[table] = after.index;
+  }
 }
 
 uint64_t OffloadFailures::LastFailure(const std::string& table) const {

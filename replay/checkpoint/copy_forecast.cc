@@ -44,15 +44,20 @@ void CopyForecast::Watch(bool on) {
 
 void CopyForecast::Applied(const state::Prepared& operation, const state::State& after) noexcept {
   if (!watching_) return;
-  const auto* table = after.tables.Find(operation.checked.Name("table"));
-  if (table == nullptr) return;
-  const auto* partition = (*table)->partitions.Find(operation.checked.partition().value_or(0));
-  if (partition == nullptr) return;
   const MutexLock lock(mutex_);
   try {
-    for (const state::RecordHash& hash : operation.hashes) {
-      const state::Page& page = (*partition)->keys.PageOf(hash.key);
-      if (page.shape().capacity == state::kPageBytes) busy_.insert(&page);
+    std::span<const state::RecordHash> rest(operation.hashes);
+    for (const schema::Checked& step : operation.checked.steps()) {
+      const auto hashes = rest.first(step.records.size());
+      rest = rest.subspan(hashes.size());
+      const auto* table = after.tables.Find(step.Name("table"));
+      if (table == nullptr) continue;
+      const auto* partition = (*table)->partitions.Find(step.partition().value_or(0));
+      if (partition == nullptr) continue;
+      for (const state::RecordHash& hash : hashes) {
+        const state::Page& page = (*partition)->keys.PageOf(hash.key);
+        if (page.shape().capacity == state::kPageBytes) busy_.insert(&page);
+      }
     }
   } catch (const std::bad_alloc&) {
     busy_.clear();  // With no memory to count them, there is none to reserve for them.

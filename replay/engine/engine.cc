@@ -6,6 +6,8 @@ namespace epochal::replay {
 
 absl::Status Engine::Lead(std::unique_ptr<journal::Appender> journal,
                           std::chrono::milliseconds period) {
+  ASSIGN_OR_RETURN(const int level, Get(&state::State::level));
+  if (const auto advice = state::UpgradeAdvice(level)) Log(logger(), Severity::kWarning, *advice);
   const MutexLock not_closing(close_mutex_);
   RETURN_IF_ERROR(stop_->status());
   // The threads come first, since starting one can fail. They do nothing until there is a journal.

@@ -30,6 +30,12 @@ size_t HeldBy(const SnapshotTaken& taken) {
   return bytes;
 }
 
+size_t HeldBy(const AllCommitted& all) {
+  size_t bytes = 0;
+  for (const Result& result : all.results) bytes += SizeOf(result);
+  return bytes;
+}
+
 }  // namespace
 
 size_t SizeOf(const Result& result) {

@@ -18,6 +18,8 @@ struct Selection {
   std::optional<std::string> table{};
 
   bool all() const { return !mv && !table; }
+  bool HasView(std::string_view name) const { return all() || mv == name; }
+  bool HasTable(std::string_view name) const { return all() || table == name; }
 };
 
 // A state to be read, wherever it came from.

@@ -12,9 +12,9 @@ absl::Status JournaledOperation::Prepare(uint64_t key_seed, state::Prepared& pre
 }
 
 absl::Status JournaledOperation::Apply(const state::Prepared& prepared, state::State& state,
-                                       uint64_t& work) const {
+                                       uint64_t& work, const state::StepWatcher& watcher) const {
   EPOCHAL_CHECK(record.index == state.index + 1);
-  return Unreplayable(state::Apply(prepared, state, work).status());
+  return Unreplayable(state::Apply(prepared, state, work, watcher).status());
 }
 
 absl::Status JournaledOperation::Unreplayable(const absl::Status& why) const noexcept try {

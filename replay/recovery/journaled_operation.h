@@ -14,7 +14,8 @@ namespace epochal::replay {
 struct JournaledOperation {
   // Like state::Prepare and state::Apply, but errors go through Unreplayable.
   absl::Status Prepare(uint64_t key_seed, state::Prepared& prepared) const;
-  absl::Status Apply(const state::Prepared& prepared, state::State& state, uint64_t& work) const;
+  absl::Status Apply(const state::Prepared& prepared, state::State& state, uint64_t& work,
+                     const state::StepWatcher& watcher = {}) const;
 
   // Turns the reason why this operation cannot be replayed into the error to report. OK stays OK.
   absl::Status Unreplayable(const absl::Status& why) const noexcept;

@@ -50,10 +50,11 @@ absl::Status Replayer::RunTo(uint64_t index, const Visitor& visit) {
     for (; applied_in_batch_ < batch.size && state_.index < index; ++applied_in_batch_) {
       const state::Prepared& prepared = batch.prepared[applied_in_batch_];
       const JournaledOperation stored{batch.chunk, batch.chunk.records[applied_in_batch_]};
-      RETURN_IF_ERROR(stored.Apply(prepared, state_, counts_.work));
+      state::StepWatcher watcher;
+      if (visit) watcher = [&](const schema::Checked& step) { visit(stored.record, step); };
+      RETURN_IF_ERROR(stored.Apply(prepared, state_, counts_.work, watcher));
       ++counts_.operations;
       counts_.records += prepared.hashes.size();
-      if (visit) visit(stored.record, prepared.checked);
     }
     if (state_.index == index) break;
     if (batch.last) return batch.status;

@@ -41,7 +41,8 @@ class Replayer {
   ~Replayer();
 
   // Applies operations until the state is at `index` or the journal ends, and calls `visit` after
-  // each. After an error in the journal, the state is at the last index before the error.
+  // each of their steps. After an error in the journal, the state is at the last index before the
+  // error.
   absl::Status RunTo(uint64_t index, const Visitor& visit = {});
 
   const ReplayCounts& counts() const { return counts_; }

@@ -1,92 +1,19 @@
 #include "replay/refresh/driver.h"
 
-#include <algorithm>
-
 #include "base/text.h"
+#include "state/mv/describe.h"
 
 namespace epochal::replay {
-namespace {
-
-void Unite(Names& names, const Names& more) {
-  names.insert(names.end(), more.begin(), more.end());
-  std::sort(names.begin(), names.end());
-  names.erase(std::unique(names.begin(), names.end()), names.end());
-}
-
-std::string Tables(const Names& names) {
-  return names.size() == 1 ? "table " + Quote(names[0])
-                           : fmt::format("table {} or another", Quote(names[0]));
-}
-
-Names TablesOf(const BaseChange& change) { return {change.table}; }
-Names TablesOf(const RenameBaseTable& change) { return {change.from, change.to}; }
-
-}  // namespace
-
-absl::StatusOr<BaseChangeGuard> RefreshGates::Change(Engine& engine,
-                                                     std::span<const TableChange> changes,
-                                                     Deadline deadline) {
-  Names tables;
-  std::vector<Operation> operations;
-  for (const TableChange& change : changes) {
-    std::visit(
-        [&](const auto& op) {
-          Unite(tables, TablesOf(op));
-          operations.emplace_back(op);
-        },
-        change);
-  }
-  auto hold = std::make_shared<NameLocks::Hold>(tables_.Exclude(tables, deadline));
-  if (*hold == nullptr) {
-    return Fail(Error::kTimeout, "a refresh or another change still holds {}", Tables(tables));
-  }
-  {
-    // Counted before the commit, so that no failure can skip it. An extra sync does no harm.
-    const MutexLock lock(mutex_);
-    ++changes_;
-    for (const std::string& table : tables) last_change_[table] = changes_;
-  }
-  ASSIGN_OR_RETURN(const std::vector<Result> results,
-                   engine.pipeline().CommitAllOrNone(operations));
-  BaseChanged all;
-  for (const Result& result : results) {
-    all.index = IndexOf(result);
-    if (const auto* changed = std::get_if<BaseChanged>(&result)) {
-      for (const auto& [view, partitions] : changed->raised) Unite(all.raised[view], partitions);
-      Unite(all.invalidated, changed->invalidated);
-    }
-  }
-  return BaseChangeGuard(std::move(all), std::move(hold));
-}
-
-void RefreshGates::SetNewest(const std::string& mv, uint64_t index) {
-  const MutexLock lock(mutex_);
-  newest_[mv] = index;
-}
-
-bool RefreshGates::IsNewest(const std::string& mv, uint64_t index) {
-  const MutexLock lock(mutex_);
-  return newest_[mv] == index;
-}
-
-uint64_t RefreshGates::LastChange(const Names& tables) {
-  const MutexLock lock(mutex_);
-  uint64_t last = 0;
-  for (const std::string& table : tables) {
-    const auto at = last_change_.find(table);
-    if (at != last_change_.end()) last = std::max(last, at->second);
-  }
-  return last;
-}
 
 RefreshDriver::RefreshDriver(const std::shared_ptr<Engine>& engine,
                              std::shared_ptr<RefreshGates> gates, const BeginRefresh& request,
-                             ListSources list)
+                             ListSources list, DropPartitions drop)
     : engine_(engine),
       gates_(std::move(gates)),
       mv_(request.mv),
       task_(request.task),
-      list_(std::move(list)) {}
+      list_(std::move(list)),
+      drop_(std::move(drop)) {}
 
 RefreshDriver::~RefreshDriver() {
   // Cancels an unfinished refresh. If that fails, the view's next refresh cancels it.
@@ -99,33 +26,36 @@ RefreshDriver::~RefreshDriver() {
 absl::StatusOr<RunningRefresh> RefreshDriver::Start(const std::shared_ptr<Engine>& engine,
                                                     const std::shared_ptr<RefreshGates>& gates,
                                                     const BeginRefresh& request, ListSources list,
-                                                    Deadline deadline) {
+                                                    DropPartitions drop, Deadline deadline) {
   if (!list) return Fail(Error::kInvalid, "a refresh needs a function that lists the sources");
-  auto driver = std::make_unique<RefreshDriver>(engine, gates, request, std::move(list));
+  auto driver =
+      std::make_unique<RefreshDriver>(engine, gates, request, std::move(list), std::move(drop));
   // Waits for the previous refresh's running batches. Later ones find it cancelled before reading.
   const NameLocks::Hold no_batch = gates->views().Exclude({request.mv}, deadline);
   if (no_batch == nullptr) {
     return Fail(Error::kTimeout, "another refresh of view {} is still at work", Quote(request.mv));
   }
-  ASSIGN_OR_RETURN(const HeldTables tables, driver->HoldBaseTables(deadline));
-  RETURN_IF_ERROR(driver->SyncIfBehind(tables));
+  ASSIGN_OR_RETURN(const HeldTables tables, driver->HoldAndSync(deadline));
   const NameLocks::Hold turn = gates->TakeTurn(request.mv);
   ASSIGN_OR_RETURN(driver->plan_, engine->CommitTyped(request));
   gates->SetNewest(request.mv, driver->plan_.index);
   return RunningRefresh(std::move(driver));
 }
 
-absl::StatusOr<RefreshDriver::HeldTables> RefreshDriver::HoldBaseTables(Deadline deadline) {
+absl::StatusOr<RefreshDriver::HeldTables> RefreshDriver::HoldBaseTables(bool may_drop,
+                                                                        Deadline deadline) {
   const auto base_tables = [this](const state::State& state) -> absl::StatusOr<Names> {
     ASSIGN_OR_RETURN(const state::View* view, state::FindView(state, mv_));
     return Names(view->base_tables.begin(), view->base_tables.end());
   };
   ASSIGN_OR_RETURN(Names names, engine_.Read(base_tables));
+  const Names own = may_drop ? Names{mv_} : Names{};
   // Loops because a base table may be renamed during the wait.
   while (true) {
-    HeldTables held{names, gates_->tables().Share(names, deadline)};
+    HeldTables held{names, gates_->tables().Take(names, own, deadline), may_drop};
     if (held.hold == nullptr) {
-      return Fail(Error::kTimeout, "a base change still holds {}", Tables(names));
+      return may_drop ? StillHeld("a refresh or a base change", own)
+                      : StillHeld("a base change", names);
     }
     ASSIGN_OR_RETURN(names, engine_.Read(base_tables));
     if (names == held.names) return held;
@@ -150,19 +80,49 @@ absl::Status RefreshDriver::CheckRunning() {
               Quote(task_), Quote(mv_));
 }
 
+// To the view's dependents, a sync that drops partitions is a base change, so it must keep them
+// out. Adding that to a hold could deadlock, and so the hold is given up and taken anew.
+absl::StatusOr<RefreshDriver::HeldTables> RefreshDriver::HoldAndSync(Deadline deadline) {
+  for (bool may_drop = false;; may_drop = true) {
+    ASSIGN_OR_RETURN(HeldTables tables, HoldBaseTables(may_drop, deadline));
+    if (plan_.index != 0) RETURN_IF_ERROR(CheckRunning());
+    ASSIGN_OR_RETURN(const bool synced, TrySync(tables));
+    if (synced) return tables;
+  }
+}
+
 // A new capture covers every base change so far, so the list of sources must be just as recent.
-absl::Status RefreshDriver::SyncIfBehind(const HeldTables& tables) {
+// Returns false, and does nothing, if the sync would drop partitions and `tables` forbids that.
+absl::StatusOr<bool> RefreshDriver::TrySync(const HeldTables& tables) {
   const MutexLock lock(sync_mutex_);
   const uint64_t last_change = gates_->LastChange(tables.names);
-  if (synced_after_ == last_change) return absl::OkStatus();
-  SyncPartitions sync{.mv = mv_};
-  ASSIGN_OR_RETURN(sync.partitions, list_());
+  if (synced_after_ == last_change) return true;
+  ASSIGN_OR_RETURN(PartitionSources all, list_());
   ASSIGN_OR_RETURN(state::View view, CopyView());
-  const bool aligned = state::IsAlignedTo(view, sync.partitions);
+  SyncPartitions sync = state::ChangesToAlign(view, all);
   view = {};  // Otherwise the commit would have to copy the parts that it changes.
-  if (!aligned) RETURN_IF_ERROR(engine_.CommitTyped(sync).status());
+  if (!sync.drop.empty()) {
+    if (!tables.may_drop) return false;
+    RETURN_IF_ERROR(DropRows(sync.drop));
+  }
+  if (!sync.partitions.empty() || !sync.drop.empty()) {
+    ASSIGN_OR_RETURN(
+        const int level,
+        engine_.Read([](const state::State& state) -> absl::StatusOr<int> { return state.level; }));
+    if (level < 4) sync = {.mv = mv_, .partitions = std::move(all)};
+    RETURN_IF_ERROR(engine_.CommitTyped(sync).status());
+  }
   synced_after_ = last_change;
-  return absl::OkStatus();
+  return true;
+}
+
+// The partitions are raised first and forgotten last. So after a failure or a crash nothing that
+// was built on them is usable, and the next sync drops them again.
+absl::Status RefreshDriver::DropRows(const Names& partitions) {
+  gates_->CountChange({mv_});
+  if (!drop_) return absl::OkStatus();
+  RETURN_IF_ERROR(Raise(partitions, "drops it"));
+  return drop_(partitions);
 }
 
 absl::StatusOr<BatchCommitted> RefreshDriver::RunBatch(const Names& partitions,
@@ -176,9 +136,7 @@ absl::StatusOr<BatchCommitted> RefreshDriver::RunBatch(const Names& partitions,
 }
 
 absl::Status RefreshDriver::Read(const Names& partitions, const BatchSteps& steps, bool rebuild) {
-  ASSIGN_OR_RETURN(const HeldTables tables, HoldBaseTables());
-  RETURN_IF_ERROR(CheckRunning());
-  RETURN_IF_ERROR(SyncIfBehind(tables));
+  ASSIGN_OR_RETURN(const HeldTables tables, HoldAndSync());
   if (rebuild) RETURN_IF_ERROR(engine_.CommitTyped(BeginBatch{mv_, task_, partitions}).status());
 
   // Reads the sources from the state after the capture, since another caller may have synced.
@@ -188,7 +146,7 @@ absl::Status RefreshDriver::Read(const Names& partitions, const BatchSteps& step
   for (const std::string& name : partitions) {
     const state::PartitionState* partition = view.partitions.Find(name);
     if (partition == nullptr) continue;
-    batch[name] = Describe(name, *partition).sources;
+    batch[name] = state::SourcesOf(*partition);
     if (rebuild && !partition->epochs.dirty()) clean.push_back(name);
   }
   view = {};

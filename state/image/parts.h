@@ -31,6 +31,12 @@ class Saver {
   absl::Status status_;
 };
 
+// Stores nothing for an owner without attributes, so that its bytes are those of earlier levels.
+template <typename Builder>
+void SaveAttributes(const AttributeMap& attributes, Builder out) {
+  if (!attributes.empty()) StoreAttributes(attributes, out.initAttributes(attributes.size()));
+}
+
 // Yields the next of the values that follow an entry. Throws if there is none.
 using NextValue = std::function<std::string_view()>;
 

@@ -4,6 +4,7 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "state/mv/handlers.h"
+#include "state/mv/invalidation.h"
 #include "state/mv/lookup.h"
 
 namespace epochal::state {
@@ -12,19 +13,31 @@ namespace {
 using schema::ViewOf;
 using StoredSources = capnp::List<wire::TableSources>::Reader;
 
-// Drops the partitions that the entries, which are sorted by name, leave out.
+// The view's partitions that the entries, which are sorted by name, leave out.
 template <typename Entries>
-void KeepOnly(Entries entries, View& view, Context& context) {
-  std::vector<Name> dropped;
+std::vector<Name> LeftOut(Entries entries, const View& view) {
+  std::vector<Name> left_out;
   unsigned next = 0;
   for (const auto& [name, partition] : view.partitions) {
     while (next < entries.size() && name > ViewOf(entries[next].getName())) ++next;
-    if (next < entries.size() && name == ViewOf(entries[next].getName())) continue;
-    context.state.dependents.Remove(view, name, partition.sources);
-    context.Visited(1 + partition.sources.size());
-    dropped.push_back(name);
+    if (next == entries.size() || name != ViewOf(entries[next].getName())) left_out.push_back(name);
   }
-  for (const Name& name : dropped) {
+  return left_out;
+}
+
+std::vector<Name> KnownAmong(schema::NameList::Reader names, const View& view) {
+  std::vector<Name> known;
+  for (const auto name : names) {
+    if (view.partitions.Find(ViewOf(name)) != nullptr) known.emplace_back(ViewOf(name));
+  }
+  return known;
+}
+
+void ErasePartitions(const std::vector<Name>& names, View& view, Context& context) {
+  for (const Name& name : names) {
+    const std::vector<Source>& sources = view.partitions.Find(name)->sources;
+    context.state.dependents.Remove(view, name, sources);
+    context.Visited(1 + sources.size());
     view.partitions.Erase(name);
     if (view.refresh) view.refresh->pending.Erase(name);
   }
@@ -51,7 +64,7 @@ bool AreSame(const std::vector<Source>& sources, StoredSources stored) {
   return same && at == sources.size();
 }
 
-std::vector<Source> SourcesOf(StoredSources stored, const View& view) {
+std::vector<Source> ReadSources(StoredSources stored, const View& view) {
   std::vector<Source> sources;
   ForEachSource(stored, [&](std::string_view table, std::string_view partition) {
     sources.push_back({*FindName(view.base_tables, table), Name(partition)});
@@ -68,17 +81,29 @@ bool LosesSource(const View& view, const std::vector<Source>& before,
   });
 }
 
+// A base view's partition that is new to its reader was filled by a rebuild, which no stream shows.
+bool GainsSourceInView(const State& state, const View& view, const std::vector<Source>& before,
+                       const std::vector<Source>& after) {
+  return std::any_of(after.begin(), after.end(), [&](const Source& source) {
+    return !source.partition.empty() && !std::binary_search(before.begin(), before.end(), source) &&
+           FindFollowedView(state, view, source.table) != nullptr;
+  });
+}
+
 template <typename Op>
 absl::StatusOr<View*> ViewToAlter(Op op, State& state) {
   return op.hasPartitionStates() ? MutableIvmView(op.getMv(), state)
                                  : MutableView(op.getMv(), state);
 }
 
+// Returns the partitions that it removed, or whose refresh epoch it changed.
 template <typename Op>
-void SetStates(Op op, View& view, Context& context) {
-  if (!op.hasPartitionStates()) return;
+std::vector<Name> SetStates(Op op, View& view, Context& context) {
+  std::vector<Name> replaced;
+  if (!op.hasPartitionStates()) return replaced;
   Dependents& dependents = context.state.dependents;
-  if (!op.getMerge()) KeepOnly(op.getPartitionStates(), view, context);
+  if (!op.getMerge()) replaced = LeftOut(op.getPartitionStates(), view);
+  ErasePartitions(replaced, view, context);
   context.Visited(view.base_tables.size());
   for (const auto entry : op.getPartitionStates()) {
     const std::string_view name = ViewOf(entry.getName());
@@ -88,11 +113,14 @@ void SetStates(Op op, View& view, Context& context) {
       partition = &view.partitions[added];
       dependents.Add(view, added, {});
     }
-    partition->epochs = {entry.getValue().getRefreshEpoch(), entry.getValue().getLatestEpoch()};
+    const Epochs epochs{entry.getValue().getRefreshEpoch(), entry.getValue().getLatestEpoch()};
+    if (epochs.refresh_epoch != partition->epochs.refresh_epoch) replaced.emplace_back(name);
+    partition->epochs = epochs;
     partition->cause = {};
     if (view.refresh) view.refresh->pending.Erase(name);
   }
   dependents.Review(view);
+  return replaced;
 }
 
 }  // namespace
@@ -110,19 +138,26 @@ Outcome Handle(wire::SyncPartitions::Reader op, Context& context) {
   Dependents& dependents = context.state.dependents;
   const Cow<Cause> is_new = NewCause(context, "new partition");
   const Cow<Cause> lost_source = NewCause(context, "lost a source");
-  KeepOnly(op.getPartitions(), *view, context);
+  const Cow<Cause> gained_source = NewCause(context, "gained a source");
+  const std::vector<Name> dropped =
+      op.getMerge() ? KnownAmong(op.getDrop(), *view) : LeftOut(op.getPartitions(), *view);
+  ErasePartitions(dropped, *view, context);
   context.Visited(view->base_tables.size());
   for (const auto entry : op.getPartitions()) {
     const PartitionState* known = view->partitions.Find(ViewOf(entry.getName()));
     if (known != nullptr && AreSame(known->sources, entry.getValue())) continue;
     const Name name(ViewOf(entry.getName()));
-    std::vector<Source> sources = SourcesOf(entry.getValue(), *view);
+    std::vector<Source> sources = ReadSources(entry.getValue(), *view);
     const bool added = known == nullptr;
     PartitionState& partition = view->partitions[name];
     if (added) {
       Raise(partition, is_new);
     } else {
-      if (LosesSource(*view, partition.sources, sources)) Raise(partition, lost_source);
+      if (LosesSource(*view, partition.sources, sources)) {
+        Raise(partition, lost_source);
+      } else if (GainsSourceInView(context.state, *view, partition.sources, sources)) {
+        Raise(partition, gained_source);
+      }
       dependents.Remove(*view, name, partition.sources);
     }
     context.Visited(partition.sources.size() + sources.size());
@@ -130,12 +165,14 @@ Outcome Handle(wire::SyncPartitions::Reader op, Context& context) {
     dependents.Add(*view, name, partition.sources);
   }
   dependents.Review(*view);
+  TellOfReplacedPartitions(view->name, {dropped.begin(), dropped.end()}, context);
   return context.committed;
 }
 
 Outcome Handle(wire::AlterPartitionStates::Reader op, Context& context) {
   ASSIGN_OR_RETURN(View* const view, ViewToAlter(op, context.state));
-  SetStates(op, *view, context);
+  const std::vector<Name> replaced = SetStates(op, *view, context);
+  TellOfReplacedPartitions(view->name, {replaced.begin(), replaced.end()}, context);
   return context.committed;
 }
 
@@ -144,9 +181,15 @@ Outcome Handle(wire::AddTask::Reader op, Context& context) {
   Task task = schema::TaskOf(op.getTask());
   RETURN_IF_ERROR(CheckTaskIsNew(*view, task.id));
 
+  const bool rewritten = task.status == TaskStatus::kSuccess && (!view->ivm || view->detail);
   if (task.status == TaskStatus::kSuccess) view->detail.reset();
   view->history.Append({std::move(task), std::nullopt}, view->task_history);
-  SetStates(op, *view, context);
+  const std::vector<Name> replaced = SetStates(op, *view, context);
+  if (rewritten) {
+    TellOfRewrittenView(view->name, context);
+  } else {
+    TellOfReplacedPartitions(view->name, {replaced.begin(), replaced.end()}, context);
+  }
   return context.committed;
 }
 

@@ -1,9 +1,8 @@
 // What a view is: its base tables and its settings.
-#include <algorithm>
-
 #include "base/errors.h"
 #include "base/text.h"
 #include "state/mv/handlers.h"
+#include "state/mv/invalidation.h"
 #include "state/mv/lookup.h"
 
 namespace epochal::state {
@@ -24,18 +23,6 @@ absl::Status CheckExclusions(const std::vector<Name>& base_tables, schema::NameL
       return At("excludedTables", NoBaseTable(base_tables, ViewOf(name)));
   }
   return absl::OkStatus();
-}
-
-void Rename(std::vector<Name>& names, const Name& from, const Name& to) {
-  std::replace(names.begin(), names.end(), from, to);
-  std::sort(names.begin(), names.end());
-}
-
-void Rename(std::vector<Source>& sources, const Name& from, const Name& to) {
-  for (Source& source : sources) {
-    if (source.table == from) source.table = to;
-  }
-  std::sort(sources.begin(), sources.end());
 }
 
 }  // namespace
@@ -64,6 +51,7 @@ Outcome Handle(wire::DropMv::Reader op, Context& context) {
   for (const auto& entry : view->partitions) context.Visited(1 + entry.second.sources.size());
   context.state.dependents.Remove(*view);
   context.state.views.Erase(ViewOf(op.getMv()));
+  TellOfDroppedView(ViewOf(op.getMv()), context);
   return context.committed;
 }
 
@@ -90,37 +78,14 @@ Outcome Handle(wire::AlterMv::Reader op, Context& context) {
       Invalidate(*view, fmt::format("{} is no longer excluded", table.text()));
     }
   }
-  if (op.hasSyncWindow()) view->sync_window = op.getSyncWindow().getValue();
+  if (op.hasSyncWindow()) {
+    const bool had_window = std::exchange(view->sync_window, op.getSyncWindow().getValue());
+    if (context.state.level >= 4 && had_window && !view->sync_window) {
+      Invalidate(*view, "its sync window was removed");
+    }
+  }
   context.state.dependents.Review(*view);
   context.Visited(view->base_tables.size());
-  return context.committed;
-}
-
-Outcome Handle(wire::RenameBaseTable::Reader op, Context& context) {
-  const Name from(ViewOf(op.getFrom()));
-  const Name to(ViewOf(op.getTo()));
-  State& state = context.state;
-  const std::vector<Name> views = state.dependents.ViewsOn(from);
-  for (const Name& name : views) {
-    if (FindName((*state.views.Find(name.text()))->base_tables, to) == nullptr) continue;
-    return Fail(Error::kExists, "view {} has a base table {} already", Quote(name), Quote(to));
-  }
-  for (const auto& [view_name, name] : state.dependents.ReadersOf(from, std::nullopt)) {
-    View& view = state.views[view_name.text()].Mutable();
-    std::vector<Source>& sources = view.partitions[name].sources;
-    state.dependents.Remove(view, name, sources);
-    Rename(sources, from, to);
-    state.dependents.Add(view, name, sources);
-    context.Visited(sources.size());
-  }
-  for (const Name& name : views) {
-    View& view = state.views[name.text()].Mutable();
-    Rename(view.base_tables, from, to);
-    Rename(view.excluded_tables, from, to);
-    state.dependents.Rename(view, from, to);
-    if (!view.ivm) Invalidate(view, fmt::format("{} was renamed to {}", from.text(), to.text()));
-  }
-  context.Visited(views.size());
   return context.committed;
 }
 

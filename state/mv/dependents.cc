@@ -4,8 +4,9 @@
 #include <numeric>
 #include <span>
 
-#include <absl/container/flat_hash_set.h>
 #include <absl/hash/hash.h>
+
+#include "state/mv/numbering.h"
 
 namespace epochal::state {
 namespace {
@@ -43,25 +44,14 @@ struct Base {
 // Lists the distinct base partitions, and where in `bases` each source from ForEachReading is.
 void ListBases(const CowMap<std::string, Cow<View>>& views, std::vector<Base>& bases,
                std::vector<uint32_t>& base_of_reading) {
-  // A slot has its hash, so that the set can grow without a cache miss for each name.
-  struct Slot {
-    uint32_t hash;
-    uint32_t number;
-  };
-  const auto hash = [](Slot slot) { return absl::Hash<uint32_t>()(slot.hash); };
-  const auto same = [&bases](Slot a, Slot b) {
-    return a.hash == b.hash && *bases[a.number].source == *bases[b.number].source;
-  };
-  absl::flat_hash_set<Slot, decltype(hash), decltype(same)> known(0, hash, same);
+  Numbering known;
   ForEachReading(views, [&](const View& /*view*/, const Name& /*name*/, const Source& source) {
-    const std::hash<std::string_view> of_text;
-    const Slot slot{static_cast<uint32_t>(31 * of_text(source.table) + of_text(source.partition)),
-                    static_cast<uint32_t>(bases.size())};
-    bases.push_back({&source});
-    const auto [at, added] = known.insert(slot);
-    if (!added) bases.pop_back();
-    ++bases[at->number].readers;
-    base_of_reading.push_back(at->number);
+    const auto [number, added] =
+        known.Add(absl::HashOf(source.table.text(), source.partition.text()),
+                  [&](uint32_t other) { return *bases[other].source == source; });
+    if (added) bases.push_back({&source});
+    ++bases[number].readers;
+    base_of_reading.push_back(number);
   });
 }
 

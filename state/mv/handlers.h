@@ -9,7 +9,11 @@ namespace epochal::state {
 Outcome Handle(wire::CreateMv::Reader op, Context& context);
 Outcome Handle(wire::DropMv::Reader op, Context& context);
 Outcome Handle(wire::AlterMv::Reader op, Context& context);
+
+// renaming.cc
 Outcome Handle(wire::RenameBaseTable::Reader op, Context& context);
+Outcome Handle(wire::RenameMv::Reader op, Context& context);
+Outcome Handle(wire::SwapMvs::Reader op, Context& context);
 
 // alignment.cc
 Outcome Handle(wire::SyncPartitions::Reader op, Context& context);

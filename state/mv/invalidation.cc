@@ -1,4 +1,6 @@
 // Finds the views and partitions that a change makes stale, and invalidates or raises them.
+#include "state/mv/invalidation.h"
+
 #include <array>
 #include <map>
 
@@ -10,19 +12,27 @@ namespace epochal::state {
 namespace {
 
 using schema::ViewOf;
+using wire::ChangeKind;
+
+// A change to a base table, or to a view that serves as one.
+struct Change {
+  std::string_view table;
+  ChangeKind kind = ChangeKind::DROP;
+  std::vector<std::string_view> partitions;  // Sorted. None means the whole table.
+  std::string_view event;                    // What the reason calls it.
+  bool of_view = false;  // Then it spares that view, for which its own name means a table.
+};
 
 // The state holds this text, so its wording is frozen with the level.
-std::string ReasonFor(wire::BaseChange::Reader op) {
-  constexpr std::array kKinds = {"drop", "truncate", "replace", "recover", "schema change"};
-  constexpr unsigned kNamesShown = 3;
-  std::string reason =
-      fmt::format("{} of {}", kKinds[static_cast<size_t>(op.getKind())], ViewOf(op.getTable()));
-  const auto names = op.getPartitions();
-  for (unsigned i = 0; i < std::min(names.size(), kNamesShown); ++i) {
-    reason.append(i == 0 ? " (" : ", ").append(ViewOf(names[i]));
+std::string ReasonFor(const Change& change) {
+  constexpr size_t kNamesShown = 3;
+  const std::vector<std::string_view>& names = change.partitions;
+  std::string reason = fmt::format("{} of {}", change.event, change.table);
+  for (size_t i = 0; i < std::min(names.size(), kNamesShown); ++i) {
+    reason.append(i == 0 ? " (" : ", ").append(names[i]);
   }
   if (names.size() > kNamesShown) reason += fmt::format(" and {} more", names.size() - kNamesShown);
-  return names.size() == 0 ? reason : reason + ")";
+  return names.empty() ? reason : reason + ")";
 }
 
 // What the named base partitions mean to one view.
@@ -31,13 +41,12 @@ struct Hit {
   size_t placed = 0;          // How many of the named partitions have a reader.
 };
 
-std::map<Name, Hit> FindHits(wire::BaseChange::Reader op, const Dependents& dependents) {
-  const std::string_view table = ViewOf(op.getTable());
+std::map<Name, Hit> FindHits(const Change& change, const Dependents& dependents) {
   std::map<Name, Hit> hits;
-  for (const Name& view : dependents.ViewsExposedTo(table)) hits[view];
-  for (const auto base_partition : op.getPartitions()) {
+  for (const Name& view : dependents.ViewsExposedTo(change.table)) hits[view];
+  for (const std::string_view base_partition : change.partitions) {
     Name last_view;
-    for (auto& [view, partition] : dependents.ReadersOf(table, ViewOf(base_partition))) {
+    for (auto& [view, partition] : dependents.ReadersOf(change.table, base_partition)) {
       Hit& hit = hits[view];
       hit.readers.push_back(std::move(partition));
       if (std::exchange(last_view, view) != view) ++hit.placed;
@@ -46,25 +55,28 @@ std::map<Name, Hit> FindHits(wire::BaseChange::Reader op, const Dependents& depe
   return hits;
 }
 
-class Change {
+// Carries a change to the views on its table.
+class Propagation {
  public:
-  Change(wire::BaseChange::Reader op, Context& context)
-      : op_(op),
-        table_(ViewOf(op.getTable())),
+  Propagation(const Change& change, Context& context)
+      : change_(change),
+        table_(change.table),
         context_(context),
         dependents_(context.state.dependents),
-        cause_(NewCause(context, ReasonFor(op))),
+        cause_(NewCause(context, ReasonFor(change))),
         result_{context.committed, {}, {}} {}
 
   BaseChanged Run() && {
-    const bool schema = op_.getKind() == wire::ChangeKind::SCHEMA;
-    if (schema || op_.getKind() == wire::ChangeKind::RECOVER || op_.getPartitions().size() == 0) {
+    const bool schema = change_.kind == ChangeKind::SCHEMA;
+    if (schema || change_.kind == ChangeKind::RECOVER || change_.partitions.empty()) {
       for (const Name& name : dependents_.ViewsOn(table_)) {
+        if (Spares(name)) continue;
         if (View& view = Visit(name); schema || Follows(view, table_)) InvalidateView(view);
       }
     } else {
-      for (const auto& [name, hit] : FindHits(op_, dependents_)) {
+      for (const auto& [name, hit] : FindHits(change_, dependents_)) {
         context_.Visited(hit.readers.size());
+        if (Spares(name)) continue;
         if (View& view = Visit(name); Follows(view, table_)) Place(hit, view);
       }
     }
@@ -72,6 +84,8 @@ class Change {
   }
 
  private:
+  bool Spares(const Name& view) const { return change_.of_view && view == table_; }
+
   View& Visit(std::string_view name) {
     context_.Visited(1);
     return context_.state.views[name].Mutable();
@@ -83,7 +97,7 @@ class Change {
   }
 
   void Place(const Hit& hit, View& view) {
-    const bool outside_window = view.sync_window && hit.placed < op_.getPartitions().size();
+    const bool outside_window = view.sync_window && hit.placed < change_.partitions.size();
     if (outside_window || !dependents_.HasSources(table_, view.name)) return InvalidateView(view);
 
     const std::vector<Name> unsourced = dependents_.Unsourced(view.name);
@@ -95,7 +109,7 @@ class Change {
     context_.Visited(unsourced.size());
   }
 
-  const wire::BaseChange::Reader op_;
+  const Change& change_;
   const std::string_view table_;
   Context& context_;
   const Dependents& dependents_;
@@ -103,9 +117,39 @@ class Change {
   BaseChanged result_;
 };
 
+void Imply(const Change& change, Context& context) {
+  if (context.state.level >= 4) Propagation(change, context).Run();
+}
+
 }  // namespace
 
-Outcome Handle(wire::BaseChange::Reader op, Context& context) { return Change(op, context).Run(); }
+void TellOfDroppedView(std::string_view view, Context& context) {
+  Imply({view, ChangeKind::SCHEMA, {}, "drop", /*of_view=*/true}, context);
+}
+
+void TellOfRewrittenView(std::string_view view, Context& context) {
+  Imply({view, ChangeKind::REPLACE, {}, "rebuild", /*of_view=*/true}, context);
+}
+
+void TellOfReplacedPartitions(std::string_view view, std::vector<std::string_view> partitions,
+                              Context& context) {
+  if (partitions.empty()) return;
+  schema::SortNames(partitions);
+  Imply({view, ChangeKind::REPLACE, std::move(partitions), "replace", /*of_view=*/true}, context);
+}
+
+void TellOfDroppedTable(std::string_view table, Context& context) {
+  Imply({table, ChangeKind::SCHEMA, {}, "drop"}, context);
+}
+
+Outcome Handle(wire::BaseChange::Reader op, Context& context) {
+  constexpr std::array kEvents = {"drop", "truncate", "replace", "recover", "schema change"};
+  Change change{
+      ViewOf(op.getTable()), op.getKind(), {}, kEvents[static_cast<size_t>(op.getKind())]};
+  change.partitions.reserve(op.getPartitions().size());
+  for (const auto name : op.getPartitions()) change.partitions.push_back(ViewOf(name));
+  return Propagation(change, context).Run();
+}
 
 Outcome Handle(wire::InvalidateMv::Reader op, Context& context) {
   if (!op.hasPartitions()) {

@@ -2,6 +2,7 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "state/mv/handlers.h"
+#include "state/mv/invalidation.h"
 #include "state/mv/lookup.h"
 
 namespace epochal::state {
@@ -49,7 +50,7 @@ Outcome Handle(wire::BeginRefresh::Reader op, Context& context) {
   RETURN_IF_ERROR(CheckTaskIsNew(*view, ViewOf(op.getTask())));
   RETURN_IF_ERROR(CheckPartitionsExist(*view, op.getPartitions()));
 
-  if (view->refresh) EndRefresh(*view, {.status = TaskStatus::kCancelled});
+  CancelRefresh(*view);
   RefreshPlanned plan{context.committed, RouteFor(op, *view), {}, {}};
   Refresh& refresh = view->refresh.emplace();
   refresh.task = ViewOf(op.getTask());
@@ -93,17 +94,22 @@ Outcome Handle(wire::CommitBatch::Reader op, Context& context) {
   ASSIGN_OR_RETURN(View* const view, RefreshingView(op, context.state));
   Refresh& refresh = *view->refresh;
   BatchCommitted result{context.committed, {}, {}};
+  std::vector<std::string_view> replaced;
   for (const auto text : op.getPartitions()) {
     const std::string_view name = ViewOf(text);
     const Refresh::Pending* pending = refresh.pending.Find(name);
     (pending != nullptr ? result.published : result.skipped).emplace_back(name);
     if (pending == nullptr) continue;
     PartitionState& partition = view->partitions[name];
-    partition.epochs.refresh_epoch = std::max(partition.epochs.refresh_epoch, pending->captured);
+    if (pending->captured > partition.epochs.refresh_epoch) {
+      partition.epochs.refresh_epoch = pending->captured;
+      replaced.push_back(name);
+    }
     if (!partition.epochs.dirty()) partition.cause = {};
     if (!pending->requested) ++refresh.rebuilt_partitions;
     refresh.pending.Erase(name);
   }
+  TellOfReplacedPartitions(view->name, std::move(replaced), context);
   return result;
 }
 

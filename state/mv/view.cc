@@ -6,20 +6,6 @@
 namespace epochal::state {
 namespace {
 
-Names Copy(const std::vector<Name>& names) {
-  Names copy;
-  copy.reserve(names.size());
-  for (const Name& name : names) copy.emplace_back(name);
-  return copy;
-}
-
-RefreshInfo Describe(const Refresh& refresh) {
-  RefreshInfo info{refresh.task, refresh.route, refresh.started_at, refresh.rebuilt_partitions, {}};
-  info.pending.reserve(refresh.pending.size());
-  for (const auto& entry : refresh.pending) info.pending.emplace_back(entry.first);
-  return info;
-}
-
 // A host's lists may be in any order, and hold repeats.
 bool AreListed(const std::vector<Source>& sources, const Sources& listed) {
   auto next = sources.begin();
@@ -64,14 +50,22 @@ bool Follows(const View& view, std::string_view table) {
   return view.ivm && FindName(view.excluded_tables, table) == nullptr;
 }
 
-bool IsAlignedTo(const View& view, const PartitionSources& partitions) {
-  if (view.partitions.size() != partitions.size()) return false;
-  auto listed = partitions.begin();
-  for (const auto& [name, partition] : view.partitions) {
-    if (name != listed->first || !AreListed(partition.sources, listed->second)) return false;
-    ++listed;
+SyncPartitions ChangesToAlign(const View& view, const PartitionSources& partitions) {
+  SyncPartitions changes{.mv = std::string(view.name), .merge = true};
+  auto known = view.partitions.begin();
+  const auto end = view.partitions.end();
+  for (const auto& listed : partitions) {
+    for (; known != end && (*known).first < listed.first; ++known) {
+      changes.drop.emplace_back((*known).first);
+    }
+    const bool is_known = known != end && (*known).first == listed.first;
+    if (!is_known || !AreListed((*known).second.sources, listed.second)) {
+      changes.partitions.insert(changes.partitions.end(), listed);
+    }
+    if (is_known) ++known;
   }
-  return true;
+  for (; known != end; ++known) changes.drop.emplace_back((*known).first);
+  return changes;
 }
 
 void Raise(PartitionState& partition, const Cow<Cause>& cause) {
@@ -82,7 +76,7 @@ void Raise(PartitionState& partition, const Cow<Cause>& cause) {
 
 void Invalidate(View& view, std::string_view reason) {
   view.detail = reason;
-  if (view.refresh) EndRefresh(view, {.status = TaskStatus::kCancelled});
+  CancelRefresh(view);
 }
 
 void EndRefresh(View& view, Task outcome) {
@@ -93,32 +87,8 @@ void EndRefresh(View& view, Task outcome) {
                       view.task_history);
 }
 
-ViewInfo Describe(const View& view) {
-  ViewInfo info;
-  info.ivm = view.ivm;
-  info.task_history = view.task_history;
-  info.partitions.reserve(view.partitions.size());
-  for (const auto& [name, partition] : view.partitions) {
-    info.partitions.push_back(Describe(name, partition));
-  }
-  for (const auto& [order, task] : view.history.tasks()) info.tasks.push_back(task);
-  info.state = view.state();
-  info.detail = view.detail;
-  info.base_tables = Copy(view.base_tables);
-  info.excluded_tables = Copy(view.excluded_tables);
-  info.sync_window = view.sync_window;
-  if (view.refresh) info.refresh = Describe(*view.refresh);
-  return info;
-}
-
-ViewPartition Describe(std::string_view name, const PartitionState& partition) {
-  ViewPartition info{std::string(name), partition.epochs, {}, {}};
-  for (const Source& source : partition.sources) {
-    Names& read = info.sources[std::string(source.table)];
-    if (!source.partition.empty()) read.emplace_back(source.partition);
-  }
-  if (!partition.cause.empty()) info.cause = *partition.cause;
-  return info;
+void CancelRefresh(View& view) {
+  if (view.refresh) EndRefresh(view, {.status = TaskStatus::kCancelled});
 }
 
 }  // namespace epochal::state

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "epochal/values.h"
+#include "state/attributes.h"
 #include "state/cow/cow_map.h"
 #include "state/cow/name.h"
 
@@ -68,6 +69,7 @@ struct View {
   CowMap<Name, PartitionState> partitions;
   TaskHistory history;
   std::optional<Refresh> refresh;
+  AttributeMap attributes;
 
   ViewState state() const { return detail ? ViewState::kSchemaChange : ViewState::kNormal; }
 };
@@ -78,8 +80,8 @@ const Name* FindName(const std::vector<Name>& names, std::string_view name);
 // Whether changes to the partitions of the base table `table` affect the view.
 bool Follows(const View& view, std::string_view table);
 
-// Whether the view has exactly these partitions and sources, so that a sync would change nothing.
-bool IsAlignedTo(const View& view, const PartitionSources& partitions);
+// The least sync with `merge` that aligns the view to exactly `partitions`.
+SyncPartitions ChangesToAlign(const View& view, const PartitionSources& partitions);
 
 // Raise makes one partition dirty. Invalidate marks the whole view, and cancels its refresh.
 void Raise(PartitionState& partition, const Cow<Cause>& cause);
@@ -88,8 +90,7 @@ void Invalidate(View& view, std::string_view reason);
 // Moves the running refresh to the history. It supplies the id and start time of `outcome`.
 void EndRefresh(View& view, Task outcome);
 
-// Copies for readers, which share nothing with the state.
-ViewInfo Describe(const View& view);
-ViewPartition Describe(std::string_view name, const PartitionState& partition);
+// Does nothing if no refresh is running.
+void CancelRefresh(View& view);
 
 }  // namespace epochal::state

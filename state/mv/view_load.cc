@@ -42,6 +42,7 @@ void ViewLoader::Add(wire::ImageView::Reader stored) {
   }
   view_->sync_window = stored.getSyncWindow();
   if (stored.hasDetail()) view_->detail = ViewOf(stored.getDetail());
+  view_->attributes = WithAttributes(stored.getAttributes());
 }
 
 void ViewLoader::Add(wire::ImageCause::Reader stored) {

@@ -39,6 +39,7 @@ void SetView(const View& view, wire::ImageView::Builder out) {
   }
   out.setSyncWindow(view.sync_window);
   if (view.detail) out.setDetail(TextOf(*view.detail));
+  SaveAttributes(view.attributes, out);
 }
 
 // Saves each cause once, because one long reason can raise every partition. Returns their numbers.

@@ -27,8 +27,7 @@ absl::Status CheckValueType(const schema::RecordBatch& records, ComparisonType t
 absl::StatusOr<Table*> MutableTable(capnp::Text::Reader name, Context& context) {
   Cow<Table>* table = context.state.tables.FindMutable(schema::ViewOf(name));
   if (table == nullptr) return NoSuch("table", schema::ViewOf(name), context.state.tables);
-  RETURN_IF_ERROR(
-      CheckValueType(context.prepared.checked.records, (*table)->config.comparison_type));
+  RETURN_IF_ERROR(CheckValueType(context.operation.records, (*table)->config.comparison_type));
   return &table->Mutable();
 }
 

@@ -1,5 +1,6 @@
 #include "state/upsert/partition.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "state/upsert/keys/hash_functions.h"
@@ -14,6 +15,16 @@ Value CopyValue(ComparisonType type, schema::RawValue value) {
 }
 
 }  // namespace
+
+std::optional<uint64_t> ResumeOffset(const Partition& partition) {
+  std::optional<uint64_t> furthest = partition.sealed_offset;
+  for (const SegmentId id : partition.segments.mutable_ids()) {
+    const Segment& segment = partition.segments[id];
+    if (segment.state == SegmentState::kConsuming) return segment.offset;
+    furthest = std::max(furthest.value_or(0), segment.offset);
+  }
+  return furthest;
+}
 
 Partition NewPartition(const TableConfig& config, uint64_t key_seed,
                        const std::shared_ptr<PageMemory>& memory) {
@@ -65,6 +76,11 @@ PartitionInfo Describe(const Partition& partition) {
   PartitionInfo info;
   info.key_count = partition.keys.size();
   if (partition.watermark) info.watermark = CopyValue(partition.type, {*partition.watermark, {}});
+  if (partition.sealed_watermark) {
+    info.sealed_watermark = CopyValue(partition.type, {*partition.sealed_watermark, {}});
+  }
+  info.sealed_offset = partition.sealed_offset;
+  info.resume_offset = ResumeOffset(partition);
   info.out_of_order = partition.out_of_order;
   info.reverted = partition.reverted;
   info.inconsistent = partition.inconsistent;

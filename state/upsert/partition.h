@@ -30,6 +30,9 @@ struct Partition {
   Cow<KeyDigest> digest;  // Stays zero unless `keeps_digest`.
   bool keeps_digest = true;
   std::optional<uint64_t> watermark;  // A value's bits.
+  // From level 4: the watermark without the consumed rows, and where the sealed segments end.
+  std::optional<uint64_t> sealed_watermark;
+  std::optional<uint64_t> sealed_offset;
   std::optional<ValueFloors> floors;  // Not stored: known from the first sweep on.
   uint64_t out_of_order = 0;
   uint64_t reverted = 0;
@@ -54,6 +57,9 @@ std::vector<uint32_t> DocsToReload(SegmentId id, const Segment& segment, const K
 
 // Copies for readers, which share nothing with the state.
 PartitionInfo Describe(const Partition& partition);
+
+// See PartitionInfo::resume_offset.
+std::optional<uint64_t> ResumeOffset(const Partition& partition);
 KeyLocation Describe(const Partition& partition, const Location& location);
 std::optional<KeyLocation> FindKey(const Partition& partition, std::string_view key);
 

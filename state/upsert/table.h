@@ -15,6 +15,7 @@ struct Table {
   Health health = Health::kHealthy;
   std::string failed_segment;  // Empty while the table is healthy.
   CowMap<uint32_t, Cow<Partition>> partitions;
+  AttributeMap attributes;
 };
 
 // Reads the config from a createTable or from an image's table, which have the same members.

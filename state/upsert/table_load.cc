@@ -54,6 +54,7 @@ void TableLoader::AddTable(wire::ImageTable::Reader stored) {
   EnumOf(stored.getParallel(), Parallel::kDisallowAlways);
   table_->health = EnumOf(stored.getHealth(), Health::kRebuilding);
   table_->failed_segment = ViewOf(stored.getFailedSegment());
+  table_->attributes = WithAttributes(stored.getAttributes());
 }
 
 void TableLoader::AddPartition(wire::ImagePartition::Reader stored) {
@@ -61,6 +62,9 @@ void TableLoader::AddPartition(wire::ImagePartition::Reader stored) {
   partition_ = &AddLast(table.partitions, stored.getNumber()).Mutable();
   *partition_ = NewPartition(table.config, state_.key_seed, state_.page_memory);
   partition_->watermark = schema::NumberIf(stored.hasWatermark(), stored.getWatermark());
+  partition_->sealed_watermark =
+      schema::NumberIf(stored.hasSealedWatermark(), stored.getSealedWatermark());
+  partition_->sealed_offset = schema::NumberIf(stored.hasSealedOffset(), stored.getSealedOffset());
   partition_->out_of_order = stored.getOutOfOrder();
   partition_->reverted = stored.getReverted();
   partition_->inconsistent = stored.getInconsistent();
@@ -90,7 +94,8 @@ void TableLoader::AddSegment(wire::ImageSegment::Reader stored) {
                   .key_count = stored.getKeyCount(),
                   .previous_count = stored.getPreviousCount(),
                   .valid = DocsOf(stored.getValid()),
-                  .tombstones = DocsOf(stored.getTombstones())};
+                  .tombstones = DocsOf(stored.getTombstones()),
+                  .attributes = WithAttributes(stored.getAttributes())};
   const bool loading = segment.state == SegmentState::kLoading;
   const bool repeated = segment.outgoing ? loading || segments.outgoing()
                                          : segments.by_name().Find(segment.name) != nullptr;

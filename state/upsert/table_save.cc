@@ -42,6 +42,7 @@ void SetSegment(SegmentId id, const Segment& segment, wire::ImageSegment::Builde
   out.setNext(static_cast<wire::Next>(segment.next));
   out.setOutgoing(segment.outgoing);
   out.setPreviousCount(segment.previous_count);
+  SaveAttributes(segment.attributes, out);
 }
 
 void SetReport(const KeptReport& report, wire::ImageReport::Builder out) {
@@ -86,6 +87,8 @@ void SavePartition(const std::string& key, uint32_t number, const Partition& par
     auto out = entry.initPartition();
     out.setNumber(number);
     if (partition.watermark) out.initWatermark().setValue(*partition.watermark);
+    if (partition.sealed_watermark) out.initSealedWatermark().setValue(*partition.sealed_watermark);
+    if (partition.sealed_offset) out.initSealedOffset().setValue(*partition.sealed_offset);
     out.setOutOfOrder(partition.out_of_order);
     out.setReverted(partition.reverted);
     out.setInconsistent(partition.inconsistent);
@@ -125,6 +128,7 @@ void SaveTable(const std::string& key, const std::string& name, const Table& tab
     out.setDeletedKeysTtl(config.deleted_keys_ttl);
     out.setHealth(static_cast<wire::ImageTable::Health>(table.health));
     if (!table.failed_segment.empty()) out.setFailedSegment(TextOf(table.failed_segment));
+    SaveAttributes(table.attributes, out);
   });
   for (const auto& [number, partition] : table.partitions) {
     SavePartition(Saver::Key(key, number), number, *partition, saver);

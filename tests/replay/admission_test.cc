@@ -206,6 +206,8 @@ TEST_F(Admission, AWaitingQueryNeverSeesABatchThatWasTakenBack) {
     return query.get();
   };
   EXPECT_EQ(DocsOf(Must(query_across(Rewind{"r"})), "r"), "");
+  const Atomic start_again{{DropPartition{"r"}, StartConsuming{"r", 0, "s"}}};
+  EXPECT_EQ(DocsOf(Must(query_across(start_again)), "r"), "");
   EXPECT_EQ(ErrorOf(query_across(OffloadFailure{"r", 0, "s"}).status()), Error::kTableFailed);
 }
 

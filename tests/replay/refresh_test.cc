@@ -6,9 +6,12 @@
 #include <gtest/gtest.h>
 
 #include "epochal/store.h"
+#include "replay/admin/history.h"
 #include "replay/directory/scratch.h"
 #include "replay/engine/engine.h"
 #include "replay/refresh/driver.h"
+#include "schema/encode.h"
+#include "state/mv/describe.h"
 #include "tests/support/basics.h"
 
 namespace epochal::test {
@@ -39,7 +42,7 @@ class Refresh : public testing::Test {
           ++listings_;
           return sources_;
         },
-        kNoDeadline));
+        drop_, kNoDeadline));
   }
 
   BaseChangeGuard Change(const std::vector<TableChange>& changes) {
@@ -50,7 +53,13 @@ class Refresh : public testing::Test {
     return Change({BaseChange{table, ChangeKind::kTruncate, {"d1"}}});
   }
 
-  ViewInfo View() { return Describe(**Must(engine_->Get(&state::State::views)).Find("v")); }
+  ViewInfo View(const std::string& mv = "v") {
+    return Must(engine_->Read([&mv](const state::State& state) -> absl::StatusOr<ViewInfo> {
+      state::UsabilityGraph graph(state);
+      return Describe(**state.views.Find(mv), graph);
+    }));
+  }
+  uint64_t Index() { return Must(engine_->Get(&state::State::index)); }
   Epochs First() { return View().partitions[0].epochs; }
 
   const replay::Scratch scratch_;
@@ -59,6 +68,7 @@ class Refresh : public testing::Test {
   const std::shared_ptr<replay::RefreshGates> gates_ = std::make_shared<replay::RefreshGates>();
   PartitionSources sources_ = {{"p1", {{"a", {"d1"}}}}, {"p2", {{"a", {"d2"}}}}};
   int listings_ = 0;
+  DropPartitions drop_;
 };
 
 TEST_F(Refresh, AGuardHoldsOffTheSyncAndTheCapture) {
@@ -124,11 +134,13 @@ TEST_F(Refresh, AWaiterFollowsItsTableThroughARename) {
 
 TEST_F(Refresh, OneGuardSpansSeveralChanges) {
   Start("t1");
+  const uint64_t before = Index();
   const BaseChangeGuard guard =
       Change({BaseChange{"a", ChangeKind::kDrop, {"d2"}}, RenameBaseTable{"a", "b"},
               BaseChange{"b", ChangeKind::kDrop, {"d1", "d2"}}});
   EXPECT_THAT(guard.result().raised.at("v"), ElementsAre("p1", "p2"));
-  EXPECT_EQ(guard.result().index, Must(engine_->Get(&state::State::index)));
+  EXPECT_EQ(guard.result().index, before + 1);
+  EXPECT_EQ(Index(), before + 1);
 }
 
 TEST_F(Refresh, ABatchReadsWhatWasSyncedLastEvenByARefreshThatWasRefused) {
@@ -203,17 +215,16 @@ TEST_F(Refresh, AFailedStepPublishesNothingAndLetsGo) {
 }
 
 TEST_F(Refresh, CommitsNoSyncThatChangesNothing) {
-  const auto index = [this] { return Must(engine_->Get(&state::State::index)); };
   RunningRefresh first = Start("t1");
   Truncate();
-  uint64_t before = index();
+  uint64_t before = Index();
   Must(first.Rebuild({"p1", "p2"}, {}));
-  EXPECT_EQ(index(), before + 2) << "more than beginBatch and commitBatch";
+  EXPECT_EQ(Index(), before + 2) << "more than beginBatch and commitBatch";
   Must(first.Finish());
 
-  before = index();
+  before = Index();
   Must(Start("t2").Finish());
-  EXPECT_EQ(index(), before + 2) << "more than beginRefresh and finishRefresh";
+  EXPECT_EQ(Index(), before + 2) << "more than beginRefresh and finishRefresh";
 }
 
 TEST_F(Refresh, CommitsEverySyncThatChangesSomething) {
@@ -234,6 +245,78 @@ TEST_F(Refresh, CommitsEverySyncThatChangesSomething) {
       held[partition.name] = partition.sources;
     EXPECT_EQ(held, listing);
   }
+}
+
+TEST_F(Refresh, ASyncNamesOnlyWhatChanged) {
+  sources_["p3"];
+  Start("t1");
+  sources_.erase("p1");
+  sources_["p2"]["a"].push_back("d3");
+  Start("t2");
+  std::string last_sync;
+  Must(replay::History(journal::Disk(), scratch_.path(), {}, {})
+           .Read([&](const journal::Record& record, const schema::Checked& checked) {
+             if (checked.operation.isSyncPartitions()) last_sync = record.bytes;
+           }));
+  const SyncPartitions changes{"v", {{"p2", sources_["p2"]}}, true, {"p1"}};
+  EXPECT_EQ(last_sync, schema::BytesOf(Must(schema::Encode(changes))));
+}
+
+TEST_F(Refresh, DroppedRowsAreDirtyUntilTheyAreGone) {
+  Must(Start("t1").Rebuild({"p1", "p2"}, {}));
+  sources_.erase("p1");
+  drop_ = [this](const Names& partitions) {
+    EXPECT_THAT(partitions, ElementsAre("p1"));
+    EXPECT_TRUE(First().dirty());
+    return absl::InternalError("half done");
+  };
+  EXPECT_THROW(Start("t2"), std::runtime_error);
+  EXPECT_EQ(View().partitions.size(), 2U);
+
+  Names dropped;
+  drop_ = [&dropped](const Names& partitions) {
+    dropped = partitions;
+    return absl::OkStatus();
+  };
+  Start("t3");
+  EXPECT_THAT(dropped, ElementsAre("p1"));
+  EXPECT_EQ(View().partitions.size(), 1U);
+}
+
+TEST_F(Refresh, OnlyASyncThatDropsWaitsForTheReadsOfDependents) {
+  Start("t1");
+  replay::NameLocks::Hold dependent_reads = gates_->tables().Share({"v"});
+  sources_["p3"];
+  Start("t2");
+
+  sources_.erase("p1");
+  auto refresh = std::async(std::launch::async, [this] { Start("t3"); });
+  AwaitWaiters(gates_->tables());
+  EXPECT_EQ(View().partitions.size(), 3U);
+  dependent_reads.reset();
+  refresh.get();
+  EXPECT_EQ(View().partitions.size(), 2U);
+}
+
+TEST_F(Refresh, AViewIsNotMovedWhileADependentReadsItOrABatchWritesIt) {
+  const std::vector<TableChange> moves = {DropMv{"v"}, RenameMv{"v", "x"}, SwapMvs{"w", "v"}};
+  const auto expect_timeouts = [&] {
+    for (const TableChange& move : moves) {
+      EXPECT_EQ(ErrorOf(gates_->Change(*engine_, {&move, 1}, Deadline()).status()),
+                Error::kTimeout);
+    }
+    return absl::OkStatus();
+  };
+  Must(engine_->CommitTyped(CreateMv{"w"}));
+  RunningRefresh refresh = Start("t1");
+  Must(refresh.Rebuild({"p1"}, {.write = expect_timeouts}));
+  {
+    const replay::NameLocks::Hold dependent_reads = gates_->tables().Share({"v"});
+    Must(expect_timeouts());
+  }
+  Change({moves.back()});
+  EXPECT_EQ(View("w").partitions.size(), 2U);
+  EXPECT_EQ(ErrorOf(refresh.Rebuild({"p2"}, {}).status()), Error::kStale);
 }
 
 TEST_F(Refresh, AGuardsHolderCanDropAHandleWhileTheNextRefreshWaitsForTheGuard) {
@@ -273,9 +356,9 @@ TEST(RefreshThroughTheStore, WaitsEndAtTheirDeadlines) {
   Must(store->BeginBaseChange(BaseChange{"a"}, soon()));
 }
 
-TEST(RefreshThroughTheStore, ChangesAreCommittedAllOrNotAtAll) {
+void ExpectChangesAreCommittedAllOrNotAtAll(int level) {
   const replay::Scratch scratch;
-  const auto store = Must(Store::Create(scratch.path()));
+  const auto store = Must(Store::Create(scratch.path(), {.level = level}));
   Must(store->Commit(CreateMv{.mv = "v", .base_tables = {"a", "b"}}));
   const uint64_t hash = Must(store->GetStateHash());
   // One is refused for its form, and one only by the state.
@@ -286,6 +369,22 @@ TEST(RefreshThroughTheStore, ChangesAreCommittedAllOrNotAtAll) {
     EXPECT_EQ(Must(store->GetStateHash()), hash);
   }
   Must(store->BeginBaseChange(BaseChange{"a"}, Deadline()));
+}
+
+TEST(RefreshThroughTheStore, ChangesAreCommittedAllOrNotAtAll) {
+  ExpectChangesAreCommittedAllOrNotAtAll(3);  // Which has no atomic.
+  ExpectChangesAreCommittedAllOrNotAtAll(kNewestLevel);
+}
+
+TEST(RefreshThroughTheStore, BelowLevel4ASyncNamesEveryPartition) {
+  const replay::Scratch scratch;
+  const auto store = Must(Store::Create(scratch.path(), {.level = 3}));
+  Must(store->Commit(CreateMv{"v"}));
+  Must(store->StartRefresh({"v", "t1"}, [] { return PartitionSources{{"p", {}}, {"q", {}}}; }));
+  const RunningRefresh refresh = Must(store->StartRefresh({"v", "t2"}, [] {
+    return PartitionSources{{"q", {}}, {"r", {}}};
+  }));
+  EXPECT_THAT(refresh.plan().rebuild, ElementsAre("q", "r"));
 }
 
 TEST(RefreshThroughTheStore, ReadsShowTheWholeView) {

@@ -1,34 +1,17 @@
 #include "tests/replay/view_host.h"
 
 #include <algorithm>
-#include <deque>
 #include <list>
 
 #include <fmt/core.h>
 
 #include "tests/replay/view_rows.h"
-#include "tests/support/simulated_disk.h"
 
 namespace epochal::test {
 namespace {
 
 constexpr int kSteps = 600;
 const char* const kView = "v";
-
-// Steps that run in order, with others' steps between them.
-struct Activity {
-  struct Step {
-    std::string name;
-    std::function<void()> run;
-    bool needs_tables = false;  // It waits while a base change is under way.
-  };
-
-  std::deque<Step> steps;
-
-  void Then(std::string name, std::function<void()> run, bool needs_tables = false) {
-    steps.push_back({std::move(name), std::move(run), needs_tables});
-  }
-};
 
 struct RefreshTask : Activity {
   std::string id;
@@ -38,10 +21,9 @@ struct RefreshTask : Activity {
   ViewRows read;
 };
 
-class Host {
+class Host : SimulatedHost {
  public:
-  Host(uint64_t seed, Lapse lapse, Tally& tally) : random_(seed), lapse_(lapse), tally_(tally) {
-    engine_ = Must(disk_.OpenStore(/*create=*/true));
+  Host(uint64_t seed, Lapse lapse, Tally& tally) : SimulatedHost(seed, tally), lapse_(lapse) {
     Commit(Upgrade{2});
     Commit(CreateMv{.mv = kView, .task_history = 3, .base_tables = {"a", "b"}});
     for (const char* table : {"a", "b"}) {
@@ -61,26 +43,6 @@ class Host {
   }
 
  private:
-  template <typename Op>
-  typename Op::Result Commit(const Op& operation) {
-    return Must(engine_->CommitTyped(operation));
-  }
-
-  // A refresh gives up when it is told that it was cancelled.
-  template <typename Op>
-  std::optional<typename Op::Result> Attempt(RefreshTask& task, const Op& operation) {
-    absl::StatusOr<typename Op::Result> result = engine_->CommitTyped(operation);
-    if (ErrorOf(result.status()) != Error::kStale) return Must(std::move(result));
-    ++tally_["stale"];
-    task.steps.clear();
-    return std::nullopt;
-  }
-
-  template <typename Map>
-  auto AnyOf(Map& map) {
-    return std::next(map.begin(), random_.Below(map.size()));
-  }
-
   state::View View() { return *Must(state::FindView(StateOf(*engine_), kView)); }
 
   std::string WrongPartition() {
@@ -116,22 +78,9 @@ class Host {
     return done;
   }
 
-  std::string RunNext(Activity& activity) {
-    const Activity::Step step = std::move(activity.steps.front());
-    activity.steps.pop_front();
-    step.run();
-    ++tally_[step.name];
-    return step.name;
-  }
-
   // What was under way is forgotten. A change that was not yet visible never happens.
   void Crash(const std::string& after) {
-    ++tally_["crash after " + after];
-    if (random_.OneIn(3)) Must(engine_->Checkpoint());
-    const DiskState left = disk_.state().AfterPowerCut(Loss::kAll, random_);
-    engine_.reset();
-    disk_.state() = left;
-    engine_ = Must(disk_.OpenStore(/*create=*/false));
+    CutPower(after);
     change_ = {};
     tasks_.clear();
     const std::optional<state::Refresh> running = View().refresh;
@@ -145,10 +94,6 @@ class Host {
   }
 
   // The base tables.
-
-  std::string AnyName(char prefix, uint64_t names) {
-    return prefix + std::to_string(random_.Below(names));
-  }
 
   BasePartition NewPartition(uint64_t rows) {
     BasePartition base{++serial_, AnyName('p', 3), {}, {}};
@@ -386,12 +331,7 @@ class Host {
     });
   }
 
-  Random random_;
   const Lapse lapse_;
-  Tally& tally_;
-  SimulatedDisk disk_;
-  std::unique_ptr<replay::Engine> engine_;
-  uint64_t serial_ = 0;
 
   // Durable.
   Database data_;

@@ -1,10 +1,11 @@
 // A database with real rows, whose one view is the union of two base tables. It follows the refresh
-// protocol in small steps that a seed interleaves, on a store that loses power now and then.
+// protocol.
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string>
+
+#include "tests/replay/simulated_host.h"
 
 namespace epochal::test {
 
@@ -26,9 +27,6 @@ enum class Lapse {
   kLetsACancelledTaskWrite,
   kLetsItWriteAndRaises,  // Which mends the lapse before it.
 };
-
-// How often each kind of event came about.
-using Tally = std::map<std::string, uint64_t>;
 
 // Returns what was wrong the first time that a clean partition of the normal view, once caught up,
 // differed from the query's result. Returns nothing if none ever did.

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "state/cow/cow_map.h"
+#include "state/mv/numbering.h"
 #include "state/upsert/segments/doc_set.h"
 #include "tests/support/basics.h"
 
@@ -109,6 +110,16 @@ TEST(DocSet, ItsFingerprintFollowsEveryKindOfChange) {
   expect_fresh();
   docs.RemoveAll(std::vector<uint32_t>{3, 4});
   expect_fresh();
+}
+
+TEST(Numbering, TellsThingsOfOneHashApartAsItGrows) {
+  state::Numbering numbering;
+  for (const bool first_pass : {true, false}) {
+    for (uint32_t thing = 0; thing < 1000; ++thing) {
+      const auto is_it = [thing](uint32_t number) { return number == thing; };
+      ASSERT_EQ(numbering.Add(UINT32_MAX - thing % 7, is_it), std::pair(thing, first_pass));
+    }
+  }
 }
 
 }  // namespace

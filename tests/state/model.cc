@@ -16,15 +16,22 @@ int LevelNeeded(const Json& op) {
   static const std::set<std::string> third = {"alterTable",    "stopConsuming", "continueSegment",
                                               "rewind",        "sweepKeys",     "rebuildTable",
                                               "confirmRebuild"};
+  static const std::set<std::string> fourth = {"atomic", "setAttributes", "dropPartition",
+                                               "renameMv", "swapMvs"};
   const auto sets = [&op](const Json& defaults) {
     for (const auto& member : defaults.items()) {
       if (op.value(member.key(), member.value()) != member.value()) return true;
     }
     return false;
   };
+  const Json none = Json::array();
+  if (fourth.contains(op["op"]) || sets({{"attributes", Json::object()}}) ||
+      op.contains("yieldsTo") || (op["op"] == "syncPartitions" && sets({{"merge", false}})) ||
+      (op["op"] != "addRecords" && op.contains("endOffset"))) {
+    return 4;
+  }
   if (third.contains(op["op"]) || sets({{"more", false}}) || sets(ModelTables::LifecycleDefaults()))
     return 3;
-  const Json none = Json::array();
   return second.contains(op["op"]) ||
                  sets({{"baseTables", none}, {"excludedTables", none}, {"syncWindow", false}})
              ? 2
@@ -33,19 +40,39 @@ int LevelNeeded(const Json& op) {
 
 }  // namespace
 
+void SetAttributes(Json& attributes, const Json& op) {
+  attributes.update(op.value("set", Json::object()));
+  for (const std::string name : op.value("remove", Json::array())) attributes.erase(name);
+  Demand(attributes.size() <= 64, "refused");
+}
+
+Json Model::Step(const Json& op) {
+  Demand(LevelNeeded(op) <= level_, "level");
+  if (op["op"] == "upgrade") {
+    Demand(op["level"] <= kNewestLevel, "level");
+    level_ = std::max(level_, op["level"].get<int>());
+    return Json::object();
+  }
+  if (op["op"] == "atomic") {
+    Json results = Json::array();
+    for (const Json& inner : op["operations"]) results.push_back(Step(inner));
+    return {{"results", results}};
+  }
+  if (op["op"] == "dropTable" && level_ >= 4) {
+    views_.Apply(
+        {{"op", "baseChange"}, {"table", op["table"]}, {"kind", "schema"}, {"event", "drop"}},
+        index_ + 1, level_);
+  }
+  const bool on_views =
+      op.contains("mv") || op["op"] == "baseChange" || op["op"] == "renameBaseTable";
+  return on_views ? views_.Apply(op, index_ + 1, level_) : tables_.Apply(op, index_ + 1, level_);
+}
+
 Json Model::Apply(const Json& op) {
   Model next = *this;  // So a refusal leaves no trace here, whatever was done before it.
-  Json answer = Json::object();
+  Json answer;
   try {
-    Demand(LevelNeeded(op) <= level_, "level");
-    if (op["op"] == "upgrade") {
-      Demand(op["level"] <= kNewestLevel, "level");
-      next.level_ = std::max(level_, op["level"].get<int>());
-    } else if (op.contains("mv") || op["op"] == "baseChange" || op["op"] == "renameBaseTable") {
-      answer = next.views_.Apply(op, index_ + 1);
-    } else {
-      answer = next.tables_.Apply(op, index_ + 1);
-    }
+    answer = next.Step(op);
   } catch (const Refusal& refusal) {
     return {{"error", refusal.error}};
   }
@@ -55,7 +82,10 @@ Json Model::Apply(const Json& op) {
 }
 
 Json Model::Dump() const {
-  return {{"index", index_}, {"level", level_}, {"mvs", views_.Dump()}, {"tables", tables_.Dump()}};
+  return {{"index", index_},
+          {"level", level_},
+          {"mvs", views_.Dump(level_)},
+          {"tables", tables_.Dump()}};
 }
 
 Json AnswerOf(const absl::StatusOr<Result>& answer) {

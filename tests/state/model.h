@@ -25,12 +25,21 @@ inline void Demand(bool condition, const char* error) {
   if (!condition) throw Refusal{error};
 }
 
+// Applies a setAttributes to its owner's attributes.
+void SetAttributes(Json& attributes, const Json& op);
+
 // A view is kept as its dump, and a base change looks at every partition of every view.
 class ModelViews {
  public:
   // Returns the result's members.
-  Json Apply(const Json& op, uint64_t index);
-  Json Dump() const;
+  Json Apply(const Json& op, uint64_t index, int level);
+  Json Dump(int level) const;
+
+  // model_stacks.cc: what level 4 adds for views on views. Each change is a baseChange that the
+  // operation implies, with `event` for its reason.
+  static std::optional<Json> ImpliedChange(const Json& before, const Json& after, const Json& op);
+  static bool IsBaseView(const Json& views, const std::string& mv, const std::string& table);
+  static void MarkUsable(Json& views, int level);
 
  private:
   Json views_ = Json::object();
@@ -39,7 +48,7 @@ class ModelViews {
 class ModelTables {
  public:
   // Returns the result's members.
-  Json Apply(const Json& given, uint64_t index);
+  Json Apply(const Json& given, uint64_t index, int level);
   Json Dump() const;
 
   static Json LifecycleDefaults();
@@ -61,6 +70,7 @@ class ModelTables {
     uint64_t offset = 0;
     std::string next{};
     std::vector<Row> expired{};
+    Json attributes = Json::object();
 
     bool is_mutable() const { return state == "consuming" || state == "committing"; }
   };
@@ -69,6 +79,8 @@ class ModelTables {
     std::map<std::string, Row> previous;
     std::map<std::string, Segment> segments;
     Json watermark;
+    Json sealed_watermark;
+    Json sealed_offset;
     uint64_t out_of_order = 0;
     uint64_t reverted = 0;
     uint64_t inconsistent = 0;
@@ -78,6 +90,7 @@ class ModelTables {
     Json config;
     std::string health = "healthy";
     Json failed_segment;
+    Json attributes = Json::object();
     std::map<uint64_t, Partition> partitions;
   };
 
@@ -98,6 +111,8 @@ class Model {
   Json Dump() const;
 
  private:
+  Json Step(const Json& op);
+
   uint64_t index_ = 0;
   int level_ = 1;
   ModelViews views_;

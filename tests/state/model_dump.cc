@@ -53,6 +53,8 @@ Json DumpRow(const Row& row) {
 Json DumpPartition(const Partition& partition, bool digest) {
   Json dump = {{"keyCount", partition.keys.size()},
                {"watermark", partition.watermark},
+               {"sealedWatermark", partition.sealed_watermark},
+               {"sealedOffset", partition.sealed_offset},
                {"digest", digest ? ModelTables::Digest(partition)["total"] : Json()},
                {"outOfOrder", partition.out_of_order},
                {"reverted", partition.reverted},
@@ -66,6 +68,7 @@ Json DumpPartition(const Partition& partition, bool digest) {
     out = {{"state", segment.state},
            {"sequence", segment.sequence},
            {"docCount", segment.docs},
+           {"attributes", segment.attributes},
            {"validDocs", Docs(partition, name, true)},
            {"validDocCount", Docs(partition, name, true).size()},
            {"queryableDocCount", Docs(partition, name, false).size()}};
@@ -142,6 +145,7 @@ Json ModelTables::Dump() const {
     dump[name] = {{"health", table.health},
                   {"failedSegment", table.failed_segment},
                   {"config", table.config},
+                  {"attributes", table.attributes},
                   {"partitions", Json::object()}};
     for (const auto& [number, partition] : table.partitions) {
       dump[name]["partitions"][std::to_string(number)] =

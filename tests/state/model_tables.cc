@@ -12,6 +12,8 @@ using Row = ModelTables::Row;
 using Segment = ModelTables::Segment;
 using Table = ModelTables::Table;
 
+// Below, `config` is the table's, with the store's level added.
+
 bool OrderSensitive(const Json& config) {
   return config["upsert"] == "partial" || config["dropOutOfOrder"];
 }
@@ -82,7 +84,8 @@ void Evict(Partition& partition, const std::string& name, bool revert, Json& res
 void Release(Partition& partition, const Json& config, const std::string& name, Json& result) {
   if (!partition.segments.contains(name)) return;
   if (result.empty()) result = {{"removed", 0}, {"reverted", 0}};
-  const bool revert = config["consistency"] == "protected";
+  const bool revert = config["level"] >= 4 ? config["consistency"] != "unsafe"
+                                           : config["consistency"] == "protected";
   const size_t before = partition.previous.size();
   Evict(partition, name, revert, result);
   if (revert || OrderSensitive(config)) {
@@ -100,12 +103,17 @@ Json LoadPart(Partition& partition, const Json& config, const Json& op) {
     const std::string key = KeyOf(record);
     const Row row = RowOf(partition, name, record);
     segment.docs = row.doc + 1;
+    if (config["level"] >= 4 && row.value.is_number())
+      partition.sealed_watermark = std::max(partition.sealed_watermark, row.value);
     Row& held = partition.keys.emplace(key, row).first->second;
     const Segment& holder = partition.segments[held.segment];
     const std::string other =
         held.segment.substr(held.segment[0] == ModelTables::kOutgoing ? 1 : 0);
     const bool wins_tie =
-        other == name || std::tie(segment.sequence, name) > std::tie(holder.sequence, other);
+        other == name ||
+        (op.contains("yieldsTo")
+             ? std::count(op["yieldsTo"].begin(), op["yieldsTo"].end(), other) == 0
+             : std::tie(segment.sequence, name) > std::tie(holder.sequence, other));
     if (row.value > held.value || (row.value == held.value && wins_tie)) {
       held = row;
       partition.previous.erase(key);
@@ -117,6 +125,10 @@ Json LoadPart(Partition& partition, const Json& config, const Json& op) {
   Json result = Json::object();
   if (op.value("more", false)) return result;
   segment.state = "sealed";
+  const auto old = partition.segments.find(ModelTables::kOutgoing + name);
+  const bool consumed = old != partition.segments.end() && old->second.is_mutable();
+  const Json end = op.value("endOffset", consumed ? Json(old->second.offset) : Json());
+  if (config["level"] >= 4) partition.sealed_offset = std::max(partition.sealed_offset, end);
   Release(partition, config, ModelTables::kOutgoing + name, result);
   return result;
 }
@@ -137,6 +149,7 @@ void NewSegment(Partition& partition, const Json& config, const Json& op) {
   const uint64_t offset = op.value("startOffset", 0);
   partition.segments[op["segment"]] = {consuming ? "consuming" : "loading",
                                        op.value("sequence", next), 0, offset, offset};
+  partition.segments[op["segment"]].attributes = op.value("attributes", Json::object());
   if (!consuming) LoadPart(partition, config, op);
 }
 
@@ -146,6 +159,7 @@ Json Replace(Partition& partition, const Json& config, const Json& op) {
   const std::string outgoing = ModelTables::kOutgoing + name;
   Segment& old = partition.segments[outgoing] = partition.segments[name];
   partition.segments[name] = {"loading", old.sequence};
+  partition.segments[name].attributes = op.value("attributes", Json::object());
   for (Row& row : old.expired) row.segment = outgoing;
   for (auto* rows : {&partition.keys, &partition.previous}) {
     for (auto& [key, row] : *rows) {
@@ -174,6 +188,8 @@ Json OnSegment(Partition& partition, const Json& config, const Json& op) {
     Demand(segment.state == "consuming" && !(restricted && op.value("forced", false)), "refused");
     segment.state = "committing";
     segment.next = op.value("next", "build");
+  } else if (op["op"] == "setAttributes") {
+    SetAttributes(segment.attributes, op);
   } else {
     Release(partition, config, name, result);
     Release(partition, config, ModelTables::kOutgoing + name, result);
@@ -191,12 +207,13 @@ Json Rewind(Partition& partition, const Json& config) {
     segment.offset = segment.start_offset;
     segment.expired.clear();
   }
+  if (config["level"] >= 4) partition.watermark = partition.sealed_watermark;
   return result;
 }
 
 Json Sweep(Partition& partition, const Json& config) {
   const auto below = [&](const Json& value, uint64_t ttl) {
-    if (ttl == 0) return false;
+    if (ttl == 0 || partition.watermark.is_null()) return false;
     if (value.is_number_float())
       return value < partition.watermark.get<double>() - static_cast<double>(ttl);
     return value.get<int64_t>() < __int128_t{partition.watermark.get<int64_t>()} - ttl;
@@ -212,14 +229,21 @@ Json Sweep(Partition& partition, const Json& config) {
   return {{"removed", removed}};
 }
 
-Json OnPartition(Table& table, const Json& op, uint64_t index) {
+Json OnPartition(Table& table, const Json& config, const Json& op, uint64_t index) {
   Demand(table.partitions.contains(op.value("partition", 0)), "notFound");
   Partition& partition = table.partitions[op.value("partition", 0)];
-  if (op.contains("segment")) return OnSegment(partition, table.config, op);
-  if (op["op"] == "rewind") return Rewind(partition, table.config);
+  if (op.contains("segment")) return OnSegment(partition, config, op);
+  if (op["op"] == "rewind") return Rewind(partition, config);
+  if (op["op"] == "dropPartition") {
+    table.partitions.erase(op.value("partition", 0));
+    return Json::object();
+  }
   if (op["op"] == "sweepKeys") {
-    if (op.contains("watermark")) partition.watermark = Typed(op["watermark"], table.config);
-    return Sweep(partition, table.config);
+    const Json given = op.contains("watermark") ? Typed(op["watermark"], config) : Json();
+    if (config["level"] >= 4 && IsLoading(partition)) return {{"removed", 0}, {"loading", true}};
+    if (!given.is_null()) partition.watermark = given;
+    if (!given.is_null() && config["level"] >= 4) partition.sealed_watermark = given;
+    return Sweep(partition, config);
   }
   Demand(table.config["snapshotMetadata"], "refused");
   partition.reports.push_back(ModelTables::Report(partition, index));
@@ -256,13 +280,15 @@ Json ModelTables::LifecycleDefaults() {
       "deletedKeysTtl":0})");
 }
 
-Json ModelTables::Apply(const Json& given, uint64_t index) {
+Json ModelTables::Apply(const Json& given, uint64_t index, int level) {
   Json op = given;
   const std::string kind = op["op"];
   Demand(tables_.contains(op["table"]) != (kind == "createTable"),
          kind == "createTable" ? "exists" : "notFound");
   Table& table = tables_[op["table"]];
   for (Json& record : op["records"]) record["value"] = Typed(record["value"], table.config);
+  Json config = table.config;
+  config["level"] = level;
   if (kind == "createTable") {
     table.config = LifecycleDefaults();
     table.config.update({{"comparisonType", "long"}, {"snapshotMetadata", true}});
@@ -284,9 +310,11 @@ Json ModelTables::Apply(const Json& given, uint64_t index) {
     Confirm(table, op);
   } else if (kind == "startConsuming" || kind == "addSegment") {
     Demand(kind == "addSegment" || table.health == "healthy", "tableFailed");
-    NewSegment(table.partitions[op.value("partition", 0)], table.config, op);
+    NewSegment(table.partitions[op.value("partition", 0)], config, op);
+  } else if (kind == "setAttributes" && !op.contains("segment")) {
+    SetAttributes(table.attributes, op);
   } else {
-    return OnPartition(table, op, index);
+    return OnPartition(table, config, op, index);
   }
   return Json::object();
 }

@@ -64,7 +64,7 @@ Json& PartitionOrNew(Json& view, const std::string& name) {
   return *view["partitions"].emplace(name, fresh).first;
 }
 
-void Alter(Json& view, const Json& op) {
+void Alter(Json& view, const Json& op, int level) {
   if (op.contains("baseTables")) {
     Demand(view["baseTables"].empty(), "refused");
     view["baseTables"] = SetOf(op, "baseTables");
@@ -78,6 +78,8 @@ void Alter(Json& view, const Json& op) {
     }
     view["excludedTables"] = excluded;
   }
+  if (level >= 4 && view["syncWindow"] && !op.value("syncWindow", true))
+    Invalidate(view, "its sync window was removed");
   view["syncWindow"] = op.value("syncWindow", view["syncWindow"]);
 }
 
@@ -97,9 +99,12 @@ void RawChannel(Json& view, const Json& op) {
   if (op["task"]["status"] == "success") view["detail"] = nullptr;
 }
 
-void Sync(Json& view, const Json& op, uint64_t index) {
+void Sync(Json& views, const Json& op, uint64_t index, int level) {
+  Json& view = views[op["mv"].get<std::string>()];
   Demand(view["ivm"], "refused");
-  KeepOnly(view, op["partitions"]);
+  Json kept = op.value("merge", false) ? view["partitions"] : op["partitions"];
+  for (const std::string& name : SetOf(op, "drop")) kept.erase(name);
+  KeepOnly(view, kept);
   for (const auto& entry : op["partitions"].items()) {
     const bool known = view["partitions"].contains(entry.key());
     Json& partition = PartitionOrNew(view, entry.key());
@@ -108,7 +113,18 @@ void Sync(Json& view, const Json& op, uint64_t index) {
       if (SetOf(view, "excludedTables").contains(old.key())) continue;
       for (const Json& name : old.value()) lost |= !SetOf(entry.value(), old.key()).contains(name);
     }
-    if (lost || !known) Raise(partition, index, known ? "lost a source" : "new partition");
+    bool gained = false;
+    for (const auto& table : entry.value().items()) {
+      if (level < 4 || !ModelViews::IsBaseView(views, op["mv"], table.key())) continue;
+      for (const Json& name : table.value())
+        gained |= !SetOf(partition["sources"], table.key()).contains(name);
+    }
+    if (!known || lost || gained) {
+      Raise(partition, index,
+            !known ? "new partition"
+            : lost ? "lost a source"
+                   : "gained a source");
+    }
     partition["sources"].clear();
     for (const auto& table : entry.value().items()) {
       Demand(SetOf(view, "baseTables").contains(table.key()), "notFound");
@@ -150,13 +166,14 @@ std::optional<NameSet> Place(const Json& view, const Json& op) {
 
 Json BaseChange(Json& views, const Json& op, uint64_t index) {
   const NameSet named = SetOf(op, "partitions");
-  std::string reason = op["kind"] == "schema" ? "schema change" : op["kind"];
+  std::string reason = op.value("event", op["kind"] == "schema" ? "schema change" : op["kind"]);
   reason += " of " + op["table"].get<std::string>();
   if (!named.empty()) reason += fmt::format(" ({})", fmt::join(named, ", "));
   Json result = {{"raised", Json::object()}, {"invalidated", Json::array()}};
   for (const auto& entry : views.items()) {
     Json& view = entry.value();
     if (!SetOf(view, "baseTables").contains(op["table"])) continue;
+    if (op.value("spares", "") == entry.key()) continue;
     const std::optional<NameSet> raised = Place(view, op);
     if (!raised) {
       Invalidate(view, reason);
@@ -184,6 +201,45 @@ void Rename(Json& view, const std::string& from, const std::string& to) {
     sources.erase(from);
   }
   if (!view["ivm"]) Invalidate(view, from + " was renamed to " + to);
+}
+
+bool Reads(const Json& view, const std::string& table) {
+  return SetOf(view, "baseTables").contains(table);
+}
+
+void RenameBaseTable(Json& views, const std::string& from, const std::string& to, int level) {
+  for (const auto& entry : views.items()) {
+    const auto other = [&](const std::string& name) {
+      return name != entry.key() && views.contains(name);
+    };
+    const bool misled = level >= 4 && Reads(entry.value(), from) && (other(from) || other(to));
+    Rename(entry.value(), from, to);
+    if (misled) Invalidate(entry.value(), from + " was renamed to " + to);
+  }
+}
+
+void RenameMv(Json& views, const std::string& from, const std::string& to) {
+  Demand(!views.contains(to), "exists");
+  Json renamed = views[from];
+  views.erase(from);
+  for (Json& view : views) {
+    if (Reads(view, to)) Invalidate(view, from + " was renamed to " + to);
+    Rename(view, from, to);
+  }
+  EndRefresh(renamed, {{"status", "cancelled"}});
+  views[to] = renamed;
+}
+
+void SwapMvs(Json& views, const std::string& first, const std::string& second) {
+  Demand(views.contains(second), "notFound");
+  for (const auto& entry : views.items()) {
+    const bool swapped = entry.key() == first || entry.key() == second;
+    if (swapped) EndRefresh(entry.value(), {{"status", "cancelled"}});
+    if (!Reads(entry.value(), first) && !Reads(entry.value(), second)) continue;
+    Demand(!swapped, "refused");
+    Invalidate(entry.value(), first + " was swapped with " + second);
+  }
+  std::swap(views[first], views[second]);
 }
 
 Json BeginRefresh(Json& view, const Json& op, uint64_t index) {
@@ -268,38 +324,49 @@ Json GoOn(Json& view, const Json& op) {
 
 }  // namespace
 
-Json ModelViews::Apply(const Json& op, uint64_t index) {
+Json ModelViews::Apply(const Json& op, uint64_t index, int level) {
   const std::string kind = op["op"];
   if (kind == "baseChange") return BaseChange(views_, op, index);
   if (kind == "renameBaseTable") {
-    for (Json& view : views_) Rename(view, op["from"], op["to"]);
+    RenameBaseTable(views_, op["from"], op["to"], level);
     return Json::object();
   }
   const std::string name = op["mv"];
   Demand(views_.contains(name) != (kind == "createMv"), kind == "createMv" ? "exists" : "notFound");
+  if (kind == "renameMv" || kind == "swapMvs") {
+    kind == "renameMv" ? RenameMv(views_, name, op["to"]) : SwapMvs(views_, name, op["with"]);
+    return Json::object();
+  }
   Json& view = views_[name];
+  const Json before = view;
+  Json result = Json::object();
   if (kind == "createMv") {
     view = Json::parse(R"({"detail":null,"baseTables":[],"excludedTables":[],"syncWindow":false,
-                           "partitions":{},"tasks":[],"refresh":null})");
+                           "partitions":{},"tasks":[],"refresh":null,"attributes":{}})");
     view.update({{"ivm", op.value("ivm", true)}, {"taskHistory", op.value("taskHistory", 100)}});
-    Alter(view, op);
+    Alter(view, op, level);
   } else if (kind == "dropMv") {
     views_.erase(name);
   } else if (kind == "alterMv") {
-    Alter(view, op);
+    Alter(view, op, level);
   } else if (kind == "alterPartitionStates" || kind == "addTask") {
     RawChannel(view, op);
   } else if (kind == "syncPartitions") {
-    Sync(view, op, index);
+    Sync(views_, op, index, level);
   } else if (kind == "invalidateMv") {
     InvalidateByHand(view, op, index);
+  } else if (kind == "setAttributes") {
+    SetAttributes(view["attributes"], op);
   } else {
-    return kind == "beginRefresh" ? BeginRefresh(view, op, index) : GoOn(view, op);
+    result = kind == "beginRefresh" ? BeginRefresh(view, op, index) : GoOn(view, op);
   }
-  return Json::object();
+  if (level < 4 || kind == "createMv") return result;
+  if (const auto change = ImpliedChange(before, views_.value(name, Json()), op))
+    BaseChange(views_, *change, index);
+  return result;
 }
 
-Json ModelViews::Dump() const {
+Json ModelViews::Dump(int level) const {
   Json dump = views_;
   for (Json& view : dump) {
     view["state"] = view["detail"].is_null() ? "normal" : "schemaChange";
@@ -316,6 +383,7 @@ Json ModelViews::Dump() const {
       if (requested.contains(entry.key())) refresh["requested"].push_back(entry.key());
     }
   }
+  MarkUsable(dump, level);
   return dump;
 }
 

@@ -1,6 +1,7 @@
 // Properties of any sequence of operations. RapidCheck shrinks a failure to a few lines.
 #include <set>
 
+#include <absl/strings/str_replace.h>
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
@@ -23,8 +24,9 @@ void CheckProperty(const std::function<void(const Lines&)>& property) {
       rc::gen::noShrink(rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<uint64_t>()));
   const auto run = [&] {
     Lines lines = OpeningOperations();
-    if (*seed_of_operation % 8 != 0) {
-      for (const std::string& line : UpgradingOperations()) lines.push_back(line);
+    if (const uint64_t choice = *seed_of_operation % 8; choice != 0) {
+      for (const std::string& line : UpgradingOperations(choice < 3 ? 3 : kNewestLevel))
+        lines.push_back(line);
     }
     state::State state;
     for (const std::string& line : lines) Must(ApplyLine(line, state));
@@ -104,7 +106,9 @@ TEST(Property, TheStateHashFollowsTheContentAndNothingElse) {
     state.key_seed = ++seed;
     for (const std::string& line : lines) {
       if (!ApplyLine(line, state).ok()) continue;
-      const std::string dump = Dump(state);
+      // What is usable follows from the rest and from the level, which the hash leaves out.
+      const std::string dump =
+          absl::StrReplaceAll(Dump(state), {{R"("usable":true)", ""}, {R"("usable":false)", ""}});
       const std::string content =
           std::to_string(std::hash<std::string>()(dump.substr(dump.find("\"mvs\""))));
       const uint64_t hash = state::StateHash(state);

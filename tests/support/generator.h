@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "epochal/limits.h"
 #include "state/state.h"
 
 namespace epochal::test {
@@ -13,8 +14,8 @@ namespace epochal::test {
 // Creates the views, tables and segments that the others use, at level 1.
 std::vector<std::string> OpeningOperations();
 
-// Goes on to the newest level, and sets up what its operations use.
-std::vector<std::string> UpgradingOperations();
+// Goes on to level 3 or higher, and sets up what its operations use.
+std::vector<std::string> UpgradingOperations(int level = kNewestLevel);
 
 // Well-formed, and the same for the same arguments. Any state may refuse it, but `state` is less
 // likely to.

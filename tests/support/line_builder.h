@@ -34,6 +34,24 @@ class LineBuilder {
     if (random_.OneIn(2)) Add(member, value);
   }
 
+  // An object of attributes. Now and then it has as many as one owner may have.
+  std::string Attributes() {
+    std::string entries;
+    const bool full = random_.OneIn(10);
+    for (size_t i = 0; i < (full ? kMaxAttributes : 3); ++i) {
+      if (!full && random_.OneIn(2)) continue;
+      entries += fmt::format(R"({}"{}{}":{})", entries.empty() ? "" : ",", full ? "many" : "a", i,
+                             Quoted(Pick(std::array{"", "x", "\\t\xc3\xa9"})));
+    }
+    return "{" + entries + "}";
+  }
+  void AddAttributeChanges() {
+    const std::string set = Attributes();
+    const std::string removed = Name("a", 3);
+    Maybe("set", set);
+    if (set.find(removed) == std::string::npos) Maybe("remove", "[" + removed + "]");
+  }
+
   std::string Finish() { return line_ + "}"; }
 
   Random& random_;

@@ -13,6 +13,7 @@ class TableGenerator : LineBuilder {
         name_(state.level >= 3 && random.OneIn(2) ? "partial" : type_),
         number_(random.OneIn(8) ? 7 : 0),
         lifecycle_(state.level >= 3 || random.OneIn(10)),
+        level4_(state.level >= 4 ? random.OneIn(2) : random.OneIn(30)),
         table_(state::FindTable(state, name_).value_or(nullptr)),
         partition_(table_ == nullptr ? nullptr
                                      : state::FindPartition(*table_, number_).value_or(nullptr)) {
@@ -26,6 +27,8 @@ class TableGenerator : LineBuilder {
       Create();
     } else if (lifecycle_ && (kind == 99 || (unwell && random_.OneIn(3)))) {
       Rebuild();
+    } else if (level4_ && random_.OneIn(10)) {
+      OnMetadata();
     } else if (kind < 3) {
       Fail(kind == 1);
     } else if (kind < 72) {
@@ -103,6 +106,23 @@ class TableGenerator : LineBuilder {
     Add("digests", fmt::format("{{{}}}", fmt::join(entries, ",")));
   }
 
+  void OnMetadata() {
+    if (random_.OneIn(5)) return StartInPartition("dropPartition");
+    random_.OneIn(3) ? StartOnTable("setAttributes")
+                     : StartOnSegment("setAttributes", SegmentState::kLoading);
+    AddAttributeChanges();
+  }
+
+  // The members that every part of a load has.
+  void AddPart(bool more, bool with_docs) {
+    if (more || (lifecycle_ && random_.OneIn(3))) Add("more", more);
+    if (level4_ && !more) Maybe("endOffset", random_.Below(40));
+    if (level4_)
+      Maybe("yieldsTo",
+            Pick(std::array{"[]", R"(["s0"])", R"(["s2","s1","s9"])", R"(["s3","s0","s3"])"}));
+    Add("records", Records(with_docs));
+  }
+
   void OnSegments(uint64_t kind) {
     if (kind < 8) return StartInPartition("takeSnapshot");
     if (kind < 12) return StartOnSegment("removeSegment");
@@ -110,14 +130,15 @@ class TableGenerator : LineBuilder {
       StartOnSegment("startConsuming");
       Maybe("sequence", random_.Below(3));
       Maybe("startOffset", random_.Below(3));
+      if (level4_) Maybe("attributes", Attributes());
     } else if (kind < 40) {
       const bool add = kind < 30;
       StartOnSegment(
           add ? "addSegment" : "replaceSegment",
           !add && random_.OneIn(2) ? std::optional(SegmentState::kCommitting) : std::nullopt);
       if (add) Maybe("sequence", random_.Below(3));
-      if (lifecycle_) Maybe("more", random_.OneIn(3));
-      Add("records", Records(/*loading=*/true));
+      if (level4_) Maybe("attributes", Attributes());
+      AddPart(/*more=*/lifecycle_ && random_.OneIn(6), /*with_docs=*/true);
     } else {
       StartOnSegment("addRecords", SegmentState::kConsuming);
       Add("records", Records(/*loading=*/false));
@@ -141,8 +162,8 @@ class TableGenerator : LineBuilder {
       Maybe("forced", random_.OneIn(2));
     } else {
       StartOnSegment("continueSegment", SegmentState::kLoading);
-      Maybe("more", random_.OneIn(2));
-      Add("records", Records(/*loading=*/random_.OneIn(2)));
+      const bool more = random_.OneIn(4);
+      AddPart(more, /*with_docs=*/random_.OneIn(2));
     }
   }
 
@@ -185,6 +206,7 @@ class TableGenerator : LineBuilder {
   const std::string_view name_;
   const uint32_t number_;
   const bool lifecycle_;  // Whether to use level 3.
+  const bool level4_;
   const state::Table* const table_;
   const state::Partition* const partition_;
 };

@@ -6,7 +6,9 @@ namespace epochal::test {
 namespace {
 
 constexpr std::array kPartitions = {"p2", "p10", "\xc3\xa9"};
+constexpr std::array kViews = {"v0", "v1", "v2"};
 constexpr std::array kBaseTables = {"a", "b", "c"};
+constexpr std::array kStackedOn = {"v0", "v1", "long"};  // Two views, and an upsert table.
 constexpr std::array kBasePartitions = {"d1", "d2", "d3"};
 constexpr std::array kStatuses = {"success", "failed", "cancelled"};
 
@@ -15,17 +17,19 @@ class ViewGenerator : LineBuilder {
   ViewGenerator(Random& random, const state::State& state)
       : LineBuilder(random),
         mv_(random.OneIn(2) ? "v0" : fmt::format("v{}", random.Below(3))),
-        view_(state::FindView(state, mv_).value_or(nullptr)) {}
+        view_(state::FindView(state, mv_).value_or(nullptr)),
+        level4_(state.level >= 4 ? random.OneIn(2) : random.OneIn(30)) {}
 
   std::string Generate() {
     const uint64_t kind = random_.Below(100);
-    if (kind < 16) {
+    if (level4_ && random_.OneIn(8)) {
+      RenameOrLabel();
+    } else if (kind < 16) {
       Define(kind);
     } else if (kind < 32) {
       SetStates(kind < 24);
     } else if (kind < 44) {
-      StartOnView("syncPartitions");
-      Add("partitions", SomeEntries(kPartitions, 4, [this] { return Sources(); }));
+      Sync();
     } else if (kind < 62) {
       Invalidate(kind < 58);
     } else if (kind < 74) {
@@ -42,12 +46,36 @@ class ViewGenerator : LineBuilder {
     Add("mv", Quoted(mv_));
   }
 
+  const std::array<const char*, 3>& Tables() { return random_.OneIn(3) ? kStackedOn : kBaseTables; }
+
+  void RenameOrLabel() {
+    const char* other = Pick(random_.OneIn(4) ? kBaseTables : kViews);
+    if (other == mv_ || random_.OneIn(3)) {
+      StartOnView("setAttributes");
+      return AddAttributeChanges();
+    }
+    const bool swap = random_.OneIn(2);
+    StartOnView(swap ? "swapMvs" : "renameMv");
+    Add(swap ? "with" : "to", Quoted(other));
+  }
+
+  void Sync() {
+    StartOnView("syncPartitions");
+    const std::string given =
+        SomeEntries(kPartitions, level4_ ? 2 : 4, [this] { return Sources(); });
+    Add("partitions", given);
+    if (!level4_) return;
+    Add("merge", true);
+    const std::string dropped = Quoted(Pick(kPartitions));
+    if (given.find(dropped + ":") == std::string::npos) Maybe("drop", "[" + dropped + "]");
+  }
+
   void Define(uint64_t kind) {
     if (kind == 0) return StartOnView("dropMv");
     if (kind < 4) {
       Start("renameBaseTable");
-      Add("from", Quoted(Pick(kBaseTables)));
-      return Add("to", Quoted(Pick(kBaseTables)));
+      Add("from", Quoted(Pick(Tables())));
+      return Add("to", Quoted(Pick(Tables())));
     }
     const bool create = kind < 11;
     StartOnView(create ? "createMv" : "alterMv");
@@ -55,8 +83,8 @@ class ViewGenerator : LineBuilder {
       Maybe("ivm", !random_.OneIn(3));
       Maybe("taskHistory", 1 + random_.Below(3));
     }
-    if (random_.OneIn(4) != create) Add("baseTables", Some(kBaseTables));
-    if (random_.OneIn(create ? 5 : 2)) Add("excludedTables", Some(kBaseTables, 2));
+    if (random_.OneIn(4) != create) Add("baseTables", Some(Tables()));
+    if (random_.OneIn(create ? 5 : 2)) Add("excludedTables", Some(Tables(), 2));
     Maybe("syncWindow", random_.OneIn(3));
   }
 
@@ -74,7 +102,7 @@ class ViewGenerator : LineBuilder {
   void Invalidate(bool by_change) {
     if (by_change) {
       Start("baseChange");
-      Add("table", Quoted(Pick(kBaseTables)));
+      Add("table", Quoted(Pick(Tables())));
       Add("kind", Quoted(random_.OneIn(8) ? Pick(std::array{"recover", "schema"})
                                           : Pick(std::array{"drop", "truncate", "replace"})));
       return Add("partitions", Some(kBasePartitions, 3, random_.OneIn(8) ? 0 : 1));
@@ -118,11 +146,13 @@ class ViewGenerator : LineBuilder {
 
   std::string Sources() {
     std::vector<std::string> entries;
-    for (const char* table : kBaseTables) {
-      const bool known = view_ != nullptr && state::FindName(view_->base_tables, table) != nullptr;
-      if (known ? random_.OneIn(4) : !random_.OneIn(40)) continue;
-      entries.push_back(Quoted(table) + ":" + Some(kBasePartitions, 3));
+    for (const state::Name& table :
+         view_ == nullptr ? std::vector<state::Name>() : view_->base_tables) {
+      const bool is_view = table.text().starts_with('v');
+      if (!random_.OneIn(4))
+        entries.push_back(Quoted(table) + ":" + Some(is_view ? kPartitions : kBasePartitions, 3));
     }
+    if (random_.OneIn(40)) entries.emplace_back(R"("unknown":[])");
     return fmt::format("{{{}}}", fmt::join(entries, ","));
   }
 
@@ -146,6 +176,7 @@ class ViewGenerator : LineBuilder {
 
   const std::string mv_;
   const state::View* const view_;
+  const bool level4_;
 };
 
 }  // namespace

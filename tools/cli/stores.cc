@@ -40,7 +40,7 @@ absl::StatusOr<std::chrono::seconds> LeaseOfTool() {
 absl::StatusOr<std::shared_ptr<replay::Engine>> OpenToWrite(const StorePlace& store,
                                                             Options options, bool take_over,
                                                             replay::Environment environment) {
-  options.logger = LogToTerminal;
+  if (!options.logger) options.logger = LogToTerminal;
   Activity activity("replaying");
   environment.progress = activity.progress();
   std::shared_ptr<replay::Engine> engine;

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/errors.h"
+#include "base/text.h"
+#include "state/mv/usability.h"
 #include "tools/inspect/compare_reports.h"
 #include "tools/json/names.h"
 
@@ -25,36 +27,69 @@ void ForEachInEither(const Map& a, const Map& b, const Visit& visit) {
 
 std::string OnlyIn(bool a) { return a ? "only A has it" : "only B has it"; }
 
-ViewDifference CompareViews(const state::View& a, const state::View& b) {
+void AddReason(const std::string& more, std::string& reason) {
+  reason += (reason.empty() ? "" : "; ") + more;
+}
+
+// Describes the first attribute that differs, if any does.
+std::optional<std::string> CompareAttributes(const state::AttributeMap& a,
+                                             const state::AttributeMap& b) {
+  const auto text = [](const state::Name* value) {
+    return value == nullptr ? "absent" : Quote(*value);
+  };
+  std::optional<std::string> first;
+  ForEachInEither(a, b, [&](std::string_view name, auto* in_a, auto* in_b) {
+    if (first || (in_a != nullptr && in_b != nullptr && *in_a == *in_b)) return;
+    first = fmt::format("attribute {} is {} in A and {} in B", Quote(name), text(in_a), text(in_b));
+  });
+  return first;
+}
+
+// Adds the first segment whose attributes differ.
+void CompareSegmentAttributes(const state::Segments& a, const state::Segments& b,
+                              PartitionDifference& difference) {
+  for (const auto& [name, id] : a.by_name()) {
+    const state::SegmentId* twin = b.by_name().Find(name);
+    const auto differing =
+        twin == nullptr ? std::nullopt : CompareAttributes(a[id].attributes, b[*twin].attributes);
+    if (!differing) continue;
+    difference.verdict = Verdict::kDifferent;
+    return AddReason(fmt::format("in segment {}, {}", Quote(name), *differing), difference.reason);
+  }
+}
+
+ViewDifference CompareViews(const state::View& a, const state::View& b,
+                            Both<state::UsabilityGraph>& graphs) {
   ViewDifference difference;
   if (a.state() != b.state()) {
     difference.reason =
         fmt::format("its state is {} in A and {} in B", NameOf(a.state()), NameOf(b.state()));
   }
+  if (const auto differing = CompareAttributes(a.attributes, b.attributes))
+    AddReason(*differing, difference.reason);
   const auto epochs_of = [](const state::PartitionState* partition) {
     return partition == nullptr ? std::nullopt : std::optional(partition->epochs);
   };
+  bool usable_alike = a.state() == b.state();  // Only the first partition that is not is named.
   ForEachInEither(a.partitions, b.partitions, [&](std::string_view name, auto* in_a, auto* in_b) {
     const Both<std::optional<Epochs>> epochs = {epochs_of(in_a), epochs_of(in_b)};
-    if (epochs[0] != epochs[1]) difference.partitions.emplace(name, epochs);
+    if (epochs[0] != epochs[1]) {
+      difference.partitions.emplace(name, epochs);
+    } else if (usable_alike) {
+      const bool usable_in_a = graphs[0].IsUsable(a, name, *in_a);
+      usable_alike = usable_in_a == graphs[1].IsUsable(b, name, *in_b);
+      if (usable_alike) return;
+      AddReason(usable_in_a ? "only in B, " + graphs[1].ExplainBriefly(b, name)
+                            : "only in A, " + graphs[0].ExplainBriefly(a, name),
+                difference.reason);
+    }
   });
   return difference;
 }
 
-// The partition's stream offset: that of its consuming segment, or else of the last one stopped.
-std::optional<uint64_t> OffsetOf(const Partition& partition) {
-  std::optional<uint64_t> offset;
-  for (const state::SegmentId id : partition.segments.mutable_ids()) {
-    const state::Segment& segment = partition.segments[id];
-    if (segment.state == SegmentState::kConsuming) return segment.offset;
-    offset = std::max(offset.value_or(0), segment.offset);
-  }
-  return offset;
-}
-
 std::string Standing(const Partition& partition) {
   if (partition.segments.loading()) return "is loading a segment";
-  const std::optional<uint64_t> offset = OffsetOf(partition);
+  const std::optional<uint64_t> offset = ResumeOffset(partition);
   return offset ? fmt::format("stands at offset {}", *offset) : "is not consuming";
 }
 
@@ -85,6 +120,10 @@ class Comparer {
       difference.reason =
           fmt::format("it is {} in A and {} in B", NameOf(a.health), NameOf(b.health));
     }
+    if (const auto differing = CompareAttributes(a.attributes, b.attributes)) {
+      difference.verdict = Verdict::kDifferent;
+      AddReason(*differing, difference.reason);
+    }
     absl::Status status;
     ForEachInEither(a.partitions, b.partitions, [&](uint32_t number, auto* in_a, auto* in_b) {
       PartitionDifference& partition = difference.partitions[number];
@@ -92,6 +131,8 @@ class Comparer {
         partition = {Verdict::kDifferent, OnlyIn(in_a != nullptr)};
       } else if (status.ok()) {
         status = Partitions({&**in_a, &**in_b}, partition);
+        if (!scope_.placement || partition.verdict == Verdict::kIncomparable) return;
+        CompareSegmentAttributes((*in_a)->segments, (*in_b)->segments, partition);
       }
     });
     RETURN_IF_ERROR(status);
@@ -105,9 +146,10 @@ class Comparer {
     const Partition& a = *pair[0];
     const Partition& b = *pair[1];
     const bool digests = a.keeps_digest && b.keeps_digest && !scope_.placement;
-    const bool apart = OffsetOf(a) && OffsetOf(b) && OffsetOf(a) != OffsetOf(b);
+    const bool apart = ResumeOffset(a) && ResumeOffset(b) && ResumeOffset(a) != ResumeOffset(b);
     // A side that does not consume may be anywhere, so only an agreement means something.
-    const bool unsure = OffsetOf(a) != OffsetOf(b) || a.segments.loading() || b.segments.loading();
+    const bool unsure =
+        ResumeOffset(a) != ResumeOffset(b) || a.segments.loading() || b.segments.loading();
     if (!apart && digests && *a.digest == *b.digest) return absl::OkStatus();
     if (!apart && !(unsure && digests)) {
       Buckets buckets = digests ? DifferingBuckets(*a.digest, *b.digest) : Buckets();
@@ -191,17 +233,19 @@ absl::StatusOr<Difference> CompareStates(const Loaded& a, const Loaded& b, const
     RETURN_IF_ERROR(state::FindTable(a.state, *scope.only.table).status());
   }
   Difference difference;
+  Both<state::UsabilityGraph> graphs = {state::UsabilityGraph(a.state),
+                                        state::UsabilityGraph(b.state)};
   ForEachInEither(a.state.views, b.state.views,
                   [&](const std::string& name, auto* in_a, auto* in_b) {
-                    if (!scope.only.all() && name != scope.only.mv) return;
+                    if (!scope.only.HasView(name)) return;
                     difference.Add(name, in_a != nullptr && in_b != nullptr
-                                             ? CompareViews(**in_a, **in_b)
+                                             ? CompareViews(**in_a, **in_b, graphs)
                                              : ViewDifference{OnlyIn(in_a != nullptr), {}});
                   });
   absl::Status status;
   ForEachInEither(a.state.tables, b.state.tables,
                   [&](const std::string& name, auto* in_a, auto* in_b) {
-                    if (!status.ok() || (!scope.only.all() && name != scope.only.table)) return;
+                    if (!status.ok() || !scope.only.HasTable(name)) return;
                     absl::StatusOr<TableDifference> table =
                         TableDifference{Verdict::kDifferent, OnlyIn(in_a != nullptr), {}};
                     if (in_a != nullptr && in_b != nullptr)

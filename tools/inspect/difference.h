@@ -81,7 +81,7 @@ struct Difference {
 
 struct Scope {
   replay::Selection only{};
-  bool placement = false;           // Whether a row's segment and doc count, and tombstones do.
+  bool placement = false;           // Whether segments, docs and tombstones count.
   uint64_t key_limit = UINT64_MAX;  // The most keys to list per partition.
 };
 

@@ -37,10 +37,16 @@ absl::StatusOr<std::vector<StoredFile>> FilesIn(const std::string& directory) {
 
 }  // namespace
 
-ViewFigures FiguresOf(const state::View& view) {
+ViewFigures FiguresOf(const state::View& view, state::UsabilityGraph& graph) {
   ViewFigures figures{view.partitions.size(), {}, view.state(), view.refresh.has_value()};
   for (const auto& [name, partition] : view.partitions) {
-    if (partition.epochs.dirty()) figures.dirty.emplace_back(name.text());
+    if (graph.IsUsable(view, name, partition)) continue;
+    figures.unusable.emplace_back(name.text());
+    if (partition.epochs.dirty()) {
+      figures.dirty.emplace_back(name.text());
+    } else if (!view.detail && !figures.obstacle) {
+      figures.obstacle = graph.ExplainBriefly(view, name);
+    }
   }
   return figures;
 }
@@ -66,7 +72,8 @@ absl::StatusOr<Overview> OverviewOf(const replay::Recovery& recovery) {
           dynamic_cast<const journal::etcd::Listing*>(recovery.survey.journal.get())) {
     overview.etcd = {on_etcd->keys().prefix(), on_etcd->meta().writer};
   }
-  for (const auto& [name, view] : state.views) overview.views[name] = FiguresOf(*view);
+  state::UsabilityGraph graph(state);
+  for (const auto& [name, view] : state.views) overview.views[name] = FiguresOf(*view, graph);
   for (const auto& [name, table] : state.tables) overview.tables[name] = FiguresOf(*table);
   return overview;
 }

@@ -9,6 +9,7 @@
 #include <absl/status/statusor.h>
 
 #include "replay/recovery/recover.h"
+#include "state/mv/usability.h"
 
 namespace epochal::inspect {
 
@@ -17,6 +18,11 @@ struct ViewFigures {
   std::vector<std::string> dirty;
   ViewState state = ViewState::kNormal;
   bool refreshing = false;
+  std::vector<std::string> unusable{};  // The dirty ones too.
+  // Why the first clean partition is not usable, if the obstacle is in a view beneath this one.
+  std::optional<std::string> obstacle{};
+
+  uint64_t usable() const { return partitions - unusable.size(); }
 };
 
 struct TableFigures {
@@ -53,7 +59,7 @@ struct Overview {
   std::map<std::string, TableFigures> tables{};
 };
 
-ViewFigures FiguresOf(const state::View& view);
+ViewFigures FiguresOf(const state::View& view, state::UsabilityGraph& graph);
 TableFigures FiguresOf(const state::Table& table);
 absl::StatusOr<Overview> OverviewOf(const replay::Recovery& recovery);
 

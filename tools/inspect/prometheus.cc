@@ -68,6 +68,8 @@ void WriteMetrics(const Overview& overview, bool to_terminal, Output& out) {
   of_views("mv_partitions", "The view's partitions.", &ViewFigures::partitions);
   of_views("mv_dirty_partitions", "Those that must be rebuilt.",
            [](const ViewFigures& view) { return view.dirty.size(); });
+  of_views("mv_unusable_partitions", "Those that are dirty, invalid, or built on such.",
+           [](const ViewFigures& view) { return view.unusable.size(); });
   of_views("mv_invalidated", "1 while the view awaits a complete refresh.",
            [](const ViewFigures& view) { return view.state != ViewState::kNormal; });
   of_views("mv_refreshing", "1 while a refresh runs.", &ViewFigures::refreshing);

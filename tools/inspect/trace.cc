@@ -22,6 +22,30 @@ bool SameRow(KeyLocation a, const KeyLocation& b) {
 
 }  // namespace
 
+std::optional<Renaming> Renaming::In(uint64_t index, const schema::Checked& step) {
+  const bool swap = step.operation.isSwapMvs();
+  if (!swap && !step.operation.isRenameMv()) return std::nullopt;
+  return Renaming{index, std::string(step.Name("mv")), std::string(step.Name(swap ? "with" : "to")),
+                  swap};
+}
+
+PartitionTracer::PartitionTracer(std::string mv, std::string partition,
+                                 const std::vector<Renaming>& renamings)
+    : mv_(std::move(mv)), partition_(std::move(partition)) {
+  for (auto at = renamings.rbegin(); at != renamings.rend(); ++at) {
+    if (mv_ != at->to && !(at->swap && mv_ == at->from)) continue;
+    mv_ = mv_ == at->to ? at->from : at->to;
+    ahead_.push_back(*at);
+  }
+}
+
+bool PartitionTracer::Follow(uint64_t index, const schema::Checked& step) {
+  if (ahead_.empty() || Renaming::In(index, step) != ahead_.back()) return false;
+  mv_ = mv_ == ahead_.back().from ? ahead_.back().to : ahead_.back().from;
+  ahead_.pop_back();
+  return true;
+}
+
 bool PartitionTracer::Look(const state::State& state) {
   const auto* view = state.views.Find(mv_);
   const auto* now =
@@ -32,7 +56,8 @@ bool PartitionTracer::Look(const state::State& state) {
       (standing_->cause ? standing_->cause->index : 0) == cause && sources_ == now->sources) {
     return false;
   }
-  standing_ = {now->epochs, Describe(partition_, *now).cause, (*view)->detail};
+  standing_ = {now->epochs, now->cause.empty() ? std::nullopt : std::optional(*now->cause),
+               (*view)->detail};
   sources_ = now->sources;
   return true;
 }
@@ -100,7 +125,8 @@ bool KeyTracer::Contest(const schema::Checked& operation, const state::Partition
                        state::Rank(holder->sequence, holder->location.segment));
     };
     const bool wins = !holder || state::RecordWins(event.value <=> holder->location.value,
-                                                   operation.operation.isAddRecords(), ranks);
+                                                   operation.operation.isAddRecords(),
+                                                   state::YieldsToOf(operation.operation), ranks);
     if (wins) holder = Holder{{own.name, 0, event.value}, own.sequence};
     won |= wins;
     event.kind = wins ? KeyEvent::Kind::kWon : KeyEvent::Kind::kLost;

@@ -12,7 +12,8 @@
 
 namespace epochal::inspect {
 
-// Each tracer is shown the state where the history starts, and then after each operation.
+// Each tracer is shown the state where the history starts, and then after each step of each
+// operation.
 
 struct PartitionStanding {
   Epochs epochs;
@@ -20,19 +21,36 @@ struct PartitionStanding {
   std::optional<std::string> invalidation;  // Why the whole view awaits a complete refresh.
 };
 
+// A renameMv or a swapMvs. Afterwards the view that was `from` is `to`.
+struct Renaming {
+  uint64_t index = 0;
+  std::string from;
+  std::string to;
+  bool swap = false;  // And the view that was `to` is `from`.
+
+  static std::optional<Renaming> In(uint64_t index, const schema::Checked& step);
+  bool operator==(const Renaming&) const = default;
+};
+
 class PartitionTracer {
  public:
-  PartitionTracer(std::string mv, std::string partition)
-      : mv_(std::move(mv)), partition_(std::move(partition)) {}
+  // Traces the view that is called `mv` after all of `renamings`, which are oldest first.
+  PartitionTracer(std::string mv, std::string partition, const std::vector<Renaming>& renamings);
+
+  // Follow takes up the view's new name if the step gives it one, and returns whether it does.
+  bool Follow(uint64_t index, const schema::Checked& step);
 
   // Returns whether the standing has changed, or the partition's sources have.
   bool Look(const state::State& state);
+
+  const std::string& mv() const { return mv_; }
 
   // Nothing while the view lacks the partition.
   const std::optional<PartitionStanding>& standing() const { return standing_; }
 
  private:
-  const std::string mv_;
+  std::string mv_;
+  std::vector<Renaming> ahead_;  // Those of this view that have yet to come, newest first.
   const std::string partition_;
   std::optional<PartitionStanding> standing_;
   std::vector<state::Source> sources_;

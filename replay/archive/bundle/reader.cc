@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "base/errors.h"
@@ -15,6 +16,8 @@
 namespace epochal::archive {
 namespace {
 
+using NameSet = std::set<std::string, std::less<>>;
+
 // Smaller than a page, so that the pages between two wanted buckets are not fetched too.
 constexpr uint64_t kMergeGap = uint64_t{16} << 10;
 
@@ -25,13 +28,28 @@ std::string_view HeadOf(std::string_view key) {
 
 // Tables and views are numbered in the order of their names.
 template <typename Map>
-std::string HeadKey(std::string_view kind, const Map& map, const std::optional<std::string>& name) {
+void AddHeadKeys(std::string_view kind, const Map& map, const NameSet& names, NameSet& keys) {
   uint32_t number = 0;
   for (const auto& entry : map) {
-    if (entry.first == name) return fmt::format("{}/{:08x}", kind, number);
+    if (names.contains(entry.first)) keys.insert(fmt::format("{}/{:08x}", kind, number));
     ++number;
   }
-  return "";
+}
+
+// Whether a view's partitions are usable depends on all the views beneath it.
+NameSet ViewAndThoseBeneath(const state::State& state, const std::string& mv) {
+  NameSet names;
+  std::vector<const state::View*> to_visit;
+  if (const auto* view = state.views.Find(mv)) to_visit.push_back(&**view);
+  while (!to_visit.empty()) {
+    const state::View& view = *to_visit.back();
+    to_visit.pop_back();
+    if (!names.emplace(view.name).second) continue;
+    for (const state::Name& table : view.base_tables) {
+      if (const state::View* base = FindFollowedView(state, view, table)) to_visit.push_back(base);
+    }
+  }
+  return names;
 }
 
 absl::Status CopyFile(const journal::File& from, uint64_t size, const journal::File& to) {
@@ -151,12 +169,14 @@ absl::StatusOr<replay::Loaded> Bundle::Load(const replay::Selection& selection) 
   if (!selection.all()) {
     std::erase_if(files, [&](size_t file) { return kind_of(file) != EntryKind::kHead; });
     ASSIGN_OR_RETURN(const state::State names, LoadFrom(files));
-    const std::string table = HeadKey("table", names.tables, selection.table);
-    const std::string view = HeadKey("view", names.views, selection.mv);
+    NameSet heads;
+    if (selection.table) AddHeadKeys("table", names.tables, {*selection.table}, heads);
+    if (selection.mv)
+      AddHeadKeys("view", names.views, ViewAndThoseBeneath(names, *selection.mv), heads);
     files = entries_;
     std::erase_if(files, [&](size_t file) {
-      const std::string_view head = HeadOf(layout().files[file].name);
-      return kind_of(file) != EntryKind::kHead && head != table && head != view;
+      return kind_of(file) != EntryKind::kHead &&
+             !heads.contains(HeadOf(layout().files[file].name));
     });
   }
   std::vector<size_t> parts;

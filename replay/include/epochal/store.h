@@ -61,7 +61,7 @@ class Store {
   absl::StatusOr<Result> Commit(const Operation& operation, CommitOptions options = {});
 
   // Commits operations in order, with none from another thread between them, and waits once for
-  // all. This is not a transaction: each is accepted or refused alone, and a crash keeps some
+  // all. Unlike an Atomic, each is accepted or refused alone, and a crash keeps some
   // prefix. The answers end at the first I/O error, and at the first refusal unless `keep_going` is
   // set. Without memory for even one answer, it commits nothing and throws std::bad_alloc.
   std::vector<absl::StatusOr<Result>> CommitAll(std::span<const Operation> operations,
@@ -70,8 +70,9 @@ class Store {
   // The refresh protocol. These calls carry out the host's duties; see epochal/refresh.h.
 
   // Waits until no refresh reads the tables, and commits the changes: all of them, or if one is
-  // refused, none. Make the changes visible, then drop the guard. At the deadline the error is
-  // Error::kTimeout, and nothing was committed.
+  // refused, none. From level 4, up to kMaxAtomicOperations share one index. Make the changes
+  // visible, then drop the guard. At the deadline the error is Error::kTimeout, and nothing was
+  // committed.
   absl::StatusOr<BaseChangeGuard> BeginBaseChange(const TableChange& change,
                                                   Deadline deadline = kNoDeadline);
   absl::StatusOr<BaseChangeGuard> BeginBaseChanges(std::span<const TableChange> changes,
@@ -79,9 +80,12 @@ class Store {
 
   // Waits until the deadline for base changes and for the batches of the view's last refresh. Then
   // syncs the partitions, if `list` returns different ones than the view has, and commits
-  // `request`. `list` is kept, and called again after later base changes.
+  // `request`. `list` is kept, and called again after later base changes. Give `drop` for a view
+  // that others are built on.
   absl::StatusOr<RunningRefresh> StartRefresh(const BeginRefresh& request, ListSources list,
                                               Deadline deadline = kNoDeadline);
+  absl::StatusOr<RunningRefresh> StartRefresh(const BeginRefresh& request, ListSources list,
+                                              DropPartitions drop, Deadline deadline = kNoDeadline);
 
   // Admission to upsert tables; see epochal/admission.h. AdmitConsumer and AdmitQuery fail with
   // Error::kTableFailed for a table that is not healthy, and with Error::kTimeout at the deadline.
@@ -97,11 +101,17 @@ class Store {
   absl::Status RunOffload(const std::string& table, uint32_t partition, const std::string& segment,
                           const Offload& offload);
 
-  // Commits an operation on a table, and keeps it from queries until the host has stored its rows.
+  // Commits an operation on a table, or an Atomic on any number of them, and keeps it from queries
+  // until the host has stored its rows.
   template <typename Op>
   absl::StatusOr<Unpublished<typename Op::Result>> CommitUnpublished(const Op& operation,
                                                                      CommitOptions options = {}) {
-    absl::StatusOr<std::shared_ptr<void>> hold = HoldBack(operation.table);
+    absl::StatusOr<std::shared_ptr<void>> hold;
+    if constexpr (std::is_same_v<Op, Atomic>) {
+      hold = HoldBack(operation);
+    } else {
+      hold = HoldBack(operation.table);
+    }
     if (!hold.ok()) return hold.status();
     absl::StatusOr<typename Op::Result> result = Commit(operation, options);
     if (!result.ok()) return result.status();
@@ -133,6 +143,10 @@ class Store {
   absl::StatusOr<ViewPartition> GetViewPartition(std::string_view mv,
                                                  std::string_view partition) const;
   absl::StatusOr<Epochs> GetEpochs(std::string_view mv, std::string_view partition) const;
+
+  // Whether the partition may answer queries once it has caught up, and if not, why. The cost is
+  // that of the partitions that it reads, directly or through others.
+  absl::StatusOr<Usability> GetUsability(std::string_view mv, std::string_view partition) const;
 
   absl::StatusOr<std::vector<std::string>> ListTables() const;
   absl::StatusOr<TableInfo> GetTable(std::string_view table) const;
@@ -179,6 +193,7 @@ class Store {
                                            CommitOptions options);
 
   absl::StatusOr<std::shared_ptr<void>> HoldBack(const std::string& table);
+  absl::StatusOr<std::shared_ptr<void>> HoldBack(const Atomic& atomic);
 
   // The Store is the engine's only owner. Guards refer to it weakly, and share the gates.
   const std::shared_ptr<replay::Engine> engine_;

@@ -7,16 +7,22 @@
 namespace epochal {
 
 // The highest store level that this build reads and writes.
-inline constexpr int kNewestLevel = 3;
+inline constexpr int kNewestLevel = 4;
 
-// The name of a view, partition, task, table or segment, in bytes of UTF-8.
+// The name of a view, partition, task, table, segment or attribute, in bytes of UTF-8.
 inline constexpr size_t kMaxNameBytes = 1024;
 
-// A primary key, a string comparison value, or an error text.
+// A primary key, a string comparison value, an error text, or the text of an attribute.
 inline constexpr size_t kMaxTextBytes = size_t{64} << 10;
 
 // One encoded operation. Bounds a commit's memory and how long it delays other commits.
 inline constexpr size_t kMaxOperationBytes = size_t{32} << 20;
+
+// The operations in one Atomic.
+inline constexpr size_t kMaxAtomicOperations = 10'000;
+
+// The attributes of one view, table or segment copy. One more is refused with Error::kRefused.
+inline constexpr size_t kMaxAttributes = 64;
 
 // The docs in a segment, and a partition's number. Hosts keep both in 32-bit signed integers.
 inline constexpr uint32_t kMaxCount = 0x7fffffff;

@@ -3,7 +3,10 @@
 // Build them with designated initializers: later releases add members at the end.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <variant>
+#include <vector>
 
 #include "epochal/limits.h"
 #include "epochal/table_operations.h"
@@ -17,6 +20,20 @@ struct Upgrade {
   int level = kNewestLevel;
 };
 
+// Level 4. Sets and removes attributes of one owner, and keeps the rest. Give `mv`, or `table`, or
+// `table` with `partition` and `segment`. Of a loading segment it means the new copy.
+struct SetAttributes {
+  using Result = Committed;
+  std::optional<std::string> mv{};
+  std::optional<std::string> table{};
+  uint32_t partition = 0;
+  std::optional<std::string> segment{};
+  Attributes set{};
+  Names remove{};
+};
+
+struct Atomic;
+
 // Any operation. Later releases add alternatives.
 using Operation =
     std::variant<Upgrade, CreateMv, DropMv, AlterPartitionStates, AddTask, CreateTable, DropTable,
@@ -24,7 +41,14 @@ using Operation =
                  TakeSnapshot, OffloadFailure, SyncPartitions, BaseChange, InvalidateMv,
                  RenameBaseTable, AlterMv, BeginRefresh, BeginBatch, CommitBatch, FinishRefresh,
                  AlterTable, StopConsuming, ContinueSegment, Rewind, SweepKeys, RebuildTable,
-                 ConfirmRebuild>;
+                 ConfirmRebuild, Atomic, SetAttributes, DropPartition, RenameMv, SwapMvs>;
+
+// Level 4. Applies the operations in order under one index, or none of them if one is refused. It
+// cannot hold an Atomic, an Upgrade or a ConfirmRebuild.
+struct Atomic {
+  using Result = AllCommitted;
+  std::vector<Operation> operations{};
+};
 
 // The position of `Op` among the alternatives of Operation.
 template <typename Op, size_t kAt = 0>

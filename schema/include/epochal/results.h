@@ -114,15 +114,23 @@ struct KeysReleased : Committed {
 
 struct KeysSwept : Committed {
   uint64_t removed = 0;
+  bool loading = false;  // From level 4: a segment was loading, so nothing was swept. Sweep later.
 };
 
 struct SnapshotTaken : Committed {
   std::shared_ptr<const Report> snapshot;  // Never null.
 };
 
+struct AllCommitted;
+
 // Any operation's result. Later releases add alternatives, so give a visitor a catch-all.
-using Result = std::variant<Committed, RecordsAdded, KeysReleased, SnapshotTaken, BaseChanged,
-                            RefreshPlanned, BatchCommitted, RefreshFinished, KeysSwept>;
+using Result =
+    std::variant<Committed, RecordsAdded, KeysReleased, SnapshotTaken, BaseChanged, RefreshPlanned,
+                 BatchCommitted, RefreshFinished, KeysSwept, AllCommitted>;
+
+struct AllCommitted : Committed {
+  std::vector<Result> results;  // One for each operation of the Atomic. All have its index.
+};
 
 inline uint64_t IndexOf(const Result& result) {
   return std::visit([](const Committed& committed) { return committed.index; }, result);

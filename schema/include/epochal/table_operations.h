@@ -7,6 +7,7 @@
 #include <string>
 #include <variant>
 
+#include "epochal/names.h"
 #include "epochal/records.h"
 #include "epochal/results.h"
 
@@ -19,7 +20,7 @@ enum class UpsertMode : uint16_t { kFull, kPartial };
 // What an order-sensitive table does about rows that one replica consumed beyond the committed
 // copy.
 enum class Consistency : uint16_t {
-  kRestricted,  // Refuses the forced stops that lead to such rows.
+  kRestricted,  // Refuses the forced stops that lead to such rows. From level 4, also reverts.
   kProtected,   // Reverts the keys of such rows.
   kUnsafe,      // Removes the keys of such rows, and counts that as inconsistent.
 };
@@ -51,6 +52,7 @@ struct CreateTable {
   uint64_t deleted_keys_ttl = 0;
 };
 
+// From level 4, it also invalidates the views that have the table among their base tables.
 struct DropTable {
   using Result = Committed;
   std::string table{};
@@ -64,6 +66,7 @@ struct StartConsuming {
   std::string segment{};
   std::optional<uint64_t> sequence{};  // Breaks ties. By default, above the partition's highest.
   uint64_t start_offset = 0;
+  Attributes attributes{};  // Level 4.
 };
 
 // Appends to a consuming segment. With both offsets, a batch is never applied twice or skipped.
@@ -86,6 +89,11 @@ struct AddSegment {
   Records records{};
   std::optional<uint64_t> sequence{};
   bool more = false;  // Level 3: it stays loading, for ContinueSegment.
+  // Level 4.
+  std::optional<uint64_t> end_offset{};  // Where the segment ends in the stream. Not with `more`.
+  // If given, these records lose a tie to a key in one of these segments, and win every other.
+  std::optional<Names> yields_to{};
+  Attributes attributes{};
 };
 
 // Loads a sealed copy over the segment of that name, then releases the keys left in the old copy.
@@ -96,6 +104,10 @@ struct ReplaceSegment {
   std::string segment{};
   Records records{};
   bool more = false;  // Level 3: it stays loading, for ContinueSegment.
+  // Level 4, as in AddSegment.
+  std::optional<uint64_t> end_offset{};  // By default, where the old copy had consumed to.
+  std::optional<Names> yields_to{};
+  Attributes attributes{};  // The new copy has exactly these, and none of the old copy's.
 };
 
 struct RemoveSegment {
@@ -153,6 +165,9 @@ struct ContinueSegment {
   std::string segment{};
   Records records{};
   bool more = false;
+  // Level 4, as in AddSegment.
+  std::optional<uint64_t> end_offset{};
+  std::optional<Names> yields_to{};
 };
 
 // Empties the consuming and committing segments, whose rows the host has lost.
@@ -184,6 +199,13 @@ struct ConfirmRebuild {
   // The KeyDigest::total() that each partition must have.
   std::optional<std::map<uint32_t, uint64_t>> digests{};
   std::optional<std::string> force{};  // The reason to confirm without checking digests.
+};
+
+// Level 4. Forgets a partition with its segments, keys and reports.
+struct DropPartition {
+  using Result = Committed;
+  std::string table{};
+  uint32_t partition = 0;
 };
 
 }  // namespace epochal

@@ -5,14 +5,11 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <vector>
 
+#include "epochal/names.h"
 #include "epochal/results.h"
 
 namespace epochal {
-
-// A list of names. In an operation, their order and any repeats do not matter.
-using Names = std::vector<std::string>;
 
 struct Epochs {
   uint64_t refresh_epoch = 0;  // The generation of data that a partition holds.
@@ -81,6 +78,9 @@ struct SyncPartitions {
   using Result = Committed;
   std::string mv{};
   PartitionSources partitions{};
+  // Level 4.
+  bool merge = false;  // Keeps the partitions that are not given, and costs only what it names.
+  Names drop{};        // With `merge`, the partitions to remove.
 };
 
 enum class ChangeKind : uint16_t { kDrop, kTruncate, kReplace, kRecover, kSchema };
@@ -152,6 +152,22 @@ struct FinishRefresh {
   TaskStatus status = TaskStatus::kSuccess;
   std::optional<std::string> error{};
   std::optional<uint64_t> finished_at{};
+};
+
+// Level 4: views on views.
+
+// Cancels the view's running refresh. The views built on it follow it to its new name.
+struct RenameMv {
+  using Result = Committed;
+  std::string mv{};
+  std::string to{};
+};
+
+// Exchanges two views' names, and invalidates the views built on either.
+struct SwapMvs {
+  using Result = Committed;
+  std::string mv{};
+  std::string with{};
 };
 
 }  // namespace epochal

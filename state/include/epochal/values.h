@@ -21,6 +21,37 @@ struct ViewPartition {
   Epochs epochs;
   Sources sources;
   std::optional<Cause> cause;  // Set while it is dirty, unless the raw channel set its epochs.
+  bool usable = false;         // See Usability.
+};
+
+// Whether a view's partition may answer queries once it has caught up, and if not, why. It is
+// usable if it is clean, its view is valid, and the same holds for all that it reads in other
+// views.
+struct Usability {
+  enum class Obstacle : uint16_t {
+    kNone,
+    kDirty,        // A partition awaits its rebuild.
+    kInvalidView,  // A view awaits a complete refresh.
+    kMissing,      // A partition is read, and its view no longer has it.
+  };
+  struct Link {
+    std::string view;
+    std::string partition;  // Empty for a base view as a whole.
+
+    bool operator==(const Link&) const = default;
+    std::string ToString() const;
+  };
+
+  Obstacle obstacle = Obstacle::kNone;
+  // From the partition that was asked about down to the obstacle: each link reads the next. Empty
+  // if it is usable.
+  std::vector<Link> chain;
+  std::string reason;  // The cause of a dirty partition, or the detail of an invalid view, if any.
+
+  bool usable() const { return obstacle == Obstacle::kNone; }
+
+  // One line for people. It leaves out the middle of a long chain.
+  std::string ToString() const;
 };
 
 struct TaskInfo : Task {
@@ -49,6 +80,7 @@ struct ViewInfo {
   Names excluded_tables;
   bool sync_window = false;
   std::optional<RefreshInfo> refresh;
+  Attributes attributes;
 };
 
 // See CreateTable.
@@ -74,6 +106,7 @@ struct TableInfo : TableConfig {
   Health health = Health::kHealthy;
   std::optional<std::string> failed_segment;
   std::vector<uint32_t> partitions;  // Ascending.
+  Attributes attributes;
 };
 
 enum class SegmentState : uint16_t { kSealed, kConsuming, kCommitting, kLoading };
@@ -88,6 +121,7 @@ struct SegmentInfo {
   uint64_t start_offset = 0;         // Both offsets are 0 unless it is consuming or committing.
   uint64_t offset = 0;
   Next next = Next::kBuild;  // Meaningful only while the segment is committing.
+  Attributes attributes;
 };
 
 struct PartitionInfo {
@@ -99,6 +133,12 @@ struct PartitionInfo {
   uint64_t reverted = 0;
   uint64_t inconsistent = 0;            // Alert on this: replicas may have diverged.
   std::optional<SegmentInfo> outgoing;  // The copy that the loading segment replaces.
+  // From level 4: how far the sealed segments reach in the stream, and their highest value.
+  std::optional<uint64_t> sealed_offset;
+  std::optional<Value> sealed_watermark;
+  // Where a host goes on reading the stream: at the consuming segment's offset, or else at the
+  // greatest of `sealed_offset` and the committing segments' offsets.
+  std::optional<uint64_t> resume_offset;
 };
 
 }  // namespace epochal

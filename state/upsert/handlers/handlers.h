@@ -17,6 +17,7 @@ Outcome Handle(wire::ConfirmRebuild::Reader op, Context& context);
 Outcome Handle(wire::TakeSnapshot::Reader op, Context& context);
 Outcome Handle(wire::Rewind::Reader op, Context& context);
 Outcome Handle(wire::SweepKeys::Reader op, Context& context);
+Outcome Handle(wire::DropPartition::Reader op, Context& context);
 
 // segment_handlers.cc
 Outcome Handle(wire::StartConsuming::Reader op, Context& context);

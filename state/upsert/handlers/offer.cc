@@ -41,7 +41,7 @@ class Offer {
       if (partition_.floors) UpdateFloors();
       lost -= won_;
     }
-    if (!kStrings && size > 0) RaiseWatermark();
+    RaiseWatermark(partition_.watermark, batch_.records);
     return lost;
   }
 
@@ -69,7 +69,7 @@ class Offer {
 
   bool Wins(RawValue value, const Location& holder) const {
     const auto order = Comparable<kType>(value) <=> Comparable<kType>(holder.value);
-    return RecordWins(order, consumed_ != nullptr, [&] {
+    return RecordWins(order, consumed_ != nullptr, batch_.yields_to, [&] {
       const Segment& own = partition_.segments[id_];
       const Segment& other = partition_.segments[holder.segment];
       return std::pair(Rank(own.sequence, own.name), Rank(other.sequence, other.name));
@@ -198,15 +198,6 @@ class Offer {
     }
   }
 
-  void RaiseWatermark() {
-    RawValue highest{partition_.watermark.value_or(batch_.records.value(0).bits), {}};
-    for (size_t i = 0; i < batch_.records.size(); ++i) {
-      const RawValue value = batch_.records.value(i);
-      if (Comparable<kType>(value) > Comparable<kType>(highest)) highest = value;
-    }
-    partition_.watermark = highest.bits;
-  }
-
   uint64_t ContributionOf(uint32_t record, RawValue value) const {
     return Contribution(batch_.hashes[record].key.plain, kType, value);
   }
@@ -244,7 +235,40 @@ uint64_t OfferAll(Partition& partition, const TableConfig& config, SegmentId id,
                : OfferAll<false>(partition, config, id, batch, consumed);
 }
 
+template <ComparisonType kType>
+uint64_t Highest(uint64_t bits, const schema::RecordBatch& records) {
+  RawValue highest{bits, {}};
+  for (size_t i = 0; i < records.size(); ++i) {
+    if (Comparable<kType>(records.value(i)) > Comparable<kType>(highest))
+      highest = records.value(i);
+  }
+  return highest.bits;
+}
+
+template <typename Load>
+YieldsTo YieldsToIn(Load op) {
+  if (!op.hasYieldsTo()) return std::nullopt;
+  std::vector<std::string_view> names;
+  for (const auto name : op.getYieldsTo()) names.push_back(schema::ViewOf(name));
+  return names;
+}
+
 }  // namespace
+
+YieldsTo YieldsToOf(wire::Operation::Reader operation) {
+  if (operation.isAddSegment()) return YieldsToIn(operation.getAddSegment());
+  if (operation.isReplaceSegment()) return YieldsToIn(operation.getReplaceSegment());
+  if (operation.isContinueSegment()) return YieldsToIn(operation.getContinueSegment());
+  return std::nullopt;
+}
+
+void RaiseWatermark(std::optional<uint64_t>& watermark, const schema::RecordBatch& records) {
+  if (records.size() == 0 || records.type() == ComparisonType::kString) return;
+  const uint64_t start = watermark.value_or(records.value(0).bits);
+  watermark = records.type() == ComparisonType::kLong
+                  ? Highest<ComparisonType::kLong>(start, records)
+                  : Highest<ComparisonType::kDouble>(start, records);
+}
 
 void Consume(Partition& partition, const TableConfig& config, SegmentId id, Batch batch,
              RecordsAdded& result) {

@@ -1,20 +1,28 @@
 // Offering records to their keys, which is where nearly all of a replay's time goes.
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "schema/record_batch.h"
 #include "state/upsert/partition.h"
 
 namespace epochal::state {
 
+// A load's own rule for ties, if it has one: the segments that it yields to, sorted.
+using YieldsTo = std::optional<std::vector<std::string_view>>;
+YieldsTo YieldsToOf(wire::Operation::Reader operation);
+
 // Records of the partition's type, with their hashes.
 struct Batch {
   const schema::RecordBatch& records;
   std::span<const RecordHash> hashes;
+  const YieldsTo& yields_to;
 };
 
 // Gives the records the segment's next docs, and adds to the counts in `result`. If
@@ -27,16 +35,22 @@ using Rank = std::pair<uint64_t, std::string_view>;
 
 // Whether a record takes a key from the row that holds it, given how their values compare. A
 // consumed record wins a tie. For a loaded record a tie goes to the later segment, so that the
-// order of loading does not matter, and a new copy of a segment beats the old one. `ranks` returns
-// the record's Rank and the holder's, and is called only to break such a tie.
+// order of loading does not matter, unless the load has its own rule. Either way a new copy of a
+// segment beats the old one. `ranks` returns the record's Rank and the holder's, and is called only
+// to break a loaded record's tie.
 template <typename Ranks>
-bool RecordWins(std::partial_ordering values, bool consumed, const Ranks& ranks) {
+bool RecordWins(std::partial_ordering values, bool consumed, const YieldsTo& yields_to,
+                const Ranks& ranks) {
   if (std::is_neq(values) || consumed) return std::is_gteq(values);
-  const std::pair<Rank, Rank> both = ranks();
-  return both.first >= both.second;
+  const auto [own, holder] = ranks();
+  if (!yields_to || own == holder) return own >= holder;
+  return !std::binary_search(yields_to->begin(), yields_to->end(), holder.second);
 }
 
 // Fills a new copy of a segment.
 void Load(Partition& partition, const TableConfig& config, SegmentId id, Batch batch);
+
+// Raises a watermark to the highest value among `records`, unless they are strings.
+void RaiseWatermark(std::optional<uint64_t>& watermark, const schema::RecordBatch& records);
 
 }  // namespace epochal::state

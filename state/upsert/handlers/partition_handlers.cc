@@ -42,7 +42,7 @@ Outcome Handle(wire::TakeSnapshot::Reader op, Context& context) {
   auto& reports = partition.reports;
   if (reports.size() >= kReportsKept) reports.erase(reports.begin());
   reports.push_back(Cow<KeptReport>::Make(MakeReport(partition, context)));
-  if (context.prepared.detail == Detail::kNone) return context.committed;
+  if (context.detail == Detail::kNone) return context.committed;
   return SnapshotTaken{context.committed, std::make_shared<Report>(reports.back()->Expand())};
 }
 
@@ -56,19 +56,35 @@ Outcome Handle(wire::Rewind::Reader op, Context& context) {
   }
   KeysReleased result{context.committed};
   RewindMutable(target.partition, result, context.scanned_bytes);
+  if (context.state.level >= 4) target.partition.watermark = target.partition.sealed_watermark;
   return result;
 }
 
 Outcome Handle(wire::SweepKeys::Reader op, Context& context) {
   ASSIGN_OR_RETURN(const Target target, TargetOf(op, context));
   Partition& partition = target.partition;
+  const auto type = static_cast<ComparisonType>(op.getWatermark().getType());
+  if (op.hasWatermark() && !Takes(partition.type, type))
+    return WrongType("watermark", partition.type);
+  const bool level_4 = context.state.level >= 4;
+  // A tombstone that expired now would let an older row of the load's next part back in.
+  if (level_4 && partition.segments.loading())
+    return KeysSwept{context.committed, 0, /*loading=*/true};
+
   if (op.hasWatermark()) {
-    const auto type = static_cast<ComparisonType>(op.getWatermark().getType());
-    if (!Takes(partition.type, type)) return WrongType("watermark", partition.type);
     const uint64_t bits = op.getWatermark().getBits();
     partition.watermark = type == partition.type ? bits : schema::Widen(bits);
+    if (level_4) partition.sealed_watermark = partition.watermark;
   }
   return KeysSwept{context.committed, Sweep(partition, target.config, context.scanned_bytes)};
+}
+
+Outcome Handle(wire::DropPartition::Reader op, Context& context) {
+  ASSIGN_OR_RETURN(Table* const table, MutableTable(op.getTable(), context));
+  ASSIGN_OR_RETURN(const Partition* partition, FindPartition(*table, op.getPartition()));
+  context.Visited(partition->segments.by_name().size());
+  table->partitions.Erase(op.getPartition());
+  return context.committed;
 }
 
 }  // namespace epochal::state

@@ -91,8 +91,8 @@ bool IsBelow(ComparisonType type, uint64_t bits, uint64_t watermark, uint64_t tt
 
 }  // namespace
 
-void Release(Partition& partition, const TableConfig& config, SegmentId id, KeysReleased& result,
-             uint64_t& scanned) {
+void Release(Partition& partition, const TableConfig& config, int level, SegmentId id,
+             KeysReleased& result, uint64_t& scanned) {
   Segments& segments = partition.segments;
   const SegmentId second = segments.loading() == id ? segments.outgoing().value_or(id) : id;
   const auto goes = [id, second](SegmentId in) { return in == id || in == second; };
@@ -105,7 +105,8 @@ void Release(Partition& partition, const TableConfig& config, SegmentId id, Keys
                                            [&goes](Entry entry) { return goes(entry.segment()); });
     Compact(partition.previous, scanned);
   }
-  const bool revert = config.consistency == Consistency::kProtected;
+  const bool revert = config.consistency == Consistency::kProtected ||
+                      (config.consistency == Consistency::kRestricted && level >= 4);
   const uint64_t had_previous =
       Evict(partition, sum(&Segment::key_count), goes, revert, result, scanned);
   if (revert) {

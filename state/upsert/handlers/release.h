@@ -9,9 +9,9 @@
 namespace epochal::state {
 
 // Removes a copy of a segment, and removes or reverts the keys that live in it. Releasing a loading
-// copy releases the outgoing one too. Adds to the counts in `result`.
-void Release(Partition& partition, const TableConfig& config, SegmentId id, KeysReleased& result,
-             uint64_t& scanned);
+// copy releases the outgoing one too. Adds to the counts in `result`. `level` is the store's.
+void Release(Partition& partition, const TableConfig& config, int level, SegmentId id,
+             KeysReleased& result, uint64_t& scanned);
 
 // Empties the mutable segments, reverting every key that can be.
 void RewindMutable(Partition& partition, KeysReleased& result, uint64_t& scanned);

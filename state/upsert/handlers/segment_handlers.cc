@@ -61,9 +61,13 @@ absl::Status CheckNewSegment(const Segments& segments, const Segment& segment, P
 template <typename Op>
 absl::StatusOr<Target> NewSegment(Op op, SegmentState state, Table& table, const State& all) {
   Segment segment{.name = std::string(ViewOf(op.getSegment())), .state = state};
-  if (const Cow<Partition>* known = table.partitions.Find(op.getPartition())) {
+  const Cow<Partition>* known = table.partitions.Find(op.getPartition());
+  if (known != nullptr)
     RETURN_IF_ERROR(CheckNewSegment((*known)->segments, segment, table.config.parallel));
-  } else {
+  RETURN_IF_ERROR(CheckAttributeCount(op.getAttributes().size()));
+
+  segment.attributes = WithAttributes(op.getAttributes());
+  if (known == nullptr) {
     table.partitions[op.getPartition()] =
         Cow<Partition>::Make(NewPartition(table.config, all.key_seed, all.page_memory));
   }
@@ -75,29 +79,52 @@ absl::StatusOr<Target> NewSegment(Op op, SegmentState state, Table& table, const
 
 // Calls `feed` with the operation's records, as values of the partition's type.
 template <typename Feed>
-void FeedRecords(const Partition& partition, const Context& context, const Feed& feed) {
-  const RecordBatch& records = context.prepared.checked.records;
-  if (records.type() == partition.type || records.size() == 0) {
-    return feed({records, context.prepared.hashes});
+void FeedRecords(const Target& target, const Context& context, const Feed& feed) {
+  const RecordBatch& records = context.operation.records;
+  if (context.trial) {
+    // A record that would be dropped as out of order counts too, which errs towards the limit.
+    uint32_t& doc_count = target.partition.segments.Mutable(target.id).doc_count;
+    doc_count = records.DocCountAfter(doc_count);
+    return;
+  }
+  const YieldsTo yields_to = YieldsToOf(context.operation.operation);
+  if (records.type() == target.partition.type || records.size() == 0) {
+    return feed({records, context.hashes, yields_to});
   }
   std::vector<uint64_t> values;
   const RecordBatch doubles = records.AsDoubles(values);
-  std::vector<RecordHash> hashes;
+  std::vector<RecordHash> hashes(doubles.size());
   HashRecords(doubles, context.state.key_seed, hashes);
-  feed({doubles, hashes});
+  feed({doubles, hashes, yields_to});
+}
+
+// Where the stream stands after a load that is ending, if that is known.
+std::optional<uint64_t> EndOfLoad(std::optional<uint64_t> given, const Segments& segments) {
+  const std::optional<SegmentId> outgoing = segments.outgoing();
+  if (given || !outgoing || !segments[*outgoing].is_mutable()) return given;
+  return segments[*outgoing].offset;
 }
 
 // Loads the operation's records. The last part seals the copy, and releases the outgoing one.
-KeysReleased LoadPart(const Target& target, bool more, Context& context) {
+template <typename Op>
+KeysReleased LoadPart(Op op, const Target& target, Context& context) {
   Partition& partition = target.partition;
-  FeedRecords(partition, context,
-              [&](Batch batch) { Load(partition, target.config, target.id, batch); });
+  const int level = context.state.level;
+  FeedRecords(target, context, [&](Batch batch) {
+    Load(partition, target.config, target.id, batch);
+    if (level >= 4) RaiseWatermark(partition.sealed_watermark, batch.records);
+  });
   KeysReleased result{context.committed};
   const std::optional<SegmentId> outgoing = partition.segments.outgoing();
-  result.released = outgoing && !more;
-  if (outgoing && !more)
-    Release(partition, target.config, *outgoing, result, context.scanned_bytes);
-  if (!more) partition.segments.SealLoading();
+  result.released = outgoing && !op.getMore();
+  if (op.getMore()) return result;
+
+  if (level >= 4) {  // An empty optional is below any offset.
+    const auto end = EndOfLoad(NumberIf(op.hasEndOffset(), op.getEndOffset()), partition.segments);
+    partition.sealed_offset = std::max(partition.sealed_offset, end);
+  }
+  if (outgoing) Release(partition, target.config, level, *outgoing, result, context.scanned_bytes);
+  partition.segments.SealLoading();
   return result;
 }
 
@@ -134,15 +161,15 @@ Outcome Handle(wire::StartConsuming::Reader op, Context& context) {
 
 Outcome Handle(wire::AddRecords::Reader op, Context& context) {
   ASSIGN_OR_RETURN(const Target target, TargetOf(op, context));
-  const size_t records = context.prepared.checked.records.size();
+  const size_t records = context.operation.records.size();
   RETURN_IF_ERROR(CheckAppend(op, target.partition.segments[target.id], records));
 
   Segment& segment = target.partition.segments.Mutable(target.id);
   segment.offset =
       NumberIf(op.hasEndOffset(), op.getEndOffset()).value_or(segment.offset + records);
   RecordsAdded result{context.committed, 0, 0, {}};
-  if (context.prepared.detail == Detail::kOutcomes) result.records.resize(records);
-  FeedRecords(target.partition, context, [&](Batch batch) {
+  if (context.detail == Detail::kOutcomes) result.records.resize(records);
+  FeedRecords(target, context, [&](Batch batch) {
     Consume(target.partition, target.config, target.id, batch, result);
   });
   return result;
@@ -167,7 +194,7 @@ Outcome Handle(wire::AddSegment::Reader op, Context& context) {
   ASSIGN_OR_RETURN(Table* const table, MutableTable(op.getTable(), context));
   ASSIGN_OR_RETURN(const Target target,
                    NewSegment(op, SegmentState::kLoading, *table, context.state));
-  LoadPart(target, op.getMore(), context);
+  LoadPart(op, target, context);
   return context.committed;
 }
 
@@ -175,10 +202,13 @@ Outcome Handle(wire::ReplaceSegment::Reader op, Context& context) {
   ASSIGN_OR_RETURN(Target target, TargetOf(op, context));
   Segments& segments = target.partition.segments;
   RETURN_IF_ERROR(CheckMayLoad(segments));
+  RETURN_IF_ERROR(CheckAttributeCount(op.getAttributes().size()));
   const Segment& old = segments[target.id];
-  target.id =
-      segments.Add({.name = old.name, .state = SegmentState::kLoading, .sequence = old.sequence});
-  return LoadPart(target, op.getMore(), context);
+  target.id = segments.Add({.name = old.name,
+                            .state = SegmentState::kLoading,
+                            .sequence = old.sequence,
+                            .attributes = WithAttributes(op.getAttributes())});
+  return LoadPart(op, target, context);
 }
 
 Outcome Handle(wire::ContinueSegment::Reader op, Context& context) {
@@ -187,19 +217,20 @@ Outcome Handle(wire::ContinueSegment::Reader op, Context& context) {
   if (segment.state != SegmentState::kLoading) {
     return Fail(Error::kRefused, "segment {} is not loading", Quote(segment.name));
   }
-  const RecordBatch& records = context.prepared.checked.records;
+  const RecordBatch& records = context.operation.records;
   if (records.size() > 0 && records.named_doc(0).value_or(segment.doc_count) < segment.doc_count) {
     return Fail(Error::kStale, "segment {} has {} docs already; resume from there",
                 Quote(segment.name), segment.doc_count);
   }
   RETURN_IF_ERROR(records.CheckDocs(segment.doc_count));
-  return LoadPart(target, op.getMore(), context);
+  return LoadPart(op, target, context);
 }
 
 Outcome Handle(wire::RemoveSegment::Reader op, Context& context) {
   ASSIGN_OR_RETURN(const Target target, TargetOf(op, context));
   KeysReleased result{context.committed};
-  Release(target.partition, target.config, target.id, result, context.scanned_bytes);
+  Release(target.partition, target.config, context.state.level, target.id, result,
+          context.scanned_bytes);
   return result;
 }
 

@@ -4,6 +4,7 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "schema/combinations.h"
+#include "state/mv/invalidation.h"
 #include "state/upsert/handlers/handlers.h"
 #include "state/upsert/lookup.h"
 
@@ -67,6 +68,7 @@ Outcome Handle(wire::DropTable::Reader op, Context& context) {
   ASSIGN_OR_RETURN(const Table* table, FindTable(context.state, ViewOf(op.getTable())));
   context.Visited(table->partitions.size());
   context.state.tables.Erase(ViewOf(op.getTable()));
+  TellOfDroppedTable(ViewOf(op.getTable()), context);
   return context.committed;
 }
 

@@ -9,16 +9,14 @@ KeyHash HashKey(std::string_view key, uint64_t seed) {
 }
 
 [[gnu::flatten]] void HashRecords(const schema::RecordBatch& records, uint64_t seed,
-                                  std::vector<RecordHash>& hashes) {
-  hashes.resize(records.size());
+                                  std::span<RecordHash> hashes) {
   const schema::RecordBatch batch = records;  // A local copy, which no write can alias.
-  const std::span<RecordHash> all(hashes);
   // Three short loops, whose iterations a core can overlap.
-  for (size_t i = 0; i < all.size(); ++i) all[i].key.plain = PlainHash(batch.key(i));
-  for (size_t i = 0; i < all.size(); ++i)
-    all[i].key = CompleteHash(batch.key(i), all[i].key.plain, seed);
-  for (size_t i = 0; i < all.size(); ++i)
-    all[i].contribution = Contribution(all[i].key.plain, batch.type(), batch.value(i));
+  for (size_t i = 0; i < hashes.size(); ++i) hashes[i].key.plain = PlainHash(batch.key(i));
+  for (size_t i = 0; i < hashes.size(); ++i)
+    hashes[i].key = CompleteHash(batch.key(i), hashes[i].key.plain, seed);
+  for (size_t i = 0; i < hashes.size(); ++i)
+    hashes[i].contribution = Contribution(hashes[i].key.plain, batch.type(), batch.value(i));
 }
 
 }  // namespace epochal::state

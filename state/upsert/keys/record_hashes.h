@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
-#include <vector>
 
 #include "schema/record_batch.h"
 
@@ -25,7 +25,7 @@ struct RecordHash {
 
 KeyHash HashKey(std::string_view key, uint64_t seed);
 
-void HashRecords(const schema::RecordBatch& records, uint64_t seed,
-                 std::vector<RecordHash>& hashes);
+// `hashes` must have an element for each record.
+void HashRecords(const schema::RecordBatch& records, uint64_t seed, std::span<RecordHash> hashes);
 
 }  // namespace epochal::state

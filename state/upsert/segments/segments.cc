@@ -17,7 +17,8 @@ SegmentInfo Describe(const Segment& segment) {
           .queryable_doc_count = segment.valid.size() - segment.tombstones.size(),
           .start_offset = segment.start_offset,
           .offset = segment.offset,
-          .next = segment.next};
+          .next = segment.next,
+          .attributes = CopyOf(segment.attributes)};
 }
 
 std::vector<uint32_t> ListDocs(const Segment& segment, bool with_tombstones) {
@@ -58,6 +59,27 @@ void Segments::AddAt(SegmentId id, Segment segment) {
   if (segment.is_mutable()) copies.mutable_ids.push_back(id);
   if (segment.state == SegmentState::kLoading) loading_ = id;
   copies.by_id[id] = Cow<Segment>::Make(std::move(segment));
+}
+
+void Segments::StartOutline(const Segments& whole) {
+  left_out_ = whole.size();
+  for (const SegmentId id : whole.mutable_ids()) AddToOutline(whole[id]);
+  if (whole.loading_) AddToOutline(whole[*whole.loading_]);
+  if (whole.outgoing_) AddToOutline(whole[*whole.outgoing_]);
+}
+
+void Segments::AddToOutline(const Segment& segment) {
+  if (segment.outgoing ? outgoing_.has_value() : by_name_.Find(segment.name) != nullptr) return;
+  if (!segment.outgoing) --left_out_;
+  AddAt(id_limit(), {.name = segment.name,
+                     .state = segment.state,
+                     .sequence = segment.sequence,
+                     .outgoing = segment.outgoing,
+                     .next = segment.next,
+                     .start_offset = segment.start_offset,
+                     .offset = segment.offset,
+                     .doc_count = segment.doc_count,
+                     .attributes = segment.attributes});
 }
 
 const SealedSummaries& Segments::Summarize(uint64_t& visited_copies, uint64_t& visited_docs) {

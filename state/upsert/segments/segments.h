@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "epochal/values.h"
+#include "state/attributes.h"
 #include "state/cow/cow_map.h"
 #include "state/cow/name.h"
 #include "state/upsert/keys/entry.h"
@@ -28,6 +29,7 @@ struct Segment {
   uint32_t previous_count = 0;  // The previous locations that point here. 0 needs no scan.
   DocSet valid{};               // The docs of the keys that live here, and of expired keys.
   DocSet tombstones{};          // The valid docs that are tombstones.
+  AttributeMap attributes{};
 
   bool is_mutable() const {
     return state == SegmentState::kConsuming || state == SegmentState::kCommitting;
@@ -53,7 +55,7 @@ class Segments {
  public:
   // by_name() and size() leave out the outgoing copy.
   const CowMap<std::string, SegmentId>& by_name() const { return by_name_; }
-  size_t size() const { return by_name_.size(); }
+  size_t size() const { return by_name_.size() + left_out_; }
 
   // The consuming and committing copies, including an outgoing one.
   const std::vector<SegmentId>& mutable_ids() const { return copies_->mutable_ids; }
@@ -79,6 +81,10 @@ class Segments {
     return copies.by_id[id].Mutable();
   }
 
+  AttributeMap& MutableAttributes(SegmentId id) {  // Spares the next report a visit.
+    return copies_.Mutable().by_id[Checked(id)].Mutable().attributes;
+  }
+
   // Returns the sealed segments' summaries. Visits only the copies that have changed since the last
   // call, and adds them to `visited_copies` and their valid docs to `visited_docs`.
   const SealedSummaries& Summarize(uint64_t& visited_copies, uint64_t& visited_docs);
@@ -96,6 +102,11 @@ class Segments {
   SegmentId Add(Segment segment);
   // Adds a copy under a given id, for loading an image, whose ids ascend.
   void AddAt(SegmentId id, Segment segment);
+
+  // Make this empty object an outline of `whole`, as state/outline.h defines it. It starts with the
+  // copies that are mutable, loading or outgoing. Adding a copy again does nothing.
+  void StartOutline(const Segments& whole);
+  void AddToOutline(const Segment& segment);
 
   void Stop(SegmentId id, Next next);
   void SealLoading();
@@ -122,6 +133,7 @@ class Segments {
   SealedSummaries summaries_;
   std::optional<SegmentId> loading_;
   std::optional<SegmentId> outgoing_;
+  size_t left_out_ = 0;  // The segments that an outline lacks.
 };
 
 }  // namespace epochal::state

@@ -11,9 +11,10 @@ namespace {
 
 using state::State;
 
-absl::Status FetchKeys(const replay::Loaded& loaded, const State& shown) {
+absl::Status FetchKeys(const replay::Loaded& loaded, const replay::Selection& only) {
   replay::Loaded::Pages pages;
-  for (const auto& table : shown.tables) {
+  for (const auto& table : loaded.state.tables) {
+    if (!only.HasTable(table.first)) continue;
     for (const auto& entry : table.second->partitions) {
       for (const state::KeyMap* map : {&entry.second->keys, &entry.second->previous}) {
         for (const state::Page* page : map->pages()) pages.push_back(page);
@@ -34,8 +35,8 @@ class Dump : public Command {
             {StoreOrImageArgument(),
              {"--at", &at_, "As it was at this index", "N"},
              {"--from-start", &from_start_, "Ignore the images"},
-             {"--mv", &mv_, "Only this view", "NAME"},
-             {"--table", &table_, "Only this table", "NAME"},
+             {"--mv", &only_.mv, "Only this view", "NAME"},
+             {"--table", &only_.table, "Only this table", "NAME"},
              {"--keys", &keys_, "With every key and its location"},
              remote_.CacheOption(),
              remote_.WholeFlag(),
@@ -43,39 +44,23 @@ class Dump : public Command {
   }
 
   absl::StatusOr<Exit> Run(Output& out) override {
-    ASSIGN_OR_RETURN(const replay::Loaded loaded,
-                     Load(path(), {at_, from_start_, {mv_, table_}, remote_}));
+    ASSIGN_OR_RETURN(const replay::Loaded loaded, Load(path(), {at_, from_start_, only_, remote_}));
     const State& state = loaded.state;
-    ASSIGN_OR_RETURN(const State shown, Select(state));
+    if (only_.mv) RETURN_IF_ERROR(state::FindView(state, *only_.mv).status());
+    if (only_.table) RETURN_IF_ERROR(state::FindTable(state, *only_.table).status());
     const Activity activity("dumping", /*printing=*/true);
     // FetchKeys or StateHash finds any damaged page before output begins.
-    if (loaded.state_hash && keys_) RETURN_IF_ERROR(FetchKeys(loaded, shown));
+    if (loaded.state_hash && keys_) RETURN_IF_ERROR(FetchKeys(loaded, only_));
     const uint64_t hash = loaded.state_hash ? *loaded.state_hash : state::StateHash(state);
     json::Writer writer(out);
-    json() ? json::WriteState(shown, hash, keys_, writer) : PrintState(shown, hash, keys_, out);
+    json() ? json::WriteState(state, hash, keys_, writer, only_)
+           : PrintState(state, hash, keys_, out, only_);
     return Exit::kDone;
   }
 
  private:
-  absl::StatusOr<State> Select(const State& state) const {
-    if (!mv_ && !table_) return state;
-    State selection = state;
-    selection.views = {};
-    selection.tables = {};
-    if (mv_) {
-      RETURN_IF_ERROR(state::FindView(state, *mv_).status());
-      selection.views[*mv_] = *state.views.Find(*mv_);
-    }
-    if (table_) {
-      RETURN_IF_ERROR(state::FindTable(state, *table_).status());
-      selection.tables[*table_] = *state.tables.Find(*table_);
-    }
-    return selection;
-  }
-
   std::optional<uint64_t> at_;
-  std::optional<std::string> mv_;
-  std::optional<std::string> table_;
+  replay::Selection only_;
   bool from_start_ = false;
   bool keys_ = false;
   RemoteFlags remote_;

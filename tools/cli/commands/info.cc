@@ -35,12 +35,14 @@ void PrintFiles(const Overview& overview, Output& out) {
 }
 
 void PrintViews(const Overview& overview, Output& out) {
-  Table table(out, {"view", "state", ">partitions", ">dirty", ""});
+  Table table(out, {"view", "state", ">partitions", ">usable", ">dirty", ""});
   for (const auto& [name, view] : overview.views) {
-    table.Add(
-        {name, std::string(NameOf(view.state)) + (view.refreshing ? ", refreshing" : ""),
-         Count(view.partitions), Count(view.dirty.size()), FirstOf(view.dirty)},
-        view.dirty.empty() && view.state == ViewState::kNormal ? Style::kPlain : Style::kNotable);
+    std::string remark = FirstOf(view.dirty);
+    if (view.obstacle) remark += (remark.empty() ? "" : "; ") + *view.obstacle;
+    table.Add({name, std::string(NameOf(view.state)) + (view.refreshing ? ", refreshing" : ""),
+               Count(view.partitions), Count(view.usable()), Count(view.dirty.size()), remark},
+              view.unusable.empty() && view.state == ViewState::kNormal ? Style::kPlain
+                                                                        : Style::kNotable);
   }
 }
 
@@ -60,6 +62,9 @@ void Print(const Overview& overview, Output& out) {
   out.Print("level {}, index {}; the history starts at index {}, and a restart replays {}\n\n",
             overview.level, overview.index, overview.earliest_index,
             Count(overview.index - overview.image_index, "operation"));
+  if (const auto advice = state::UpgradeAdvice(overview.level)) {
+    out.Print("{}\n\n", Styled(*advice, Style::kNotable));
+  }
   if (overview.etcd) {
     out.Print("the journal is on etcd under {}, and its writer is {}\n\n",
               Printable(overview.etcd->prefix), Printable(overview.etcd->writer.value_or("none")));
@@ -73,6 +78,7 @@ void Print(const Overview& overview, Output& out) {
 
 void Write(const Overview& overview, json::Writer& out) {
   out.Name("level").Number(overview.level);
+  out.Name("newestLevel").Number(kNewestLevel);
   out.Name("index").Number(overview.index);
   out.Name("earliestIndex").Number(overview.earliest_index);
   out.Name("imageIndex").Number(overview.image_index);
@@ -94,6 +100,7 @@ void Write(const Overview& overview, json::Writer& out) {
     out.Name("refreshing").Bool(view.refreshing);
     out.Name("partitionCount").Number(view.partitions);
     out.Name("dirty").Texts(view.dirty);
+    out.Name("unusable").Texts(view.unusable);
   });
   out.Name("tables").Map(overview.tables, [&out](const inspect::TableFigures& table) {
     out.Name("health").Text(NameOf(table.health));
@@ -111,7 +118,7 @@ class Info : public Command {
  public:
   Usage Describe() override {
     return {"info",
-            "Sum up a store: its files, dirty partitions, failed tables and counters",
+            "Sum up a store: its files, unusable partitions, failed tables and counters",
             "epochal info meta --prometheus",
             {StoreArgument(),
              {"--prometheus", &prometheus_, "Print metrics in Prometheus's text format"},

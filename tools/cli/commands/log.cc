@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <chrono>
 #include <set>
 
@@ -43,10 +44,15 @@ class Log : public Command {
     json::Writer writer(out);
     const auto show = [&](const journal::Record& record, const schema::Checked& operation) {
       if (activity) activity->Reached(record.index, to_.value_or(0));
-      if (!Wanted(operation)) return;
+      const auto wanted = [&](const schema::Checked& step) { return Wanted(step, operation); };
+      if (std::ranges::none_of(operation.steps(), wanted)) return;
       if (json()) return writer.Line([&] { json::WriteMembers(record, operation, writer); });
       table.Add({std::to_string(record.index), Time(record.time), std::string(operation.form->name),
                  MembersText(operation)});
+      for (const schema::Checked& step : operation.inner) {
+        if (wanted(step))
+          table.Add({"", "", fmt::format("  {}", step.form->name), MembersText(step)});
+      }
     };
     replay::History history(journal::Disk(), store.directory, from_, to_, store.remote.get());
     while (true) {
@@ -75,14 +81,15 @@ class Log : public Command {
     return absl::OkStatus();
   }
 
-  bool Wanted(const schema::Checked& operation) const {
-    if (!kinds_.empty() && !kinds_.contains(operation.form->name)) return false;
-    const auto names = [&operation](std::string_view member,
-                                    const std::optional<std::string>& name) {
-      return name && !name->empty() && operation.Name(member) == *name;
+  // `whole` is the atomic that holds the step, or else the step itself.
+  bool Wanted(const schema::Checked& step, const schema::Checked& whole) const {
+    if (!kinds_.empty() && !kinds_.contains(step.form->name) && !kinds_.contains(whole.form->name))
+      return false;
+    const auto names = [&step](std::string_view member, const std::optional<std::string>& name) {
+      return name && !name->empty() && step.Name(member) == *name;
     };
-    return (!mv_ && !table_) || names("mv", mv_) || names("table", table_) ||
-           names("from", table_) || names("to", table_);
+    return (!mv_ && !table_) || names("mv", mv_) || names("with", mv_) || names("table", table_) ||
+           names("from", table_) || names("to", step.operation.isRenameMv() ? mv_ : table_);
   }
 
   std::optional<uint64_t> from_;

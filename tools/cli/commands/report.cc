@@ -53,24 +53,34 @@ void WriteSections(std::string_view title, const Map& map, const Differences& di
   }
 }
 
-void WriteSummary(const state::State& state, Output& out) {
+void WriteSummary(const state::State& state, state::UsabilityGraph& graph, Output& out) {
   uint64_t dirty = 0;
+  uint64_t unusable = 0;
   uint64_t failed = 0;
-  for (const auto& entry : state.views) dirty += inspect::FiguresOf(*entry.second).dirty.size();
+  for (const auto& entry : state.views) {
+    const inspect::ViewFigures figures = inspect::FiguresOf(*entry.second, graph);
+    dirty += figures.dirty.size();
+    unusable += figures.unusable.size();
+  }
   for (const auto& entry : state.tables) failed += entry.second->health != Health::kHealthy ? 1 : 0;
-  out.Print("<p>Index {}, level {}: {} and {}.{}{}</p>\n", state.index, state.level,
-            Count(state.views.size(), "view"), Count(state.tables.size(), "table"),
-            page::Badge(Count(dirty, "dirty partition"), dirty > 0 ? "warn" : "good"),
-            page::Badge(Count(failed, "failed table"), failed > 0 ? "bad" : "good"));
+  out.Print(
+      "<p>Index {}, level {}: {} and {}.{}{}{}</p>\n", state.index, state.level,
+      Count(state.views.size(), "view"), Count(state.tables.size(), "table"),
+      page::Badge(Count(dirty, "dirty partition"), dirty > 0 ? "warn" : "good"),
+      unusable > dirty ? page::Badge(Count(unusable - dirty) + " more not usable", "warn") : "",
+      page::Badge(Count(failed, "failed table"), failed > 0 ? "bad" : "good"));
 }
 
-void WriteState(const state::State& state, const Difference& difference, Output& out) {
+void WriteState(const state::State& state, state::UsabilityGraph& graph,
+                const Difference& difference, Output& out) {
   WriteSections(
       "Views", state.views, difference.views,
-      [](const state::View& view) {
-        return view.detail || !inspect::FiguresOf(view).dirty.empty();
+      [&graph](const state::View& view) {
+        return view.detail || !inspect::FiguresOf(view, graph).unusable.empty();
       },
-      [&out](auto& /*name*/, auto& view, auto* differs) { page::WriteView(view, differs, out); },
+      [&](auto& /*name*/, auto& view, auto* differs) {
+        page::WriteView(view, graph, differs, out);
+      },
       out);
   size_t budget = kPartitionsDetailed;
   WriteSections(
@@ -102,7 +112,8 @@ class Report : public Command {
     ASSIGN_OR_RETURN(const replay::Loaded loaded, Load(path(), {.remote = remote_}));
     Output html;
     page::WriteHead(ShownName(path()), html);
-    WriteSummary(loaded.state, html);
+    state::UsabilityGraph graph(loaded.state);
+    WriteSummary(loaded.state, graph, html);
     Difference difference;
     if (against_) {
       ASSIGN_OR_RETURN(const replay::Loaded other, Load(*against_, {.remote = remote_}));
@@ -114,7 +125,7 @@ class Report : public Command {
       html.Print("<p>This is A. B is {} at index {}.{}</p>\n", page::Escaped(ShownName(*against_)),
                  other.state.index, badges[static_cast<size_t>(difference.verdict)]);
     }
-    WriteState(loaded.state, difference, html);
+    WriteState(loaded.state, graph, difference, html);
     html.Print("</html>\n");
     RETURN_IF_ERROR(WriteWholeFile(output_, html.text(), out));
     if (output_ == "-") return Exit::kDone;

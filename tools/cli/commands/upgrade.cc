@@ -7,6 +7,11 @@
 namespace epochal::cli {
 namespace {
 
+// Every other writer of an old store is advised to run this command.
+void LogWithoutAdvice(Severity severity, std::string_view message) {
+  if (!message.ends_with("run `epochal upgrade`")) LogToTerminal(severity, message);
+}
+
 class UpgradeCommand : public Command {
  public:
   Usage Describe() override {
@@ -21,7 +26,8 @@ class UpgradeCommand : public Command {
 
   absl::StatusOr<Exit> Run(Output& out) override {
     ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path()));
-    ASSIGN_OR_RETURN(const auto engine, OpenToWrite(store, {}, take_over()));
+    ASSIGN_OR_RETURN(const auto engine,
+                     OpenToWrite(store, {.logger = LogWithoutAdvice}, take_over()));
     const absl::StatusOr<Result> answer =
         engine->Commit(schema::Encode(Upgrade{LevelOr(level_, kNewestLevel)}), {});
     const absl::StatusOr<int> level =

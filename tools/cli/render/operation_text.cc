@@ -12,9 +12,25 @@ using Struct = capnp::AnyStruct::Reader;
 
 std::string Summarize(const schema::Form& form, Struct from, size_t records);
 
+constexpr size_t kNamesShown = 3;
+
+std::string SummarizeMap(const Member& map, Struct from) {
+  const auto entries = map.Entries(from);
+  const Member& name = map.form->members[0];
+  const Member& value = map.form->members[1];
+  if (entries.size() > kNamesShown || value.kind != Kind::kFreeText) {
+    return fmt::format("[{}]", entries.size());
+  }
+  std::string list;
+  for (const Struct entry : entries) {
+    list += fmt::format("{}{}:{}", list.empty() ? "" : ",", Quote(name.Text(entry)),
+                        Quote(value.Text(entry)));
+  }
+  return fmt::format("{{{}}}", list);
+}
+
 // A long collection is shown as its size.
 std::string Summarize(const Member& member, Struct from, size_t records) {
-  constexpr size_t kNamesShown = 3;
   switch (member.kind) {
     case Kind::kBool:
       return member.Scalar(from) != 0 ? "true" : "false";
@@ -39,6 +55,8 @@ std::string Summarize(const Member& member, Struct from, size_t records) {
     case Kind::kStruct:
       return fmt::format("({})", Summarize(*member.form, member.Nested(from), records));
     case Kind::kMap:
+      return SummarizeMap(member, from);
+    case Kind::kOperations:
       return fmt::format("[{}]", member.Entries(from).size());
     case Kind::kRecords:
       break;

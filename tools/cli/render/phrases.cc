@@ -24,4 +24,12 @@ std::string EpochsText(const std::optional<Epochs>& epochs) {
                      epochs->dirty() ? " (dirty)" : "");
 }
 
+std::string AttributesText(const state::AttributeMap& attributes) {
+  std::string text;
+  for (const auto& [name, value] : attributes) {
+    text += fmt::format("{}{}={}", text.empty() ? "" : ", ", name.text(), Quote(value));
+  }
+  return text;
+}
+
 }  // namespace epochal::cli

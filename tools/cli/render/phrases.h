@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "epochal/values.h"
+#include "state/attributes.h"
 
 namespace epochal::cli {
 
@@ -17,5 +18,8 @@ std::string LocationText(const std::optional<KeyLocation>& location);
 
 // For example: refresh 1, latest 2 (dirty)
 std::string EpochsText(const std::optional<Epochs>& epochs);
+
+// For example: crc="9f2c", path="/data/s2". Long texts are cut short.
+std::string AttributesText(const state::AttributeMap& attributes);
 
 }  // namespace epochal::cli

@@ -4,6 +4,7 @@
 #include "state/upsert/keys/key_order.h"
 #include "tools/cli/render/phrases.h"
 #include "tools/cli/render/table.h"
+#include "tools/inspect/overview.h"
 #include "tools/json/names.h"
 #include "tools/json/write/writer.h"
 
@@ -32,21 +33,33 @@ std::string SourcesText(const std::vector<state::Source>& sources) {
                                   : fmt::format("{} and {} more", text, sources.size() - kShown);
 }
 
-void PrintViewPartitions(const state::View& view, Output& out) {
+void PrintAttributes(const state::AttributeMap& attributes, Output& out) {
+  if (!attributes.empty()) out.Print("  attributes: {}\n", Printable(AttributesText(attributes)));
+}
+
+// The view's own invalidation is left out, since its heading gives that once.
+std::string WhyNotUsable(const state::View& view, std::string_view name,
+                         const state::PartitionState& partition, state::UsabilityGraph& graph) {
+  const auto& cause = partition.cause;
+  if (!cause.empty()) return fmt::format("index {}: {}", cause->index, cause->reason);
+  return partition.epochs.dirty() || view.detail ? "" : graph.ExplainBriefly(view, name);
+}
+
+void PrintViewPartitions(const state::View& view, state::UsabilityGraph& graph, Output& out) {
   Table table(out, {"partition", ">refreshEpoch", ">latestEpoch", "state", "sources", "cause"},
               kIndent);
   for (const auto& [name, partition] : view.partitions) {
     const Epochs epochs = partition.epochs;
     const auto* pending = view.refresh ? view.refresh->pending.Find(name) : nullptr;
-    std::string state = epochs.dirty() ? "dirty" : "clean";
+    const bool usable = graph.IsUsable(view, name, partition);
+    std::string state = epochs.dirty() ? "dirty" : usable ? "clean, usable" : "clean, not usable";
     if (pending != nullptr) {
       state += pending->captured < epochs.latest_epoch ? ", pending, raised since" : ", pending";
     }
-    const auto& cause = partition.cause;
     table.Add({std::string(name), to_string(epochs.refresh_epoch), to_string(epochs.latest_epoch),
                state, view.base_tables.empty() ? "" : SourcesText(partition.sources),
-               cause.empty() ? "" : fmt::format("index {}: {}", cause->index, cause->reason)},
-              epochs.dirty() ? Style::kNotable : Style::kPlain);
+               usable ? "" : WhyNotUsable(view, name, partition, graph)},
+              usable ? Style::kPlain : Style::kNotable);
   }
 }
 
@@ -73,13 +86,13 @@ void PrintBaseTables(const state::View& view, Output& out) {
   out.Print("  reads {}{}\n", list, view.sync_window ? "; within a sync window" : "");
 }
 
-void PrintView(const state::View& view, Output& out) {
-  uint64_t dirty = 0;
-  for (const auto& entry : view.partitions) dirty += entry.second.epochs.dirty() ? 1 : 0;
+void PrintView(const state::View& view, state::UsabilityGraph& graph, Output& out) {
+  const inspect::ViewFigures figures = inspect::FiguresOf(view, graph);
   out.Print("{}: {}\n", Title("view", view.name),
-            view.ivm ? fmt::format("{}, {} dirty", Count(view.partitions.size(), "partition"),
-                                   Count(dirty))
-                     : "not incrementally maintained");
+            view.ivm
+                ? fmt::format("{}, {} usable, {} dirty", Count(figures.partitions, "partition"),
+                              Count(figures.usable()), Count(figures.dirty.size()))
+                : "not incrementally maintained");
   if (view.detail) {
     out.Print("  {}\n", Styled(fmt::format("schemaChange, until a complete refresh: {}",
                                            Printable(*view.detail)),
@@ -93,21 +106,23 @@ void PrintView(const state::View& view, Output& out) {
                      Style::kNotable));
   }
   PrintBaseTables(view, out);
-  PrintViewPartitions(view, out);
+  PrintAttributes(view.attributes, out);
+  PrintViewPartitions(view, graph, out);
   PrintTasks(view, out);
 }
 
 void PrintSegments(const Partition& partition, Output& out) {
-  Table table(out, {"segment", "state", ">sequence", ">docs", ">valid", ">queryable", "offsets"},
+  Table table(out,
+              {"segment", "state", ">sequence", ">docs", ">valid", ">queryable", "offsets", ""},
               2 * kIndent);
   partition.segments.ForEach([&table](state::SegmentId /*id*/, const state::Segment& segment) {
     const SegmentInfo info = Describe(segment);
     std::string state(NameOf(info.state));
     if (info.state == SegmentState::kCommitting) state += fmt::format(" ({})", NameOf(info.next));
-    table.Add(
-        {info.name, segment.outgoing ? state + ", outgoing" : state, to_string(info.sequence),
-         Count(info.doc_count), Count(info.valid_doc_count), Count(info.queryable_doc_count),
-         segment.is_mutable() ? fmt::format("{} to {}", info.start_offset, info.offset) : ""});
+    table.Add({info.name, segment.outgoing ? state + ", outgoing" : state, to_string(info.sequence),
+               Count(info.doc_count), Count(info.valid_doc_count), Count(info.queryable_doc_count),
+               segment.is_mutable() ? fmt::format("{} to {}", info.start_offset, info.offset) : "",
+               AttributesText(segment.attributes)});
   });
 }
 
@@ -136,6 +151,11 @@ void PrintPartition(uint32_t number, const Partition& partition, bool with_keys,
     out.Print(", watermark {}",
               json::Format(schema::ValueOf(partition.type, {*partition.watermark, {}})));
   }
+  if (partition.sealed_watermark && partition.sealed_watermark != partition.watermark) {
+    out.Print(" (sealed {})",
+              json::Format(schema::ValueOf(partition.type, {*partition.sealed_watermark, {}})));
+  }
+  if (partition.sealed_offset) out.Print(", sealed to offset {}", *partition.sealed_offset);
   if (partition.keeps_digest) out.Print(", digest {:016x}", partition.digest->total());
   out.Print("\n");
   PrintSegments(partition, out);
@@ -170,6 +190,7 @@ void PrintTable(const std::string& name, const state::Table& table, bool with_ke
   out.Print("{}: {}, {}\n", Title("table", name),
             table.health == Health::kHealthy ? "healthy" : Styled(failure, Style::kBad),
             Settings(table.config));
+  PrintAttributes(table.attributes, out);
   for (const auto& [number, partition] : table.partitions) {
     PrintPartition(number, *partition, with_keys, out);
   }
@@ -189,10 +210,16 @@ void PrintReports(const Partition& partition, size_t indent, Output& out) {
   }
 }
 
-void PrintState(const state::State& state, uint64_t state_hash, bool with_keys, Output& out) {
+void PrintState(const state::State& state, uint64_t state_hash, bool with_keys, Output& out,
+                const replay::Selection& only) {
   out.Print("index {}, level {}, stateHash {:016x}\n", state.index, state.level, state_hash);
-  for (const auto& [name, view] : state.views) PrintView(*view, out);
-  for (const auto& [name, table] : state.tables) PrintTable(name, *table, with_keys, out);
+  state::UsabilityGraph graph(state);
+  for (const auto& [name, view] : state.views) {
+    if (only.HasView(name)) PrintView(*view, graph, out);
+  }
+  for (const auto& [name, table] : state.tables) {
+    if (only.HasTable(name)) PrintTable(name, *table, with_keys, out);
+  }
 }
 
 }  // namespace epochal::cli

@@ -106,19 +106,48 @@ absl::Status ReadNames(const Member& member, JsonValue& value, Struct to) {
 class OperationReader::Parser {
  public:
   absl::StatusOr<schema::Encoded> Read(std::string_view line) {
-    simdjson::ondemand::document document =
-        parser_.iterate(line.data(), line.size(), line.size() + input::kItemPadding);
-    ASSIGN_OR_RETURN(const schema::OperationForm* form, FindForm(document.get_object()));
-    document.rewind();
     schema::Draft draft;
-    const absl::Status read = ReadMembers(*form->form, kEnvelope, document.get_object(),
-                                          schema::InitBody(*form, draft.root()));
-    if (!read.ok()) return At(form->name, read);
-    CheckEnded(document);
+    RETURN_IF_ERROR(ReadOperation(line, /*inner=*/false, draft.root()));
     return draft.Finish();
   }
 
  private:
+  // An operation is read twice, first for its kind. Only a whole document can be, so one inside an
+  // atomic is a document of its own.
+  absl::Status ReadOperation(std::string_view text, bool inner, wire::Operation::Builder to) {
+    simdjson::ondemand::document document =
+        (inner ? inner_parser_ : parser_)
+            .iterate(text.data(), text.size(), text.size() + input::kItemPadding);
+    ASSIGN_OR_RETURN(const schema::OperationForm* form, FindForm(document.get_object()));
+    const Struct body = schema::InitBody(*form, to);
+    if (inner) RETURN_IF_ERROR(schema::CheckFitsInAtomic(form->which));
+    document.rewind();
+    const auto envelope = std::span(kEnvelope).first(inner ? 1 : kEnvelope.size());
+    RETURN_IF_ERROR(
+        At(form->name, ReadMembers(*form->form, envelope, document.get_object(), body)));
+    CheckEnded(document);
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadInner(JsonValue& value, wire::Atomic::Builder to) {
+    if (value.type() != JsonType::array)
+      return InMember("operations", Expected("a list of operations", value));
+    simdjson::ondemand::array operations = value.get_array();
+    const size_t count = operations.count_elements();
+    RETURN_IF_ERROR(schema::CheckAtomicSize(count));
+    auto list = to.initOperations(count);
+    unsigned place = 0;
+    for (JsonValue element : operations) {
+      const absl::Status read =
+          element.type() == JsonType::object
+              ? ReadOperation(element.get_object().value().raw_json(), /*inner=*/true, list[place])
+              : Expected("an operation", element);
+      if (!read.ok()) return schema::InAtomic(place, read);
+      ++place;
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status ReadMembers(const Form& form, std::span<const std::string_view> envelope,
                            simdjson::ondemand::object object, Struct to) {
     const std::vector<Member>& members = form.members;
@@ -137,6 +166,10 @@ class OperationReader::Parser {
       given.Add(at);
       if (at < members.size() && members[at].kind == Kind::kRecords) {
         RETURN_IF_ERROR(ReadBatch(members[at], entry.value(), to));
+        continue;
+      }
+      if (at < members.size() && members[at].kind == Kind::kOperations) {
+        RETURN_IF_ERROR(ReadInner(entry.value(), to.as<wire::Atomic>()));
         continue;
       }
       const absl::Status read = at < members.size() ? ReadValue(members[at], entry.value(), to)
@@ -216,6 +249,7 @@ class OperationReader::Parser {
   }
 
   simdjson::ondemand::parser parser_;
+  simdjson::ondemand::parser inner_parser_;
   Records records_;  // A member, so that its memory is reused between lines.
 };
 

@@ -24,7 +24,7 @@ void WriteRecords(const schema::RecordBatch& records, Writer& out) {
 
 class FormWriter {
  public:
-  FormWriter(const schema::RecordBatch& records, Writer& out) : records_(records), out_(out) {}
+  FormWriter(const schema::Checked& operation, Writer& out) : operation_(operation), out_(out) {}
 
   void Members(const schema::Form& form, StructReader from) {
     for (const Member& member : form.members) {
@@ -59,7 +59,12 @@ class FormWriter {
       case Kind::kMap:
         return out_.Object([&] { Entries(member, from); });
       case Kind::kRecords:
-        return out_.Array([&] { WriteRecords(records_, out_); });
+        return out_.Array([&] { WriteRecords(operation_.records, out_); });
+      case Kind::kOperations:
+        return out_.Array([&] {
+          for (const auto& inner : operation_.inner)
+            out_.Object([&] { WriteMembers(inner, out_); });
+        });
     }
   }
 
@@ -70,7 +75,7 @@ class FormWriter {
     }
   }
 
-  const schema::RecordBatch& records_;
+  const schema::Checked& operation_;
   Writer& out_;
 };
 
@@ -110,18 +115,27 @@ void WriteResult(const KeysReleased& result, Writer& out) {
 
 void WriteResult(const KeysSwept& result, Writer& out) {
   out.Name("removed").Number(result.removed);
+  if (result.loading) out.Name("loading").Bool(true);
 }
 
 void WriteResult(const SnapshotTaken& result, Writer& out) {
   WriteReport(*result.snapshot, out.Name("snapshot"));
 }
 
+void WriteResult(const AllCommitted& result, Writer& out) {
+  out.Name("results").Array([&] {
+    for (const Result& inner : result.results) {
+      out.Object(
+          [&] { std::visit([&out](const auto& typed) { WriteResult(typed, out); }, inner); });
+    }
+  });
+}
+
 }  // namespace
 
 void WriteMembers(const schema::Checked& operation, Writer& out) {
   out.Name("op").Text(operation.form->name);
-  FormWriter(operation.records, out)
-      .Members(*operation.form->form, schema::BodyOf(operation.operation));
+  FormWriter(operation, out).Members(*operation.form->form, schema::BodyOf(operation.operation));
 }
 
 void WriteMembers(const journal::Record& record, const schema::Checked& operation, Writer& out) {

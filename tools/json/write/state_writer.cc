@@ -23,6 +23,7 @@ void WriteSegment(const state::Segment& segment, bool with_docs, Writer& out) {
   }
   out.Name("validDocCount").Number(info.valid_doc_count);
   out.Name("queryableDocCount").Number(info.queryable_doc_count);
+  WriteAttributes(segment.attributes, out);
   if (!with_docs) return;
   out.Name("validDocs").Array([&] {
     segment.valid.ForEach([&](uint32_t doc) { out.Number(doc); });
@@ -50,9 +51,14 @@ void WriteSegments(const state::Segments& segments, bool with_docs, Writer& out)
 
 void WritePartition(const Partition& partition, bool with_keys, Writer& out) {
   out.Name("keyCount").Number(partition.keys.size());
-  out.Name("watermark");
-  partition.watermark ? out.Comparison(schema::ValueOf(partition.type, {*partition.watermark, {}}))
-                      : out.Null();
+  const auto write_watermark = [&](std::string_view name, std::optional<uint64_t> bits) {
+    out.Name(name);
+    bits ? out.Comparison(schema::ValueOf(partition.type, {*bits, {}})) : out.Null();
+  };
+  write_watermark("watermark", partition.watermark);
+  write_watermark("sealedWatermark", partition.sealed_watermark);
+  out.Name("sealedOffset");
+  partition.sealed_offset ? out.Number(*partition.sealed_offset) : out.Null();
   out.Name("digest");
   partition.keeps_digest ? out.Hash(partition.digest->total()) : out.Null();
   out.Name("outOfOrder").Number(partition.out_of_order);
@@ -87,6 +93,7 @@ void WriteTable(const state::Table& table, bool with_keys, Writer& out) {
   out.Name("health").Text(NameOf(table.health));
   out.Name("failedSegment").TextOrNullIfEmpty(table.failed_segment);
   out.Name("config").Object([&] { WriteConfig(table.config, out); });
+  WriteAttributes(table.attributes, out);
   out.Name("partitions").Map(table.partitions, [&](const auto& partition) {
     WritePartition(*partition, with_keys, out);
   });
@@ -106,14 +113,25 @@ void WriteDigest(const KeyDigest& digest, bool stable, Writer& out) {
 
 }  // namespace
 
-void WriteState(const state::State& state, uint64_t state_hash, bool with_keys, Writer& out) {
+void WriteState(const state::State& state, uint64_t state_hash, bool with_keys, Writer& out,
+                const replay::Selection& only) {
+  state::UsabilityGraph graph(state);
   out.Line([&] {
     out.Name("index").Number(state.index);
     out.Name("level").Number(state.level);
     out.Name("stateHash").Hash(state_hash);
-    out.Name("mvs").Map(state.views, [&](const auto& view) { WriteView(*view, out); });
-    out.Name("tables").Map(state.tables,
-                           [&](const auto& table) { WriteTable(*table, with_keys, out); });
+    out.Name("mvs").Object([&] {
+      for (const auto& view : state.views) {
+        if (only.HasView(view.first))
+          out.Name(view.first).Object([&] { WriteView(*view.second, graph, out); });
+      }
+    });
+    out.Name("tables").Object([&] {
+      for (const auto& table : state.tables) {
+        if (only.HasTable(table.first))
+          out.Name(table.first).Object([&] { WriteTable(*table.second, with_keys, out); });
+      }
+    });
   });
 }
 

@@ -4,14 +4,16 @@
 #include <cstdint>
 
 #include "epochal/results.h"
+#include "replay/image/loaded.h"
 #include "state/state.h"
 #include "tools/json/write/writer.h"
 
 namespace epochal::json {
 
-// Writes the state as one line. `state_hash` is passed in because `state` may be only a selection
-// from the hashed state. May throw Damage.
-void WriteState(const state::State& state, uint64_t state_hash, bool with_keys, Writer& out);
+// Writes the selected views and tables as one line. `state_hash` is passed in because a bundle's
+// state may lack the rest. May throw Damage.
+void WriteState(const state::State& state, uint64_t state_hash, bool with_keys, Writer& out,
+                const replay::Selection& only = {});
 
 // Writes the location's members, without the braces.
 void WriteLocation(const KeyLocation& location, Writer& out);

@@ -1,5 +1,6 @@
 #include "tools/json/write/view_writer.h"
 
+#include "state/mv/describe.h"
 #include "tools/json/names.h"
 
 namespace epochal::json {
@@ -7,6 +8,7 @@ namespace {
 
 void WritePartition(const ViewPartition& partition, Writer& out) {
   WriteEpochs(partition.epochs, out);
+  out.Name("usable").Bool(partition.usable);
   out.Name("sources").Object([&] {
     for (const auto& [table, names] : partition.sources) out.Name(table).Texts(names);
   });
@@ -44,6 +46,30 @@ void WriteRefresh(const state::Refresh& refresh, Writer& out) {
 
 }  // namespace
 
+void WriteAttributes(const state::AttributeMap& attributes, Writer& out) {
+  out.Name("attributes").Object([&] {
+    for (const auto& [name, text] : attributes) out.Name(name).Text(text);
+  });
+}
+
+void WriteUsability(const Usability& usability, Writer& out) {
+  constexpr std::array kKinds = {"", "dirty", "invalidView", "missing"};
+  out.Name("usable").Bool(usability.usable());
+  if (usability.usable()) return out.Name("obstacle").Null();
+  out.Name("obstacle").Object([&] {
+    out.Name("kind").Text(kKinds[static_cast<size_t>(usability.obstacle)]);
+    out.Name("reason").TextOrNullIfEmpty(usability.reason);
+    out.Name("chain").Array([&] {
+      for (const Usability::Link& link : usability.chain) {
+        out.Object([&] {
+          out.Name("mv").Text(link.view);
+          out.Name("partition").TextOrNullIfEmpty(link.partition);
+        });
+      }
+    });
+  });
+}
+
 void WriteEpochs(Epochs epochs, Writer& out) {
   out.Name("refreshEpoch").Number(epochs.refresh_epoch);
   out.Name("latestEpoch").Number(epochs.latest_epoch);
@@ -57,7 +83,7 @@ void WriteCause(const std::optional<Cause>& cause, Writer& out) {
   });
 }
 
-void WriteView(const state::View& view, Writer& out) {
+void WriteView(const state::View& view, state::UsabilityGraph& graph, Writer& out) {
   out.Name("ivm").Bool(view.ivm);
   out.Name("taskHistory").Number(view.task_history);
   out.Name("state").Text(NameOf(view.state()));
@@ -65,10 +91,11 @@ void WriteView(const state::View& view, Writer& out) {
   out.Name("baseTables").Texts(view.base_tables);
   out.Name("excludedTables").Texts(view.excluded_tables);
   out.Name("syncWindow").Bool(view.sync_window);
+  WriteAttributes(view.attributes, out);
   out.Name("partitions").Object([&] {
     for (const auto& entry : view.partitions) {
       out.Name(entry.first).Object([&] {
-        WritePartition(Describe(entry.first, entry.second), out);
+        WritePartition(Describe(view, entry.first, entry.second, graph), out);
       });
     }
   });

@@ -1,10 +1,12 @@
 #include "base/errors.h"
 #include "base/text.h"
+#include "replay/admin/history.h"
 #include "tools/cli/commands/explain/explanations.h"
 #include "tools/cli/commands/explain/replayed.h"
 #include "tools/cli/render/operation_text.h"
 #include "tools/cli/render/phrases.h"
 #include "tools/cli/render/table.h"
+#include "tools/cli/stores.h"
 #include "tools/inspect/trace.h"
 #include "tools/json/write/view_writer.h"
 
@@ -29,12 +31,40 @@ std::string StandingText(const std::optional<PartitionStanding>& standing) {
   return text;
 }
 
-void WriteStanding(const std::optional<PartitionStanding>& standing, json::Writer& out) {
-  out.Maybe(standing, [&out](const PartitionStanding& known) {
+void WriteStanding(const std::optional<PartitionStanding>& standing, json::Writer& out,
+                   const Usability* usability = nullptr) {
+  out.Maybe(standing, [&](const PartitionStanding& known) {
     json::WriteEpochs(known.epochs, out);
     json::WriteCause(known.cause, out);
     out.Name("invalidation").TextOrNull(known.invalidation);
+    if (usability != nullptr) json::WriteUsability(*usability, out);
   });
+}
+
+// The whole chain, a link to a line, where other outputs leave out its middle.
+void PrintUsability(const Usability& usability, Output& out) {
+  if (usability.chain.size() <= 1)
+    return out.Print("it is {}usable\n", usability.usable() ? "" : "not ");
+  out.Print("it is not usable:\n");
+  const std::vector<Usability::Link>& chain = usability.chain;
+  for (size_t i = 1; i < chain.size(); ++i) {
+    out.Print("  {} reads {}\n", chain[i - 1].ToString(), chain[i].ToString());
+  }
+  out.Print("  {}\n", Usability{usability.obstacle, {chain.back()}, usability.reason}.ToString());
+}
+
+absl::StatusOr<std::vector<inspect::Renaming>> ReadRenamings(const std::string& directory) {
+  ASSIGN_OR_RETURN(const StorePlace store, LocateStore(directory));
+  std::vector<inspect::Renaming> renamings;
+  const auto note = [&renamings](const journal::Record& record, const schema::Checked& operation) {
+    for (const schema::Checked& step : operation.steps()) {
+      if (auto renaming = inspect::Renaming::In(record.index, step))
+        renamings.push_back(*std::move(renaming));
+    }
+  };
+  RETURN_IF_ERROR(
+      replay::History(journal::Disk(), store.directory, {}, {}, store.remote.get()).Read(note));
+  return renamings;
 }
 
 void PrintSteps(const std::vector<Step<std::optional<PartitionStanding>>>& steps, Output& out) {
@@ -56,7 +86,8 @@ void PrintSteps(const std::vector<Step<std::optional<PartitionStanding>>>& steps
 
 absl::Status ExplainPartition(const std::string& directory, const std::string& mv,
                               const std::string& partition, bool as_json, Output& out) {
-  inspect::PartitionTracer tracer(mv, partition);
+  ASSIGN_OR_RETURN(const std::vector<inspect::Renaming> renamings, ReadRenamings(directory));
+  inspect::PartitionTracer tracer(mv, partition, renamings);
   std::optional<PartitionStanding> first;
   std::vector<Step<std::optional<PartitionStanding>>> steps;
   const auto start = [&](const state::State& state) {
@@ -64,7 +95,8 @@ absl::Status ExplainPartition(const std::string& directory, const std::string& m
   };
   const auto step = [&](const journal::Record& record, const schema::Checked& operation,
                         const state::State& state) {
-    if (!tracer.Look(state)) return;
+    const bool renamed = tracer.Follow(record.index, operation);
+    if (!tracer.Look(state) && !(renamed && tracer.standing())) return;
     steps.push_back({record.index, record.time, operation.form->name, MembersText(operation),
                      tracer.standing()});
   };
@@ -77,11 +109,17 @@ absl::Status ExplainPartition(const std::string& directory, const std::string& m
     return Fail(Error::kNotFound, "{}; the history up to index {} has been trimmed",
                 MessageOf(unknown), replayed.earliest);
   }
+  Usability usability;
+  if (tracer.standing()) {
+    usability = state::UsabilityGraph(replayed.state)
+                    .Explain(**replayed.state.views.Find(tracer.mv()), partition);
+  }
   if (!as_json) {
     PrintTrimmed(replayed, StandingText(first), out);
     PrintSteps(steps, out);
     out.Print("now, at index {}: {}\n", replayed.state.index,
               Printable(StandingText(tracer.standing())));
+    if (tracer.standing()) PrintUsability(usability, out);
     return absl::OkStatus();
   }
   json::Writer writer(out);
@@ -92,7 +130,7 @@ absl::Status ExplainPartition(const std::string& directory, const std::string& m
     WriteStanding(first, writer.Name("earliest"));
     WriteSteps(steps, writer,
                [&](const auto& each) { WriteStanding(each.event, writer.Name("after")); });
-    WriteStanding(tracer.standing(), writer.Name("now"));
+    WriteStanding(tracer.standing(), writer.Name("now"), &usability);
   });
   return absl::OkStatus();
 }

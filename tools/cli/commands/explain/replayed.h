@@ -27,7 +27,8 @@ struct Replayed {
   state::State state;
 };
 
-// `start` sees the state where the history starts, and `step` the one after each operation.
+// `start` sees the state where the history starts, and `step` the one after each step of each
+// operation.
 absl::StatusOr<Replayed> ReplayAll(
     const std::string& directory, const std::function<void(const state::State&)>& start,
     const std::function<void(const journal::Record&, const schema::Checked&, const state::State&)>&

@@ -35,6 +35,7 @@ i:hover { outline: 2px solid var(--ink); }
 .c3 { background: #3773b8; } .c4 { background: #1c4c8c; }
 .d { border-radius: 50%; } .d.c0 { background: #ffb347; } .d.c1 { background: #fb8c2b; }
 .d.c2 { background: #ee6a14; } .d.c3 { background: #d1480c; } .d.c4 { background: #a82a08; }
+.u { background: #a8adb5; }
 .x { background: var(--bad); border-radius: 50%; } .u { background: #ffb347; }
 .o { outline: 2px solid #ff2fd0; z-index: 1; }
 .split { display: flex; flex-wrap: wrap; gap: 8px 28px; align-items: flex-start; }

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "state/state.h"
+#include "state/mv/usability.h"
 #include "tools/inspect/difference.h"
 #include "tools/output.h"
 
@@ -12,8 +12,12 @@ namespace epochal::cli::page {
 // A heat map with more cells than this draws them smaller.
 inline constexpr size_t kFewCells = 500;
 
+// Writes nothing if there are none.
+void WriteAttributes(const state::AttributeMap& attributes, Output& out);
+
 // WriteView and WriteTable write the content of a <details> element, with its <summary>.
-void WriteView(const state::View& view, const inspect::ViewDifference* difference, Output& out);
+void WriteView(const state::View& view, state::UsabilityGraph& graph,
+               const inspect::ViewDifference* difference, Output& out);
 
 // `budget` is how many more partitions the page can show in detail, at 256 cells each.
 void WriteTable(const std::string& name, const state::Table& table,

@@ -98,9 +98,10 @@ void WriteSegments(const state::Partition& partition, Output& out) {
         {Escaped(segment->name),
          segment->outgoing ? "outgoing" : std::string(json::NameOf(segment->state)),
          Count(segment->doc_count), Count(segment->valid.size()), empty ? "" : percent,
-         empty ? "" : fmt::format("<span class=bar><b style=\"width:{}\"></b></span>", percent)});
+         empty ? "" : fmt::format("<span class=bar><b style=\"width:{}\"></b></span>", percent),
+         Escaped(AttributesText(segment->attributes))});
   }
-  WriteTable({"segment", "state", ">docs", ">valid", ">share", ""}, rows,
+  WriteTable({"segment", "state", ">docs", ">valid", ">share", "", ""}, rows,
              segments.size() - rows.size(), out);
 }
 
@@ -123,9 +124,11 @@ void WritePart(const Part& part, Output& out) {
   if (part.partition == nullptr) return;
   const state::Partition& partition = *part.partition;
   out.Print(
-      "<p class=faint>{}, {} out of order, {} reverted, {} inconsistent</p>\n<div class=split>",
+      "<p class=faint>{}, {} out of order, {} reverted, {} inconsistent{}</p>\n<div class=split>",
       Count(partition.keys.size(), "key"), Count(partition.out_of_order), Count(partition.reverted),
-      Count(partition.inconsistent));
+      Count(partition.inconsistent),
+      partition.sealed_offset ? fmt::format("; sealed to offset {}", *partition.sealed_offset)
+                              : "");
   WriteDigest(part, out);
   out.Print("<div>");
   WriteSegments(partition, out);
@@ -153,6 +156,7 @@ void WriteTable(const std::string& name, const state::Table& table,
   if (difference != nullptr && !difference->reason.empty()) {
     out.Print("<p class=bad>Against B: {}</p>\n", Escaped(difference->reason));
   }
+  WriteAttributes(table.attributes, out);
   std::vector<Part> parts = PartsOf(table, difference);
   if (parts.size() > 1) WriteMap(parts, difference != nullptr, out);
   const auto urgency = [](const Part& part) {

@@ -12,7 +12,8 @@ namespace {
 
 constexpr int kShades = 5;
 
-void WriteHeatMap(const state::View& view, const inspect::ViewDifference* difference, Output& out) {
+void WriteHeatMap(const state::View& view, state::UsabilityGraph& graph,
+                  const inspect::ViewDifference* difference, Output& out) {
   if (view.partitions.empty()) return;
   uint64_t low = UINT64_MAX;
   uint64_t high = 0;
@@ -23,8 +24,9 @@ void WriteHeatMap(const state::View& view, const inspect::ViewDifference* differ
   out.Print("<h3>Partitions by epoch</h3><p class=faint>From {} to {}. Latest epoch {} ",
             Escaped(view.partitions.front().first), Escaped(view.partitions.back().first), low);
   for (int shade = 0; shade < kShades; ++shade) out.Print("<i class=c{}></i>", shade);
-  out.Print(R"( {}; dirty <i class="d c0"></i><i class="d c2"></i><i class="d c4"></i>{}</p>)",
-            high, difference == nullptr ? "" : R"(; differs in B <i class="c0 o"></i>)");
+  out.Print(R"( {}; dirty <i class="d c0"></i><i class="d c2"></i><i class="d c4"></i>)", high);
+  out.Print("; clean, but not usable <i class=u></i>{}</p>",
+            difference == nullptr ? "" : R"(; differs in B <i class="c0 o"></i>)");
   out.Print("\n<div class=\"map{}\">", view.partitions.size() > kFewCells ? " many" : "");
   for (const auto& [name, partition] : view.partitions) {
     const Epochs epochs = partition.epochs;
@@ -32,8 +34,13 @@ void WriteHeatMap(const state::View& view, const inspect::ViewDifference* differ
                          static_cast<double>(std::max<uint64_t>(high - low, 1));
     const bool differs =
         difference != nullptr && difference->partitions.contains(std::string(name));
-    out.Print("<i class=\"c{:.0f}{}{}\" title=\"{}: {}\"></i>\n", share * (kShades - 1),
-              epochs.dirty() ? " d" : "", differs ? " o" : "", Escaped(name), EpochsText(epochs));
+    const bool obstructed = !epochs.dirty() && !graph.IsUsable(view, name, partition);
+    out.Print("<i class=\"c{:.0f}{}{}\" title=\"{}: {}{}\"></i>\n", share * (kShades - 1),
+              epochs.dirty() ? " d"
+              : obstructed   ? " u"
+                             : "",
+              differs ? " o" : "", Escaped(name), EpochsText(epochs),
+              obstructed ? " (not usable)" : "");
   }
   out.Print("</div>\n");
 }
@@ -51,6 +58,18 @@ void WriteDirty(const state::View& view, size_t count, Output& out) {
   if (!rows.empty()) out.Print("<h3>Dirty partitions</h3>");
   WriteTable({"partition", ">refresh epoch", ">latest epoch", "cause"}, rows, count - rows.size(),
              out);
+}
+
+void WriteObstacles(const state::View& view, state::UsabilityGraph& graph, size_t count,
+                    Output& out) {
+  std::vector<Cells> rows;
+  for (const auto& [name, partition] : view.partitions) {
+    if (rows.size() == kRowsShown) break;
+    if (partition.epochs.dirty() || graph.IsUsable(view, name, partition)) continue;
+    rows.push_back({Escaped(name), Escaped(graph.ExplainBriefly(view, name))});
+  }
+  if (!rows.empty()) out.Print("<h3>Clean, but not usable</h3>");
+  WriteTable({"partition", "why"}, rows, count - rows.size(), out);
 }
 
 void WriteDiffering(const inspect::ViewDifference& difference, Output& out) {
@@ -93,12 +112,21 @@ void WriteTasks(const state::View& view, Output& out) {
 
 }  // namespace
 
-void WriteView(const state::View& view, const inspect::ViewDifference* difference, Output& out) {
-  const size_t dirty = inspect::FiguresOf(view).dirty.size();
-  out.Print("<summary><b>{}</b> <span class=faint>{}</span>{}{}{}{}</summary>\n",
+void WriteAttributes(const state::AttributeMap& attributes, Output& out) {
+  if (attributes.empty()) return;
+  out.Print("<p class=faint>Attributes: {}</p>\n", Escaped(AttributesText(attributes)));
+}
+
+void WriteView(const state::View& view, state::UsabilityGraph& graph,
+               const inspect::ViewDifference* difference, Output& out) {
+  const inspect::ViewFigures figures = inspect::FiguresOf(view, graph);
+  const size_t dirty = figures.dirty.size();
+  const size_t obstructed = figures.obstacle ? figures.unusable.size() - dirty : 0;
+  out.Print("<summary><b>{}</b> <span class=faint>{}</span>{}{}{}{}{}</summary>\n",
             Escaped(view.name),
             view.ivm ? Count(view.partitions.size(), "partition") : "not incrementally maintained",
             dirty > 0 ? Badge(Count(dirty) + " dirty", "warn") : "",
+            obstructed > 0 ? Badge(Count(obstructed) + " clean, but not usable", "warn") : "",
             view.detail ? Badge("schemaChange", "bad") : "",
             view.refresh ? Badge("refreshing", "good") : "",
             difference != nullptr ? Badge("differs", "bad") : "");
@@ -108,9 +136,11 @@ void WriteView(const state::View& view, const inspect::ViewDifference* differenc
     out.Print("<p>Refresh {} is running, with {} pending.</p>\n", Escaped(view.refresh->task),
               Count(view.refresh->pending.size(), "partition"));
   }
-  WriteHeatMap(view, difference, out);
+  WriteAttributes(view.attributes, out);
+  WriteHeatMap(view, graph, difference, out);
   if (difference != nullptr) WriteDiffering(*difference, out);
   WriteDirty(view, dirty, out);
+  if (obstructed > 0) WriteObstacles(view, graph, obstructed, out);
   WriteTasks(view, out);
 }
 
