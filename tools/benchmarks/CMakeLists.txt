@@ -9,9 +9,9 @@ target_link_libraries(epochal-bench PRIVATE epochal_benchmarks benchmark::benchm
 if(EPOCHAL_PEERS)
   pkg_check_modules(peers REQUIRED IMPORTED_TARGET rocksdb sqlite3)
   add_executable(epochal-peers
-  measures/baseline.cc measures/commit.cc measures/etcd.cc measures/operator.cc measures/replay.cc
-  measures/shape.cc measures/view.cc peers/epochal.cc peers/lmdb.cc peers/rocksdb.cc
-  peers/sqlite.cc peers_bench.cc sheet.cc)
+    measures/atomic.cc measures/baseline.cc measures/commit.cc measures/etcd.cc measures/operator.cc
+    measures/replay.cc measures/shape.cc measures/view.cc peers/epochal.cc peers/lmdb.cc
+    peers/rocksdb.cc peers/sqlite.cc peers_bench.cc sheet.cc)
   add_dependencies(epochal-peers epochal_cli)
   target_link_libraries(epochal-peers
     PRIVATE epochal_benchmarks epochal_servers CLI11::CLI11 PkgConfig::lmdb PkgConfig::peers)

@@ -23,7 +23,8 @@ int Main(int argc, char** argv) {
       {"passes", MeasurePasses},    {"refreshes", MeasureRefreshes},
       {"partial", MeasurePartial},  {"queries", MeasureQueries},
       {"diff", MeasureDiff},        {"fetch", MeasureFetch},
-      {"etcd", MeasureEtcd},        {"baseline", MeasureBaseline}};
+      {"etcd", MeasureEtcd},        {"atomics", MeasureAtomics},
+      {"baseline", MeasureBaseline}};
   std::vector<std::string> names;
   names.reserve(parts.size());
   for (const auto& part : parts) names.push_back(part.first);

@@ -97,9 +97,7 @@ class FlatTable {
 
 }  // namespace
 
-void WriteJournal(const Load& load, const std::string& directory) {
-  // Uses the lowest level that supports the load, so that an older build can replay it too.
-  const int level = load.partial || load.sealed > 0 ? 3 : 1;
+void WriteJournal(const Load& load, const std::string& directory, int level) {
   const auto store = Must(Store::Create(directory, {.level = level, .auto_checkpoint = false}));
   CreateTable table{kTable, load.string_values ? ComparisonType::kString : ComparisonType::kLong};
   if (load.partial) {
@@ -152,6 +150,13 @@ Replayed FillHashMap(std::string_view column, uint64_t keys) {
   Replayed replayed{watch.seconds(), {}, memory.peak_bytes()};
   for (const auto& [key, row] : map) replayed.contents.Add(key, row.value);
   return replayed;
+}
+
+Result ApplyInMemory(const schema::Encoded& operation, state::State& state) {
+  state::Prepared prepared;
+  uint64_t work = 0;
+  Must(state::Prepare(operation, state.key_seed, prepared));
+  return Must(state::Apply(prepared, state, work));
 }
 
 std::string EpochalBinary() {

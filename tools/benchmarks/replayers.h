@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "epochal/operations.h"
+#include "schema/wire.h"
 #include "state/state.h"
 #include "tools/benchmarks/load.h"
 
@@ -21,7 +22,7 @@ struct Replayed {
 };
 
 // Makes a store that holds the load in its journal, and has no image.
-void WriteJournal(const Load& load, const std::string& directory);
+void WriteJournal(const Load& load, const std::string& directory, int level = kNewestLevel);
 
 Replayed ReplayJournal(const std::string& directory);
 
@@ -32,6 +33,9 @@ Replayed FillFlatTable(std::string_view column, uint64_t keys);
 
 // absl::flat_hash_map<std::string, Row>, with room for `keys` from the start.
 Replayed FillHashMap(std::string_view column, uint64_t keys);
+
+// Checks and applies an operation that must be accepted, and stores it nowhere.
+Result ApplyInMemory(const schema::Encoded& operation, state::State& state);
 
 // The path of the `epochal` binary that was built beside this program.
 std::string EpochalBinary();

@@ -66,8 +66,10 @@ void CompareBuilds(Bench& bench, const std::string& what,
 
 void MeasureBaseline(Bench& bench) {
   if (bench.baseline.empty()) return;
+  const replay::Scratch journal(bench.directory);
+  WriteJournal(bench.load, journal.path(), /*level=*/1);  // Which every release can replay.
   CompareBuilds(bench, "Replay rate", [&](const std::string& binary) {
-    return SecondsOf({binary, "replay", bench.journal});
+    return SecondsOf({binary, "replay", journal.path()});
   });
   CompareBuilds(bench, "Rate of lone commits", [&](const std::string& binary) {
     return SecondsOfLoneCommits(binary, replay::Scratch(bench.directory).path());

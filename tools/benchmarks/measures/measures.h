@@ -34,6 +34,9 @@ void MeasurePartial(Bench& bench);
 void MeasureScale(Bench& bench);
 void MeasureOtherLoads(Bench& bench);
 
+// atomic.cc
+void MeasureAtomics(Bench& bench);
+
 // baseline.cc
 void MeasureBaseline(Bench& bench);
 

@@ -98,7 +98,6 @@ void MeasurePasses(Bench& bench) {
   const Scratch scratch(bench.directory);
   std::filesystem::copy(bench.journal, scratch.path(), std::filesystem::copy_options::recursive);
   const auto store = Must(Store::Open(scratch.path(), kNoImages));
-  Must(store->Commit(Upgrade{}));
   Must(store->Commit(AlterTable{.table = kTable, .deleted_keys_ttl = 1}));
   Must(store->Commit(StopConsuming{kTable, 0, kSegment}));
   const state::State state = Must(replay::Recover(journal::Disk(), bench.journal)).state;

@@ -70,20 +70,14 @@ struct Catalog {
   }
 };
 
-Result Apply(const schema::Encoded& operation, state::State& state) {
-  state::Prepared prepared;
-  uint64_t work = 0;
-  Must(state::Prepare(operation, state.key_seed, prepared));
-  return Must(state::Apply(prepared, state, work));
-}
-
 // The microseconds that a baseChange and a commitBatch of one partition take to check and apply.
 // There is no journal, because a sync would hide them.
 std::pair<double, double> ChangeAndPublish(const Catalog& catalog, state::State& state) {
   constexpr uint64_t kOperations = 1000;
   const std::string task = std::to_string(state.index);
   for (uint64_t view = 0; view < catalog.views; ++view) {
-    Apply(Must(schema::Encode(BeginRefresh{ViewName(view), task, Route::kComplete})), state);
+    ApplyInMemory(Must(schema::Encode(BeginRefresh{ViewName(view), task, Route::kComplete})),
+                  state);
   }
   std::vector<schema::Encoded> changes;
   std::vector<schema::Encoded> commits;
@@ -98,14 +92,73 @@ std::pair<double, double> ChangeAndPublish(const Catalog& catalog, state::State&
   }
   const Stopwatch changing;
   for (const schema::Encoded& change : changes) {
-    Require(std::get<BaseChanged>(Apply(change, state)).raised.size() == 1, "a change missed");
+    Require(std::get<BaseChanged>(ApplyInMemory(change, state)).raised.size() == 1,
+            "a change missed");
   }
   const double changed = changing.seconds();
   const Stopwatch publishing;
   for (const schema::Encoded& commit : commits) {
-    Require(std::get<BatchCommitted>(Apply(commit, state)).skipped.empty(), "a batch was skipped");
+    Require(std::get<BatchCommitted>(ApplyInMemory(commit, state)).skipped.empty(),
+            "a batch was skipped");
   }
   return {changed / kOperations * 1e6, publishing.seconds() / kOperations * 1e6};
+}
+
+// The microseconds that a merging sync of one partition takes to check and apply.
+double MergeOne(const Catalog& catalog, state::State& state) {
+  constexpr uint64_t kOperations = 1000;
+  std::vector<schema::Encoded> syncs;
+  for (uint64_t i = 0; i < kOperations; ++i) {
+    const uint64_t number = i * 7919 % (catalog.views * catalog.partitions);
+    const PartitionSources changed = {
+        {PartitionName(number % catalog.partitions), {{kTable, {fmt::format("new_{}", i)}}}}};
+    syncs.push_back(
+        Must(schema::Encode(SyncPartitions{ViewName(number / catalog.partitions), changed, true})));
+  }
+  const Stopwatch watch;
+  for (const schema::Encoded& sync : syncs) ApplyInMemory(sync, state);
+  return watch.seconds() / kOperations * 1e6;
+}
+
+// Three views, each built on the one before. A partition reads the one of its name beneath it.
+void AddStack(Store& store, const std::string& name, uint64_t partitions) {
+  std::string base = kTable;
+  for (const char* level : {" low", " middle", " top"}) {
+    SyncPartitions sync{.mv = name + level};
+    AlterPartitionStates clean{sync.mv, PartitionStates{}};
+    for (uint64_t i = 0; i < partitions; ++i) {
+      sync.partitions[PartitionName(i)] = {{base, {PartitionName(i)}}};
+      clean.partition_states->emplace(PartitionName(i), Epochs{1, 1});
+    }
+    const CreateMv create{.mv = sync.mv, .base_tables = {base}};
+    Must(store.CommitAll(std::vector<Operation>{create, sync, clean}).back());
+    base = sync.mv;
+  }
+}
+
+void MeasureUsability(Bench& bench) {
+  constexpr uint64_t kQuestions = 10'000;
+  const Scratch scratch(bench.directory);
+  const auto store = Must(Store::Open(scratch.path(), kNoImages));
+  const std::vector<std::pair<std::string, uint64_t>> stacks = {{"1,000 partitions", 1000},
+                                                                {"100,000", 100'000}};
+  for (const auto& [name, partitions] : stacks) AddStack(*store, name, partitions);
+  auto& one = bench.sheet.Add("`GetUsability` at the top of three views, µs");
+  auto& all = bench.sheet.Add("`GetView` there, µs for each partition");
+  for (int round = 0; round < bench.rounds; ++round) {
+    for (const auto& [name, partitions] : stacks) {
+      const std::string top = name + " top";
+      const Stopwatch asking;
+      for (uint64_t i = 0; i < kQuestions; ++i) {
+        Require(Must(store->GetUsability(top, PartitionName(i * 7919 % partitions))).usable(),
+                "a partition was not usable");
+      }
+      one[name].Add(asking.seconds() / kQuestions * 1e6);
+      const Stopwatch reading;
+      Must(store->GetView(top));
+      all[name].Add(reading.seconds() / static_cast<double>(partitions) * 1e6);
+    }
+  }
 }
 
 // Writes views of 36 monthly partitions. In all views, a month reads the same 30 daily sources.
@@ -168,6 +221,7 @@ void MeasureRefreshes(Bench& bench) {
   for (const auto& [name, catalog] : catalogs) catalog.Write(scratch / name);
   auto& change = bench.sheet.Add("A `baseChange` that raises one partition, µs");
   auto& publish = bench.sheet.Add("A `commitBatch` of one partition, µs");
+  auto& merge = bench.sheet.Add("A `syncPartitions` that merges one partition, µs");
   Series memory;
   for (int round = 0; round < bench.rounds; ++round) {
     memory.Add(ReplayJournal(scratch / many).peak_bytes / 1e6);
@@ -176,6 +230,7 @@ void MeasureRefreshes(Bench& bench) {
       const auto [changed, published] = ChangeAndPublish(catalog, state);
       change[name].Add(changed);
       publish[name].Add(published);
+      merge[name].Add(MergeOne(catalog, state));
     }
   }
   bench.sheet.AtMost(many + " with their sources, MB", memory, 250);
@@ -187,6 +242,7 @@ void MeasureRefreshes(Bench& bench) {
     restart["from an image"].Add(MillisecondsToOpen(scratch / many));
   }
   MeasureSharedSources(bench);
+  MeasureUsability(bench);
 }
 
 }  // namespace epochal::bench
