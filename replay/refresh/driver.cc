@@ -86,23 +86,26 @@ absl::StatusOr<RefreshDriver::HeldTables> RefreshDriver::HoldAndSync(Deadline de
   for (bool may_drop = false;; may_drop = true) {
     ASSIGN_OR_RETURN(HeldTables tables, HoldBaseTables(may_drop, deadline));
     if (plan_.index != 0) RETURN_IF_ERROR(CheckRunning());
-    ASSIGN_OR_RETURN(const bool synced, TrySync(tables));
-    if (synced) return tables;
+    ASSIGN_OR_RETURN(const Names to_drop, TrySync(tables));
+    if (to_drop.empty()) return tables;
+    tables.hold.reset();  // A batch's write may wait for a base change.
+    unwritten_.Exclude(to_drop);
   }
 }
 
 // A new capture covers every base change so far, so the list of sources must be just as recent.
-// Returns false, and does nothing, if the sync would drop partitions and `tables` forbids that.
-absl::StatusOr<bool> RefreshDriver::TrySync(const HeldTables& tables) {
+// Does nothing and returns the partitions to drop, if `tables` forbids that or a batch would write
+// one of them afterwards.
+absl::StatusOr<Names> RefreshDriver::TrySync(const HeldTables& tables) {
   const MutexLock lock(sync_mutex_);
   const uint64_t last_change = gates_->LastChange(tables.names);
-  if (synced_after_ == last_change) return true;
+  if (synced_after_ == last_change) return Names();
   ASSIGN_OR_RETURN(PartitionSources all, list_());
   ASSIGN_OR_RETURN(state::View view, CopyView());
   SyncPartitions sync = state::ChangesToAlign(view, all);
   view = {};  // Otherwise the commit would have to copy the parts that it changes.
   if (!sync.drop.empty()) {
-    if (!tables.may_drop) return false;
+    if (!tables.may_drop || unwritten_.Exclude(sync.drop, Deadline()) == nullptr) return sync.drop;
     RETURN_IF_ERROR(DropRows(sync.drop));
   }
   if (!sync.partitions.empty() || !sync.drop.empty()) {
@@ -113,7 +116,7 @@ absl::StatusOr<bool> RefreshDriver::TrySync(const HeldTables& tables) {
     RETURN_IF_ERROR(engine_.CommitTyped(sync).status());
   }
   synced_after_ = last_change;
-  return true;
+  return Names();
 }
 
 // The partitions are raised first and forgotten last. So after a failure or a crash nothing that
@@ -130,12 +133,14 @@ absl::StatusOr<BatchCommitted> RefreshDriver::RunBatch(const Names& partitions,
   // Another capture of the same partitions would make this batch publish an epoch it has not read.
   const NameLocks::Hold alone = partitions_.Exclude(partitions);
   const NameLocks::Hold no_successor = gates_->views().Share({mv_});
-  RETURN_IF_ERROR(Read(partitions, steps, rebuild));
+  ASSIGN_OR_RETURN(const NameLocks::Hold not_dropped, Read(partitions, steps, rebuild));
   if (steps.write) RETURN_IF_ERROR(steps.write());
   return rebuild ? CommitEpochs(partitions) : BatchCommitted{};
 }
 
-absl::Status RefreshDriver::Read(const Names& partitions, const BatchSteps& steps, bool rebuild) {
+// The hold keeps the partitions from being dropped.
+absl::StatusOr<NameLocks::Hold> RefreshDriver::Read(const Names& partitions,
+                                                    const BatchSteps& steps, bool rebuild) {
   ASSIGN_OR_RETURN(const HeldTables tables, HoldAndSync());
   if (rebuild) RETURN_IF_ERROR(engine_.CommitTyped(BeginBatch{mv_, task_, partitions}).status());
 
@@ -151,7 +156,8 @@ absl::Status RefreshDriver::Read(const Names& partitions, const BatchSteps& step
   }
   view = {};
   RETURN_IF_ERROR(Raise(clean, "rebuilds it unplanned"));
-  return steps.read ? steps.read(batch) : absl::OkStatus();
+  if (steps.read) RETURN_IF_ERROR(steps.read(batch));
+  return unwritten_.Share(partitions);
 }
 
 absl::StatusOr<BatchCommitted> RefreshDriver::CommitEpochs(const Names& partitions) {

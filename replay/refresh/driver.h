@@ -39,9 +39,10 @@ class RefreshDriver {
   absl::StatusOr<HeldTables> HoldAndSync(Deadline deadline = kNoDeadline);
   absl::StatusOr<state::View> CopyView();
   absl::Status CheckRunning();
-  absl::StatusOr<bool> TrySync(const HeldTables& tables);
+  absl::StatusOr<Names> TrySync(const HeldTables& tables);
   absl::Status DropRows(const Names& partitions);
-  absl::Status Read(const Names& partitions, const BatchSteps& steps, bool rebuild);
+  absl::StatusOr<NameLocks::Hold> Read(const Names& partitions, const BatchSteps& steps,
+                                       bool rebuild);
   absl::StatusOr<BatchCommitted> CommitEpochs(const Names& partitions);
   absl::Status Raise(const Names& partitions, std::string_view why);
 
@@ -54,6 +55,7 @@ class RefreshDriver {
   RefreshPlanned plan_;  // Its index is 0 until the refresh has begun.
   std::atomic<bool> finished_ = false;
   NameLocks partitions_;
+  NameLocks unwritten_;  // The partitions that a batch has read and has yet to write.
 
   Mutex sync_mutex_;  // Held during a sync, and so while the host lists its sources.
   std::optional<uint64_t> synced_after_

@@ -16,13 +16,13 @@ void Unite(Names& names, const Names& more) {
 
 struct Reach {
   Names tables;
-  bool moves_views = false;  // They are views, and a batch must not write under a name that moved.
+  bool are_views = false;  // Then no batch may write under a name that has moved or gone.
 };
 
 Reach ReachOf(const BaseChange& change) { return {{change.table}}; }
 Reach ReachOf(const RenameBaseTable& change) { return {{change.from, change.to}}; }
 Reach ReachOf(const DropTable& change) { return {{change.table}}; }
-Reach ReachOf(const SyncPartitions& change) { return {{change.mv}}; }
+Reach ReachOf(const SyncPartitions& change) { return {{change.mv}, true}; }
 Reach ReachOf(const DropMv& change) { return {{change.mv}, true}; }
 Reach ReachOf(const RenameMv& change) { return {{change.mv, change.to}, true}; }
 Reach ReachOf(const SwapMvs& change) { return {{change.mv, change.with}, true}; }
@@ -48,17 +48,17 @@ absl::StatusOr<BaseChangeGuard> RefreshGates::Change(Engine& engine,
                                                      std::span<const TableChange> changes,
                                                      Deadline deadline) {
   Names tables;
-  Names moved;
+  Names views;
   Atomic all;
   for (const TableChange& change : changes) {
     std::visit([&all](const auto& op) { all.operations.emplace_back(op); }, change);
     const Reach reach = std::visit([](const auto& op) { return ReachOf(op); }, change);
     tables.insert(tables.end(), reach.tables.begin(), reach.tables.end());
-    if (reach.moves_views) moved.insert(moved.end(), reach.tables.begin(), reach.tables.end());
+    if (reach.are_views) views.insert(views.end(), reach.tables.begin(), reach.tables.end());
   }
   Unite(tables, {});
   auto holds = std::make_shared<std::pair<NameLocks::Hold, NameLocks::Hold>>();
-  holds->first = views_.Exclude(moved, deadline);
+  holds->first = views_.Exclude(views, deadline);
   if (holds->first != nullptr) holds->second = tables_.Exclude(tables, deadline);
   if (holds->second == nullptr) return StillHeld("a refresh or another change", tables);
 

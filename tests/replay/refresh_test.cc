@@ -1,4 +1,5 @@
 // The guards of epochal/refresh.h. Each race is forced: a test goes on once the other thread waits.
+#include <atomic>
 #include <future>
 #include <thread>
 
@@ -298,8 +299,31 @@ TEST_F(Refresh, OnlyASyncThatDropsWaitsForTheReadsOfDependents) {
   EXPECT_EQ(View().partitions.size(), 2U);
 }
 
+TEST_F(Refresh, APartitionIsNotDroppedBeforeABatchHasWrittenIt) {
+  std::atomic<bool> written = false;
+  drop_ = [&written](const Names& /*partitions*/) {
+    EXPECT_TRUE(written);
+    return absl::OkStatus();
+  };
+  RunningRefresh refresh = Start("t1");
+  std::future<void> other_batch;
+  const auto write = [&] {
+    Truncate();
+    sources_.erase("p1");
+    other_batch = std::async(std::launch::async, [&] { Must(refresh.Rebuild({"p2"}, {})); });
+    EXPECT_EQ(other_batch.wait_for(std::chrono::milliseconds(100)), std::future_status::timeout);
+    Truncate();  // The other batch holds no table while it waits.
+    written = true;
+    return absl::OkStatus();
+  };
+  Must(refresh.Rebuild({"p1"}, {.write = write}));
+  other_batch.get();
+  EXPECT_EQ(View().partitions.size(), 1U);
+}
+
 TEST_F(Refresh, AViewIsNotMovedWhileADependentReadsItOrABatchWritesIt) {
-  const std::vector<TableChange> moves = {DropMv{"v"}, RenameMv{"v", "x"}, SwapMvs{"w", "v"}};
+  const std::vector<TableChange> moves = {DropMv{"v"}, RenameMv{"v", "x"}, SyncPartitions{"v"},
+                                          SwapMvs{"w", "v"}};
   const auto expect_timeouts = [&] {
     for (const TableChange& move : moves) {
       EXPECT_EQ(ErrorOf(gates_->Change(*engine_, {&move, 1}, Deadline()).status()),

@@ -99,6 +99,15 @@ void RawChannel(Json& view, const Json& op) {
   if (op["task"]["status"] == "success") view["detail"] = nullptr;
 }
 
+bool GainsInView(const Json& views, const std::string& mv, const Json& before, const Json& after) {
+  bool gained = false;
+  for (const auto& table : after.items()) {
+    if (!ModelViews::IsBaseView(views, mv, table.key())) continue;
+    for (const Json& name : table.value()) gained |= !SetOf(before, table.key()).contains(name);
+  }
+  return gained;
+}
+
 void Sync(Json& views, const Json& op, uint64_t index, int level) {
   Json& view = views[op["mv"].get<std::string>()];
   Demand(view["ivm"], "refused");
@@ -113,17 +122,10 @@ void Sync(Json& views, const Json& op, uint64_t index, int level) {
       if (SetOf(view, "excludedTables").contains(old.key())) continue;
       for (const Json& name : old.value()) lost |= !SetOf(entry.value(), old.key()).contains(name);
     }
-    bool gained = false;
-    for (const auto& table : entry.value().items()) {
-      if (level < 4 || !ModelViews::IsBaseView(views, op["mv"], table.key())) continue;
-      for (const Json& name : table.value())
-        gained |= !SetOf(partition["sources"], table.key()).contains(name);
-    }
-    if (!known || lost || gained) {
-      Raise(partition, index,
-            !known ? "new partition"
-            : lost ? "lost a source"
-                   : "gained a source");
+    if (!known || lost) {
+      Raise(partition, index, known ? "lost a source" : "new partition");
+    } else if (level >= 4 && GainsInView(views, op["mv"], partition["sources"], entry.value())) {
+      Raise(partition, index, "gained a source");
     }
     partition["sources"].clear();
     for (const auto& table : entry.value().items()) {
@@ -200,7 +202,7 @@ void Rename(Json& view, const std::string& from, const std::string& to) {
     if (sources.contains(from)) sources[to] = Json(sources[from]);
     sources.erase(from);
   }
-  if (!view["ivm"]) Invalidate(view, from + " was renamed to " + to);
+  if (!view["ivm"]) Invalidate(view, fmt::format("{} was renamed to {}", from, to));
 }
 
 bool Reads(const Json& view, const std::string& table) {
@@ -214,7 +216,7 @@ void RenameBaseTable(Json& views, const std::string& from, const std::string& to
     };
     const bool misled = level >= 4 && Reads(entry.value(), from) && (other(from) || other(to));
     Rename(entry.value(), from, to);
-    if (misled) Invalidate(entry.value(), from + " was renamed to " + to);
+    if (misled) Invalidate(entry.value(), fmt::format("{} was renamed to {}", from, to));
   }
 }
 
@@ -223,7 +225,7 @@ void RenameMv(Json& views, const std::string& from, const std::string& to) {
   Json renamed = views[from];
   views.erase(from);
   for (Json& view : views) {
-    if (Reads(view, to)) Invalidate(view, from + " was renamed to " + to);
+    if (Reads(view, to)) Invalidate(view, fmt::format("{} was renamed to {}", from, to));
     Rename(view, from, to);
   }
   EndRefresh(renamed, {{"status", "cancelled"}});
@@ -237,7 +239,7 @@ void SwapMvs(Json& views, const std::string& first, const std::string& second) {
     if (swapped) EndRefresh(entry.value(), {{"status", "cancelled"}});
     if (!Reads(entry.value(), first) && !Reads(entry.value(), second)) continue;
     Demand(!swapped, "refused");
-    Invalidate(entry.value(), first + " was swapped with " + second);
+    Invalidate(entry.value(), fmt::format("{} was swapped with {}", first, second));
   }
   std::swap(views[first], views[second]);
 }

@@ -168,5 +168,21 @@ TEST(DiffPages, OnlyThoseOfTheBucketThatDiffersAreRead) {
   EXPECT_GT(fetched, 50);
 }
 
+TEST_F(Diff, TheSameSealedSegmentsAreComparedWhereverEachThinksTheyEnd) {
+  Create();
+  const auto load = [](const std::string& segment, int value, const std::string& more) {
+    return fmt::format(
+        R"({{"op":"addSegment","table":"t","segment":"{}","records":[{{"key":"k","value":{}}}]{}}})",
+        segment, value, more);
+  };
+  Fill(a, {load("s0", 1, R"(,"endOffset":5)")});
+  Fill(b, {load("s0", 1, R"(,"endOffset":1)")});
+  JsonOf({"diff", a, b}, 0);
+  Fill(a, {load("s1", 2, R"(,"endOffset":9)")});
+  JsonOf({"diff", a, b}, 6);  // B lags.
+  Fill(b, {load("s1", 3, "")});
+  JsonOf({"diff", a, b}, 1);
+}
+
 }  // namespace
 }  // namespace epochal::test

@@ -87,6 +87,15 @@ ViewDifference CompareViews(const state::View& a, const state::View& b,
   return difference;
 }
 
+// Such replicas must agree, whether or not each was told where its segments end in the stream.
+bool SameAndSealed(const state::Segments& a, const state::Segments& b) {
+  bool same = a.mutable_ids().empty() && b.mutable_ids().empty();
+  ForEachInEither(a.by_name(), b.by_name(), [&same](auto& /*name*/, auto* in_a, auto* in_b) {
+    same = same && in_a != nullptr && in_b != nullptr;
+  });
+  return same;
+}
+
 std::string Standing(const Partition& partition) {
   if (partition.segments.loading()) return "is loading a segment";
   const std::optional<uint64_t> offset = ResumeOffset(partition);
@@ -146,10 +155,11 @@ class Comparer {
     const Partition& a = *pair[0];
     const Partition& b = *pair[1];
     const bool digests = a.keeps_digest && b.keeps_digest && !scope_.placement;
-    const bool apart = ResumeOffset(a) && ResumeOffset(b) && ResumeOffset(a) != ResumeOffset(b);
+    const bool in_step =
+        ResumeOffset(a) == ResumeOffset(b) || SameAndSealed(a.segments, b.segments);
+    const bool apart = !in_step && ResumeOffset(a) && ResumeOffset(b);
     // A side that does not consume may be anywhere, so only an agreement means something.
-    const bool unsure =
-        ResumeOffset(a) != ResumeOffset(b) || a.segments.loading() || b.segments.loading();
+    const bool unsure = !in_step || a.segments.loading() || b.segments.loading();
     if (!apart && digests && *a.digest == *b.digest) return absl::OkStatus();
     if (!apart && !(unsure && digests)) {
       Buckets buckets = digests ? DifferingBuckets(*a.digest, *b.digest) : Buckets();

@@ -26,8 +26,7 @@ using TableChange =
     std::variant<BaseChange, RenameBaseTable, DropTable, DropMv, RenameMv, SwapMvs, SyncPartitions>;
 
 // Held from the commit of changes to base tables until the host has made them visible. Meanwhile no
-// refresh syncs, captures or reads those tables, and none writes a view that is dropped, renamed or
-// swapped.
+// refresh syncs, captures or reads those tables, and none writes a view that is among them.
 //
 // The guard is a lock. A thread that holds one must not take another, nor start or advance a
 // refresh: name all the changes in one call.
@@ -51,12 +50,13 @@ class BaseChangeGuard {
 using ListSources = std::function<absl::StatusOr<PartitionSources>()>;
 
 // Deletes the rows of partitions that ListSources no longer names. No refresh of a view that is
-// built on this one reads meanwhile. After a failure or a crash it is called again, so a partition
-// that is already gone must be no error. It must not change a base table.
+// built on this one reads meanwhile, and no batch writes them afterwards. After a failure or a
+// crash it is called again, so a partition that is already gone must be no error. It must not
+// change a base table.
 using DropPartitions = std::function<absl::Status(const Names& partitions)>;
 
 // The host's work on a batch of partitions. Neither function may start or advance a refresh, or
-// drop, rename or swap a view, and `read` must not change a base table.
+// take a guard for a change to a view, and `read` must not change a base table.
 struct BatchSteps {
   // Reads these sources and no others, or pins their current version. Base changes wait meanwhile.
   // A partition that the view no longer has is left out.
