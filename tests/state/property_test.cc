@@ -27,6 +27,8 @@ void CheckProperty(const std::function<void(const Lines&)>& property) {
     if (const uint64_t choice = *seed_of_operation % 8; choice != 0) {
       for (const std::string& line : UpgradingOperations(choice < 3 ? 3 : kNewestLevel))
         lines.push_back(line);
+      // A view can be swapped only with one that it is not stacked with.
+      if (choice % 2 == 0) lines.emplace_back(R"({"op":"createMv","mv":"v2","baseTables":["b"]})");
     }
     state::State state;
     for (const std::string& line : lines) Must(ApplyLine(line, state));
@@ -39,7 +41,7 @@ void CheckProperty(const std::function<void(const Lines&)>& property) {
   for (const uint64_t seed : Seeds(1)) {
     rc::detail::TestParams parameters;
     parameters.seed = seed;
-    parameters.maxSuccess = kSanitized ? 20 : 120;
+    parameters.maxSuccess = kSanitized ? 150 : 400;
     parameters.maxSize = 300;
     const auto result = rc::detail::checkTestable(run, rc::detail::TestMetadata(), parameters);
     std::ostringstream report;
@@ -66,7 +68,9 @@ TEST(Property, AnswersAndDumpsAreThoseOfThePlainModel) {
     dump.erase("stateHash");
     RC_ASSERT(Json::diff(model.Dump(), dump).dump() == "[]");
   });
-  EXPECT_EQ(accepted.size(), schema::OperationForms().size()) << "the generator lacks an operation";
+  for (const schema::OperationForm& form : schema::OperationForms()) {
+    EXPECT_TRUE(accepted.contains(std::string(form.name))) << "the generator lacks " << form.name;
+  }
   EXPECT_EQ(errors, (std::set<std::string>{"exists", "invalid", "level", "notFound", "refused",
                                            "stale", "tableFailed"}));
 }
