@@ -18,9 +18,6 @@ void SetNames(const Names& names, Builder out, Init init) {
   FillNames((out.*init)(sorted.size()), sorted);
 }
 
-// Copies `attributes` into a new list, which must have one element for each.
-void FillAttributes(capnp::List<wire::Attribute>::Builder list, const Attributes& attributes);
-
 // store_setters.cc
 void Set(const Upgrade& op, Root root);
 void Set(const Atomic& op, Root root);

@@ -5,15 +5,6 @@
 
 namespace epochal::schema {
 
-void FillAttributes(capnp::List<wire::Attribute>::Builder list, const Attributes& attributes) {
-  unsigned at = 0;
-  for (const auto& [name, text] : attributes) {
-    auto entry = list[at++];
-    entry.setName(TextOf(name));
-    if (!text.empty()) entry.setValue(TextOf(text));
-  }
-}
-
 void Set(const Upgrade& op, Root root) { root.initUpgrade().setLevel(std::max(op.level, 0)); }
 
 void Set(const Atomic& op, Root root) {

@@ -11,6 +11,13 @@ void SortNames(std::vector<std::string_view>& names) {
   names.erase(std::unique(names.begin(), names.end()), names.end());
 }
 
+std::vector<std::string_view> ViewsOf(NameList::Reader list) {
+  std::vector<std::string_view> names;
+  names.reserve(list.size());
+  for (const auto name : list) names.push_back(ViewOf(name));
+  return names;
+}
+
 void SetNumeric(std::variant<int64_t, double> number, wire::Numeric::Builder out) {
   if (const double* real = std::get_if<double>(&number)) {
     out.setType(wire::ComparisonType::DOUBLE);

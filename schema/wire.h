@@ -82,6 +82,22 @@ void FillNames(NameList::Builder list, const Range& names) {
   for (const std::string_view name : names) CopyText(name, list.init(at++, name.size()));
 }
 
+// The names in a list, which they point into.
+std::vector<std::string_view> ViewsOf(NameList::Reader list);
+
+// Copies a map of names to texts into a new list, which must have one element for each.
+template <typename Map>
+void FillAttributes(capnp::List<wire::Attribute>::Builder list, const Map& attributes) {
+  unsigned at = 0;
+  for (const auto& attribute : attributes) {
+    const std::string_view name = attribute.first;
+    const std::string_view text = attribute.second;
+    auto entry = list[at++];
+    CopyText(name, entry.initName(name.size()));
+    if (!text.empty()) CopyText(text, entry.initValue(text.size()));
+  }
+}
+
 void SetNumeric(std::variant<int64_t, double> number, wire::Numeric::Builder out);
 
 // What a createTable without the member `parallel` means.

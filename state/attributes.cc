@@ -19,15 +19,6 @@ AttributeMap WithAttributes(StoredAttributes::Reader stored, AttributeMap attrib
   return attributes;
 }
 
-void StoreAttributes(const AttributeMap& attributes, StoredAttributes::Builder out) {
-  unsigned at = 0;
-  for (const auto& [name, text] : attributes) {
-    auto entry = out[at++];
-    schema::CopyText(name, entry.initName(name.text().size()));
-    if (!text.empty()) schema::CopyText(text, entry.initValue(text.text().size()));
-  }
-}
-
 Attributes CopyOf(const AttributeMap& attributes) {
   Attributes copy;
   for (const auto& [name, text] : attributes)

@@ -22,9 +22,6 @@ absl::Status CheckAttributeCount(size_t count);
 // Sets each of `stored` in `attributes`, and returns the result.
 AttributeMap WithAttributes(StoredAttributes::Reader stored, AttributeMap attributes = {});
 
-// `out` must have an element for each attribute.
-void StoreAttributes(const AttributeMap& attributes, StoredAttributes::Builder out);
-
 Attributes CopyOf(const AttributeMap& attributes);
 
 }  // namespace epochal::state

@@ -34,7 +34,8 @@ class Saver {
 // Stores nothing for an owner without attributes, so that its bytes are those of earlier levels.
 template <typename Builder>
 void SaveAttributes(const AttributeMap& attributes, Builder out) {
-  if (!attributes.empty()) StoreAttributes(attributes, out.initAttributes(attributes.size()));
+  if (!attributes.empty())
+    schema::FillAttributes(out.initAttributes(attributes.size()), attributes);
 }
 
 // Yields the next of the values that follow an entry. Throws if there is none.

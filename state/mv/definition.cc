@@ -29,9 +29,7 @@ absl::Status CheckExclusions(const std::vector<Name>& base_tables, schema::NameL
 
 Outcome Handle(wire::CreateMv::Reader op, Context& context) {
   const std::string_view name = ViewOf(op.getMv());
-  if (context.state.views.Find(name) != nullptr) {
-    return Fail(Error::kExists, "view {} exists already", Quote(name));
-  }
+  RETURN_IF_ERROR(CheckViewIsNew(context.state, name));
   std::vector<Name> base_tables = NamesOf(op.getBaseTables());
   RETURN_IF_ERROR(CheckExclusions(base_tables, op.getExcludedTables()));
 

@@ -144,10 +144,8 @@ void TellOfDroppedTable(std::string_view table, Context& context) {
 
 Outcome Handle(wire::BaseChange::Reader op, Context& context) {
   constexpr std::array kEvents = {"drop", "truncate", "replace", "recover", "schema change"};
-  Change change{
-      ViewOf(op.getTable()), op.getKind(), {}, kEvents[static_cast<size_t>(op.getKind())]};
-  change.partitions.reserve(op.getPartitions().size());
-  for (const auto name : op.getPartitions()) change.partitions.push_back(ViewOf(name));
+  const Change change{ViewOf(op.getTable()), op.getKind(), schema::ViewsOf(op.getPartitions()),
+                      kEvents[static_cast<size_t>(op.getKind())]};
   return Propagation(change, context).Run();
 }
 

@@ -31,6 +31,11 @@ absl::Status CheckPartitionsExist(const View& view, schema::NameList::Reader nam
   return absl::OkStatus();
 }
 
+absl::Status CheckViewIsNew(const State& state, std::string_view name) {
+  if (state.views.Find(name) == nullptr) return absl::OkStatus();
+  return Fail(Error::kExists, "view {} exists already", Quote(name));
+}
+
 absl::Status CheckTaskIsNew(const View& view, std::string_view id) {
   const bool running = view.refresh && view.refresh->task == id;
   if (!running && !view.history.Has(id)) return absl::OkStatus();

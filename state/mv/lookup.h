@@ -13,6 +13,7 @@ absl::StatusOr<View*> MutableView(capnp::Text::Reader name, State& state);
 absl::StatusOr<View*> MutableIvmView(capnp::Text::Reader name, State& state);
 
 absl::Status CheckPartitionsExist(const View& view, schema::NameList::Reader names);
+absl::Status CheckViewIsNew(const State& state, std::string_view name);
 absl::Status CheckTaskIsNew(const View& view, std::string_view id);
 
 absl::Status NoBaseTable(const std::vector<Name>& base_tables, std::string_view name);

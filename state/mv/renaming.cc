@@ -93,12 +93,13 @@ Outcome Handle(wire::RenameBaseTable::Reader op, Context& context) {
   const Name to(ViewOf(op.getTo()));
   const State& state = context.state;
   // A name that is another view's before or after the change means other rows than it did.
-  std::vector<Name> misled = state.dependents.ViewsOn(from);
+  std::vector<Name> misled;
+  if (state.level >= 4) misled = state.dependents.ViewsOn(from);
   std::erase_if(misled, [&](const Name& view) {
     const auto is_other_view = [&](const Name& name) {
       return name != view && state.views.Find(name.text()) != nullptr;
     };
-    return state.level < 4 || !(is_other_view(from) || is_other_view(to));
+    return !is_other_view(from) && !is_other_view(to);
   });
   RETURN_IF_ERROR(RenameInViews(from, to, Name(), context));
   InvalidateAll(misled, WasRenamed(from, to), context);
@@ -110,9 +111,7 @@ Outcome Handle(wire::RenameMv::Reader op, Context& context) {
   const Name to(ViewOf(op.getTo()));
   State& state = context.state;
   RETURN_IF_ERROR(FindView(state, from).status());
-  if (state.views.Find(to.text()) != nullptr) {
-    return Fail(Error::kExists, "view {} exists already", Quote(to));
-  }
+  RETURN_IF_ERROR(CheckViewIsNew(state, to));
   const std::vector<Name> misled = ViewsOn(to, /*spared=*/from, state);
   RETURN_IF_ERROR(RenameInViews(from, to, /*spared=*/from, context));
   InvalidateAll(misled, WasRenamed(from, to), context);

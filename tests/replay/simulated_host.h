@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <iostream>
 #include <map>
 #include <string>
 
@@ -14,6 +15,17 @@ namespace epochal::test {
 
 // How often each kind of event came about.
 using Tally = std::map<std::string, uint64_t>;
+
+// Whether `simulate(seed)` finds something wrong for a seed from 1 to `seeds`. Prints the first.
+inline bool SomeSeedFails(uint64_t seeds, const std::function<std::string(uint64_t)>& simulate) {
+  for (uint64_t seed = 1; seed <= seeds; ++seed) {
+    const std::string wrong = simulate(seed);
+    if (wrong.empty()) continue;
+    std::cout << "seed " << seed << ": " << wrong << "\n";
+    return true;
+  }
+  return false;
+}
 
 // Steps that run in order, with others' steps between them.
 struct Activity {

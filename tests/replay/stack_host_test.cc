@@ -37,13 +37,11 @@ class StackHostLapse : public testing::TestWithParam<std::pair<const char*, Stac
 
 TEST_P(StackHostLapse, LeavesWrongRowsInAUsablePartition) {
   Tally tally;
-  for (uint64_t seed = 1; seed <= 300; ++seed) {
+  const auto simulate = [&](uint64_t seed) {
     const std::string wrong = SimulateStackHost(seed, GetParam().second, tally);
-    if (wrong.find("is usable and wrong") == std::string::npos) continue;
-    std::cout << "seed " << seed << ": " << wrong << "\n";
-    return;
-  }
-  FAIL() << "the simulation does not notice it";
+    return wrong.find("is usable and wrong") == std::string::npos ? "" : wrong;
+  };
+  EXPECT_TRUE(SomeSeedFails(300, simulate)) << "the simulation does not notice it";
 }
 
 INSTANTIATE_TEST_SUITE_P(

@@ -58,13 +58,10 @@ class ViewHostLapse : public testing::TestWithParam<std::pair<const char*, Lapse
 
 TEST_P(ViewHostLapse, LeavesWrongRowsInACleanPartition) {
   Tally tally;
-  for (uint64_t seed = 1; seed <= 1000; ++seed) {
-    const std::string wrong = SimulateViewHost(seed, GetParam().second, tally);
-    if (wrong.empty()) continue;
-    std::cout << "seed " << seed << ": " << wrong << "\n";
-    return;
-  }
-  FAIL() << "the simulation does not notice it";
+  const auto simulate = [&](uint64_t seed) {
+    return SimulateViewHost(seed, GetParam().second, tally);
+  };
+  EXPECT_TRUE(SomeSeedFails(1000, simulate)) << "the simulation does not notice it";
 }
 
 INSTANTIATE_TEST_SUITE_P(

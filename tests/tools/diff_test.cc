@@ -14,9 +14,10 @@ using testing::HasSubstr;
 
 const std::string kSnapshot = R"({"op":"takeSnapshot","table":"t"})";
 
-std::string Load(const std::string& segment, const std::string& records) {
-  return fmt::format(R"({{"op":"addSegment","table":"t","segment":"{}","records":[{}]}})", segment,
-                     records);
+std::string Load(const std::string& segment, const std::string& records,
+                 const std::string& more = "") {
+  return fmt::format(R"({{"op":"addSegment","table":"t","segment":"{}","records":[{}]{}}})",
+                     segment, records, more);
 }
 
 std::string Consume(const std::string& key, int value) {
@@ -170,17 +171,12 @@ TEST(DiffPages, OnlyThoseOfTheBucketThatDiffersAreRead) {
 
 TEST_F(Diff, TheSameSealedSegmentsAreComparedWhereverEachThinksTheyEnd) {
   Create();
-  const auto load = [](const std::string& segment, int value, const std::string& more) {
-    return fmt::format(
-        R"({{"op":"addSegment","table":"t","segment":"{}","records":[{{"key":"k","value":{}}}]{}}})",
-        segment, value, more);
-  };
-  Fill(a, {load("s0", 1, R"(,"endOffset":5)")});
-  Fill(b, {load("s0", 1, R"(,"endOffset":1)")});
+  Fill(a, {Load("s0", R"({"key":"k","value":1})", R"(,"endOffset":5)")});
+  Fill(b, {Load("s0", R"({"key":"k","value":1})", R"(,"endOffset":1)")});
   JsonOf({"diff", a, b}, 0);
-  Fill(a, {load("s1", 2, R"(,"endOffset":9)")});
+  Fill(a, {Load("s1", R"({"key":"k","value":2})", R"(,"endOffset":9)")});
   JsonOf({"diff", a, b}, 6);  // B lags.
-  Fill(b, {load("s1", 3, "")});
+  Fill(b, {Load("s1", R"({"key":"k","value":3})")});
   JsonOf({"diff", a, b}, 1);
 }
 

@@ -247,10 +247,7 @@ uint64_t Highest(uint64_t bits, const schema::RecordBatch& records) {
 
 template <typename Load>
 YieldsTo YieldsToIn(Load op) {
-  if (!op.hasYieldsTo()) return std::nullopt;
-  std::vector<std::string_view> names;
-  for (const auto name : op.getYieldsTo()) names.push_back(schema::ViewOf(name));
-  return names;
+  return op.hasYieldsTo() ? YieldsTo(schema::ViewsOf(op.getYieldsTo())) : std::nullopt;
 }
 
 }  // namespace
