@@ -1,7 +1,7 @@
 add_library(epochal_journal STATIC
   checksum.cc format.cc group_commit.cc io/directory_lock.cc io/disk.cc io/file.cc
   io/file_system.cc io/timers.cc local/listing.cc local/mark.cc local/reader.cc local/verdicts.cc
-  local/writer.cc stop_signal.cc)
+  local/writer.cc run.cc stop_signal.cc)
 epochal_expose_folder(epochal_journal)
 target_link_libraries(epochal_journal
   PUBLIC epochal_base

@@ -23,6 +23,29 @@ uint64_t HeaderChecksum(const FrameHeader& header, const FramePlace& place) {
   return Checksum(BytesOf(header).substr(sizeof(header.checksum)), Checksum(BytesOf(place)));
 }
 
+// An entry is a word with its size and its tag, and then its bytes. A record's tag is the offset of
+// its head, or 0.
+struct FrameEntry {
+  std::string_view bytes;
+  uint32_t tag;
+};
+constexpr uint32_t kHeadTag = UINT32_MAX;
+
+std::optional<FrameEntry> EntryAt(std::string_view frame, size_t offset) {
+  if (offset + kWord > frame.size()) return std::nullopt;
+  const auto size = Load<uint32_t>(frame.data() + offset);
+  if (size > frame.size() - offset - kWord) return std::nullopt;
+  return FrameEntry{{frame.data() + offset + kWord, size},
+                    Load<uint32_t>(frame.data() + offset + sizeof(size))};
+}
+
+std::optional<std::string_view> HeadAt(std::string_view frame, size_t offset) {
+  if (offset < sizeof(FrameHeader) || offset % kWord != 0) return std::nullopt;
+  const std::optional<FrameEntry> entry = EntryAt(frame, offset);
+  if (!entry || entry->tag != kHeadTag || entry->bytes.empty()) return std::nullopt;
+  return entry->bytes;
+}
+
 }  // namespace
 
 std::string SealBlock(const Magic& magic, std::string_view content) {
@@ -64,25 +87,28 @@ std::optional<FrameHeader> ParseFrameHeader(std::string_view bytes, const FrameP
   const bool sized = header.bytes >= kBlockBytes && header.bytes <= kMaxFrameBytes &&
                      header.bytes % kBlockBytes == 0 && header.records > 0;
   // Another version may have other size rules. Return its header so the caller reports the version.
-  return sized || header.version != kFormatVersion ? std::optional(header) : std::nullopt;
+  return sized || !header.has_known_version() ? std::optional(header) : std::nullopt;
 }
 
 bool ParseFrameBody(const FrameHeader& header, std::string_view frame,
                     std::vector<Record>& records) {
   if (frame.size() != header.bytes) return false;
-  std::string_view body = frame.substr(sizeof(FrameHeader));
-  if (header.body_checksum != Checksum(body)) return false;
+  if (header.body_checksum != Checksum(frame.substr(sizeof(FrameHeader)))) return false;
   const size_t before = records.size();
-  for (uint64_t i = 1; i <= header.records; ++i) {
-    if (body.size() < kWord || Load<uint64_t>(body.data()) > body.size() - kWord) {
-      records.resize(before);
-      return false;
+  size_t offset = sizeof(FrameHeader);
+  for (uint64_t index = header.previous.index; index != header.end().index;) {
+    const std::optional<FrameEntry> entry = EntryAt(frame, offset);
+    if (!entry || (entry->tag != 0 && header.version != kHeadsVersion)) break;
+    if (entry->tag != kHeadTag) {
+      const std::optional<std::string_view> head = HeadAt(frame.substr(0, offset), entry->tag);
+      if (!head && entry->tag != 0) break;
+      records.push_back({++index, header.time, entry->bytes, head.value_or("")});
     }
-    const auto size = Load<uint64_t>(body.data());
-    records.push_back({header.previous.index + i, header.time, body.substr(kWord, size)});
-    body.remove_prefix(kWord + RoundUp(size, kWord));
+    offset += FrameBuilder::SizeOf(entry->bytes.size());
   }
-  return true;
+  if (records.size() == before + header.records) return true;
+  records.resize(before);
+  return false;
 }
 
 int64_t Now() {
@@ -90,30 +116,48 @@ int64_t Now() {
   return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
 }
 
-uint64_t FrameBuilder::SpaceFor(size_t record_bytes) {
-  return RoundUp(sizeof(FrameHeader) + kWord + record_bytes, kBlockBytes);
+void FrameBuilder::Add(std::string_view record, Head* head) {
+  AddEntry(record, head == nullptr ? 0 : Place(*head));
+  ++records_;
 }
 
-void FrameBuilder::Add(std::string_view record) {
-  const size_t start = records_ == 0 ? sizeof(FrameHeader) : buffer_.size();
-  buffer_.Resize(start + kWord + RoundUp(record.size(), kWord));
-  const uint64_t size = record.size();
+void FrameBuilder::MakeRoom(uint64_t entry_bytes) {
+  const size_t size = buffer_.size();
+  if (size + sizeof(FrameHeader) + entry_bytes <= buffer_.capacity()) return;
+  buffer_.Resize(size + sizeof(FrameHeader) + entry_bytes);
+  buffer_.Resize(size);
+}
+
+uint32_t FrameBuilder::Place(Head& head) {
+  if (HeadAt(buffer_.view(), head.hint) != head.bytes) head.hint = AddEntry(head.bytes, kHeadTag);
+  has_heads_ = true;
+  return head.hint;
+}
+
+uint32_t FrameBuilder::AddEntry(std::string_view bytes, uint32_t tag) {
+  const size_t start = std::max(buffer_.size(), sizeof(FrameHeader));
+  buffer_.Resize(start + SizeOf(bytes.size()));
+  const uint64_t word = uint64_t{tag} << 32 | bytes.size();
   std::memset(buffer_.data() + buffer_.size() - kWord, 0, kWord);
-  std::memcpy(buffer_.data() + start, &size, kWord);
-  record.copy(buffer_.data() + start + kWord, size);
-  ++records_;
+  std::memcpy(buffer_.data() + start, &word, kWord);
+  bytes.copy(buffer_.data() + start + kWord, bytes.size());
+  // For the next rows. The buffer was last read on the core that wrote it to the disk.
+  __builtin_prefetch(buffer_.data() + std::min(buffer_.size() + 256, buffer_.capacity()));
+  return start;
 }
 
 void FrameBuilder::Clear() {
   buffer_.Resize(0);
   records_ = 0;
+  has_heads_ = false;
 }
 
 std::string_view FrameBuilder::Seal(const FramePlace& place, Position previous, int64_t time) {
   const size_t used = buffer_.size();
   buffer_.Resize(frame_bytes());
   std::memset(buffer_.data() + used, 0, buffer_.size() - used);
-  FrameHeader header{.records = records_,
+  FrameHeader header{.version = has_heads_ ? kHeadsVersion : kFormatVersion,
+                     .records = records_,
                      .bytes = buffer_.size(),
                      .previous = previous,
                      .time = time,

@@ -17,6 +17,10 @@ namespace epochal::journal {
 
 inline constexpr uint32_t kFormatVersion = 1;
 
+// The version of a frame in which a record has a Head. Any other frame has kFormatVersion, so that
+// a release without heads can read it.
+inline constexpr uint32_t kHeadsVersion = 2;
+
 // A frame stops taking records at kFullFrameBytes, so one more record must fit below the maximum.
 inline constexpr size_t kFullFrameBytes = size_t{8} << 20;
 inline constexpr size_t kMaxFrameBytes = size_t{64} << 20;
@@ -84,13 +88,21 @@ struct FrameHeader {
   int64_t time = 0;  // Milliseconds since 1970.
   uint64_t body_checksum = 0;
 
+  bool has_known_version() const { return version == kFormatVersion || version == kHeadsVersion; }
   Position end() const { return {previous.index + records, checksum}; }
 };
 
 struct Record {
   uint64_t index = 0;
   int64_t time = 0;
-  std::string_view bytes;  // Aligned to 8.
+  std::string_view bytes;   // Aligned to 8.
+  std::string_view head{};  // Likewise. Empty if it has none.
+};
+
+// Bytes that belong to each of many records. A frame stores them once.
+struct Head {
+  std::string_view bytes;  // Not empty.
+  uint32_t hint = 0;       // Where the last frame that took them has them.
 };
 
 // The header at the start of `bytes`, if one verifies there.
@@ -106,10 +118,13 @@ int64_t Now();
 // Collects records into one frame.
 class FrameBuilder {
  public:
-  // The most that a record adds to the journal, which is when it takes a frame of its own.
-  static uint64_t SpaceFor(size_t record_bytes);
+  // What a record or a head takes in a frame.
+  static constexpr uint64_t SizeOf(size_t bytes) {
+    return sizeof(uint64_t) + RoundUp(bytes, sizeof(uint64_t));
+  }
 
-  void Add(std::string_view record);
+  void Add(std::string_view record, Head* head = nullptr);
+  void MakeRoom(uint64_t entry_bytes);  // Adding so many then needs no memory.
   void Clear();
 
   uint32_t records() const { return records_; }
@@ -119,8 +134,13 @@ class FrameBuilder {
   std::string_view Seal(const FramePlace& place, Position previous, int64_t time);
 
  private:
+  // Both return the entry's offset in the frame.
+  uint32_t Place(Head& head);
+  uint32_t AddEntry(std::string_view bytes, uint32_t tag);
+
   Buffer buffer_;
   uint32_t records_ = 0;
+  bool has_heads_ = false;
 };
 
 }  // namespace epochal::journal

@@ -15,31 +15,67 @@ GroupCommit::GroupCommit(uint64_t last_index, WriteFrame write,
     : write_(std::move(write)),
       max_linger_(max_linger),
       stop_(stop),
-      durable_(last_index),
+      appended_(last_index),
       attempted_(last_index),
-      appended_(last_index) {}
+      durable_(last_index) {}
 
-void GroupCommit::Append(uint64_t index, std::string_view record) {
+void GroupCommit::Promise(uint64_t space, Room& room) {
+  room.promised_ = &promised_;
+  promised_ += space - std::exchange(room.bytes_, space);
+}
+
+void GroupCommit::Append(uint64_t first_index, Run& run, Room& room) {
   const MutexLock lock(mutex_);
-  EPOCHAL_CHECK(index == appended_ + 1);
-  filling_.Add(record);
-  appended_ = index;
+  EPOCHAL_CHECK(first_index == appended_ + 1 && run.space() <= room.bytes_);
+  uint64_t growth = 0;
+  if (!run.frames_.empty() || filling_.frame_bytes() >= kFullFrameBytes) CloseFrame();
+  if (run.frames_.empty()) {
+    const uint64_t before = filling_.frame_bytes();
+    filling_.MakeRoom(run.entry_bytes_);
+    for (const std::string_view record : run.records_) filling_.Add(record, run.head_);
+    growth = filling_.frame_bytes() - before;
+  } else {
+    for (const FrameBuilder& frame : run.frames_) growth += frame.frame_bytes();
+    closed_.splice(closed_.end(), run.frames_);
+  }
+  appended_ += run.size();
+  if (growth == 0) return;
+  room.bytes_ -= growth;
+  backlog_ += growth;
+}
+
+void GroupCommit::CloseFrame() {
+  if (filling_.records() > 0) std::swap(closed_.emplace_back(), filling_);
 }
 
 absl::Status GroupCommit::Wait(uint64_t index, bool committer) {
+  if (!committer && !stop_.takes_frames()) return stop_.status();
+  if (index <= durable_) return absl::OkStatus();
   MutexLock lock(mutex_);
-  if (!committer) {
-    if (!stop_.takes_frames()) return stop_.status();
-    index = std::min(index, appended_);
-  }
+  if (!committer) index = std::min(index, appended_);
   EPOCHAL_CHECK(index <= appended_);
-  if (!AwaitTurn(index, committer)) return OutcomeOf(index, committer);
+  if (committer && index > attempted_) ++waiting_;
+  while (AwaitTurn(index, committer)) {
+    WriteNextFrame(lock);
+    if (index <= durable_) return absl::OkStatus();
+    lock.Lock();
+  }
+  return OutcomeOf(index, committer);
+}
 
+// Returns without the lock, so that those whom it wakes need not wait for that.
+void GroupCommit::WriteNextFrame(MutexLock& lock) ABSL_NO_THREAD_SAFETY_ANALYSIS {
   has_leader_ = true;
   has_timekeeper_ = false;
-  std::swap(filling_, in_flight_);
-  in_flight_bytes_ = in_flight_.frame_bytes();
-  const uint64_t last_index = attempted_ = appended_;
+  FrameBuilder spare;
+  if (closed_.empty()) {
+    std::swap(filling_, in_flight_);
+  } else {
+    spare = std::exchange(in_flight_, std::move(closed_.front()));
+    closed_.pop_front();
+  }
+  const uint64_t bytes = in_flight_.frame_bytes();
+  const uint64_t last_index = attempted_ += in_flight_.records();
   const uint64_t frame = ++frames_;
   const uint64_t served = std::exchange(waiting_, 0);
 
@@ -50,34 +86,47 @@ absl::Status GroupCommit::Wait(uint64_t index, bool committer) {
   in_flight_.Clear();
   lock.Lock();
 
-  in_flight_bytes_ = 0;
   has_leader_ = false;
-  if (!written.ok()) {
+  if (written.ok()) {
+    durable_ = last_index;
+    backlog_ -= bytes;
+    promised_ -= bytes;
+    expected_ = served + waiting_;
+    linger_until_ = end + std::min<Clock::duration>(end - start, max_linger_);
+  } else {
     if (!absl::IsAborted(written)) doubt_ = written;
     stop_.StopFrames(written).IgnoreError();
-    WakeAll();
-    return OutcomeOf(index, committer);
   }
-  durable_ = last_index;
-  expected_ = served + waiting_;
-  linger_until_ = end + std::min<Clock::duration>(end - start, max_linger_);
+  const bool wake_all = !written.ok() || pause_wanted_;
   lock.Unlock();
+  if (wake_all) return WakeAll();
   changed_[(frame + 1) % 2].NotifyOne();  // To lead the next frame.
   changed_[frame % 2].NotifyAll();
-  return absl::OkStatus();
+}
+
+absl::Status GroupCommit::BetweenFrames(absl::FunctionRef<absl::Status()> work) {
+  MutexLock lock(mutex_);
+  pause_wanted_ = true;
+  while (has_leader_) changed_[0].Wait(mutex_);
+  lock.Unlock();
+  absl::Status done = stop_.takes_frames() ? ThreadStep(work) : stop_.status();
+  lock.Lock();
+  pause_wanted_ = false;
+  has_timekeeper_ = false;
+  WakeAll();
+  return done;
 }
 
 bool GroupCommit::AwaitTurn(uint64_t index, bool committer) {
-  const uint64_t frame = index > attempted_ ? frames_ + 1 : frames_;
-  CondVar& changed = changed_[frame % 2];
-  if (committer && frame > frames_) ++waiting_;
   while (durable_ < index) {
-    if (has_leader_) {
+    CondVar& changed = changed_[(index > attempted_ ? frames_ + 1 : frames_) % 2];
+    if (has_leader_ || pause_wanted_) {
       changed.Wait(mutex_);
     } else if (!stop_.takes_frames()) {
       WakeAll();  // The others count on this thread to lead.
       return false;
-    } else if (committer && waiting_ < expected_ && Clock::now() < linger_until_) {
+    } else if (committer && closed_.empty() && waiting_ < expected_ &&
+               Clock::now() < linger_until_) {
       Linger(changed);
     } else {
       return true;
@@ -110,12 +159,6 @@ absl::Status GroupCommit::OutcomeOf(uint64_t index, bool committer) const try {
 
 void GroupCommit::WakeAll() {
   for (CondVar& changed : changed_) changed.NotifyAll();
-}
-
-absl::StatusOr<uint64_t> GroupCommit::Backlog() {
-  const MutexLock lock(mutex_);
-  if (!stop_.takes_frames()) return stop_.status();
-  return in_flight_bytes_ + filling_.frame_bytes();
 }
 
 }  // namespace epochal::journal

@@ -2,18 +2,41 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <list>
 #include <string_view>
 
+#include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
 #include "base/mutex.h"
-#include "journal/format.h"
+#include "journal/run.h"
 #include "journal/stop_signal.h"
 
 namespace epochal::journal {
+
+// Space that is promised to its holder's next records. What they leave of it is given back when it
+// is destroyed, which must be before its journal is.
+class Room {
+ public:
+  Room() = default;
+  Room(const Room&) = delete;
+  Room& operator=(const Room&) = delete;
+  ~Room() {
+    if (bytes_ > 0) *promised_ -= bytes_;
+  }
+
+  uint64_t bytes() const { return bytes_; }
+
+ private:
+  friend class GroupCommit;
+
+  std::atomic<uint64_t>* promised_ = nullptr;
+  uint64_t bytes_ = 0;
+};
 
 // Records queue up in a frame. Whichever thread waits first for one of them writes the frame for
 // all, while the next fills. Only one frame is ever in flight, so only the last can be torn.
@@ -31,8 +54,12 @@ class GroupCommit {
   GroupCommit(uint64_t last_index, WriteFrame write, std::chrono::microseconds max_linger,
               StopSignal& stop);
 
-  // Queues the record that follows the last one, and checks that `index` says so.
-  void Append(uint64_t index, std::string_view record);
+  // Enlarges `room` to `space`.
+  void Promise(uint64_t space, Room& room);
+
+  // Queues the records that follow the last one, and checks that `first_index` says so. The space
+  // that they take comes out of `room`. If it throws, none is queued. It never waits for I/O.
+  void Append(uint64_t first_index, Run& run, Room& room);
 
   // Returns once the records up to `index` are durable. Otherwise the code is kUnknown if the
   // record at `index` may have reached the disk, and the error is that of the stop if it cannot.
@@ -42,13 +69,21 @@ class GroupCommit {
   // and fails only with the error of the stop.
   absl::Status Drain(uint64_t index = UINT64_MAX) { return Wait(index, /*committer=*/false); }
 
-  // The space that the records which are not durable yet will take, or the error of the stop.
-  absl::StatusOr<uint64_t> Backlog();
+  // Calls `work` while no frame is being written. Records may be queued meanwhile.
+  absl::Status BetweenFrames(absl::FunctionRef<absl::Status()> work);
+
+  // These take no lock.
+  uint64_t durable_index() const { return durable_; }
+  uint64_t backlog() const { return backlog_; }    // The space of the records that are not durable.
+  uint64_t promised() const { return promised_; }  // That, and all rooms.
 
  private:
   using Clock = std::chrono::steady_clock;
 
   absl::Status Wait(uint64_t index, bool committer);
+
+  void WriteNextFrame(MutexLock& lock) ABSL_UNLOCK_FUNCTION(mutex_);
+  void CloseFrame() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   // Returns true if the caller is to write the next frame. Returns false once the record at `index`
   // is durable, or never will be.
@@ -64,12 +99,16 @@ class GroupCommit {
 
   FrameBuilder in_flight_;  // Belongs to the leader, the one thread that is writing a frame.
 
-  Mutex mutex_;                                  // Never held during I/O.
+  // What every Append writes is together, since each of its cache lines moves between cores.
+  alignas(64) Mutex mutex_;                    // Never held during I/O.
+  uint64_t appended_ ABSL_GUARDED_BY(mutex_);  // The last index.
+  FrameBuilder filling_ ABSL_GUARDED_BY(mutex_);
+
   std::array<CondVar, 2> changed_;               // For those who wait for an even or an odd frame.
   uint64_t frames_ ABSL_GUARDED_BY(mutex_) = 0;  // How many were begun.
-  FrameBuilder filling_ ABSL_GUARDED_BY(mutex_);
-  uint64_t in_flight_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::list<FrameBuilder> closed_ ABSL_GUARDED_BY(mutex_);  // They come before `filling_`.
   bool has_leader_ ABSL_GUARDED_BY(mutex_) = false;
+  bool pause_wanted_ ABSL_GUARDED_BY(mutex_) = false;  // By BetweenFrames, which is next to lead.
 
   // For lingering: the committers who wait for `filling_`, and how many are likely to come.
   uint64_t waiting_ ABSL_GUARDED_BY(mutex_) = 0;
@@ -77,13 +116,16 @@ class GroupCommit {
   Clock::time_point linger_until_ ABSL_GUARDED_BY(mutex_);
   bool has_timekeeper_ ABSL_GUARDED_BY(mutex_) = false;
 
-  // The last index of each kind: durable_ <= attempted_ <= appended_.
-  uint64_t durable_ ABSL_GUARDED_BY(mutex_);
+  // The last index that a write was begun for: durable_ <= attempted_ <= appended_.
   uint64_t attempted_ ABSL_GUARDED_BY(mutex_);
-  uint64_t appended_ ABSL_GUARDED_BY(mutex_);
 
   // The failure of a write that may have stored its frame all the same.
   absl::Status doubt_ ABSL_GUARDED_BY(mutex_);
+
+  // Apart from what every Append writes. The first two are written under mutex_.
+  alignas(64) std::atomic<uint64_t> durable_;
+  std::atomic<uint64_t> backlog_ = 0;
+  std::atomic<uint64_t> promised_ = 0;
 };
 
 }  // namespace epochal::journal

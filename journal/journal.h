@@ -12,7 +12,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "journal/format.h"
+#include "journal/group_commit.h"
 #include "journal/stop_signal.h"
 
 namespace epochal::journal {
@@ -74,7 +74,8 @@ class Cursor {
   std::vector<absl::Status> flaws_;
 };
 
-// Reserve, Append, Rotate and Close are called from one thread at a time, and the rest from any.
+// Calls of Reserve, Rotate and Close take turns, and so do those of Append. Any thread may make the
+// rest at any time.
 //
 // An appender raises its StopSignal when it fails to write a frame, or loses its files or its right
 // to write. After any other failure it carries on.
@@ -85,20 +86,33 @@ class Appender {
     std::chrono::microseconds max_linger{};  // See GroupCommit.
   };
 
+  Appender(uint64_t last_index, Settings settings, StopSignal& stop)
+      : stop_(stop),
+        group_(last_index, std::bind_front(&Appender::WriteFrame, this), settings.max_linger,
+               stop) {}
   virtual ~Appender() = default;
 
-  // Refuses records that the journal is known to have no room for, before they are applied. Each
-  // takes FrameBuilder::SpaceFor its size, and `space` is the sum.
-  virtual absl::Status Reserve(uint64_t space) = 0;
+  // Enlarges `room` towards `space`, which is a Run::SpaceFor, unless the journal is known to have
+  // no such space. So records can be refused before they are applied. A large space may take
+  // several calls, so that others can have their turns in between.
+  virtual absl::Status Reserve(uint64_t space, Room& room) {
+    group_.Promise(space, room);
+    return absl::OkStatus();
+  }
 
-  // Queues a record for which Reserve has just succeeded. `index` must be the next index.
-  virtual void Append(uint64_t index, std::string_view record) = 0;
+  // See GroupCommit. Drain also fails while the writer's lease may have run out, since a reader
+  // could then be stale.
+  void Append(uint64_t first_index, Run& run, Room& room) { group_.Append(first_index, run, room); }
+  absl::Status WaitDurable(uint64_t index) { return group_.WaitDurable(index); }
+  absl::Status Drain(uint64_t index) {
+    const absl::Status drained = group_.Drain(index);
+    return drained.ok() ? CheckLease() : drained;
+  }
+  uint64_t durable_index() const { return group_.durable_index(); }
+  uint64_t backlog() const { return group_.backlog(); }
 
-  // See GroupCommit. Drain also fails while the writer's lease may have run out.
-  virtual absl::Status WaitDurable(uint64_t index) = 0;
-  virtual absl::Status Drain(uint64_t index) = 0;
-
-  // Makes every record durable, and returns the place after the last. An image may be taken there.
+  // Makes every record so far durable, and returns the place after the last one that is. An image
+  // may be taken there.
   virtual absl::StatusOr<Position> Rotate() = 0;
 
   // To be called about once a second. It writes the mark or renews the lease, and notices if the
@@ -115,6 +129,13 @@ class Appender {
   virtual absl::Status Trim(uint64_t first_index) = 0;
 
   virtual absl::Status Close() = 0;
+
+ protected:
+  virtual absl::Status WriteFrame(FrameBuilder& frame,
+                                  uint64_t last_index) = 0;  // See GroupCommit.
+
+  StopSignal& stop_;
+  GroupCommit group_;
 };
 
 // A journal at one moment. It stays readable while a writer appends and trims.

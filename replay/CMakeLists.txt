@@ -4,9 +4,11 @@ add_library(epochal_replay STATIC
   checkpoint/checkpointer.cc checkpoint/copy_forecast.cc checkpoint/local_images.cc
   checkpoint/schedule.cc directory/create.cc directory/held_directory.cc directory/layout.cc
   directory/scratch.cc directory/settings.cc directory/settings_file.cc engine/background.cc
-  engine/engine.cc engine/following.cc engine/guarded_state.cc engine/open.cc engine/pipeline.cc
-  engine/result_size.cc engine/sequencer.cc image/header.cc image/reader.cc image/trailer.cc
-  image/writer.cc log.cc recovery/journaled_operation.cc recovery/recover.cc recovery/replayer.cc
+  engine/block.cc engine/engine.cc engine/flusher.cc engine/following.cc engine/open.cc
+  engine/pipeline.cc engine/result_size.cc engine/row_stream.cc engine/sequencer.cc image/header.cc
+  image/reader.cc image/trailer.cc image/writer.cc live/catalog.cc live/gathered.cc
+  live/live_state.cc live/parts.cc live/reach.cc log.cc provisional.cc reads.cc
+  recovery/journaled_operation.cc recovery/merged_rows.cc recovery/recover.cc recovery/replayer.cc
   refresh/driver.cc refresh/gates.cc slab_memory.cc store.cc)
 epochal_compile_in_batches(epochal_replay)
 epochal_expose_folder(epochal_replay)

@@ -84,4 +84,20 @@ absl::StatusOr<Encoded> Encode(const Operation& operation) {
   return std::visit([&](const auto& op) { return Encode(operation.index(), &op); }, operation);
 }
 
+Words BatchEncoder::Encode(const AddRecords& op, size_t data_bytes) {
+  constexpr size_t kFixedWords = 64;
+  const size_t words =
+      kFixedWords + (op.table.size() + op.segment.size() + data_bytes) / sizeof(capnp::word);
+  const auto zeroed = [words](std::vector<uint64_t>& memory) {
+    memory.assign(words, 0);
+    return kj::arrayPtr(reinterpret_cast<capnp::word*>(memory.data()), words);
+  };
+  capnp::FlatMessageBuilder draft(zeroed(draft_));
+  const Root root = draft.getRoot<wire::Operation>();
+  Set(op, root);
+  capnp::FlatMessageBuilder canonical(zeroed(canonical_));
+  canonical.getRoot<capnp::AnyPointer>().setCanonicalAs<wire::Operation>(root.asReader());
+  return {canonical_.data(), canonical.getSegmentsForOutput()[0].size()};
+}
+
 }  // namespace epochal::schema

@@ -31,4 +31,16 @@ absl::StatusOr<Encoded> Encode(size_t alternative, const void* operation);
 
 absl::StatusOr<Encoded> Encode(const Operation& operation);
 
+// Encodes one small batch after another, to the same bytes as Encode, in memory that it keeps.
+class BatchEncoder {
+ public:
+  // `data_bytes` is at least the size of the records' keys and strings together, and there are at
+  // most a few records. The result lasts until the next call.
+  Words Encode(const AddRecords& op, size_t data_bytes);
+
+ private:
+  Encoded draft_;
+  Encoded canonical_;
+};
+
 }  // namespace epochal::schema

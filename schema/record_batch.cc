@@ -62,16 +62,33 @@ absl::StatusOr<RecordBatch> RecordBatch::Decode(wire::Records::Reader records) {
   batch.deletes_ = ViewOf(records.getDeletes());
   batch.docs_ = SpanOf<uint32_t>(records.getDocs());
 
-  const size_t size = batch.size();
-  if (batch.values_.size() != size || (batch.names_docs() && batch.docs_.size() != size) ||
-      (!batch.deletes_.empty() && batch.deletes_.size() != (size + 7) / 8)) {
+  RETURN_IF_ERROR(batch.CheckColumns());
+  return batch;
+}
+
+absl::StatusOr<RecordBatch> RecordBatch::Of(const Records& records) {
+  RETURN_IF_ERROR(RecordEncoder::Check(records));
+  RecordBatch batch;
+  batch.type_ = records.type_;
+  batch.key_ends_ = records.key_ends_;
+  batch.keys_ = records.keys_;
+  batch.values_ = records.values_;
+  batch.strings_ = records.strings_;
+  batch.deletes_ = {reinterpret_cast<const char*>(records.deletes_.data()),
+                    records.deletes_.size()};
+  batch.docs_ = records.docs_;
+  RETURN_IF_ERROR(batch.CheckColumns());
+  return batch;
+}
+
+absl::Status RecordBatch::CheckColumns() const {
+  if (values_.size() != size() || (names_docs() && docs_.size() != size()) ||
+      (!deletes_.empty() && deletes_.size() != (size() + 7) / 8)) {
     return BadColumns();
   }
-  absl::Status status = CheckEnds(batch.key_ends_, batch.keys_.size(), "key");
-  if (status.ok()) status = batch.CheckValues();
-  if (status.ok() && batch.names_docs()) status = batch.CheckDocs(0);
-  if (!status.ok()) return status;
-  return batch;
+  RETURN_IF_ERROR(CheckEnds(key_ends_, keys_.size(), "key"));
+  RETURN_IF_ERROR(CheckValues());
+  return names_docs() ? CheckDocs(0) : absl::OkStatus();
 }
 
 absl::Status RecordBatch::CheckValues() const {

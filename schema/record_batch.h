@@ -33,6 +33,9 @@ class RecordBatch {
   // Checks every column, so that the accessors need not. May throw kj::Exception.
   static absl::StatusOr<RecordBatch> Decode(wire::Records::Reader records);
 
+  // The same for a single record that is not stored. The batch points into `records`.
+  static absl::StatusOr<RecordBatch> Of(const Records& records);
+
   size_t size() const { return key_ends_.size(); }
   ComparisonType type() const { return type_; }
 
@@ -66,6 +69,7 @@ class RecordBatch {
   RecordBatch AsDoubles(std::vector<uint64_t>& storage) const;
 
  private:
+  absl::Status CheckColumns() const;
   absl::Status CheckValues() const;
 
   ComparisonType type_ = ComparisonType::kLong;

@@ -10,8 +10,7 @@
 namespace epochal::state {
 namespace {
 
-// An operation's fixed replay cost, and how many times faster bytes are scanned than applied.
-constexpr uint64_t kWorkPerOperation = 512;
+// How many times faster bytes are scanned than applied.
 constexpr uint64_t kScannedBytesPerWork = 8;
 
 Outcome Dispatch(wire::Operation::Reader op, Context& context) {
@@ -67,8 +66,8 @@ absl::Status NeedsLevel(const schema::Checked& checked, int level) {
 // Applies an operation's steps in order, until one is refused.
 class Steps {
  public:
-  Steps(const Prepared& prepared, State& state, Detail detail)
-      : prepared_(prepared), state_(state), detail_(detail) {}
+  Steps(const Prepared& prepared, State& state, Detail detail, Stamps* stamps = nullptr)
+      : prepared_(prepared), state_(state), detail_(detail), stamps_(stamps) {}
 
   uint64_t scanned_bytes() const { return scanned_bytes_; }
 
@@ -96,7 +95,7 @@ class Steps {
   Outcome Step(const schema::Checked& step, const StepWatcher& watcher) {
     const auto hashes = std::span(prepared_.hashes).subspan(records_done_, step.records.size());
     records_done_ += hashes.size();
-    Context context{state_, step, hashes, detail_, trial_, {state_.index + 1}};
+    Context context{state_, step, hashes, detail_, trial_, {state_.index + 1}, stamps_};
     Outcome outcome = Dispatch(step.operation, context);
     if (watcher && outcome.ok()) watcher(step);
     scanned_bytes_ += context.scanned_bytes;
@@ -106,6 +105,7 @@ class Steps {
   const Prepared& prepared_;
   State& state_;
   const Detail detail_;
+  Stamps* const stamps_;
   bool trial_ = false;
   size_t records_done_ = 0;
   uint64_t scanned_bytes_ = 0;
@@ -139,9 +139,9 @@ absl::Status Prepare(schema::Words words, uint64_t key_seed, Prepared& prepared)
 }
 
 absl::StatusOr<Result> Apply(const Prepared& prepared, State& state, uint64_t& work,
-                             const StepWatcher& watcher) {
+                             const StepWatcher& watcher, Stamps* stamps) {
   const schema::Checked& checked = prepared.checked;
-  Steps steps(prepared, state, prepared.detail);
+  Steps steps(prepared, state, prepared.detail, stamps);
   Outcome outcome = OperationStep([&]() -> Outcome {
     if (checked.level > state.level) return NeedsLevel(checked, state.level);
     if (checked.inner.size() <= 1) return steps.Run(watcher);

@@ -9,6 +9,7 @@
 
 #include "epochal/results.h"
 #include "schema/check.h"
+#include "state/stamps.h"
 #include "state/state.h"
 #include "state/upsert/keys/record_hashes.h"
 
@@ -35,12 +36,16 @@ absl::Status Prepare(schema::Words words, uint64_t key_seed, Prepared& prepared)
 // Called after each step that is accepted, for a tool that must see the state inside an atomic.
 using StepWatcher = std::function<void(const schema::Checked& step)>;
 
+// What replaying any operation costs besides its bytes. See Apply.
+inline constexpr uint64_t kWorkPerOperation = 512;
+
 // Applies the operation whole at the next index, or refuses it and changes nothing. Adds to `work`
-// what replaying it costs, in units of about a byte of records.
+// what replaying it costs, in units of about a byte of records, and to `stamps` what it stores
+// with its index.
 //
 // If the error is one for which IsFatal holds, the state may have changed and is unusable.
 absl::StatusOr<Result> Apply(const Prepared& prepared, State& state, uint64_t& work,
-                             const StepWatcher& watcher = {});
+                             const StepWatcher& watcher = {}, Stamps* stamps = nullptr);
 
 // Whether memory ran out, or a page that is mapped from an image turned out to be damaged.
 bool IsFatal(const absl::Status& status);

@@ -7,6 +7,7 @@
 
 #include "epochal/results.h"
 #include "state/apply.h"
+#include "state/stamps.h"
 #include "state/state.h"
 
 namespace epochal::state {
@@ -18,6 +19,7 @@ struct Context {
   Detail detail;
   bool trial;           // The state is an outline: count the records, and offer none to its keys.
   Committed committed;  // The index that the operation takes if it is accepted.
+  Stamps* stamps;       // Takes whatever stores that index. Null if the index is final.
   uint64_t scanned_bytes = 0;  // The operation's cost beyond its own bytes, in bytes scanned.
 
   // Counts views, partitions, sources or segments that the operation visits, beyond its own bytes.

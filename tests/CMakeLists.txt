@@ -40,9 +40,10 @@ target_link_libraries(epochal-state-tests
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash rapidcheck)
 epochal_add_tests(replay
   admission_test.cc atomic_test.cc concurrency_test.cc damage_test.cc directory_test.cc
-  fault_test.cc health_test.cc invariant_test.cc lifetime_test.cc power_cut_test.cc refresh_test.cc
-  retention_test.cc split_test.cc stack_host.cc stack_host_test.cc store_test.cc table_host.cc
-  table_host_test.cc usability_test.cc view_host.cc view_host_test.cc)
+  fault_test.cc guest_test.cc health_test.cc histories_test.cc invariant_test.cc lifetime_test.cc
+  parts_test.cc power_cut_test.cc provisional_test.cc refresh_test.cc retention_test.cc rows_test.cc
+  split_test.cc stack_host.cc stack_host_test.cc store_test.cc table_host.cc table_host_test.cc
+  usability_test.cc view_host.cc view_host_test.cc)
 epochal_add_tests(memory footprint_test.cc heap.cc shortage_test.cc)
 epochal_add_tests(replay/archive
   bundle_test.cc cache_test.cc connection_test.cc http_test.cc s3_test.cc servers_test.cc
@@ -70,14 +71,18 @@ foreach(path IN ITEMS README docs/guide/archive docs/guide/library docs/guide/up
   set(manual ${PROJECT_SOURCE_DIR}/${path}.md)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
   file(READ ${manual} text)
-  string(REGEX MATCH "```cpp\n([^`]*)```[^`]*```text\n([^`]*)```" example "${text}")
-  file(CONFIGURE OUTPUT ${page}.cc CONTENT "${CMAKE_MATCH_1}" @ONLY)
-  file(CONFIGURE OUTPUT ${page}.txt CONTENT "${CMAKE_MATCH_2}" @ONLY)
-  add_executable(example-${page} ${CMAKE_CURRENT_BINARY_DIR}/${page}.cc)
-  target_link_libraries(example-${page} PRIVATE epochal::epochal)
-  add_test(NAME Manual.TheExamplePrintsWhatIsShown/${page}
-    COMMAND sh -c "rm -rf $1.store && \"$0\" $1.store >$1.out && diff $1.txt $1.out"
-            $<TARGET_FILE:example-${page}> ${page})
+  set(name ${page})
+  while(text MATCHES "```cpp\n([^`]*)```[^`]*```text\n([^`]*)```(.*)")
+    set(text "${CMAKE_MATCH_3}")
+    file(CONFIGURE OUTPUT ${name}.cc CONTENT "${CMAKE_MATCH_1}" @ONLY)
+    file(CONFIGURE OUTPUT ${name}.txt CONTENT "${CMAKE_MATCH_2}" @ONLY)
+    add_executable(example-${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cc)
+    target_link_libraries(example-${name} PRIVATE epochal::epochal)
+    add_test(NAME Manual.TheExamplePrintsWhatIsShown/${name}
+      COMMAND sh -c "rm -rf $1.store && \"$0\" $1.store >$1.out && diff $1.txt $1.out"
+              $<TARGET_FILE:example-${name}> ${name})
+    string(APPEND name -next)
+  endwhile()
 endforeach()
 target_link_libraries(example-archive PRIVATE epochal::archive)
 add_dependencies(epochal-tools-tests example-upsert-duties)

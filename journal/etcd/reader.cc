@@ -112,7 +112,7 @@ class FrameReader : public Cursor {
     const Position last = frames_.empty() ? end_ : frames_.back().header.end();
     // Without a checksum, the range may start within a frame.
     const bool loose = last.index == range_.after && !range_.after_checksum;
-    if (header && header->version != kFormatVersion) {
+    if (header && !header->has_known_version()) {
       stopped_ =
           TooNew(keys_.name(), fmt::format("a frame has format version {}", header->version));
     } else if (!header || header->end().index != pieces_index_ ||

@@ -36,24 +36,7 @@ class GroupWriter : public Appender {
  public:
   GroupWriter(std::shared_ptr<Term> term, StoreId store, Position head, Settings settings,
               StopSignal& stop)
-      : term_(std::move(term)),
-        store_(store),
-        stop_(stop),
-        head_(head),
-        group_(head.index, std::bind_front(&GroupWriter::Write, this), settings.max_linger, stop) {}
-
-  absl::Status Reserve(uint64_t /*space*/) override {
-    ASSIGN_OR_RETURN(const uint64_t backlog, group_.Backlog());
-    return backlog >= kFullFrameBytes ? group_.Drain() : absl::OkStatus();
-  }
-  void Append(uint64_t index, std::string_view record) override { group_.Append(index, record); }
-  absl::Status WaitDurable(uint64_t index) override { return group_.WaitDurable(index); }
-
-  // Reads come through here. Once a standby may have taken over, they could be stale.
-  absl::Status Drain(uint64_t index) override {
-    RETURN_IF_ERROR(group_.Drain(index));
-    return CheckLease();
-  }
+      : Appender(head.index, settings, stop), term_(std::move(term)), store_(store), head_(head) {}
 
   absl::Status CheckLease() const override { return term_->CheckLease(); }
 
@@ -85,7 +68,7 @@ class GroupWriter : public Appender {
     if (!std::exchange(resigned_, true)) term_->Resign();
   }
 
-  absl::Status Write(FrameBuilder& frame, uint64_t last_index) {
+  absl::Status WriteFrame(FrameBuilder& frame, uint64_t last_index) override {
     EPOCHAL_CHECK(head_.index + frame.records() == last_index);
     ASSIGN_OR_RETURN(head_, AppendFrame(*term_, store_, head_, frame, Now()));
     // etcd answers again, and a host whose commit has succeeded expects its reads to.
@@ -95,11 +78,9 @@ class GroupWriter : public Appender {
 
   const std::shared_ptr<Term> term_;
   const StoreId store_;
-  StopSignal& stop_;
   Position head_;      // Changed only by the thread that is writing a frame.
   Mutex lease_mutex_;  // Held while the lease is renewed or revoked.
   bool resigned_ ABSL_GUARDED_BY(lease_mutex_) = false;
-  GroupCommit group_;
 };
 
 }  // namespace

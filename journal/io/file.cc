@@ -163,6 +163,10 @@ absl::Status File::Truncate(uint64_t size) const {
   return StatusOf(Uninterrupted([&] { return fs_->Truncate(fd_, size); }), "truncate", path_);
 }
 
+absl::Status File::Allocate(uint64_t offset, uint64_t size) const {
+  return StatusOf(Uninterrupted([&] { return fs_->Allocate(fd_, offset, size); }), "write", path_);
+}
+
 absl::StatusOr<std::shared_ptr<const char>> File::Map(size_t size) const {
   const char* address = nullptr;
   RETURN_IF_ERROR(StatusOf(fs_->Map(fd_, size, address), "map", path_));

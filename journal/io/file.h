@@ -75,6 +75,14 @@ class File {
   absl::StatusOr<Attributes> Stat() const;
   absl::Status Truncate(uint64_t size) const;
 
+  // A hint that a sync of the range will follow. That sync reports any failure.
+  void StartWriteback(uint64_t offset, uint64_t size) const {
+    fs_->StartWriteback(fd_, offset, size);
+  }
+
+  // Takes the disk space for a range after the file's end, which then reads as zeros.
+  absl::Status Allocate(uint64_t offset, uint64_t size) const;
+
   // Sets the owner and group, and whether the group may read. On failure, no group gains access.
   absl::Status Grant(const Access& access) const;
 

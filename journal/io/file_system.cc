@@ -46,6 +46,14 @@ int64_t FileSystem::Write(int fd, uint64_t offset, std::string_view bytes) {
   return OrErrno(pwrite(fd, bytes.data(), bytes.size(), static_cast<off_t>(offset)));
 }
 
+int64_t FileSystem::Allocate(int fd, uint64_t offset, uint64_t size) {
+  return -posix_fallocate(fd, static_cast<off_t>(offset), static_cast<off_t>(size));
+}
+
+void FileSystem::StartWriteback(int fd, uint64_t offset, uint64_t size) {
+  sync_file_range(fd, static_cast<off_t>(offset), static_cast<off_t>(size), SYNC_FILE_RANGE_WRITE);
+}
+
 int64_t FileSystem::Truncate(int fd, uint64_t size) {
   return OrErrno(ftruncate(fd, static_cast<off_t>(size)));
 }

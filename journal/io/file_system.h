@@ -49,6 +49,8 @@ class FileSystem {
   virtual int64_t Read(int fd, uint64_t offset, std::span<char> into);
   virtual int64_t Write(int fd, uint64_t offset, std::string_view bytes);
   virtual int64_t Truncate(int fd, uint64_t size);
+  virtual int64_t Allocate(int fd, uint64_t offset, uint64_t size);
+  virtual void StartWriteback(int fd, uint64_t offset, uint64_t size);
   virtual int64_t Sync(int fd);           // A file's bytes and size.
   virtual int64_t SyncDirectory(int fd);  // A directory's entries.
   virtual int64_t Lock(int fd);           // Exclusive. Does not wait.

@@ -13,6 +13,12 @@ class Timer {
   virtual ~Timer() = default;
 };
 
+// A timer that ticks once for each time that it is set, or once for several.
+class Alarm : public Timer {
+ public:
+  virtual void Set() noexcept = 0;
+};
+
 class Timers {
  public:
   static Timers& Real();
@@ -22,8 +28,12 @@ class Timers {
   // clocks by which etcd expires a lease.
   virtual std::chrono::nanoseconds Now() = 0;
 
-  // `tick` must not throw. A real timer calls it on a thread of its own.
+  // `tick` must not throw. A real timer calls it on one of the library's threads.
   virtual std::unique_ptr<Timer> Every(std::chrono::milliseconds period,
+                                       std::function<void()> tick) = 0;
+
+  // The same for an alarm, which ticks `delay` after it is set.
+  virtual std::unique_ptr<Alarm> After(std::chrono::microseconds delay,
                                        std::function<void()> tick) = 0;
 
   // The longest that a frame waits for more committers. See GroupCommit.

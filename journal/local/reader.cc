@@ -139,7 +139,7 @@ absl::Status Reader::ReadFrames(Chunk& chunk) {
 // A header that verifies was written whole, so nothing that is wrong with it is a torn write.
 absl::Status Reader::CheckSuccession(const FrameHeader& header, uint64_t offset,
                                      Position previous) const {
-  if (header.version != kFormatVersion) {
+  if (!header.has_known_version()) {
     return TooNew(file_->path(), fmt::format("the frame at offset {} has format version {}", offset,
                                              header.version));
   }

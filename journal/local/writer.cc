@@ -14,11 +14,24 @@ namespace {
 constexpr uint64_t kMinZeroAhead = uint64_t{64} << 10;
 constexpr uint64_t kMaxZeroAhead = uint64_t{1} << 20;
 
-absl::Status CreateLog(const Disk& disk, const std::string& directory, LogHeader header) {
-  ASSIGN_OR_RETURN(const File file,
-                   File::Open(disk, LogScratchPath(directory), File::Mode::kReplace));
+// A log file that has yet to get its name, with `room` bytes of zeros after its header.
+absl::StatusOr<File> DraftLog(const Disk& disk, const std::string& directory, LogHeader header,
+                              uint64_t room) {
+  ASSIGN_OR_RETURN(File file, File::Open(disk, LogScratchPath(directory), File::Mode::kReplace));
   RETURN_IF_ERROR(file.Write(0, SealBlock(LogHeader::kMagic, BytesOf(header))));
-  return Install(disk, file, LogPath(directory, header.start.index + 1));
+  if (room > 0) RETURN_IF_ERROR(file.Allocate(kBlockBytes, room));
+  return file;
+}
+
+// Every later commit waits for a large frame, so the disk starts on it while the rest is copied.
+absl::Status WriteAndSync(const File& log, uint64_t offset, std::string_view frame) {
+  constexpr size_t kPieceBytes = size_t{2} << 20;
+  for (; frame.size() > kPieceBytes; frame.remove_prefix(kPieceBytes), offset += kPieceBytes) {
+    RETURN_IF_ERROR(log.Write(offset, frame.substr(0, kPieceBytes)));
+    log.StartWriteback(offset, kPieceBytes);
+  }
+  RETURN_IF_ERROR(log.Write(offset, frame));
+  return log.Sync();
 }
 
 absl::Status SaveTornBytes(const Disk& disk, const std::string& directory, const End& end) {
@@ -36,7 +49,8 @@ absl::Status Writer::Create(const Disk& disk, const std::string& directory, Iden
                             Position start) {
   RETURN_IF_ERROR(MakeDirectory(disk, LogFolder(directory)));
   RETURN_IF_ERROR(SyncDirectory(disk, directory));
-  RETURN_IF_ERROR(CreateLog(disk, directory, {identity, start}));
+  ASSIGN_OR_RETURN(const File log, DraftLog(disk, directory, {identity, start}, 0));
+  RETURN_IF_ERROR(Install(disk, log, LogPath(directory, start.index + 1)));
   return CreateMark(disk, directory,
                     {.identity = identity,
                      .oldest_log = start.index + 1,
@@ -45,16 +59,14 @@ absl::Status Writer::Create(const Disk& disk, const std::string& directory, Iden
 }
 
 Writer::Writer(const Listing& listing, const LogPlace& end, Settings settings, StopSignal& stop)
-    : disk_(listing.disk),
+    : Appender(end.position.index, settings, stop),
+      disk_(listing.disk),
       directory_(listing.directory),
       identity_(listing.mark.identity),
       log_bytes_(settings.log_bytes),
-      stop_(stop),
       zeroed_bytes_(end.offset),
       mark_(listing.mark),
-      tail_(end),
-      group_(end.position.index, std::bind_front(&Writer::WriteFrame, this), settings.max_linger,
-             stop) {}
+      tail_(end) {}
 
 absl::StatusOr<std::unique_ptr<Writer>> Writer::Open(const Listing& listing, const End& end,
                                                      Settings settings, StopSignal& stop) {
@@ -98,16 +110,20 @@ std::string Writer::TornPath(const std::string& directory, const End& end) {
   return directory + "/" + IndexedName(end.position.index + 1, ".torn");
 }
 
-absl::Status Writer::Reserve(uint64_t space) {
-  ASSIGN_OR_RETURN(const uint64_t backlog, group_.Backlog());
-  if (backlog >= kFullFrameBytes) RETURN_IF_ERROR(group_.Drain());
-  // The backlog was read first, so a frame that has landed since counts twice and never not at all.
-  const uint64_t used = tail().offset + backlog;
-  if (rotating_ || (used > kBlockBytes && used + space > log_bytes_)) {
+// Each sum reads the tail last, so a frame that lands meanwhile counts twice and never not at all.
+absl::Status Writer::Reserve(uint64_t space, Room& room) {
+  if (!stop_.takes_frames()) return stop_.status();
+  uint64_t used = group_.backlog();
+  used += tail().offset;
+  const bool first_step = room.bytes() < kMaxZeroAhead;
+  if (rotating_ || (first_step && used > kBlockBytes && used + space > log_bytes_)) {
     RETURN_IF_ERROR(Rotate().status());
-    return Grow(kBlockBytes + space);
   }
-  return Grow(used + space);
+  const uint64_t step = std::min(space - room.bytes(), kMaxZeroAhead);
+  const uint64_t promised = group_.promised() + step;
+  RETURN_IF_ERROR(Grow(tail().offset + promised));
+  group_.Promise(room.bytes() + step, room);
+  return absl::OkStatus();
 }
 
 absl::Status Writer::Grow(uint64_t size) {
@@ -127,11 +143,14 @@ absl::Status Writer::Grow(uint64_t size) {
 }
 
 absl::Status Writer::WriteFrame(FrameBuilder& frame, uint64_t last_index) {
+  // These records had their room before a rotation failed halfway, and can no longer be refused.
+  if (const absl::Status started = rotating_ ? StartLog() : absl::OkStatus(); !started.ok()) {
+    return absl::AbortedError(started.message());
+  }
   const LogPlace at = tail();
   EPOCHAL_CHECK(at.position.index + frame.records() == last_index);
   const std::string_view bytes = frame.Seal({identity_.id, at.log, at.offset}, at.position, Now());
-  RETURN_IF_ERROR(log_.Write(at.offset, bytes));
-  RETURN_IF_ERROR(log_.Sync());
+  RETURN_IF_ERROR(WriteAndSync(log_, at.offset, bytes));
   const MutexLock lock(tail_mutex_);
   tail_.position = Load<FrameHeader>(bytes.data()).end();
   tail_.offset += bytes.size();
@@ -141,26 +160,40 @@ absl::Status Writer::WriteFrame(FrameBuilder& frame, uint64_t last_index) {
 
 absl::StatusOr<Position> Writer::Rotate() {
   RETURN_IF_ERROR(group_.Drain());
+  Position start;
+  RETURN_IF_ERROR(group_.BetweenFrames([&] {
+    start = tail().position;
+    return StartLog();
+  }));
+  return start;
+}
+
+// The space that is promised moves to the new file. Until that has it, the old one keeps it.
+absl::Status Writer::StartLog() {
   RETURN_IF_ERROR(CheckFilesInPlace());  // A new log file would hide the loss of this one.
   const LogPlace last = tail();
-  if (last.offset == kBlockBytes) return last.position;
+  if (last.offset == kBlockBytes) return absl::OkStatus();
 
+  const uint64_t room = group_.promised();
+  zeroed_bytes_ = last.offset + room;
+  log_.Truncate(zeroed_bytes_).IgnoreError();  // Only gives back unused zeros.
+  ASSIGN_OR_RETURN(const File draft, DraftLog(disk_, directory_, {identity_, last.position}, room));
   rotating_ = true;
-  log_.Truncate(last.offset).IgnoreError();  // Only gives back the unused zeros.
   const uint64_t first_index = last.position.index + 1;
-  RETURN_IF_ERROR(CreateLog(disk_, directory_, {identity_, last.position}));
-  ASSIGN_OR_RETURN(File next,
-                   File::Open(disk_, LogPath(directory_, first_index), File::Mode::kWrite));
+  const std::string path = LogPath(directory_, first_index);
+  RETURN_IF_ERROR(Install(disk_, draft, path));
+  ASSIGN_OR_RETURN(File next, File::Open(disk_, path, File::Mode::kWrite));
   ASSIGN_OR_RETURN(const FileId next_id, next.Id());
   RETURN_IF_ERROR(UpdateMark([first_index](Mark& mark) { mark.active_log = first_index; }));
 
+  if (room > 0) log_.Truncate(last.offset).IgnoreError();
   log_ = std::move(next);
-  zeroed_bytes_ = kBlockBytes;
-  rotating_ = false;
+  zeroed_bytes_ = kBlockBytes + room;
   const MutexLock lock(tail_mutex_);
   tail_ = {.position = last.position, .log = first_index, .offset = kBlockBytes};
   log_id_ = next_id;
-  return last.position;
+  rotating_ = false;
+  return absl::OkStatus();
 }
 
 // Writes to a deleted file succeed, and nothing of them is left for a restart.

@@ -11,7 +11,6 @@
 #include <absl/status/statusor.h>
 
 #include "base/mutex.h"
-#include "journal/group_commit.h"
 #include "journal/local/listing.h"
 #include "journal/local/reader.h"
 
@@ -33,10 +32,7 @@ class Writer : public Appender {
   static std::string TornPath(const std::string& directory, const End& end);
 
   // Makes the room on the disk.
-  absl::Status Reserve(uint64_t space) override;
-  void Append(uint64_t index, std::string_view record) override { group_.Append(index, record); }
-  absl::Status WaitDurable(uint64_t index) override { return group_.WaitDurable(index); }
-  absl::Status Drain(uint64_t index) override { return group_.Drain(index); }
+  absl::Status Reserve(uint64_t space, Room& room) override;
   absl::StatusOr<Position> Rotate() override;  // Starts a log file.
   absl::Status RecordProgress() override;      // Brings the mark up to date.
   uint64_t disk_bytes() const override { return disk_bytes_; }
@@ -46,7 +42,8 @@ class Writer : public Appender {
  private:
   Writer(const Listing& listing, const LogPlace& end, Settings settings, StopSignal& stop);
 
-  absl::Status WriteFrame(FrameBuilder& frame, uint64_t last_index);
+  absl::Status WriteFrame(FrameBuilder& frame, uint64_t last_index) override;
+  absl::Status StartLog();
   absl::Status Grow(uint64_t size);
   absl::Status UpdateMark(const std::function<void(Mark&)>& change);
   absl::Status CheckFilesInPlace();
@@ -56,13 +53,13 @@ class Writer : public Appender {
   const std::string directory_;
   const Identity identity_;
   const uint64_t log_bytes_;
-  StopSignal& stop_;
 
-  // Changed only by Reserve and Rotate, whose callers take turns. Rotate drains first, so no frame
-  // is in flight when it replaces the file.
+  // Changed by Reserve and Rotate, whose callers take turns, and Rotate's with no frame in flight.
+  // While `rotating_`, Reserve leaves them alone, and the next frame's writer may finish the job.
   File log_;
   uint64_t zeroed_bytes_;
-  bool rotating_ = false;  // The next log file may exist, so this one must take no more frames.
+  // The next log file may exist, so this one must take no more frames.
+  std::atomic<bool> rotating_ = false;
 
   File mark_file_;  // Written under mark_mutex_.
   FileId mark_id_;
@@ -73,8 +70,6 @@ class Writer : public Appender {
   LogPlace tail_ ABSL_GUARDED_BY(tail_mutex_);         // After the last durable frame.
   FileId log_id_ ABSL_GUARDED_BY(tail_mutex_);
   std::atomic<uint64_t> disk_bytes_ = 0;
-
-  GroupCommit group_;
 };
 
 }  // namespace epochal::journal

@@ -34,8 +34,10 @@ absl::Status History::Read(const Visitor& visit) {
 
 absl::Status History::Visit(const journal::Chunk& chunk, const Visitor& visit) {
   for (const journal::Record& record : chunk.records) {
-    const absl::StatusOr<schema::Checked> checked = schema::Check(schema::WordsOf(record.bytes));
     const JournaledOperation stored{chunk, record};
+    schema::Encoded expanded;
+    ASSIGN_OR_RETURN(const schema::Words words, stored.Words(expanded));
+    const absl::StatusOr<schema::Checked> checked = schema::Check(words);
     if (!checked.ok()) return stored.Unreplayable(checked.status());
     visit(record, *checked);
     after_ = record.index;

@@ -1,6 +1,7 @@
 #include "replay/admission/admission.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 
@@ -22,7 +23,10 @@ absl::StatusOr<const state::Table*> Admission::OpenTable(const state::State& sta
 
 absl::Status Admission::CheckOpen(const std::string& table) {
   failures_->Retry(engine_, table);  // There may be room for it by now.
-  return engine_.Read([&](const state::State& state) { return OpenTable(state, table); }).status();
+  return engine_
+      .ReadCatalog(Seen::kDurable, table,
+                   [&](const state::State& state) { return OpenTable(state, table); })
+      .status();
 }
 
 absl::StatusOr<ConsumerPermit> Admission::AdmitConsumer(const std::string& table,
@@ -47,10 +51,10 @@ absl::StatusOr<ConsumerPermit> Admission::AdmitConsumer(const std::string& table
   return permit;
 }
 
-absl::StatusOr<Query> Admission::AdmitQuery(const Names& tables, Deadline deadline) {
+absl::StatusOr<Query> Admission::AdmitQuery(const Names& tables, Deadline deadline, Seen seen) {
   // A host that cannot store a batch's rows takes the batch back before it publishes.
   while (true) {
-    ASSIGN_OR_RETURN(Query query, TakeQuery(tables, deadline));
+    ASSIGN_OR_RETURN(Query query, TakeQuery(tables, deadline, seen));
     const auto retracted = [&](const std::string& table) {
       return failures_->LastRetraction(table) > query.index() || failures_->IsShut(table);
     };
@@ -63,29 +67,75 @@ absl::StatusOr<Query> Admission::AdmitQuery(const Names& tables, Deadline deadli
   }
 }
 
-absl::StatusOr<Query> Admission::TakeQuery(const Names& tables, Deadline deadline) {
+// Returns the next ticket.
+absl::StatusOr<uint64_t> Admission::FillQuery(const Names& tables, Seen seen, uint64_t& rests_on,
+                                              AdmittedQuery& query) {
+  LiveState& state = engine_.state();
+  Reach reach;
+  for (const std::string& name : tables) {
+    if (name.empty()) return state::NoSuch("table", name, {});
+    reach.Add(PartName{name, PartName::kTable});
+  }
+  const Hold hold(state.parts(), reach);
+  rests_on = hold.last_index();
+  for (const std::string& name : tables) {
+    const auto open = [&](const state::State& catalog) {
+      return OpenTable(catalog, name).status();
+    };
+    RETURN_IF_ERROR(state.ReadCatalog(name, rests_on, open));
+  }
+  // The tables are the same at each index from `rests_on` to the last, so one of those will do.
+  ASSIGN_OR_RETURN(query.index, engine_.Index(seen));
+  query.index = std::max(query.index, rests_on);
+  for (const std::string& name : tables) {
+    if (query.tables.try_emplace(name).second)
+      query.pins.push_back(queries_.Take(name, query.index));
+  }
+  for (const std::shared_ptr<Part>& part : hold.parts()) {
+    if (!part->exists || !part->name().is_partition()) continue;
+    query.tables.find(part->table)->second.emplace_back(part->number, PartitionIn(*part)->segments);
+  }
+  return tickets_.load();
+}
+
+absl::StatusOr<Query> Admission::TakeQuery(const Names& tables, Deadline deadline, Seen seen) {
   // Out here, because dropping a pin can run the host's code.
   const auto admitted = std::make_shared<AdmittedQuery>();
-  const auto take = [&](const state::State& state) -> absl::StatusOr<uint64_t> {
-    for (const std::string& name : tables) RETURN_IF_ERROR(OpenTable(state, name).status());
-    admitted->index = state.index;
-    for (const std::string& name : tables) {
-      const auto [entry, added] = admitted->tables.try_emplace(name);
-      if (!added) continue;
-      const auto& partitions = (*state.tables.Find(name))->partitions;
-      entry->second.reserve(partitions.size());
-      for (const auto& [number, partition] : partitions)
-        entry->second.emplace_back(number, partition->segments);
-      admitted->pins.push_back(queries_.Take(name, state.index));
-    }
-    return tickets_.load();
+  const auto fill = [&](uint64_t& rests_on) {
+    return FillQuery(tables, seen, rests_on, *admitted);
   };
-  ASSIGN_OR_RETURN(const uint64_t next_ticket, engine_.Read(take));
+  ASSIGN_OR_RETURN(const uint64_t next_ticket, engine_.Read(seen, fill));
+  for (auto& [name, partitions] : admitted->tables) {
+    const auto by_number = [](const auto& a, const auto& b) { return a.first < b.first; };
+    if (!std::ranges::is_sorted(partitions, by_number)) std::ranges::sort(partitions, by_number);
+  }
   for (const std::string& name : tables) {
     if (unpublished_.AwaitNoneBelow(name, next_ticket, deadline)) continue;
     return Fail(Error::kTimeout, "a commit to table {} is still unpublished", Quote(name));
   }
   return Query(admitted);
+}
+
+absl::StatusOr<std::shared_ptr<void>> HoldBackTable(Admission& admission,
+                                                    const std::string& table) {
+  return PublicCall([&]() -> absl::StatusOr<std::shared_ptr<void>> {
+    return std::make_shared<Pins::Pin>(admission.HoldBack(table));
+  });
+}
+
+absl::StatusOr<std::shared_ptr<void>> HoldBack(Admission& admission, const Atomic& atomic) {
+  return PublicCall([&]() -> absl::StatusOr<std::shared_ptr<void>> {
+    std::set<std::optional<std::string>> tables;
+    const auto note_table = [&tables](const auto& op) {
+      if constexpr (requires { op.table; }) tables.emplace(op.table);
+    };
+    for (const Operation& operation : atomic.operations) std::visit(note_table, operation);
+    auto pins = std::make_shared<std::vector<Pins::Pin>>();
+    for (const std::optional<std::string>& table : tables) {
+      if (table) pins->push_back(admission.HoldBack(*table));
+    }
+    return pins;
+  });
 }
 
 }  // namespace epochal::replay

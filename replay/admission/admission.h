@@ -40,7 +40,8 @@ class Admission {
   // for it, so commits never wait for queries, and copy no bitmap unless there is one.
   Pins::Pin HoldBack(const std::string& table) { return unpublished_.Take(table, tickets_++); }
 
-  absl::StatusOr<Query> AdmitQuery(const Names& tables, Deadline deadline);
+  absl::StatusOr<Query> AdmitQuery(const Names& tables, Deadline deadline,
+                                   Seen seen = Seen::kDurable);
 
   void WhenUnreferenced(const std::string& table, uint64_t index, std::function<void()> then) {
     queries_.WhenNoneBelow(table, index, std::move(then));
@@ -53,7 +54,9 @@ class Admission {
   absl::StatusOr<const state::Table*> OpenTable(const state::State& state,
                                                 const std::string& name) const;
   absl::Status CheckOpen(const std::string& table);
-  absl::StatusOr<Query> TakeQuery(const Names& tables, Deadline deadline);
+  absl::StatusOr<Query> TakeQuery(const Names& tables, Deadline deadline, Seen seen);
+  absl::StatusOr<uint64_t> FillQuery(const Names& tables, Seen seen, uint64_t& rests_on,
+                                     AdmittedQuery& query);
 
   Engine& engine_;
   const std::shared_ptr<OffloadFailures> failures_;

@@ -24,7 +24,23 @@ std::string PlaceOf(wire::Operation::Reader op) {
   return PlaceOf(op.getRemoveSegment());
 }
 
+bool MayBeIncident(wire::Operation::Reader operation, const Result& result) {
+  if (const auto* added = std::get_if<RecordsAdded>(&result)) return added->inconsistent > 0;
+  if (const auto* keys = std::get_if<KeysReleased>(&result))
+    return keys->inconsistent + keys->reverted > 0;
+  return operation.isOffloadFailure();
+}
+
 }  // namespace
+
+bool IncidentLog::Awaits(const state::Prepared& accepted, const Result& result) const noexcept {
+  const auto* all = std::get_if<AllCommitted>(&result);
+  if (all == nullptr) return MayBeIncident(accepted.checked.operation, result);
+  for (size_t place = 0; place < all->results.size(); ++place) {
+    if (MayBeIncident(accepted.checked.inner[place].operation, all->results[place])) return true;
+  }
+  return false;
+}
 
 void IncidentLog::Durable(const state::Prepared& committed, const Result& result) noexcept {
   const auto* all = std::get_if<AllCommitted>(&result);

@@ -13,6 +13,7 @@ class IncidentLog : public Observer {
  public:
   explicit IncidentLog(Logger logger) : logger_(std::move(logger)) {}
 
+  bool Awaits(const state::Prepared& accepted, const Result& result) const noexcept override;
   void Durable(const state::Prepared& committed, const Result& result) noexcept override;
 
   Counters counters() const;

@@ -89,16 +89,16 @@ absl::Status OffloadFailures::Commit(Engine& engine, const OffloadFailure& failu
   return lost;
 }
 
-void OffloadFailures::Applied(const state::Prepared& applied, const state::State& after) {
+void OffloadFailures::Sequenced(const state::Prepared& applied, uint64_t index) {
   for (const schema::Checked& step : applied.checked.steps()) {
     const wire::Operation::Reader operation = step.operation;
     const bool ends_table = operation.isOffloadFailure() || operation.isDropTable();
     if (!ends_table && !operation.isRewind() && !operation.isDropPartition()) continue;
     const std::string table(step.Name("table"));
     const MutexLock lock(mutex_);
-    last_retraction_[table] = after.index;
+    last_retraction_[table] = index;
     if (ends_table) uncommitted_.erase(table);
-    if (operation.isOffloadFailure()) last_failure_[table] = after.index;
+    if (operation.isOffloadFailure()) last_failure_[table] = index;
   }
 }
 

@@ -31,7 +31,7 @@ class OffloadFailures : public Observer {
   // The same for any operation that takes rows back: a failure, a rewind or a drop.
   uint64_t LastRetraction(const std::string& table) const;
 
-  void Applied(const state::Prepared& applied, const state::State& after) override;
+  void Sequenced(const state::Prepared& applied, uint64_t index) override;
   absl::Status BeforeClose(Engine& engine) override;
 
  private:
@@ -47,7 +47,8 @@ class OffloadFailures : public Observer {
 
   const EngineRef engine_;
 
-  mutable Mutex mutex_;  // Taken under the state's lock, so no call to the engine is made under it.
+  mutable Mutex
+      mutex_;  // Taken under the engine's locks, so no call to the engine is made under it.
   std::map<std::string, uint64_t> last_failure_ ABSL_GUARDED_BY(mutex_);
   std::map<std::string, uint64_t> last_retraction_ ABSL_GUARDED_BY(mutex_);
   std::map<std::string, Uncommitted> uncommitted_ ABSL_GUARDED_BY(mutex_);

@@ -4,6 +4,7 @@
 #include "base/invariant.h"
 #include "replay/log.h"
 #include "state/audit.h"
+#include "state/upsert/keys/remap.h"
 
 namespace epochal::replay {
 
@@ -18,7 +19,8 @@ Checkpointer::Checkpointer(const Parts& parts, const Recovery& opened)
 }
 
 void Checkpointer::Start() {
-  if (parts_.options.auto_checkpoint) worker_.emplace([this] { CheckpointIfDue(); }, std::nullopt);
+  if (parts_.options.auto_checkpoint)
+    worker_.emplace(Worker::Lane::kImages, [this] { CheckpointIfDue(); });
 }
 
 void Checkpointer::WakeIfDue() {
@@ -31,7 +33,7 @@ void Checkpointer::Stop() {
 
 CheckpointSchedule::Effort Checkpointer::effort() const {
   const journal::Appender* journal = parts_.sequencer.journal();
-  return {parts_.state.work(),
+  return {parts_.sequencer.work(),
           replayed_disk_bytes_ + (journal == nullptr ? 0 : journal->disk_bytes())};
 }
 
@@ -55,7 +57,11 @@ absl::StatusOr<uint64_t> Checkpointer::Checkpoint() {
 
 absl::StatusOr<uint64_t> Checkpointer::CutAndSave() {
   std::optional<PageReserve> reserve;
-  if (parts_.sequencer.journal() != nullptr) forecast_->Fill(parts_.state, reserve);
+  // Without the memory for a forecast, the commits only wait longer.
+  ThreadStep([&] {
+    if (parts_.sequencer.journal() != nullptr) forecast_->Fill(parts_.state, reserve);
+    return absl::OkStatus();
+  }).IgnoreError();
   absl::StatusOr<Cut> cut = TakeCut();
   if (!cut.ok()) {
     const MutexLock lock(schedule_mutex_);
@@ -70,15 +76,23 @@ absl::StatusOr<uint64_t> Checkpointer::CutAndSave() {
 absl::StatusOr<Cut> Checkpointer::TakeCut() {
   absl::StatusOr<Cut> cut = ThreadStep([this]() -> absl::StatusOr<Cut> {
     Sequencer& sequencer = parts_.sequencer;
-    MutexLock no_commit(sequencer.mutex());
-    ASSIGN_OR_RETURN(const journal::Position position, sequencer.PlaceForImage());
-    ASSIGN_OR_RETURN(state::State state, parts_.state.Copy());
+    MutexLock between_frames(sequencer.place_mutex());
     const bool as_writer = sequencer.journal() != nullptr;
+    // So that little is left to sync while the commits wait.
+    if (as_writer) RETURN_IF_ERROR(sequencer.journal()->Drain(UINT64_MAX));
+    state::State state;
+    journal::Position position;
     {
+      Reach all(PartName{});
+      Hold hold(parts_.state.parts(), all);
+      const FairLockGuard no_commit(sequencer.order());
+      ASSIGN_OR_RETURN(state, parts_.state.Copy(hold, sequencer.index()));
+      hold.Release();
+      ASSIGN_OR_RETURN(position, sequencer.PlaceForImage());
       const MutexLock lock(schedule_mutex_);
       schedule_.Begin(effort());
     }
-    no_commit.Unlock();
+    between_frames.Unlock();
     EPOCHAL_CHECK(state::CountsAgree(state));
     const ImageHeader header = HeaderOf(state, store_, position);
     return Cut{std::move(state), header, as_writer};
@@ -133,7 +147,7 @@ absl::Status Checkpointer::Remap(uint64_t image, const std::vector<MappedPage>& 
   if (pages.empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const Image opened, Image::Open(disk_, directory_, image));
   ASSIGN_OR_RETURN(const state::KeyMap::Replacements replacements, opened.MapAgain(pages));
-  parts_.state.Remap(replacements);
+  parts_.state.ForEachPartition([&](Part& part) { state::RemapPages(replacements, part.state); });
   return absl::OkStatus();
 }
 

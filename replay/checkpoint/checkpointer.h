@@ -24,7 +24,7 @@ class Checkpointer {
  public:
   // The parts of the engine that it works with.
   struct Parts {
-    GuardedState& state;
+    LiveState& state;
     Sequencer& sequencer;
     ImagePolicy& images;
     Background& background;
@@ -51,7 +51,7 @@ class Checkpointer {
   // Deletes the history beyond the limits, as a checkpoint does at its end.
   absl::Status Trim();
 
-  // A writer's automatic checkpoints, which have a thread of their own. Start comes before the
+  // A writer's automatic checkpoints, which run in the background. Start comes before the
   // first commit. WakeIfDue waits for no I/O. Stop lets one that is under way or due finish.
   void Start();
   void WakeIfDue();

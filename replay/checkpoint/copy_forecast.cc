@@ -13,18 +13,20 @@ constexpr uint64_t kKeysWorthAReserve = 250'000;
 constexpr std::chrono::milliseconds kFirstLook{5};
 
 // Null if the state needs no reserve.
-absl::StatusOr<std::shared_ptr<SlabMemory>> SlabsToReserveIn(const state::State& state) {
+std::shared_ptr<SlabMemory> SlabsToReserveIn(LiveState& state) {
   uint64_t keys = 0;
-  for (const auto& table : state.tables) {
-    for (const auto& partition : table.second->partitions) keys += partition.second->keys.size();
-  }
-  return keys < kKeysWorthAReserve ? nullptr : SlabMemory::Of(state);
+  std::shared_ptr<SlabMemory> slabs;
+  state.ForEachPartition([&](Part& part) {
+    keys += PartitionIn(part)->keys.size();
+    slabs = SlabMemory::Of(part.state);
+  });
+  return keys < kKeysWorthAReserve ? nullptr : slabs;
 }
 
 }  // namespace
 
-void CopyForecast::Fill(GuardedState& state, std::optional<PageReserve>& reserve) {
-  const std::shared_ptr<SlabMemory> slabs = state.Read(SlabsToReserveIn).value_or(nullptr);
+void CopyForecast::Fill(LiveState& state, std::optional<PageReserve>& reserve) {
+  const std::shared_ptr<SlabMemory> slabs = SlabsToReserveIn(state);
   if (slabs == nullptr) return;
   const size_t most = slabs->pages_in_use();
   reserve.emplace(slabs);
@@ -44,20 +46,24 @@ void CopyForecast::Watch(bool on) {
 
 void CopyForecast::Applied(const state::Prepared& operation, const state::State& after) noexcept {
   if (!watching_) return;
+  std::span<const state::RecordHash> rest(operation.hashes);
+  for (const schema::Checked& step : operation.checked.steps()) {
+    const auto hashes = rest.first(step.records.size());
+    rest = rest.subspan(hashes.size());
+    const auto* table = after.tables.Find(step.Name("table"));
+    if (table == nullptr || hashes.empty()) continue;
+    const auto* partition = (*table)->partitions.Find(step.partition().value_or(0));
+    if (partition != nullptr) Touched(**partition, hashes);
+  }
+}
+
+void CopyForecast::Touched(const state::Partition& partition,
+                           std::span<const state::RecordHash> hashes) noexcept {
   const MutexLock lock(mutex_);
   try {
-    std::span<const state::RecordHash> rest(operation.hashes);
-    for (const schema::Checked& step : operation.checked.steps()) {
-      const auto hashes = rest.first(step.records.size());
-      rest = rest.subspan(hashes.size());
-      const auto* table = after.tables.Find(step.Name("table"));
-      if (table == nullptr) continue;
-      const auto* partition = (*table)->partitions.Find(step.partition().value_or(0));
-      if (partition == nullptr) continue;
-      for (const state::RecordHash& hash : hashes) {
-        const state::Page& page = (*partition)->keys.PageOf(hash.key);
-        if (page.shape().capacity == state::kPageBytes) busy_.insert(&page);
-      }
+    for (const state::RecordHash& hash : hashes) {
+      const state::Page& page = partition.keys.PageOf(hash.key);
+      if (page.shape().capacity == state::kPageBytes) busy_.insert(&page);
     }
   } catch (const std::bad_alloc&) {
     busy_.clear();  // With no memory to count them, there is none to reserve for them.

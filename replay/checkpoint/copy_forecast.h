@@ -6,8 +6,8 @@
 #include <unordered_set>
 
 #include "base/mutex.h"
-#include "replay/engine/guarded_state.h"
 #include "replay/engine/observer.h"
+#include "replay/live/live_state.h"
 #include "replay/slab_memory.h"
 
 namespace epochal::replay {
@@ -18,9 +18,14 @@ class CopyForecast : public Observer {
  public:
   // To be called just before a cut, by one thread at a time. Leaves `reserve` empty if the state is
   // too small to need one.
-  void Fill(GuardedState& state, std::optional<PageReserve>& reserve);
+  void Fill(LiveState& state, std::optional<PageReserve>& reserve);
 
   void Applied(const state::Prepared& operation, const state::State& after) noexcept override;
+
+  // The same for keys that have been offered to a partition.
+  bool watching() const { return watching_; }
+  void Touched(const state::Partition& partition,
+               std::span<const state::RecordHash> hashes) noexcept;
 
   // The steps of Fill. Each call of Watch forgets the pages that were counted.
   void Watch(bool on);

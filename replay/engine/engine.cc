@@ -6,14 +6,18 @@ namespace epochal::replay {
 
 absl::Status Engine::Lead(std::unique_ptr<journal::Appender> journal,
                           std::chrono::milliseconds period) {
-  ASSIGN_OR_RETURN(const int level, Get(&state::State::level));
+  ASSIGN_OR_RETURN(const int level, Level());
   if (const auto advice = state::UpgradeAdvice(level)) Log(logger(), Severity::kWarning, *advice);
   const MutexLock not_closing(close_mutex_);
   RETURN_IF_ERROR(stop_->status());
   // The threads come first, since starting one can fail. They do nothing until there is a journal.
   checkpointer_.Start();
   timer_ = timers_.Every(period, [this] { Tick(); });
-  const MutexLock no_operation(sequencer_.mutex());
+  flusher_.Start(timers_, options_.flush_delay, [this] {
+    sequencer_.WakeWaiters();
+    checkpointer_.WakeIfDue();
+  });
+  const MutexLock no_frame(sequencer_.place_mutex());
   sequencer_.Lead(std::move(journal));
   return absl::OkStatus();
 }
@@ -39,10 +43,33 @@ absl::Status Engine::CheckLock() {
   return ReasonOf(locked) == Reason::kStopped ? stop_->StopWrites(locked) : locked;
 }
 
+absl::StatusOr<uint64_t> Engine::Index(Seen seen) {
+  return Read(seen, [&](uint64_t& /*rests_on*/) -> absl::StatusOr<uint64_t> {
+    RETURN_IF_ERROR(stop_->status());
+    return seen == Seen::kDurable && leading() ? sequencer_.journal()->durable_index()
+                                               : sequencer_.index();
+  });
+}
+
+absl::StatusOr<int> Engine::Level(Seen seen) {
+  return ReadCatalog(seen, std::nullopt,
+                     [](const state::State& state) -> absl::StatusOr<int> { return state.level; });
+}
+
+absl::StatusOr<state::State> Engine::CopyState(Seen seen) {
+  return Read(seen, [this](uint64_t& rests_on) {
+    Reach all(PartName{});
+    const Hold hold(state_.parts(), all);
+    rests_on = sequencer_.index();
+    return state_.Copy(hold, rests_on);
+  });
+}
+
 absl::StatusOr<uint64_t> Engine::AwaitIndex(uint64_t index, CondVar::Deadline deadline) {
-  RETURN_IF_ERROR(Get(&state::State::index).status());  // A writer without its lease says so now.
-  state_.AwaitIndex(index, deadline);
-  return Get(&state::State::index);
+  RETURN_IF_ERROR(Index().status());  // A writer without its lease says so now.
+  sequencer_.AwaitIndex(index, deadline);
+  if (leading()) RETURN_IF_ERROR(sequencer_.journal()->Drain(index));
+  return Index();
 }
 
 absl::Status Engine::Health() {
@@ -63,12 +90,14 @@ absl::Status Engine::Close() {
   checkpointer_.Stop();
   timer_.reset();
 
-  const MutexLock no_checkpoint(checkpointer_.mutex());
-  const MutexLock no_commit(sequencer_.mutex());
+  MutexLock no_checkpoint(checkpointer_.mutex());
   closed_ = true;
-  status.Update(stop_->Close(std::move(refusal)));
-  const HeldDirectory released = std::move(held_);
-  if (leading()) status.Update(AsIo(sequencer_.journal()->Close()));
+  {
+    const HeldDirectory released = std::move(held_);
+    status.Update(sequencer_.Close(std::move(refusal)));
+  }
+  no_checkpoint.Unlock();
+  flusher_.Flush();
   status.Update(background_.FailureOf(Background::Task::kCheckpoint));
   return status;
 }

@@ -15,6 +15,9 @@
 
 namespace epochal::replay {
 
+// Which state a read is of.
+enum class Seen { kDurable, kProvisional };
+
 // Owns the parts of an open store, and opens, watches and closes them. Store is its typed face.
 // Any thread may call, except where a method says otherwise.
 class Engine {
@@ -39,6 +42,9 @@ class Engine {
   void Observe(std::shared_ptr<Observer> observer) { observers_.push_back(std::move(observer)); }
 
   CommitPipeline& pipeline() { return pipeline_; }
+  Flusher& flusher() { return flusher_; }
+  LiveState& state() { return state_; }
+  Sequencer& sequencer() { return sequencer_; }
   Checkpointer& checkpointer() { return checkpointer_; }
   Following& following() { return *following_; }  // Only if it was opened by Follow.
   Background& background() { return background_; }
@@ -57,32 +63,50 @@ class Engine {
     return std::get<typename Op::Result>(std::move(result));
   }
 
-  // As GuardedState::Read, and then waits until what `read` saw is durable.
+  // Returns `read(rests_on)`, a StatusOr, which reads the LiveState. Unless it is provisional, then
+  // waits until what that saw is durable.
   template <typename Reader>
-  auto Read(const Reader& read) {
-    using Value = decltype(state_.Read(read));
+  auto Read(Seen seen, const Reader& read) {
+    uint64_t rests_on = 0;
+    using Value = decltype(read(rests_on));
     Value value = PublicCall([&]() -> Value {
-      std::optional<uint64_t> seen;
-      Value copied = state_.Read([&](const state::State& state) {
-        seen = state.index;
-        return read(state);
-      });
-      if (seen && leading()) RETURN_IF_ERROR(sequencer_.journal()->Drain(*seen));
+      Value copied = read(rests_on);
+      if (!copied.ok() && !stop_->running()) return stop_->status();
+      if (leading()) {
+        RETURN_IF_ERROR(sequencer_.journal()->Drain(seen == Seen::kDurable ? rests_on : 0));
+      }
       return copied;
     });
     if (!value.ok()) value = stop_->StopIfBroken(value.status());
     return value;
   }
 
-  template <typename Member>
-  absl::StatusOr<Member> Get(Member state::State::*member) {
-    return Read([member](const state::State& all) { return absl::StatusOr<Member>(all.*member); });
+  // Read, of LiveState's method of that name.
+  template <typename Reader>
+  auto ReadCatalog(Seen seen, std::optional<std::string_view> table, const Reader& read) {
+    return Read(seen,
+                [&](uint64_t& rests_on) { return state_.ReadCatalog(table, rests_on, read); });
+  }
+  template <typename Reader>
+  auto ReadViews(Seen seen, const Reader& read) {
+    return Read(seen, [&](uint64_t& rests_on) { return state_.ReadViews(rests_on, read); });
+  }
+  template <typename Reader>
+  auto ReadPartition(Seen seen, std::string_view table, uint32_t number, const Reader& read) {
+    return Read(seen, [&](uint64_t& rests_on) {
+      std::shared_ptr<Part> known;
+      return state_.WithPartition(table, number, known, rests_on, [&](Part& part) {
+        return read(*std::as_const(PartitionIn(part)));
+      });
+    });
   }
 
-  // An O(1) copy of the whole state.
-  absl::StatusOr<state::State> CopyState() {
-    return Read([](const state::State& all) { return absl::StatusOr<state::State>(all); });
-  }
+  // The highest index that is durable, or else that has been given out. It waits for no sync.
+  absl::StatusOr<uint64_t> Index(Seen seen = Seen::kDurable);
+  absl::StatusOr<int> Level(Seen seen = Seen::kDurable);
+
+  // A copy of the whole state, which shares its keys.
+  absl::StatusOr<state::State> CopyState(Seen seen = Seen::kDurable);
 
   // Returns the index that reads see, once that is at least `index` or the deadline is past.
   absl::StatusOr<uint64_t> AwaitIndex(uint64_t index, CondVar::Deadline deadline);
@@ -118,10 +142,11 @@ class Engine {
   const std::unique_ptr<ImagePolicy> images_;
   Observers observers_;
   Background background_;
-  GuardedState state_;
   Sequencer sequencer_;
+  LiveState state_;
   Checkpointer checkpointer_;
   CommitPipeline pipeline_;
+  Flusher flusher_;
   std::optional<Following> following_;
 
   Mutex close_mutex_;  // Keeps Lead and Close apart. It is taken before the parts' locks.

@@ -26,8 +26,8 @@ class EngineRef {
   }
 
   template <typename Reader>
-  auto Read(const Reader& read) const {
-    return With([&](Engine& engine) { return engine.Read(read); });
+  auto ReadViews(const Reader& read) const {
+    return With([&](Engine& engine) { return engine.ReadViews(Seen::kDurable, read); });
   }
 
  private:

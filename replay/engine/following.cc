@@ -2,40 +2,65 @@
 
 #include "base/boundaries.h"
 #include "base/invariant.h"
+#include "replay/engine/block.h"
 #include "replay/log.h"
-#include "replay/recovery/journaled_operation.h"
 
 namespace epochal::replay {
 
 journal::Position Following::position() {
-  const MutexLock lock(parts_.sequencer.mutex());
+  const MutexLock lock(parts_.sequencer.place_mutex());
   return parts_.sequencer.followed();
 }
 
 absl::Status Following::Apply(const journal::Chunk& chunk, journal::Position end) {
   Sequencer& sequencer = parts_.sequencer;
   // Held until the frames are applied or the store has stopped, so that no cut falls within one.
-  const MutexLock lock(sequencer.mutex());
-  state::Prepared prepared;
+  const MutexLock lock(sequencer.place_mutex());
   for (const journal::Record& record : chunk.records) {
-    const JournaledOperation operation{chunk, record};
-    absl::Status status = OperationStep([&] {
-      RETURN_IF_ERROR(parts_.stop.status());
-      EPOCHAL_CHECK(record.index == parts_.state.index() + 1);
-      return operation.Prepare(parts_.state.key_seed(), prepared);
-    });
-    if (status.ok()) status = operation.Unreplayable(sequencer.Apply(prepared).status());
-    if (!status.ok()) return parts_.stop.Stop(status);
+    const absl::Status applied = OperationStep([&] { return ApplyOne({chunk, record}); });
+    if (!applied.ok()) return parts_.stop.Stop(applied);
   }
   sequencer.SetFollowed(end);
-  parts_.state.WakeWaiters();
+  sequencer.WakeWaiters();
   return absl::OkStatus();
 }
 
-void Following::Rebase(PlacedState later) {
-  const MutexLock lock(parts_.sequencer.mutex());
-  parts_.state.Replace(std::move(later.state));
-  parts_.sequencer.SetFollowed(later.position);
+absl::Status Following::ApplyOne(const JournaledOperation& operation) {
+  RETURN_IF_ERROR(parts_.stop.status());
+  EPOCHAL_CHECK(operation.record.index == parts_.sequencer.index() + 1);
+  schema::Encoded expanded;
+  state::Prepared prepared;
+  RETURN_IF_ERROR(operation.Prepare(parts_.state.key_seed(), expanded, prepared));
+  Reach reach;
+  reach.Add(prepared.checked);
+  Block block({parts_.state, parts_.sequencer, observers_, parts_.stop}, reach);
+  absl::Status answer;
+  const auto apply = [&] {
+    answer = block.Apply(prepared).status();
+    return state::IsFatal(answer) ? answer : absl::OkStatus();
+  };
+  RETURN_IF_ERROR(block.Run(apply, /*room=*/nullptr).status());
+  return operation.Unreplayable(answer);
+}
+
+absl::Status Following::Rebase(PlacedState later) {
+  Sequencer& sequencer = parts_.sequencer;
+  const MutexLock lock(sequencer.place_mutex());
+  Reach all(PartName{});
+  const Hold hold(parts_.state.parts(), all);
+  const FairLockGuard order(sequencer.order());
+  const absl::Status replaced = OperationStep([&]() ABSL_NO_THREAD_SAFETY_ANALYSIS {
+    EPOCHAL_CHECK(later.state.index >= sequencer.index());
+    const int level = later.state.level;
+    parts_.state.Replace(hold, std::move(later.state));
+    sequencer.Advance(later.position.index - sequencer.index(), 0);
+    sequencer.SetLevel(level);
+    sequencer.SetFollowed(later.position);
+    return absl::OkStatus();
+  });
+  if (!replaced.ok()) return parts_.stop.Stop(StoreStopped(replaced));
+  sequencer.WakeWaiters();
+  return absl::OkStatus();
 }
 
 void Following::SaveInBackground(Cut cut) {

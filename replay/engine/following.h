@@ -6,6 +6,7 @@
 
 #include "base/worker.h"
 #include "replay/checkpoint/checkpointer.h"
+#include "replay/recovery/journaled_operation.h"
 #include "replay/recovery/remote.h"
 
 namespace epochal::replay {
@@ -14,8 +15,9 @@ namespace epochal::replay {
 // without holding that up. etcd::Follower is the other side, which fetches the frames.
 class Following {
  public:
-  Following(const Checkpointer::Parts& parts, Checkpointer& checkpointer)
-      : parts_(parts), checkpointer_(checkpointer) {}
+  Following(const Checkpointer::Parts& parts, const Observers& observers,
+            Checkpointer& checkpointer)
+      : parts_(parts), observers_(observers), checkpointer_(checkpointer) {}
 
   // The end of the last frame that was applied.
   journal::Position position();
@@ -25,7 +27,7 @@ class Following {
   absl::Status Apply(const journal::Chunk& chunk, journal::Position end);
 
   // Goes on from a later state, when the journal in between has been trimmed.
-  void Rebase(PlacedState later);
+  absl::Status Rebase(PlacedState later);
 
   // A cut that is still waiting for its turn is dropped for the newer one.
   void SaveInBackground(Cut cut);
@@ -38,14 +40,16 @@ class Following {
   absl::Status StopIfLasting(const absl::Status& outcome) noexcept;
 
  private:
+  absl::Status ApplyOne(const JournaledOperation& operation);
   void SaveQueued();
 
   const Checkpointer::Parts parts_;
+  const Observers& observers_;
   Checkpointer& checkpointer_;
 
   Mutex mutex_;
   std::optional<Cut> queued_ ABSL_GUARDED_BY(mutex_);
-  Worker saver_{[this] { SaveQueued(); }, std::nullopt};
+  Worker saver_{Worker::Lane::kImages, [this] { SaveQueued(); }};
 };
 
 }  // namespace epochal::replay

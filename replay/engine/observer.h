@@ -16,12 +16,22 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  // Called in index order, on a writer and on a follower, before any read can see the operation.
-  // The state's lock is held, so this must be quick and must not call the engine. An exception
-  // stops the store.
+  // Applied and Sequenced are called on a writer and on a follower, for each operation that is
+  // accepted, before any read can see it. Locks are held, so they must be quick and must not call
+  // the engine. An exception stops the store. Neither hears of the rows of a RowWriter.
+
+  // `after` has at least what the operation reaches. Calls for other parts run at the same time.
   virtual void Applied(const state::Prepared& /*operation*/, const state::State& /*after*/) {}
 
-  // Called on the committer's thread, under no lock and in no order, before it gets its result.
+  // Called in index order. No read of the catalog comes between this and the change to it.
+  virtual void Sequenced(const state::Prepared& /*operation*/, uint64_t /*index*/) {}
+
+  // Called under no lock and in no order, for an operation that it awaits. A committer that waits
+  // for its sync makes the call before it gets its result.
+  virtual bool Awaits(const state::Prepared& /*operation*/,
+                      const Result& /*result*/) const noexcept {
+    return false;
+  }
   virtual void Durable(const state::Prepared& /*operation*/, const Result& /*result*/) noexcept {}
 
   // The last chance to commit. An error becomes that of Engine::Close.

@@ -69,11 +69,15 @@ Engine::Engine(HeldDirectory directory, Recovery& opened, Options options, journ
       stop_(std::move(stop)),
       images_(std::move(images)),
       background_(options_.logger),
-      state_(std::move(opened.state), opened.counts.work, *stop_),
-      sequencer_(state_, {opened.tail.after, opened.tail.after_checksum.value_or(0)}, observers_,
-                 *images_, *stop_),
+      sequencer_({{opened.tail.after, opened.tail.after_checksum.value_or(0)},
+                  opened.state.index,
+                  opened.counts.work,
+                  opened.state.level},
+                 options_.max_queued_bytes, *images_, *stop_),
+      state_(std::move(opened.state), *stop_),
       checkpointer_(parts(), opened),
-      pipeline_(directory_, sequencer_, state_, checkpointer_, observers_, *stop_) {
+      pipeline_(directory_, {state_, sequencer_, observers_, *stop_}, checkpointer_, flusher_),
+      flusher_(sequencer_, *stop_) {
   Observe(checkpointer_.forecast());
 }
 
@@ -116,7 +120,7 @@ std::unique_ptr<Engine> Engine::Follow(HeldDirectory directory, Recovery start,
   std::unique_ptr<Engine> engine(
       new Engine(std::move(directory), start, options, *environment.timers,
                  std::make_unique<journal::StopSignal>(), std::move(images)));
-  engine->following_.emplace(engine->parts(), engine->checkpointer_);
+  engine->following_.emplace(engine->parts(), engine->observers_, engine->checkpointer_);
   return engine;
 }
 

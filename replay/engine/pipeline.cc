@@ -1,5 +1,7 @@
 #include "replay/engine/pipeline.h"
 
+#include <algorithm>
+
 #include "base/boundaries.h"
 #include "replay/engine/result_size.h"
 #include "schema/encode.h"
@@ -7,8 +9,13 @@
 namespace epochal::replay {
 namespace {
 
-uint64_t SpaceFor(const state::Prepared& prepared) {
-  return journal::FrameBuilder::SpaceFor(prepared.words.size_bytes());
+// The first refusal that the operations would meet, or OK.
+absl::Status TryAll(std::span<const Pending> operations, state::State trial) {
+  uint64_t work = 0;
+  for (const Pending& pending : operations) {
+    RETURN_IF_ERROR(state::Apply(pending.prepared, trial, work).status());
+  }
+  return absl::OkStatus();
 }
 
 // The error for a group of operations that failed after its first was queued. `why` alone would say
@@ -23,16 +30,19 @@ absl::Status PartlyStored(const absl::Status& why) noexcept try {
 
 }  // namespace
 
+absl::Status CommitPipeline::CheckLeading() const {
+  if (parts_.sequencer.journal() != nullptr) return absl::OkStatus();
+  return Fail(Reason::kFollower, "{} is a follower; promote it, or commit to the writer",
+              directory_);
+}
+
 Pending CommitPipeline::Prepare(absl::StatusOr<schema::Encoded> encoded) const {
   Pending pending;
   const absl::Status status = OperationStep([&]() -> absl::Status {
-    if (sequencer_.journal() == nullptr) {
-      return Fail(Reason::kFollower, "{} is a follower; promote it, or commit to the writer",
-                  directory_);
-    }
+    RETURN_IF_ERROR(CheckLeading());
     ASSIGN_OR_RETURN(pending.encoded, std::move(encoded));
     const absl::Status checked =
-        state::Prepare(pending.encoded, state_.key_seed(), pending.prepared);
+        state::Prepare(pending.encoded, parts_.state.key_seed(), pending.prepared);
     // This build encoded it, so a choice that is unknown here is just a wrong number.
     return absl::IsUnimplemented(checked) ? MakeError(Error::kInvalid, MessageOf(checked))
                                           : checked;
@@ -43,51 +53,132 @@ Pending CommitPipeline::Prepare(absl::StatusOr<schema::Encoded> encoded) const {
 
 std::span<Pending> CommitPipeline::Submit(std::span<Pending> operations, CommitOptions options,
                                           size_t result_bytes) {
-  MutexLock turn(sequencer_.mutex());
+  return SubmitBy(operations, Rules{options, result_bytes});
+}
+
+std::span<Pending> CommitPipeline::SubmitBy(std::span<Pending> operations, const Rules& rules) {
+  const auto is_last = [&rules](const Pending& pending) {
+    return !pending.answer.ok() &&
+           (!rules.options.keep_going || state::IsFatal(pending.answer.status()));
+  };
+  const size_t before_last = std::ranges::find_if(operations, is_last) - operations.begin();
+  operations = operations.first(std::min(before_last + 1, operations.size()));
+  size_t malformed = 0;
+  while (malformed < operations.size() && !operations[malformed].answer.ok()) ++malformed;
+  if (malformed == operations.size()) return operations;
+
+  const absl::StatusOr<size_t> answered =
+      OperationStep([&] { return SubmitBlock(operations.subspan(malformed), rules); });
+  if (!answered.ok()) operations[malformed].answer = parts_.stop.StopIfBroken(answered.status());
+  parts_.sequencer.WakeWaiters();
+  checkpointer_.WakeIfDue();
+  return operations.first(malformed + answered.value_or(1));
+}
+
+absl::StatusOr<size_t> CommitPipeline::SubmitBlock(std::span<Pending> operations,
+                                                   const Rules& rules) {
+  Reach reach;
+  uint64_t entry_bytes = 0;
+  for (const Pending& pending : operations) {
+    if (!pending.answer.ok()) continue;
+    reach.Add(pending.prepared.checked);
+    entry_bytes += journal::FrameBuilder::SizeOf(pending.prepared.words.size_bytes());
+  }
+  journal::Room room;
+  RETURN_IF_ERROR(parts_.sequencer.Reserve(journal::Run::SpaceFor(entry_bytes), room));
+
+  Block block(parts_, reach);
+  const std::optional<uint64_t> if_index = rules.options.if_index;
+  if (if_index && block.HoldOrder() != *if_index && parts_.stop.running()) {
+    operations[0].rests_on = block.HoldOrder();
+    return NotAt(*if_index, operations[0].rests_on);
+  }
+  size_t answered = 0;
+  const auto apply = [&]() -> absl::Status {
+    ASSIGN_OR_RETURN(answered, ApplyInTurn(operations, rules, block));
+    return absl::OkStatus();
+  };
+  ASSIGN_OR_RETURN(const uint64_t before, block.Run(apply, &room));
+  uint64_t rests_on = block.rests_on();
+  for (Pending& pending : operations.first(answered)) {
+    if (pending.answer.ok()) {
+      state::ShiftIndexes(before, *pending.answer);
+      rests_on = IndexOf(*pending.answer);
+    }
+    pending.rests_on = rests_on;
+  }
+  return answered;
+}
+
+absl::StatusOr<size_t> CommitPipeline::ApplyInTurn(std::span<Pending> operations,
+                                                   const Rules& rules, Block& block) {
+  if (rules.all_or_none) {
+    const absl::Status tried = TryAll(operations, block.CopyForTrial());
+    if (state::IsFatal(tried)) return tried;
+    if (!tried.ok()) operations[0].answer = tried;
+  }
   size_t answered = 0;
   size_t held = 0;
   for (Pending& pending : operations) {
     ++answered;
     if (pending.answer.ok()) {
-      const std::optional<uint64_t> if_index = std::exchange(options.if_index, std::nullopt);
-      pending.rests_on = state_.index();
-      if (stop_.running() && if_index && *if_index != pending.rests_on) {
-        pending.answer = OperationStep([&] { return NotAt(*if_index, pending.rests_on); });
-        break;
-      }
-      const absl::Status room = sequencer_.Reserve(SpaceFor(pending.prepared));
-      pending.answer = room.ok() ? sequencer_.Apply(pending.prepared) : room;
-      pending.rests_on = state_.index();
+      pending.answer = block.Apply(pending.prepared);
+      if (state::IsFatal(pending.answer.status())) return pending.answer.status();
     }
-    if (pending.answer.ok()) {
-      if (result_bytes != SIZE_MAX && (held += SizeOf(*pending.answer)) >= result_bytes) break;
-    } else if (!options.keep_going || !stop_.running() || state::IsFatal(pending.answer.status())) {
+    if (!pending.answer.ok()) {
+      if (!rules.options.keep_going) break;
+    } else if (rules.result_bytes != SIZE_MAX &&
+               (held += SizeOf(*pending.answer)) >= rules.result_bytes) {
       break;
     }
   }
-  turn.Unlock();
-  AfterSubmit();
-  return operations.first(answered);
-}
-
-void CommitPipeline::AfterSubmit() {
-  state_.WakeWaiters();
-  checkpointer_.WakeIfDue();
+  return answered;
 }
 
 void CommitPipeline::Await(std::span<Pending> operations) {
   for (Pending& pending : operations) {
     if (state::IsFatal(pending.answer.status())) continue;
-    journal::Appender& journal = *sequencer_.journal();
+    journal::Appender& journal = *parts_.sequencer.journal();
     // A refusal changed nothing, so its outcome cannot be unknown.
     const absl::Status durable = OperationStep([&] {
       return pending.answer.ok() ? journal.WaitDurable(pending.rests_on)
                                  : journal.Drain(pending.rests_on);
     });
-    if (!durable.ok()) pending.answer = stop_.StopIfBroken(durable);
-    if (!pending.answer.ok()) continue;
-    for (const auto& observer : observers_) observer->Durable(pending.prepared, *pending.answer);
+    if (!durable.ok()) pending.answer = parts_.stop.StopIfBroken(durable);
+    if (pending.answer.ok()) Observe(pending.prepared, *pending.answer);
   }
+}
+
+void CommitPipeline::Observe(const state::Prepared& durable, const Result& result) const {
+  for (const auto& observer : parts_.observers) {
+    if (observer->Awaits(durable, result)) observer->Durable(durable, result);
+  }
+}
+
+void CommitPipeline::ObserveLater(Pending accepted, const Result& result) noexcept try {
+  const auto awaits = [&](const auto& observer) {
+    return observer->Awaits(accepted.prepared, result);
+  };
+  if (std::ranges::none_of(parts_.observers, awaits)) return;
+  const auto kept = std::make_shared<Pending>(std::move(accepted));
+  kept->answer = result;
+  flusher_.When(IndexOf(result), [this, kept](const absl::Status& durable) {
+    if (durable.ok()) Observe(kept->prepared, *kept->answer);
+  });
+} catch (const std::bad_alloc&) {
+  return;  // The state still counts what happened.
+}
+
+absl::StatusOr<Result> CommitPipeline::CommitProvisionally(absl::StatusOr<schema::Encoded> encoded,
+                                                           CommitOptions options) {
+  Pending pending = Prepare(std::move(encoded));
+  pending.prepared.detail = state::Detail::kOutcomes;
+  Submit({&pending, 1}, options);
+  absl::StatusOr<Result> answer = std::move(pending.answer);
+  if (!answer.ok()) return answer;
+  flusher_.Schedule();
+  ObserveLater(std::move(pending), *answer);
+  return answer;
 }
 
 absl::StatusOr<Result> CommitPipeline::Commit(absl::StatusOr<schema::Encoded> encoded,
@@ -126,53 +217,13 @@ absl::StatusOr<std::vector<Result>> CommitPipeline::CommitAllOrNone(
   for (const Operation& operation : operations) {
     RETURN_IF_ERROR(pending.emplace_back(Prepare(schema::Encode(operation))).answer.status());
   }
-  if (pending.empty()) return results;
-  const absl::Status submitted = SubmitAllOrNone(pending);
-  if (state::IsFatal(submitted) || absl::IsUnknown(submitted)) return submitted;
-  if (!submitted.ok()) {
-    RETURN_IF_ERROR(
-        sequencer_.journal()->Drain(UINT64_MAX));  // What it was refused for must be durable.
-    return submitted;
-  }
-  Await(pending);
+  Await(SubmitBy(pending, Rules{.all_or_none = pending.size() > 1}));
   for (Pending& one : pending) {
     if (!one.answer.ok())
       return results.empty() ? one.answer.status() : PartlyStored(one.answer.status());
     results.push_back(*std::move(one.answer));
   }
   return results;
-}
-
-absl::Status CommitPipeline::SubmitAllOrNone(std::span<Pending> operations) {
-  uint64_t space = 0;
-  uint64_t bytes = 0;
-  for (const Pending& pending : operations) {
-    space += SpaceFor(pending.prepared);
-    bytes += pending.prepared.words.size_bytes();
-  }
-  if (bytes > kMaxOperationBytes) {  // They may have to share a frame.
-    return Fail(Error::kLimit, "the changes take more than {} MiB together; divide them",
-                kMaxOperationBytes >> 20);
-  }
-  MutexLock turn(sequencer_.mutex());
-  RETURN_IF_ERROR(sequencer_.Reserve(space));
-  if (operations.size() > 1) {
-    ASSIGN_OR_RETURN(state::State trial, state_.Copy());
-    uint64_t work = 0;
-    for (const Pending& pending : operations) {
-      RETURN_IF_ERROR(stop_.StopIfBroken(state::Apply(pending.prepared, trial, work).status()));
-    }
-  }
-  for (Pending& pending : operations) {
-    pending.answer = sequencer_.Apply(pending.prepared);
-    if (!pending.answer.ok() && &pending != &operations[0])
-      return PartlyStored(pending.answer.status());
-    RETURN_IF_ERROR(pending.answer.status());
-    pending.rests_on = state_.index();
-  }
-  turn.Unlock();
-  AfterSubmit();
-  return absl::OkStatus();
 }
 
 absl::Status NotAt(uint64_t expected, uint64_t index) {

@@ -10,7 +10,8 @@
 #include "epochal/operations.h"
 #include "epochal/options.h"
 #include "replay/checkpoint/checkpointer.h"
-#include "replay/engine/sequencer.h"
+#include "replay/engine/block.h"
+#include "replay/engine/flusher.h"
 #include "schema/wire.h"
 
 namespace epochal::replay {
@@ -30,21 +31,22 @@ struct Pending {
 // A commit has three steps, and none of them throws.
 //
 //   Prepare  checks the operation's form and hashes its keys. It takes no lock.
-//   Submit   waits for the Sequencer's lock, applies the operation, and queues it in the journal.
+//   Submit   locks the parts that the operation reaches, applies it, and queues it in the journal.
 //   Await    waits, under no lock of the engine, until the journal has synced it.
 //
 // So an operation is applied before it is durable, and the next can be applied during its sync.
-// Whoever has seen its effect, in a result, a refusal or a read, waits for that sync too.
+// Whoever has seen its effect, in a result, a refusal or a read, waits for that sync too,
+// unless they asked for what is provisional.
 class CommitPipeline {
  public:
-  CommitPipeline(std::string directory, Sequencer& sequencer, GuardedState& state,
-                 Checkpointer& checkpointer, const Observers& observers, journal::StopSignal& stop)
+  CommitPipeline(std::string directory, const Block::Parts& parts, Checkpointer& checkpointer,
+                 Flusher& flusher)
       : directory_(std::move(directory)),
-        sequencer_(sequencer),
-        state_(state),
+        parts_(parts),
         checkpointer_(checkpointer),
-        observers_(observers),
-        stop_(stop) {}
+        flusher_(flusher) {}
+
+  absl::Status CheckLeading() const;
 
   Pending Prepare(absl::StatusOr<schema::Encoded> encoded) const;
 
@@ -61,20 +63,37 @@ class CommitPipeline {
   std::vector<absl::StatusOr<Result>> CommitAll(std::span<const Operation> operations,
                                                 CommitOptions options);
 
+  // The first two steps. The flusher takes it from there.
+  absl::StatusOr<Result> CommitProvisionally(absl::StatusOr<schema::Encoded> encoded,
+                                             CommitOptions options);
+
+  // Tells the observers of an operation that was accepted, once it is durable.
+  void ObserveLater(Pending accepted, const Result& result) noexcept;
+
   // Commits none of the operations if any would be refused. A crash may still keep a prefix, and so
   // may a stop of the store: the error is then kUnknown.
   absl::StatusOr<std::vector<Result>> CommitAllOrNone(std::span<const Operation> operations);
 
  private:
-  absl::Status SubmitAllOrNone(std::span<Pending> operations);
-  void AfterSubmit();
+  struct Rules {
+    CommitOptions options{};
+    size_t result_bytes = SIZE_MAX;
+    bool all_or_none = false;
+  };
+
+  std::span<Pending> SubmitBy(std::span<Pending> operations, const Rules& rules);
+
+  // The first operation is well formed. Returns how many got an answer. After an error, none did.
+  absl::StatusOr<size_t> SubmitBlock(std::span<Pending> operations, const Rules& rules);
+  static absl::StatusOr<size_t> ApplyInTurn(std::span<Pending> operations, const Rules& rules,
+                                            Block& block);
+
+  void Observe(const state::Prepared& durable, const Result& result) const;
 
   const std::string directory_;
-  Sequencer& sequencer_;
-  GuardedState& state_;
+  const Block::Parts parts_;
   Checkpointer& checkpointer_;
-  const Observers& observers_;
-  journal::StopSignal& stop_;
+  Flusher& flusher_;
 };
 
 // The refusal of a commit that expected another index.

@@ -2,11 +2,23 @@
 
 #include "base/errors.h"
 #include "base/invariant.h"
+#include "schema/row.h"
 
 namespace epochal::replay {
 
-absl::Status JournaledOperation::Prepare(uint64_t key_seed, state::Prepared& prepared) const {
-  const absl::Status status = state::Prepare(schema::WordsOf(record.bytes), key_seed, prepared);
+absl::StatusOr<schema::Words> JournaledOperation::Words(schema::Encoded& expanded) const {
+  if (record.head.empty()) return schema::WordsOf(record.bytes);
+  absl::StatusOr<schema::Encoded> whole =
+      schema::ExpandRow(schema::WordsOf(record.head), record.bytes);
+  if (!whole.ok()) return Unreplayable(whole.status());
+  expanded = *std::move(whole);
+  return expanded;
+}
+
+absl::Status JournaledOperation::Prepare(uint64_t key_seed, schema::Encoded& expanded,
+                                         state::Prepared& prepared) const {
+  ASSIGN_OR_RETURN(const schema::Words words, Words(expanded));
+  const absl::Status status = state::Prepare(words, key_seed, prepared);
   prepared.detail = state::Detail::kNone;
   return Unreplayable(status);
 }

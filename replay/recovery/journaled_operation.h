@@ -12,8 +12,12 @@
 namespace epochal::replay {
 
 struct JournaledOperation {
+  // The operation's bytes. Those of a compact row are made in `expanded`.
+  absl::StatusOr<schema::Words> Words(schema::Encoded& expanded) const;
+
   // Like state::Prepare and state::Apply, but errors go through Unreplayable.
-  absl::Status Prepare(uint64_t key_seed, state::Prepared& prepared) const;
+  absl::Status Prepare(uint64_t key_seed, schema::Encoded& expanded,
+                       state::Prepared& prepared) const;
   absl::Status Apply(const state::Prepared& prepared, state::State& state, uint64_t& work,
                      const state::StepWatcher& watcher = {}) const;
 

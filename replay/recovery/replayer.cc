@@ -47,14 +47,9 @@ const journal::Cursor& Replayer::Finish() {
 absl::Status Replayer::RunTo(uint64_t index, const Visitor& visit) {
   while (state_.index < index) {
     Batch& batch = CurrentBatch();
-    for (; applied_in_batch_ < batch.size && state_.index < index; ++applied_in_batch_) {
-      const state::Prepared& prepared = batch.prepared[applied_in_batch_];
-      const JournaledOperation stored{batch.chunk, batch.chunk.records[applied_in_batch_]};
-      state::StepWatcher watcher;
-      if (visit) watcher = [&](const schema::Checked& step) { visit(stored.record, step); };
-      RETURN_IF_ERROR(stored.Apply(prepared, state_, counts_.work, watcher));
-      ++counts_.operations;
-      counts_.records += prepared.hashes.size();
+    while (applied_in_batch_ < batch.size && state_.index < index) {
+      ASSIGN_OR_RETURN(const bool merged, visit ? false : ApplyMerged(batch, index));
+      if (!merged) RETURN_IF_ERROR(ApplyOne(batch, visit));
     }
     if (state_.index == index) break;
     if (batch.last) return batch.status;
@@ -62,6 +57,34 @@ absl::Status Replayer::RunTo(uint64_t index, const Visitor& visit) {
     if (progress_) progress_(state_.index, std::max(goal_, state_.index));
   }
   return absl::OkStatus();
+}
+
+absl::Status Replayer::ApplyOne(const Batch& batch, const Visitor& visit) {
+  const JournaledOperation stored{batch.chunk, batch.chunk.records[applied_in_batch_]};
+  const bool is_row = !stored.record.head.empty();
+  schema::Encoded expanded;
+  std::optional<state::Prepared> row;
+  if (is_row) RETURN_IF_ERROR(stored.Prepare(key_seed_, expanded, row.emplace()));
+  const state::Prepared& prepared = is_row ? *row : batch.prepared[prepared_in_batch_];
+  state::StepWatcher watcher;
+  if (visit) watcher = [&](const schema::Checked& step) { visit(stored.record, step); };
+  RETURN_IF_ERROR(stored.Apply(prepared, state_, counts_.work, watcher));
+  ++applied_in_batch_;
+  prepared_in_batch_ += is_row ? 0 : 1;
+  ++counts_.operations;
+  counts_.records += prepared.hashes.size();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> Replayer::ApplyMerged(const Batch& batch, uint64_t up_to) {
+  const auto next = batch.merged.find(state_.index + 1);
+  if (next == batch.merged.end() || next->second.rows() > up_to - state_.index) return false;
+  ASSIGN_OR_RETURN(const bool applied, next->second.Apply(state_, counts_.work));
+  const size_t rows = applied ? next->second.rows() : 0;
+  applied_in_batch_ += rows;
+  counts_.operations += rows;
+  counts_.records += rows;
+  return applied;
 }
 
 Replayer::Batch& Replayer::CurrentBatch() {
@@ -72,6 +95,7 @@ Replayer::Batch& Replayer::CurrentBatch() {
 
 void Replayer::ReleaseBatch(Batch& batch) {
   applied_in_batch_ = 0;
+  prepared_in_batch_ = 0;
   const size_t bytes = batch.bytes;
   if (bytes > kKeptBatchBytes) batch = {};
   const MutexLock lock(mutex_);
@@ -101,27 +125,36 @@ void Replayer::ReadAhead() {
 
 absl::Status Replayer::Fill(Batch& batch) {
   batch.size = 0;
+  batch.merged.clear();
   ASSIGN_OR_RETURN(const bool more, reader_->Read(batch.chunk));
   if (!more) return absl::OkStatus();
   if (slabs_ != nullptr) slabs_->KeepAhead();
-  if (batch.prepared.size() < batch.chunk.records.size()) {
-    batch.prepared.resize(batch.chunk.records.size());
-  }
   // Large operations reuse the large vectors. Otherwise every slot would end up with its own.
   std::vector<std::vector<state::RecordHash>> large;
   for (state::Prepared& prepared : batch.prepared) {
     if (RoomOf(prepared.hashes) >= kLargeBytes) large.push_back(std::move(prepared.hashes));
   }
-  for (const journal::Record& record : batch.chunk.records) {
-    state::Prepared& prepared = batch.prepared[batch.size];
+  batch.bytes =
+      batch.chunk.buffer.capacity() + batch.chunk.records.capacity() * sizeof(journal::Record);
+  schema::Encoded unused;
+  for (size_t operations = 0; batch.size < batch.chunk.records.size();) {
+    const journal::Record& record = batch.chunk.records[batch.size];
+    if (!record.head.empty()) {
+      MergedRows rows(std::span(batch.chunk.records).subspan(batch.size), key_seed_);
+      const MergedRows& kept = batch.merged.emplace(record.index, std::move(rows)).first->second;
+      batch.size += kept.rows();
+      batch.bytes += kept.bytes();
+      continue;
+    }
+    if (operations == batch.prepared.size()) batch.prepared.emplace_back();
+    state::Prepared& prepared = batch.prepared[operations++];
     if (record.bytes.size() >= kLargeBytes / 2 && !large.empty()) {
       prepared.hashes = std::move(large.back());
       large.pop_back();
     }
-    RETURN_IF_ERROR((JournaledOperation{batch.chunk, record}.Prepare(key_seed_, prepared)));
+    RETURN_IF_ERROR((JournaledOperation{batch.chunk, record}.Prepare(key_seed_, unused, prepared)));
     ++batch.size;
   }
-  batch.bytes = batch.chunk.buffer.capacity();
   for (const state::Prepared& prepared : batch.prepared) {
     batch.bytes += sizeof(prepared) + RoomOf(prepared.hashes);
   }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <thread>
 #include <vector>
 
@@ -11,6 +12,7 @@
 
 #include "base/mutex.h"
 #include "journal/journal.h"
+#include "replay/recovery/merged_rows.h"
 #include "replay/slab_memory.h"
 #include "state/apply.h"
 
@@ -53,13 +55,16 @@ class Replayer {
  private:
   struct Batch {
     journal::Chunk chunk;
-    std::vector<state::Prepared> prepared;  // The first `size` are in use.
-    size_t size = 0;
+    size_t size = 0;                        // How many of the chunk's records are ready.
+    std::vector<state::Prepared> prepared;  // For those that are no compact rows, and some spare.
+    std::map<uint64_t, MergedRows> merged;  // By the index of the first.
     size_t bytes = 0;  // Memory held, including what is kept from earlier uses.
     bool last = false;
     absl::Status status;  // In the last batch, the error that ended the reading, if any.
   };
 
+  absl::Status ApplyOne(const Batch& batch, const Visitor& visit);
+  absl::StatusOr<bool> ApplyMerged(const Batch& batch, uint64_t up_to);
   void ReadAhead();
   absl::Status Fill(Batch& batch);
   Batch& CurrentBatch();
@@ -73,6 +78,7 @@ class Replayer {
   const Progress progress_;
   ReplayCounts counts_;
   size_t applied_in_batch_ = 0;
+  size_t prepared_in_batch_ = 0;  // How many of those were in `prepared`.
 
   // The batches from released_ up to filled_ belong to the caller's thread, and the rest to
   // thread_.

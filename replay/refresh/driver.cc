@@ -48,7 +48,7 @@ absl::StatusOr<RefreshDriver::HeldTables> RefreshDriver::HoldBaseTables(bool may
     ASSIGN_OR_RETURN(const state::View* view, state::FindView(state, mv_));
     return Names(view->base_tables.begin(), view->base_tables.end());
   };
-  ASSIGN_OR_RETURN(Names names, engine_.Read(base_tables));
+  ASSIGN_OR_RETURN(Names names, engine_.ReadViews(base_tables));
   const Names own = may_drop ? Names{mv_} : Names{};
   // Loops because a base table may be renamed during the wait.
   while (true) {
@@ -57,13 +57,13 @@ absl::StatusOr<RefreshDriver::HeldTables> RefreshDriver::HoldBaseTables(bool may
       return may_drop ? StillHeld("a refresh or a base change", own)
                       : StillHeld("a base change", names);
     }
-    ASSIGN_OR_RETURN(names, engine_.Read(base_tables));
+    ASSIGN_OR_RETURN(names, engine_.ReadViews(base_tables));
     if (names == held.names) return held;
   }
 }
 
 absl::StatusOr<state::View> RefreshDriver::CopyView() {
-  return engine_.Read([this](const state::State& state) -> absl::StatusOr<state::View> {
+  return engine_.ReadViews([this](const state::State& state) -> absl::StatusOr<state::View> {
     ASSIGN_OR_RETURN(const state::View* view, state::FindView(state, mv_));
     return *view;
   });
@@ -74,7 +74,7 @@ absl::Status RefreshDriver::CheckRunning() {
     ASSIGN_OR_RETURN(const state::View* view, state::FindView(state, mv_));
     return view->refresh && view->refresh->task == task_;
   };
-  ASSIGN_OR_RETURN(const bool runs, engine_.Read(running));
+  ASSIGN_OR_RETURN(const bool runs, engine_.ReadViews(running));
   if (runs && gates_->IsNewest(mv_, plan_.index)) return absl::OkStatus();
   return Fail(Error::kStale, "refresh {} of view {} has ended or was cancelled; start another",
               Quote(task_), Quote(mv_));
@@ -109,9 +109,7 @@ absl::StatusOr<Names> RefreshDriver::TrySync(const HeldTables& tables) {
     RETURN_IF_ERROR(DropRows(sync.drop));
   }
   if (!sync.partitions.empty() || !sync.drop.empty()) {
-    ASSIGN_OR_RETURN(
-        const int level,
-        engine_.Read([](const state::State& state) -> absl::StatusOr<int> { return state.level; }));
+    ASSIGN_OR_RETURN(const int level, engine_.With([](Engine& engine) { return engine.Level(); }));
     if (level < 4) sync = {.mv = mv_, .partitions = std::move(all)};
     RETURN_IF_ERROR(engine_.CommitTyped(sync).status());
   }

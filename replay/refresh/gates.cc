@@ -14,21 +14,21 @@ void Unite(Names& names, const Names& more) {
   names.erase(std::unique(names.begin(), names.end()), names.end());
 }
 
-struct Reach {
+struct Touched {
   Names tables;
   bool are_views = false;  // Then no batch may write under a name that has moved or gone.
 };
 
-Reach ReachOf(const BaseChange& change) { return {{change.table}}; }
-Reach ReachOf(const RenameBaseTable& change) { return {{change.from, change.to}}; }
-Reach ReachOf(const DropTable& change) { return {{change.table}}; }
-Reach ReachOf(const SyncPartitions& change) { return {{change.mv}, true}; }
-Reach ReachOf(const DropMv& change) { return {{change.mv}, true}; }
-Reach ReachOf(const RenameMv& change) { return {{change.mv, change.to}, true}; }
-Reach ReachOf(const SwapMvs& change) { return {{change.mv, change.with}, true}; }
+Touched TouchedBy(const BaseChange& change) { return {{change.table}}; }
+Touched TouchedBy(const RenameBaseTable& change) { return {{change.from, change.to}}; }
+Touched TouchedBy(const DropTable& change) { return {{change.table}}; }
+Touched TouchedBy(const SyncPartitions& change) { return {{change.mv}, true}; }
+Touched TouchedBy(const DropMv& change) { return {{change.mv}, true}; }
+Touched TouchedBy(const RenameMv& change) { return {{change.mv, change.to}, true}; }
+Touched TouchedBy(const SwapMvs& change) { return {{change.mv, change.with}, true}; }
 
 absl::StatusOr<std::vector<Result>> CommitTogether(Engine& engine, Atomic all) {
-  ASSIGN_OR_RETURN(const int level, engine.Get(&state::State::level));
+  ASSIGN_OR_RETURN(const int level, engine.Level());
   const size_t count = all.operations.size();
   if (level < 4 || count < 2 || count > kMaxAtomicOperations) {
     return engine.pipeline().CommitAllOrNone(all.operations);
@@ -52,9 +52,9 @@ absl::StatusOr<BaseChangeGuard> RefreshGates::Change(Engine& engine,
   Atomic all;
   for (const TableChange& change : changes) {
     std::visit([&all](const auto& op) { all.operations.emplace_back(op); }, change);
-    const Reach reach = std::visit([](const auto& op) { return ReachOf(op); }, change);
-    tables.insert(tables.end(), reach.tables.begin(), reach.tables.end());
-    if (reach.are_views) views.insert(views.end(), reach.tables.begin(), reach.tables.end());
+    const Touched touched = std::visit([](const auto& op) { return TouchedBy(op); }, change);
+    tables.insert(tables.end(), touched.tables.begin(), touched.tables.end());
+    if (touched.are_views) views.insert(views.end(), touched.tables.begin(), touched.tables.end());
   }
   Unite(tables, {});
   auto holds = std::make_shared<std::pair<NameLocks::Hold, NameLocks::Hold>>();

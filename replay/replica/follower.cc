@@ -145,7 +145,7 @@ absl::StatusOr<Meta> Follower::CatchUp(const replay::Progress& progress) {
     RETURN_IF_ERROR(images_.Compare(meta));
     if (reached < meta.start.index) {
       ASSIGN_OR_RETURN(replay::PlacedState bundled, remote_.LoadBundle(UINT64_MAX));
-      engine_.following().Rebase(std::move(bundled));
+      RETURN_IF_ERROR(engine_.following().Rebase(std::move(bundled)));
       continue;
     }
     const journal::etcd::Listing listing(remote_.keys(), meta);
@@ -226,7 +226,7 @@ absl::Status Follower::Lead(const std::shared_ptr<journal::etcd::Term>& term) {
 }
 
 absl::StatusOr<ReplicaStatus> Follower::GetStatus() {
-  ASSIGN_OR_RETURN(const uint64_t index, engine_.Get(&state::State::index));
+  ASSIGN_OR_RETURN(const uint64_t index, engine_.Index());
   const MutexLock lock(mutex_);
   if (engine_.leading()) return ReplicaStatus{.leading = true, .index = index, .writer = writer_};
   return ReplicaStatus{false, index, head_ - std::min(head_, index),

@@ -22,8 +22,11 @@ absl::Status CopyHistory(const replay::Survey& from, const Term& term, Identity 
   for (journal::Chunk chunk;;) {
     ASSIGN_OR_RETURN(const bool more, cursor->Read(chunk));
     if (!more) return absl::OkStatus();
+    std::map<std::string_view, journal::Head> heads;
     for (const journal::Record& record : chunk.records) {
-      frame.Add(record.bytes);
+      journal::Head& shared = heads[record.head];
+      shared.bytes = record.head;
+      frame.Add(record.bytes, record.head.empty() ? nullptr : &shared);
       if (&record != &chunk.records.back() && (&record + 1)->time == record.time &&
           frame.frame_bytes() < journal::kFullFrameBytes)
         continue;

@@ -2,37 +2,39 @@
 
 #include <chrono>
 #include <functional>
+#include <memory>
 #include <optional>
-#include <thread>
-
-#include "base/mutex.h"
 
 namespace epochal {
 
-// A thread that runs one task whenever it is woken, and after each `period` if it has one. The
-// task must not throw.
+// Runs one task whenever it is woken, and after each `period` if it has one, never two runs at
+// once. The task must not throw, nor stop its own worker.
+//
+// The workers of all stores in the process share a few threads, which end with the last worker.
 class Worker {
  public:
-  Worker(std::function<void()> task, std::optional<std::chrono::milliseconds> period);
+  // Each lane has threads of its own, so that slow work of one kind delays no other kind.
+  enum class Lane { kTicks, kFlushes, kImages };
+
+  // Throws if the lane has no thread and none can be started.
+  Worker(Lane lane, std::function<void()> task,
+         std::optional<std::chrono::milliseconds> period = std::nullopt);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
-  ~Worker() { Stop(); }
+  ~Worker();
 
-  void Wake();
+  // A run will begin after this call, once `delay` has passed or sooner.
+  void Wake(std::chrono::microseconds delay = {}) noexcept;
 
-  // Lets a run that is under way, or was asked for, finish.
+  // Lets a run that is under way finish. One that was asked for is made at once, on this thread.
   void Stop();
 
  private:
-  void Run();
+  class Pool;
+  struct Job;
 
-  const std::function<void()> task_;
-  const std::optional<std::chrono::milliseconds> period_;
-  Mutex mutex_;
-  CondVar changed_;
-  bool woken_ ABSL_GUARDED_BY(mutex_) = false;
-  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
-  std::thread thread_;
+  const std::shared_ptr<Pool> pool_;
+  const std::unique_ptr<Job> job_;
 };
 
 }  // namespace epochal

@@ -26,6 +26,9 @@ class Cow {
   const T* operator->() const { return &**this; }
 
   // The value, which no other Cow shares from now until this one is copied.
+  // Starts to fetch what Mutable will ask. Must not be empty.
+  void PrefetchForChange() const { __builtin_prefetch(&node_->owners); }
+
   T& Mutable() {
     if (empty() || shared()) [[unlikely]] {
       Unshare();

@@ -19,7 +19,9 @@ absl::Status CheckTaskIsNew(const View& view, std::string_view id);
 absl::Status NoBaseTable(const std::vector<Name>& base_tables, std::string_view name);
 
 inline Cow<Cause> NewCause(const Context& context, std::string reason) {
-  return Cow<Cause>::Make(Cause{context.committed.index, std::move(reason)});
+  Cow<Cause> cause = Cow<Cause>::Make(Cause{context.committed.index, std::move(reason)});
+  if (context.stamps != nullptr) context.stamps->causes.push_back(cause);
+  return cause;
 }
 
 }  // namespace epochal::state

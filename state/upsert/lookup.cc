@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "base/errors.h"
+#include "base/text.h"
 
 namespace epochal::state {
-namespace {
 
 absl::Status CheckValueType(const schema::RecordBatch& records, ComparisonType type) {
   if (records.size() == 0 || Takes(type, records.type())) return absl::OkStatus();
@@ -22,7 +22,27 @@ absl::Status CheckValueType(const schema::RecordBatch& records, ComparisonType t
   return WrongType(fmt::format("records[{}].value", culprit), type);
 }
 
-}  // namespace
+absl::Status CheckIsConsuming(const Segment& segment) {
+  if (segment.state == SegmentState::kConsuming) return absl::OkStatus();
+  return Fail(Error::kRefused, "segment {} is not consuming", Quote(segment.name));
+}
+
+absl::Status CheckAppend(const Segment& segment, size_t records, uint64_t from,
+                         std::optional<uint64_t> end) {
+  RETURN_IF_ERROR(CheckIsConsuming(segment));
+  if (from < segment.offset || (end && *end <= segment.offset)) {
+    return Fail(Error::kStale, "segment {} is at offset {} already; resume from there",
+                Quote(segment.name), segment.offset);
+  }
+  if (from > segment.offset) {
+    return Fail(Error::kRefused, "fromOffset {} would skip records: segment {} is at offset {}",
+                from, Quote(segment.name), segment.offset);
+  }
+  if (records > kMaxCount - segment.doc_count) {
+    return Fail(Error::kLimit, "a segment holds at most {} docs; start another", kMaxCount);
+  }
+  return absl::OkStatus();
+}
 
 absl::StatusOr<Table*> MutableTable(capnp::Text::Reader name, Context& context) {
   Cow<Table>* table = context.state.tables.FindMutable(schema::ViewOf(name));

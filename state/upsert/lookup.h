@@ -37,4 +37,10 @@ inline bool Takes(ComparisonType table, ComparisonType value) {
 
 absl::Status WrongType(std::string_view member, ComparisonType table);
 
+// The refusals of records: for their type, and for where they would go in a consuming segment.
+absl::Status CheckValueType(const schema::RecordBatch& records, ComparisonType type);
+absl::Status CheckIsConsuming(const Segment& segment);
+absl::Status CheckAppend(const Segment& segment, size_t records, uint64_t from,
+                         std::optional<uint64_t> end);
+
 }  // namespace epochal::state

@@ -92,9 +92,23 @@ PartitionInfo Describe(const Partition& partition) {
 }
 
 KeyLocation Describe(const Partition& partition, const Location& location) {
+  KeyLocation described;
+  DescribeInto(partition, location, described);
+  return described;
+}
+
+void DescribeInto(const Partition& partition, const Location& location, KeyLocation& out) {
   const Segment& segment = partition.segments[location.segment];
-  return {segment.name, location.doc, CopyValue(partition.type, location.value), location.deleted,
-          segment.outgoing};
+  out.segment = segment.name;
+  out.doc = location.doc;
+  auto* const text = std::get_if<std::string>(&out.value);
+  if (text != nullptr && partition.type == ComparisonType::kString) {
+    *text = location.value.text;
+  } else {
+    out.value = CopyValue(partition.type, location.value);
+  }
+  out.deleted = location.deleted;
+  out.outgoing = segment.outgoing;
 }
 
 std::optional<KeyLocation> FindKey(const Partition& partition, std::string_view key) {

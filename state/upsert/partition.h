@@ -61,6 +61,8 @@ PartitionInfo Describe(const Partition& partition);
 // See PartitionInfo::resume_offset.
 std::optional<uint64_t> ResumeOffset(const Partition& partition);
 KeyLocation Describe(const Partition& partition, const Location& location);
+void DescribeInto(const Partition& partition, const Location& location,
+                  KeyLocation& out);  // Reuses its memory.
 std::optional<KeyLocation> FindKey(const Partition& partition, std::string_view key);
 
 }  // namespace epochal::state

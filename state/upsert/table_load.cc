@@ -18,9 +18,9 @@ KeyDigest DigestOf(wire::ImageDigest::Reader stored) {
 
 DocSet DocsOf(wire::ImageDocs::Reader stored) {
   auto docs =
-      DocSet::From(SpanOf<uint32_t>(stored.getBlocks()), SpanOf<uint64_t>(stored.getWords()));
+      DocBitmap::From(SpanOf<uint32_t>(stored.getBlocks()), SpanOf<uint64_t>(stored.getWords()));
   Expect(docs.has_value(), "a bitmap is malformed");
-  return *std::move(docs);
+  return DocSet(*std::move(docs));
 }
 
 PageShape ShapeOf(wire::ImagePage::Reader stored) {

@@ -13,8 +13,9 @@ void SetDigest(const SparseDigest& digest, wire::ImageDigest::Builder out) {
 }
 
 void SetDocs(const DocSet& docs, wire::ImageDocs::Builder out) {
-  Fill(out.initBlocks(docs.blocks().size()), docs.blocks());
-  Fill(out.initWords(docs.words().size()), docs.words());
+  const Cow<DocBitmap> bitmap = docs.Flattened();
+  Fill(out.initBlocks(bitmap->blocks().size()), bitmap->blocks());
+  Fill(out.initWords(bitmap->words().size()), bitmap->words());
 }
 
 void SetShape(const PageShape& shape, wire::ImagePage::Builder out) {

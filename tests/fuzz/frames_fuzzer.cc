@@ -2,6 +2,8 @@
 // with all that was acknowledged. With its frames signed afresh, it must only not crash or hang.
 #include "journal/checksum.h"
 #include "journal/local/reader.h"
+#include "replay/engine/row_stream.h"
+#include "schema/row.h"
 #include "tests/fuzz/fuzzing.h"
 #include "tests/support/simulated_disk.h"
 
@@ -20,17 +22,38 @@ struct Sample {
   std::vector<std::string> records;
 };
 
+// One frame, with compact rows under two heads.
+void AddRows(const std::shared_ptr<replay::Engine>& engine, Sample& sample) {
+  const auto commit = [&](const Operation& operation) {
+    const schema::Encoded encoded = Must(schema::Encode(operation));
+    Must(engine->pipeline().CommitProvisionally(encoded, {}));
+    sample.records.emplace_back(schema::BytesOf(encoded));
+  };
+  commit(Upgrade{4});
+  commit(CreateTable{"r", ComparisonType::kString});
+  for (const uint32_t partition : {0, 1}) {
+    commit(StartConsuming{"r", partition, "s"});
+    const Record record{"key", "value"};
+    const Records records = {record};
+    RowAdded added;
+    Must(Must(replay::RowStream::Open(engine, {"r", partition, "s"}))->Add(record, 7, added));
+    schema::EncodeRow(Must(schema::RecordBatch::Of(records)), 7, sample.records.emplace_back());
+  }
+  engine->flusher().Flush();
+}
+
 // Two log files, whose last frames lie beyond the mark.
 Sample WriteSample() {
   Sample sample;
   SimulatedDisk disk;
-  const auto engine = Must(disk.OpenStore(/*create=*/true));
+  const std::shared_ptr<replay::Engine> engine = Must(disk.OpenStore(/*create=*/true));
   while (sample.records.size() < 10) {
     const schema::Encoded encoded = Must(EncodeLine(SampleOperations()[sample.records.size()]));
     sample.records.emplace_back(schema::BytesOf(encoded));
     if (IndexOf(Must(engine->Commit(encoded, {}))) == kAcknowledged)
       disk.timers().Advance(std::chrono::seconds(1));
   }
+  AddRows(engine, sample);
   for (const auto& [path, bytes] : disk.state().Files()) sample.disk.Put(path, bytes);
   sample.id = Must(journal::ReadMark(disk, disk.store())).mark.identity.id;
   return sample;
@@ -62,7 +85,7 @@ void Fuzz(Choices choices) {
   // Nearly all that matters stands at the start of a block.
   while (!choices.empty()) {
     const size_t at = std::min(choices.Below(9) * journal::kBlockBytes, bytes.size());
-    std::string start = bytes.substr(at, 250);
+    std::string start = bytes.substr(at, 500);
     const size_t size = start.size();
     choices.Edit(start);
     bytes.replace(at, start.size() < size ? std::string::npos : start.size(), start);
@@ -79,7 +102,12 @@ void Fuzz(Choices choices) {
     for (const journal::Record& record : chunk.records) {
       Require(record.index == ++index, "an index was skipped");
       Require(sign || record.bytes == sample.records.at(index - 1), "a record was changed");
-      schema::Check(schema::WordsOf(record.bytes)).IgnoreError();
+      if (record.head.empty()) {
+        schema::Check(schema::WordsOf(record.bytes)).IgnoreError();
+      } else if (const auto whole = schema::ExpandRow(schema::WordsOf(record.head), record.bytes);
+                 whole.ok()) {
+        schema::Check(*whole).IgnoreError();
+      }
     }
   }
   Require(more.ok() ? index >= kAcknowledged : absl::IsDataLoss(more.status()) || sign,

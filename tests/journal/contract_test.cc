@@ -54,8 +54,7 @@ class Contract : public testing::TestWithParam<std::string> {
   }
 
   uint64_t Queue(Appender& writer, const std::string& record) {
-    Must(writer.Reserve(journal::FrameBuilder::SpaceFor(record.size())));
-    writer.Append(++index_, record);
+    QueueRecord(writer, ++index_, record);
     return index_;
   }
   void Commit(Appender& writer, const std::string& record) {

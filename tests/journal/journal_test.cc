@@ -30,8 +30,7 @@ class Journal : public testing::Test {
   }
 
   void Commit(journal::Writer& writer, const std::string& record) {
-    Must(writer.Reserve(journal::FrameBuilder::SpaceFor(record.size())));
-    writer.Append(++index_, record);
+    QueueRecord(writer, ++index_, record);
     Must(writer.WaitDurable(index_));
   }
 
@@ -116,6 +115,70 @@ TEST_F(Journal, IsReadPastTheNumberOfFilesThatAListingHoldsOpen) {
   EXPECT_EQ(ReadAfter(0).size(), 230U);
 }
 
+TEST_F(Journal, AFrameStoresEachHeadOnce) {
+  const auto writer = Create(0, 1 << 20);
+  const std::array<std::string, 2> names = {std::string(3000, 'a'), std::string(3000, 'b')};
+  std::array<journal::Head, 2> heads = {{{names[0]}, {names[1]}}};
+  for (int frame = 0; frame < 2; ++frame) {
+    for (size_t i = 0; i < 50; ++i) {
+      const std::string_view record = "record";
+      journal::Run run(heads[(i + frame) % 2], record);
+      journal::Room room;
+      Reserve(*writer, run.space(), room);
+      writer->Append(++index_, run, room);
+    }
+    Commit(*writer, "plain");
+  }
+  EXPECT_EQ(writer->disk_bytes(), 4 * kBlockBytes);
+
+  const journal::Listing listing = Must(journal::List(fs_, directory_.path()));
+  journal::Reader reader(listing, {.after = 49});
+  std::vector<std::string> read;
+  for (journal::Chunk chunk; Must(reader.Read(chunk));) {
+    for (const journal::Record& record : chunk.records) read.emplace_back(record.head);
+  }
+  ASSERT_EQ(read.size(), 53U);
+  read.resize(4);
+  EXPECT_EQ(read, (std::vector<std::string>{names[1], "", names[1], names[0]}));
+}
+
+TEST_F(Journal, ALargeRunTakesSeveralFramesInItsPlace) {
+  const auto writer = Create(0, 64 << 20);
+  std::vector<std::string> expected = {"before"};
+  for (char fill = 'a'; fill < 'g'; ++fill) expected.emplace_back(3 << 20, fill);
+  const std::vector<std::string_view> large(expected.begin() + 1, expected.end());
+  QueueRecord(*writer, 1, "before");
+  journal::Run run(large);
+  journal::Room room;
+  Reserve(*writer, run.space(), room);
+  writer->Append(2, run, room);
+  QueueRecord(*writer, 8, expected.emplace_back("after"));
+  Must(writer->WaitDurable(2));
+  EXPECT_EQ(writer->durable_index(), 4U);
+  Must(writer->WaitDurable(8));
+  EXPECT_EQ(writer->backlog(), 0U);
+  EXPECT_TRUE(ReadAfter(0) == expected);
+}
+
+TEST_F(Journal, RoomsAddUpAndMoveToTheNextLogFile) {
+  const auto writer = Create(0, 64 << 20);
+  const auto size_of_log = [this](uint64_t first) {
+    return std::filesystem::file_size(journal::LogPath(directory_.path(), first));
+  };
+  constexpr uint64_t kSpace = 2 << 20;
+  Commit(*writer, "first");
+  journal::Room kept;
+  Reserve(*writer, kSpace, kept);
+  {
+    journal::Room given_back;
+    Reserve(*writer, kSpace, given_back);
+    EXPECT_GE(size_of_log(1), 2 * kSpace);
+  }
+  Must(writer->Rotate());
+  EXPECT_EQ(size_of_log(1), 2 * kBlockBytes);
+  EXPECT_EQ(size_of_log(2), kBlockBytes + kSpace);
+}
+
 // A group commit whose first frame stays in flight until the test says how it ends.
 class Groups : public testing::Test {
  protected:
@@ -126,8 +189,14 @@ class Groups : public testing::Test {
   }
 
   uint64_t Append(std::string_view record) {
-    group_.Append(++index_, record);
+    AppendAt(++index_, record);
     return index_;
+  }
+  void AppendAt(uint64_t index, std::string_view record) {
+    journal::Run run({&record, 1});
+    journal::Room room;
+    group_.Promise(run.space(), room);
+    group_.Append(index, run, room);
   }
 
   uint64_t index_ = 0;
@@ -184,7 +253,7 @@ TEST_F(Groups, ABrokenInvariantLetsNoMoreThroughAndLeavesNobodyWaiting) {
   for (auto& wait : waits)
     wait = std::async(std::launch::async, &GroupCommit::WaitDurable, &group_, Append("later"));
   const absl::Status skipped = OperationStep([this] {
-    group_.Append(index_ + 2, "after a gap");
+    AppendAt(index_ + 2, "after a gap");
     return absl::OkStatus();
   });
   EXPECT_EQ(ReasonOf(skipped), Reason::kInternal);

@@ -167,5 +167,53 @@ TEST(PageMemory, OfAReserveIsReadyAndThenGoesBack) {
   EXPECT_LT(ResidentBytes(), before + kBytes / 4);
 }
 
+TEST(RowWriters, AllocateNothingForARow) {
+  for (const int level : {3, kNewestLevel}) {
+    const replay::Scratch scratch;
+    const auto store =
+        Must(Store::Create(scratch.path(), {.level = level, .flush_delay = std::chrono::hours(1)}));
+    const std::string segment(100, 's');
+    Must(store->Commit(
+        CreateTable{.table = "t", .comparison_type = ComparisonType::kString, .rewindable = true}));
+    Must(store->Commit(StartConsuming{"t", 0, segment}));
+    RowWriter rows = Must(store->provisional().OpenRowWriter("t", 0, segment));
+    const std::string value(100, 'v');
+    const std::string keys(200, 'k');
+    // Buffers and bitmaps still grow now and then.
+    Shortage shortage(200, /*lasts=*/false);
+    EXPECT_TRUE(shortage.During([&] {
+      bool ok = true;
+      for (uint64_t i = 0; i < 20'000; ++i) {
+        const std::string_view key = std::string_view(keys).substr(i % 100);
+        ok = ok && rows.Find(key).ok() && rows.Add({key, value}, i + 1).ok();
+      }
+      return ok;
+    }));
+    EXPECT_FALSE(shortage.struck());
+  }
+}
+
+TEST(OpenQueries, MakeACommitCopyNeitherAllSegmentsNorWholeBitmaps) {
+  const auto kept_by_a_query = [](int segments, uint32_t docs) {
+    const replay::Scratch scratch;
+    const auto store = Must(Store::Create(scratch.path(), {.auto_checkpoint = false}));
+    std::vector<Operation> setup = {CreateTable{"t"}, StartConsuming{"t", 0, "consuming"}};
+    for (int i = 0; i < segments; ++i) setup.emplace_back(AddSegment{"t", 0, std::to_string(i)});
+    AddSegment wide{"t", 0, "wide"};
+    for (uint32_t doc = 0; doc < docs; doc += 1000)
+      wide.records.Add({std::to_string(doc), 0, false, doc});
+    setup.emplace_back(wide);
+    Must(store->CommitAll(setup).back());
+    std::optional query = Must(store->AdmitQuery({"t"}));
+    Must(store->Commit(AddRecords{"t", 0, "consuming", {{"0", 1}}}));
+    const size_t with_query = HeapBytes();
+    query.reset();
+    return with_query - HeapBytes();
+  };
+  const size_t small = kept_by_a_query(100, 10'000);
+  EXPECT_LT(kept_by_a_query(20'000, 10'000), 2 * small);
+  EXPECT_LT(kept_by_a_query(100, 10'000'000), 2 * small);
+}
+
 }  // namespace
 }  // namespace epochal::test

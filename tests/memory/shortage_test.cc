@@ -130,7 +130,7 @@ TEST_P(OutOfMemory, InAFollowerStopsItBeforeItCanApplyARecordTwice) {
       if (applied.ok()) continue;
       EXPECT_EQ(ReasonOf(applied), Reason::kStopped);
       EXPECT_EQ(apply(), applied);
-      EXPECT_EQ(engine->Get(&state::State::index).status(), applied);
+      EXPECT_EQ(engine->Index().status(), applied);
       return;
     }
     ExpectAt(lines_.size(), *engine);

@@ -34,7 +34,7 @@ Files Extend(const Files& files, const std::vector<std::string>& lines, uint64_t
              uint64_t history_bytes = UINT64_MAX) {
   SimulatedDisk disk(DiskOf(files));
   const auto engine = Must(disk.OpenStore(/*create=*/true, history_bytes));
-  for (uint64_t index = Must(engine->Get(&state::State::index)); index < last;) {
+  for (uint64_t index = Must(engine->Index()); index < last;) {
     std::vector<replay::Pending> frame;
     while (frame.size() < kPerFrame)
       frame.push_back(engine->pipeline().Prepare(EncodeLine(lines[index++])));
@@ -274,7 +274,7 @@ TEST_F(Damage, BeyondTheMarkOnlyTheLastFrameCanPassForATornWrite) {
   files = crashed;
   files[Segment(17)].back() ^= 1;
   disk_.state() = DiskOf(files);
-  EXPECT_EQ(Must(Must(disk_.OpenStore(false))->Get(&state::State::index)), kLast - kPerFrame);
+  EXPECT_EQ(Must(Must(disk_.OpenStore(false))->Index()), kLast - kPerFrame);
   EXPECT_EQ(disk_.state().Files().at("store/" + journal::IndexedName(21, ".torn")),
             files[Segment(17)].substr(files[Segment(17)].size() - journal::kBlockBytes));
 }

@@ -99,7 +99,7 @@ class FaultedHost {
       }
     }
     // A refusal leaves the store running where it was. After a failed write it serves nothing.
-    const absl::StatusOr<uint64_t> shown = engine_->Get(&State::index);
+    const absl::StatusOr<uint64_t> shown = engine_->Index();
     if (in_doubt_ == 0) {
       if (Must(shown) != index_) throw std::runtime_error("a refused operation was applied");
       return;

@@ -54,7 +54,7 @@ TEST(Reasons, AStoreThatLostAWriteIsStopped) {
   EXPECT_EQ(ReasonOf(engine->Health()), Reason::kStopped);
 }
 
-TEST(Reasons, ChangesThatAStopCutsShortAreUnknownAndNotRefused) {
+TEST(Reasons, OfChangesThatAStopCutsShortNoneIsStored) {
   struct Stopper : replay::Observer {
     explicit Stopper(journal::StopSignal& stop) : stop(stop) {}
     void Applied(const state::Prepared& /*operation*/, const state::State& /*after*/) override {
@@ -66,9 +66,9 @@ TEST(Reasons, ChangesThatAStopCutsShortAreUnknownAndNotRefused) {
   const auto engine = Must(disk.OpenStore(/*create=*/true));
   engine->Observe(std::make_shared<Stopper>(engine->stop()));
   const std::vector<Operation> both = {CreateMv{"v"}, CreateMv{"w"}};
-  EXPECT_EQ(ErrorOf(engine->pipeline().CommitAllOrNone(both).status()), Error::kUnknown);
+  EXPECT_EQ(ReasonOf(engine->pipeline().CommitAllOrNone(both).status()), Reason::kStopped);
   EXPECT_FALSE(engine->Close().ok());
-  EXPECT_EQ(Must(replay::Recover(disk, disk.store())).state.index, 1U);
+  EXPECT_EQ(Must(replay::Recover(disk, disk.store())).state.index, 0U);
 }
 
 TEST(Reasons, AnImageThatIsWholeButOfAnotherLmdbIsNotDamaged) {

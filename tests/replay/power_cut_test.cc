@@ -7,6 +7,7 @@
 #include <gtest/gtest.h>
 
 #include "base/mutex.h"
+#include "replay/engine/row_stream.h"
 #include "tests/support/generator.h"
 #include "tests/support/scheduler.h"
 #include "tests/support/simulated_disk.h"
@@ -60,8 +61,8 @@ class Recorder {
   std::vector<Moment> moments_ ABSL_GUARDED_BY(mutex_);
 };
 
-// Three committers, a checkpointer that also trims, the timer, a reader and an inspector, on one
-// store.
+// Three committers, a provisional one, a checkpointer that also trims, the timers, a reader and an
+// inspector, on one store.
 class Workload {
  public:
   // Steps whose name starts with `ignored` are syncs that do nothing.
@@ -78,8 +79,9 @@ class Workload {
       engine_ = Must(disk_.OpenStore(/*create=*/life == 0, seed_ % 2 * 100'000));
       recorder_.Promise(0);
       Commit(OpeningOperations(), "opener");
-      std::vector<std::function<void()>> threads = {[this] { Checkpointer(); }, [this] { Clock(); },
-                                                    [this] { Reader(); }, [this] { Inspector(); }};
+      std::vector<std::function<void()>> threads = {
+          [this] { Checkpointer(); }, [this] { Clock(); }, [this] { Reader(); },
+          [this] { ProvisionalCommitter(); }, [this] { Inspector(); }};
       for (uint64_t i = 0; i < 3; ++i) threads.emplace_back([=, this] { Committer(life * 3 + i); });
       scheduler_.Run(threads);
       engine_.reset();
@@ -99,14 +101,52 @@ class Workload {
     engine_->pipeline().Submit(pending, {.keep_going = true});
     scheduler_.Yield(who + " waits");
     engine_->pipeline().Await(pending);
-    const MutexLock lock(history_mutex_);
     for (size_t i = 0; i < lines.size(); ++i) {
       if (state::IsFatal(pending[i].answer.status())) Must(pending[i].answer);
       recorder_.Promise(pending[i].rests_on);
-      if (!pending[i].answer.ok()) continue;
-      history_.resize(std::max(history_.size(), IndexOf(*pending[i].answer)));
-      history_[IndexOf(*pending[i].answer) - 1] = lines[i];
+      if (pending[i].answer.ok()) Note(IndexOf(*pending[i].answer), lines[i]);
     }
+  }
+
+  void Note(uint64_t index, const std::string& line) {
+    const MutexLock lock(history_mutex_);
+    history_.resize(std::max(history_.size(), index));
+    history_[index - 1] = line;
+  }
+
+  // Its commits are promised only once it is told that they are durable, or a read shows them.
+  void ProvisionalCommitter() {
+    const std::string segment = fmt::format("from {}", Must(engine_->Index()));
+    const auto commit = [this](const std::string& line) {
+      scheduler_.Yield("provisional");
+      const auto answer = engine_->pipeline().CommitProvisionally(EncodeLine(line), {});
+      if (answer.ok()) Note(IndexOf(*answer), line);
+    };
+    const auto on_segment = [&segment](const std::string& op, const std::string& more = "") {
+      return fmt::format(R"({{"op":"{}","table":"rows","segment":"{}"{}}})", op, segment, more);
+    };
+    commit(R"({"op":"createTable","table":"rows"})");
+    commit(on_segment("startConsuming"));
+    const auto rows = Must(replay::RowStream::Open(engine_, {"rows", 0, segment}));
+    for (int64_t value = 0; value < 24; ++value) {
+      scheduler_.Yield("provisional");
+      RowAdded added;
+      if (!rows->Add({"k", value}, {}, added).ok()) continue;
+      Note(added.index, on_segment("addRecords",
+                                   fmt::format(R"(,"records":[{{"key":"k","value":{}}}])", value)));
+      if (value % 6 == 1) {
+        engine_->flusher().When(added.index, [this, added](const absl::Status& durable) {
+          if (durable.ok()) recorder_.Promise(added.index);
+        });
+      } else if (value % 6 == 4) {
+        const auto look = [](const state::Partition& /*partition*/) {
+          return absl::StatusOr<bool>(true);
+        };
+        if (engine_->ReadPartition(replay::Seen::kDurable, "rows", 0, look).ok())
+          recorder_.Promise(added.index);
+      }
+    }
+    commit(on_segment("removeSegment"));
   }
 
   // As far as the answers so far tell, without a read that would wait for a sync.
@@ -152,7 +192,7 @@ class Workload {
   void Reader() {
     for (int round = 0; round < 20; ++round) {
       scheduler_.Yield("reader");
-      recorder_.Promise(Must(engine_->Get(&State::index)));
+      recorder_.Promise(Must(engine_->Index()));
     }
   }
 
@@ -170,7 +210,7 @@ class Workload {
   Scheduler scheduler_;
   SimulatedDisk disk_;
   Recorder recorder_{disk_, std::nullopt};
-  std::unique_ptr<Engine> engine_;
+  std::shared_ptr<Engine> engine_;
   Mutex history_mutex_;
   std::vector<std::string> history_;
   State known_ ABSL_GUARDED_BY(history_mutex_);

@@ -55,12 +55,13 @@ class Refresh : public testing::Test {
   }
 
   ViewInfo View(const std::string& mv = "v") {
-    return Must(engine_->Read([&mv](const state::State& state) -> absl::StatusOr<ViewInfo> {
-      state::UsabilityGraph graph(state);
-      return Describe(**state.views.Find(mv), graph);
-    }));
+    return Must(engine_->ReadViews(replay::Seen::kDurable,
+                                   [&mv](const state::State& state) -> absl::StatusOr<ViewInfo> {
+                                     state::UsabilityGraph graph(state);
+                                     return Describe(**state.views.Find(mv), graph);
+                                   }));
   }
-  uint64_t Index() { return Must(engine_->Get(&state::State::index)); }
+  uint64_t Index() { return Must(engine_->Index()); }
   Epochs First() { return View().partitions[0].epochs; }
 
   const replay::Scratch scratch_;

@@ -88,11 +88,11 @@ TEST_F(Audit, AStoredPageIsCheckedBeforeItsFirstUse) {
 }
 
 TEST_F(Audit, AStoredBitmapHasWholeBlocksInOrder) {
-  const std::vector<uint64_t> words(size_t{2} * state::DocSet::kBlockWords);
+  const std::vector<uint64_t> words(size_t{2} * state::DocBitmap::kBlockWords);
   using Blocks = std::vector<uint32_t>;
-  EXPECT_TRUE(state::DocSet::From(Blocks{0, 5}, words));
+  EXPECT_TRUE(state::DocBitmap::From(Blocks{0, 5}, words));
   for (const Blocks& blocks : {Blocks{0}, Blocks{5, 0}, Blocks{5, 5}, Blocks{0, 1 << 19}})
-    EXPECT_FALSE(state::DocSet::From(blocks, words));
+    EXPECT_FALSE(state::DocBitmap::From(blocks, words));
 }
 
 TEST_F(Audit, ASegmentTakesNoMoreDocsThanAnEntryCanName) {

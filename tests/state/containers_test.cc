@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "state/cow/cow_map.h"
+#include "state/cow/cow_vector.h"
 #include "state/mv/numbering.h"
 #include "state/upsert/segments/doc_set.h"
 #include "tests/support/basics.h"
@@ -53,6 +54,60 @@ TEST(CowMap, AgreesWithAnOrderedMapAndLeavesItsCopiesAlone) {
   }
 }
 
+TEST(CowVector, EachCopyKeepsWhatItHad) {
+  Random random(1);
+  std::vector<std::pair<state::CowVector<uint64_t>, std::vector<uint64_t>>> copies(1);
+  for (uint64_t step = 1; step <= 40'000; ++step) {
+    if (step % 5000 == 32) copies.push_back(copies.back());
+    auto& [tree, plain] = copies.back();
+    tree.Grow();
+    plain.emplace_back();
+    const uint32_t at = random.Below(plain.size());
+    tree.Mutable(at) = plain[at] = step;
+  }
+  for (const auto& [tree, plain] : copies) {
+    ASSERT_EQ(tree.size(), plain.size());
+    for (uint32_t at = 0; at < plain.size(); ++at) ASSERT_EQ(tree[at], plain[at]);
+  }
+}
+
+state::DocSet Reloaded(const state::DocSet& docs) {
+  const state::Cow<state::DocBitmap> bitmap = docs.Flattened();
+  return state::DocSet(state::DocBitmap::From(bitmap->blocks(), bitmap->words()).value());
+}
+
+std::vector<uint32_t> Listed(const state::DocSet& docs) {
+  std::vector<uint32_t> listed;
+  docs.ForEach([&listed](uint32_t doc) { listed.push_back(doc); });
+  return listed;
+}
+
+TEST(DocSet, EachCopyKeepsWhatItHad) {
+  Random random(1);
+  state::DocSet docs;
+  std::set<uint32_t> expected;
+  std::vector<std::pair<state::DocSet, std::vector<uint32_t>>> copies;
+  for (int step = 0; step < 5000; ++step) {
+    const std::array<uint32_t, 2> some = {static_cast<uint32_t>(random.Below(300)),
+                                          static_cast<uint32_t>(300 + random.Below(step + 1) * 9)};
+    if (random.OneIn(2)) {
+      docs.AddAll(some);
+      expected.insert(some.begin(), some.end());
+    } else {
+      docs.RemoveAll(some);
+      for (const uint32_t doc : some) expected.erase(doc);
+    }
+    ASSERT_EQ(docs.size(), expected.size());
+    ASSERT_EQ(docs.Contains(step % 300), expected.contains(step % 300));
+    if (random.OneIn(20)) copies.emplace_back(docs, std::vector(expected.begin(), expected.end()));
+    if (!random.OneIn(300)) continue;
+    for (const auto& [copy, its_docs] : std::exchange(copies, {})) {
+      ASSERT_EQ(Listed(copy), its_docs);
+      ASSERT_EQ(Listed(Reloaded(copy)), its_docs);
+    }
+  }
+}
+
 TEST(DocSet, AgreesWithAnOrderedSetWhenDocsAreFarApart) {
   Random random(1);
   state::DocSet docs;
@@ -71,11 +126,7 @@ TEST(DocSet, AgreesWithAnOrderedSetWhenDocsAreFarApart) {
     }
     ASSERT_EQ(docs.size(), expected.size());
   }
-  std::vector<uint32_t> listed;
-  state::DocSet::From(docs.blocks(), docs.words())->ForEach([&](uint32_t doc) {
-    listed.push_back(doc);
-  });
-  EXPECT_EQ(listed, std::vector(expected.begin(), expected.end()));
+  EXPECT_EQ(Listed(Reloaded(docs)), std::vector(expected.begin(), expected.end()));
 }
 
 TEST(DocSet, GivesUpItsEmptyBlocks) {
@@ -90,7 +141,7 @@ TEST(DocSet, GivesUpItsEmptyBlocks) {
     } else {
       for (const uint32_t doc : doomed) docs.Remove(doc);
     }
-    EXPECT_LE(docs.blocks().size(), 2U);
+    EXPECT_LE(docs.Flattened()->blocks().size(), 2U);
     EXPECT_TRUE(docs.Contains(all.back()));
     EXPECT_EQ(docs.size(), 1U);
   }
@@ -99,7 +150,7 @@ TEST(DocSet, GivesUpItsEmptyBlocks) {
 TEST(DocSet, ItsFingerprintFollowsEveryKindOfChange) {
   state::DocSet docs;
   const auto expect_fresh = [&docs] {
-    EXPECT_EQ(docs.Fingerprint(), state::DocSet::From(docs.blocks(), docs.words())->Fingerprint());
+    EXPECT_EQ(docs.Fingerprint(), Reloaded(docs).Fingerprint());
   };
   expect_fresh();
   docs.Add(1);

@@ -56,6 +56,17 @@ std::string LineOf(schema::Words words) {
   return out.text();
 }
 
+void Reserve(journal::Appender& journal, uint64_t space, journal::Room& room) {
+  while (room.bytes() < space) Must(journal.Reserve(space, room));
+}
+
+void QueueRecord(journal::Appender& journal, uint64_t index, std::string_view record) {
+  journal::Run run({&record, 1});
+  journal::Room room;
+  Reserve(journal, run.space(), room);
+  journal.Append(index, run, room);
+}
+
 std::string Dump(const state::State& state) {
   Output out;
   json::Writer writer(out);

@@ -14,6 +14,7 @@
 #include "epochal/error.h"
 #include "epochal/records.h"
 #include "epochal/results.h"
+#include "journal/journal.h"
 #include "schema/wire.h"
 #include "state/state.h"
 #include "tools/must.h"
@@ -53,6 +54,12 @@ absl::StatusOr<Result> ApplyLine(const std::string& line, state::State& state);
 
 // The line that `epochal log --json` makes of stored bytes, without index and time.
 std::string LineOf(schema::Words words);
+
+// Enlarges `room` to all of `space`.
+void Reserve(journal::Appender& journal, uint64_t space, journal::Room& room);
+
+// Reserves the room for a record, and appends it.
+void QueueRecord(journal::Appender& journal, uint64_t index, std::string_view record);
 
 // What `epochal dump --json --keys` prints.
 std::string Dump(const state::State& state);

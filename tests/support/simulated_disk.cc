@@ -148,6 +148,14 @@ int64_t SimulatedDisk::SetMode(int /*fd*/, mode_t /*mode*/) { return -ENOTSUP; }
 
 std::string SimulatedDisk::PathOf(int fd) { return PathOf(Relative({fd, ""})); }
 
+int64_t SimulatedDisk::Allocate(int fd, uint64_t offset, uint64_t size) {
+  const Handle handle = Use(fd);
+  return Take({"Allocate", handle.path, true, true}, [&](int /*fate*/) {
+    state_.Truncate(handle.node, std::max(offset + size, state_.Cached(handle.node).size()));
+    return 0;
+  });
+}
+
 int64_t SimulatedDisk::Truncate(int fd, uint64_t size) {
   const Handle handle = Use(fd);
   return Take({"Truncate", handle.path, true}, [&](int /*fate*/) {

@@ -60,6 +60,8 @@ class SimulatedDisk : public journal::FileSystem {
   int64_t Read(int fd, uint64_t offset, std::span<char> into) override;
   int64_t Write(int fd, uint64_t offset, std::string_view bytes) override;
   int64_t Truncate(int fd, uint64_t size) override;
+  int64_t Allocate(int fd, uint64_t offset, uint64_t size) override;
+  void StartWriteback(int /*fd*/, uint64_t /*offset*/, uint64_t /*size*/) override {}
   int64_t Sync(int fd) override;
   int64_t SyncDirectory(int fd) override;
   int64_t Lock(int fd) override;

@@ -17,8 +17,8 @@ class SimulatedTimers : public journal::Timers {
     const MutexLock lock(mutex_);
     now_ = now_.load() + time;
     for (Entry* entry : entries_) {
-      if (entry->due > Now()) continue;
-      entry->due = Now() + entry->period;
+      if (entry->due.load() > Now()) continue;
+      entry->due = entry->repeats ? Now() + entry->period : kNever;
       entry->tick();
     }
   }
@@ -28,16 +28,32 @@ class SimulatedTimers : public journal::Timers {
 
   std::unique_ptr<journal::Timer> Every(std::chrono::milliseconds period,
                                         std::function<void()> tick) override {
-    auto entry = std::make_unique<Entry>(*this, period, std::move(tick));
-    const MutexLock lock(mutex_);
-    entries_.push_back(entry.get());
-    return entry;
+    return std::make_unique<Entry>(*this, period, /*repeats=*/true, std::move(tick));
+  }
+
+  std::unique_ptr<journal::Alarm> After(std::chrono::microseconds delay,
+                                        std::function<void()> tick) override {
+    return std::make_unique<Entry>(*this, delay, /*repeats=*/false, std::move(tick));
   }
 
  private:
-  struct Entry : journal::Timer {
-    Entry(SimulatedTimers& timers, std::chrono::milliseconds period, std::function<void()> tick)
-        : timers(timers), period(period), due(timers.Now() + period), tick(std::move(tick)) {}
+  static constexpr std::chrono::nanoseconds kNever = std::chrono::nanoseconds::max();
+
+  struct Entry : journal::Alarm {
+    Entry(SimulatedTimers& timers, std::chrono::nanoseconds period, bool repeats,
+          std::function<void()> tick)
+        : timers(timers),
+          period(period),
+          repeats(repeats),
+          due(repeats ? timers.Now() + period : kNever),
+          tick(std::move(tick)) {
+      const MutexLock lock(timers.mutex_);
+      timers.entries_.push_back(this);
+    }
+    void Set() noexcept override {
+      std::chrono::nanoseconds unset = kNever;
+      due.compare_exchange_strong(unset, timers.Now() + period);
+    }
     ~Entry() override {
       const MutexLock lock(timers.mutex_);
       timers.entries_.remove(this);
@@ -45,7 +61,8 @@ class SimulatedTimers : public journal::Timers {
 
     SimulatedTimers& timers;
     std::chrono::nanoseconds period;
-    std::chrono::nanoseconds due;
+    bool repeats;
+    std::atomic<std::chrono::nanoseconds> due;
     std::function<void()> tick;
   };
 

@@ -23,8 +23,7 @@ class TooNew : public testing::Test {
     const replay::Recovery recovery = Must(replay::Recover(fs_, store_.path()));
     journal::StopSignal stop;
     const auto writer = Must(recovery.survey.journal->Continue(recovery.end, {1 << 20}, stop));
-    Must(writer->Reserve(journal::FrameBuilder::SpaceFor(schema::BytesOf(operation).size())));
-    writer->Append(recovery.state.index + 1, schema::BytesOf(operation));
+    QueueRecord(*writer, recovery.state.index + 1, schema::BytesOf(operation));
     Must(writer->Drain(UINT64_MAX));
   }
 
@@ -114,7 +113,7 @@ TEST_F(TooNew, AFrameOfAnotherFormatVersion) {
   const journal::StoreId id = Must(journal::List(fs_, store_.path())).identity().id;
   std::string bytes = ReadFile(path);
   const size_t frame = journal::kBlockBytes;
-  bytes[frame + 8] = journal::kFormatVersion + 1;
+  bytes[frame + 8] = journal::kHeadsVersion + 1;
   const uint64_t seed = journal::Checksum(journal::BytesOf(journal::FramePlace{id, 1, frame}));
   bytes.replace(frame, 8, journal::BytesOf(journal::Checksum(bytes.substr(frame + 8, 48), seed)));
   WriteFile(path, bytes);

@@ -8,11 +8,15 @@ target_link_libraries(epochal-bench PRIVATE epochal_benchmarks benchmark::benchm
 
 if(EPOCHAL_PEERS)
   pkg_check_modules(peers REQUIRED IMPORTED_TARGET rocksdb sqlite3)
+  add_executable(epochal-lookups lookups.cc)
+  target_link_libraries(epochal-lookups PRIVATE epochal::epochal)
+
   add_executable(epochal-peers
-    measures/atomic.cc measures/baseline.cc measures/commit.cc measures/etcd.cc measures/operator.cc
-    measures/replay.cc measures/shape.cc measures/view.cc peers/epochal.cc peers/lmdb.cc
+    keyed_store.cc measures/atomic.cc measures/baseline.cc measures/commit.cc measures/etcd.cc
+    measures/neighbours.cc measures/operator.cc measures/replay.cc measures/rows.cc
+    measures/shape.cc measures/threads.cc measures/view.cc peers/epochal.cc peers/lmdb.cc
     peers/rocksdb.cc peers/sqlite.cc peers_bench.cc sheet.cc)
-  add_dependencies(epochal-peers epochal_cli)
+  add_dependencies(epochal-peers epochal_cli epochal-lookups)
   target_link_libraries(epochal-peers
     PRIVATE epochal_benchmarks epochal_servers CLI11::CLI11 PkgConfig::lmdb PkgConfig::peers)
 endif()

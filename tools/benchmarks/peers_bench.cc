@@ -15,15 +15,29 @@ namespace {
 
 int Main(int argc, char** argv) {
   const std::vector<std::pair<std::string, void (*)(Bench&)>> parts = {
-      {"replay", MeasureReplay},    {"restart", MeasureRestart},
-      {"commits", MeasureCommits},  {"ingestion", MeasureIngestion},
-      {"apply", MeasureApply},      {"checkpoint", MeasureCheckpoint},
-      {"scale", MeasureScale},      {"views", MeasureViews},
-      {"small", MeasureSmallParts}, {"loads", MeasureOtherLoads},
-      {"passes", MeasurePasses},    {"refreshes", MeasureRefreshes},
-      {"partial", MeasurePartial},  {"queries", MeasureQueries},
-      {"diff", MeasureDiff},        {"fetch", MeasureFetch},
-      {"etcd", MeasureEtcd},        {"atomics", MeasureAtomics},
+      {"replay", MeasureReplay},
+      {"restart", MeasureRestart},
+      {"commits", MeasureCommits},
+      {"ingestion", MeasureIngestion},
+      {"apply", MeasureApply},
+      {"checkpoint", MeasureCheckpoint},
+      {"scale", MeasureScale},
+      {"views", MeasureViews},
+      {"small", MeasureSmallParts},
+      {"loads", MeasureOtherLoads},
+      {"passes", MeasurePasses},
+      {"refreshes", MeasureRefreshes},
+      {"partial", MeasurePartial},
+      {"queries", MeasureQueries},
+      {"diff", MeasureDiff},
+      {"fetch", MeasureFetch},
+      {"etcd", MeasureEtcd},
+      {"atomics", MeasureAtomics},
+      {"rows", MeasureRows},
+      {"threads", MeasureThreads},
+      {"row-replay", MeasureRowReplay},
+      {"neighbours", MeasureNeighbours},
+      {"open-queries", MeasureOpenQueries},
       {"baseline", MeasureBaseline}};
   std::vector<std::string> names;
   names.reserve(parts.size());
@@ -46,6 +60,9 @@ int Main(int argc, char** argv) {
   app.add_option("--directory", parent, "On the disk to measure; needs 10 GB")
       ->check(CLI::ExistingDirectory);
   app.add_option("--baseline", bench.baseline, "Compare with this other build of epochal")
+      ->check(CLI::ExistingFile);
+  app.add_option("--baseline-lookups", bench.baseline_lookups,
+                 "And with this other build of epochal-lookups")
       ->check(CLI::ExistingFile);
   app.add_option("--chart", chart, "Also draw the rates into this SVG file");
   CLI11_PARSE(app, argc, argv);

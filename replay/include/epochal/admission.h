@@ -11,8 +11,9 @@
 #include <string_view>
 #include <vector>
 
-#include <absl/status/status.h>
+#include <absl/status/statusor.h>
 
+#include "epochal/operations.h"
 #include "epochal/values.h"
 
 namespace epochal {
@@ -74,6 +75,18 @@ class Unpublished {
   Result result_;
   std::shared_ptr<void> hold_;
 };
+
+namespace replay {
+
+// For CommitUnpublished: keeps queries from the operation's tables while the result lives.
+absl::StatusOr<std::shared_ptr<void>> HoldBackTable(Admission& admission, const std::string& table);
+absl::StatusOr<std::shared_ptr<void>> HoldBack(Admission& admission, const Atomic& atomic);
+template <typename Op>
+absl::StatusOr<std::shared_ptr<void>> HoldBack(Admission& admission, const Op& operation) {
+  return HoldBackTable(admission, operation.table);
+}
+
+}  // namespace replay
 
 // One copy of a segment, as a query sees it. Valid while that query is.
 class QuerySegment {

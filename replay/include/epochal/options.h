@@ -52,6 +52,13 @@ struct Options {
   std::chrono::seconds history_age = std::chrono::seconds::max();
 
   ReadableBy readable_by = ReadableBy::kOwner;
+
+  // How long after a provisional commit the store starts to make it durable, unless something else
+  // has by then. A longer delay means fewer syncs, and more that a crash can take back.
+  std::chrono::microseconds flush_delay = std::chrono::milliseconds(4);
+
+  // While more than this waits to be written to the journal, a commit waits before it is applied.
+  uint64_t max_queued_bytes = uint64_t{64} << 20;
 };
 
 struct CommitOptions {

@@ -16,6 +16,8 @@
 #include "epochal/error.h"
 #include "epochal/operations.h"
 #include "epochal/options.h"
+#include "epochal/provisional.h"
+#include "epochal/reads.h"
 #include "epochal/refresh.h"
 #include "epochal/values.h"
 
@@ -33,10 +35,11 @@ class RefreshGates;
 // A store, open for writing. Only one may be open on a directory at a time, in all processes.
 //
 // Every method may be called from many threads at once, and none throws, unless a function that the
-// host gave it does. No result, refusal or read depends on data that a power cut could lose.
+// host gave it does. No result, refusal or read depends on data that a power cut could lose, except
+// those of provisional(). Commits to different partitions, and to the views, run at the same time.
 //
 // After Error::kUnknown every call fails. Destroy the store and open it again.
-class Store {
+class Store : public Reads {
  public:
   // Recovers the store from its newest sound image and the journal after it.
   static absl::StatusOr<std::unique_ptr<Store>> Open(const std::string& directory,
@@ -66,6 +69,18 @@ class Store {
   // set. Without memory for even one answer, it commits nothing and throws std::bad_alloc.
   std::vector<absl::StatusOr<Result>> CommitAll(std::span<const Operation> operations,
                                                 CommitOptions options = {});
+
+  // The same store, for commits and reads that do not wait for the disk.
+  ProvisionalStore& provisional() { return provisional_; }
+
+  // Makes the operations up to `index` durable now. Error::kInvalid if none has that index yet.
+  absl::Status AwaitDurable(uint64_t index);
+
+  // Calls `then` with what AwaitDurable would answer, once the store's own flush has got there: at
+  // once, or on one of the library's threads, and at the latest in Close. So a later index may be
+  // told before an earlier one. `then` must be quick, and must not throw, close the store or own
+  // it. If this fails, `then` is never called.
+  absl::Status WhenDurable(uint64_t index, std::function<void(const absl::Status&)> then);
 
   // The refresh protocol. These calls carry out the host's duties; see epochal/refresh.h.
 
@@ -106,12 +121,7 @@ class Store {
   template <typename Op>
   absl::StatusOr<Unpublished<typename Op::Result>> CommitUnpublished(const Op& operation,
                                                                      CommitOptions options = {}) {
-    absl::StatusOr<std::shared_ptr<void>> hold;
-    if constexpr (std::is_same_v<Op, Atomic>) {
-      hold = HoldBack(operation);
-    } else {
-      hold = HoldBack(operation.table);
-    }
+    absl::StatusOr<std::shared_ptr<void>> hold = replay::HoldBack(*admission_, operation);
     if (!hold.ok()) return hold.status();
     absl::StatusOr<typename Op::Result> result = Commit(operation, options);
     if (!result.ok()) return result.status();
@@ -123,7 +133,8 @@ class Store {
 
   // Calls `then`, which must not throw, once no query on the table is older than `index`. Pass the
   // index of a segment's removal or replacement to learn when its old rows can be deleted. `then`
-  // runs at once, or on the thread that drops the last such query.
+  // runs at once, or on the thread that drops the last such query. A provisional `index` is first
+  // made durable, and if that fails, `then` is never called.
   void WhenUnreferenced(const std::string& table, uint64_t index, std::function<void()> then);
 
   Counters GetCounters() const;
@@ -133,53 +144,15 @@ class Store {
   // those again by itself. This waits for no I/O, so a health check can call it often.
   absl::Status Health() const;
 
-  // Reads. An unknown name is Error::kNotFound.
-
-  absl::StatusOr<uint64_t> GetIndex() const;  // The last operation's index, or 0 in a new store.
-  absl::StatusOr<int> GetLevel() const;
-
-  absl::StatusOr<std::vector<std::string>> ListViews() const;
-  absl::StatusOr<ViewInfo> GetView(std::string_view mv) const;
-  absl::StatusOr<ViewPartition> GetViewPartition(std::string_view mv,
-                                                 std::string_view partition) const;
-  absl::StatusOr<Epochs> GetEpochs(std::string_view mv, std::string_view partition) const;
-
-  // Whether the partition may answer queries once it has caught up, and if not, why. The cost is
-  // that of the partitions that it reads, directly or through others.
-  absl::StatusOr<Usability> GetUsability(std::string_view mv, std::string_view partition) const;
-
-  absl::StatusOr<std::vector<std::string>> ListTables() const;
-  absl::StatusOr<TableInfo> GetTable(std::string_view table) const;
-  absl::StatusOr<PartitionInfo> GetPartition(std::string_view table, uint32_t partition) const;
-
-  // Returns nullopt if the partition lacks the key. A tombstone is found, with `deleted` set.
-  absl::StatusOr<std::optional<KeyLocation>> FindKey(std::string_view table, uint32_t partition,
-                                                     std::string_view key) const;
-
-  // Docs are listed in ascending order. The queryable docs are the valid ones without tombstones.
-  absl::StatusOr<std::vector<uint32_t>> GetValidDocs(std::string_view table, uint32_t partition,
-                                                     std::string_view segment) const;
-  absl::StatusOr<std::vector<uint32_t>> GetQueryableDocs(std::string_view table, uint32_t partition,
-                                                         std::string_view segment) const;
-
-  // The docs that a reload must supply: the valid ones, and those that previous locations point to.
-  absl::StatusOr<std::vector<uint32_t>> GetDocsToReload(std::string_view table, uint32_t partition,
-                                                        std::string_view segment) const;
-
-  // Error::kRefused for a table without `snapshot_metadata`.
-  absl::StatusOr<KeyDigest> GetDigest(std::string_view table, uint32_t partition) const;
-
-  // The hash that `epochal dump` shows. Takes a pass over all keys, while commits go on.
-  absl::StatusOr<uint64_t> GetStateHash() const;
-
   // Writes an image now, while commits go on, trims the history, and returns the image's index.
-  // A failure leaves the store as it was.
+  // A failure leaves the store as it was, but see docs/reference/durability.md for a disk that
+  // keeps failing.
   absl::StatusOr<uint64_t> Checkpoint();
 
   // Waits for a checkpoint in progress and unlocks the directory. Later calls are refused. Fails if
   // the store had stopped or its last automatic checkpoint failed, but closes it anyway. The
-  // destructor also closes the store, but can only log a failure. No commit depends on Close, with
-  // one exception: it retries an OffloadFailure that RunOffload could not commit.
+  // destructor also closes the store, but can only log a failure. It flushes provisional commits,
+  // and retries an OffloadFailure that RunOffload could not commit.
   absl::Status Close();
 
  private:
@@ -192,14 +165,12 @@ class Store {
   absl::StatusOr<Result> CommitAlternative(size_t alternative, const void* operation,
                                            CommitOptions options);
 
-  absl::StatusOr<std::shared_ptr<void>> HoldBack(const std::string& table);
-  absl::StatusOr<std::shared_ptr<void>> HoldBack(const Atomic& atomic);
-
-  // The Store is the engine's only owner. Guards refer to it weakly, and share the gates.
+  // Guards refer to the engine weakly, and share the gates. A RowWriter shares it.
   const std::shared_ptr<replay::Engine> engine_;
   const std::shared_ptr<replay::IncidentLog> incidents_;
   const std::shared_ptr<replay::RefreshGates> refresh_gates_;
   const std::unique_ptr<replay::Admission> admission_;
+  ProvisionalStore provisional_;
 };
 
 }  // namespace epochal

@@ -26,8 +26,9 @@ struct Record {
 };
 
 namespace schema {
+class RecordBatch;
 class RecordEncoder;
-}
+}  // namespace schema
 
 // A batch of records, which copies what it is given into columns.
 //
@@ -46,6 +47,7 @@ class Records {
   size_t size() const { return key_ends_.size(); }
 
  private:
+  friend class schema::RecordBatch;
   friend class schema::RecordEncoder;
 
   enum class Fault { kNone, kMixedTypes, kTooLarge };

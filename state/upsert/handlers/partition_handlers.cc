@@ -42,6 +42,7 @@ Outcome Handle(wire::TakeSnapshot::Reader op, Context& context) {
   auto& reports = partition.reports;
   if (reports.size() >= kReportsKept) reports.erase(reports.begin());
   reports.push_back(Cow<KeptReport>::Make(MakeReport(partition, context)));
+  if (context.stamps != nullptr) context.stamps->reports.push_back(reports.back());
   if (context.detail == Detail::kNone) return context.committed;
   return SnapshotTaken{context.committed, std::make_shared<Report>(reports.back()->Expand())};
 }

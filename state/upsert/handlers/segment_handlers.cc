@@ -13,11 +13,6 @@ using schema::NumberIf;
 using schema::RecordBatch;
 using schema::ViewOf;
 
-absl::Status CheckIsConsuming(const Segment& segment) {
-  if (segment.state == SegmentState::kConsuming) return absl::OkStatus();
-  return Fail(Error::kRefused, "segment {} is not consuming", Quote(segment.name));
-}
-
 absl::Status CheckMayConsume(const Segments& segments, Parallel parallel) {
   for (const SegmentId id : segments.mutable_ids()) {
     const Segment& other = segments[id];
@@ -128,24 +123,6 @@ KeysReleased LoadPart(Op op, const Target& target, Context& context) {
   return result;
 }
 
-absl::Status CheckAppend(wire::AddRecords::Reader op, const Segment& segment, size_t records) {
-  RETURN_IF_ERROR(CheckIsConsuming(segment));
-  const uint64_t from = NumberIf(op.hasFromOffset(), op.getFromOffset()).value_or(segment.offset);
-  const std::optional<uint64_t> end = NumberIf(op.hasEndOffset(), op.getEndOffset());
-  if (from < segment.offset || (end && *end <= segment.offset)) {
-    return Fail(Error::kStale, "segment {} is at offset {} already; resume from there",
-                Quote(segment.name), segment.offset);
-  }
-  if (from > segment.offset) {
-    return Fail(Error::kRefused, "fromOffset {} would skip records: segment {} is at offset {}",
-                from, Quote(segment.name), segment.offset);
-  }
-  if (records > kMaxCount - segment.doc_count) {
-    return Fail(Error::kLimit, "a segment holds at most {} docs; start another", kMaxCount);
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 Outcome Handle(wire::StartConsuming::Reader op, Context& context) {
@@ -162,11 +139,13 @@ Outcome Handle(wire::StartConsuming::Reader op, Context& context) {
 Outcome Handle(wire::AddRecords::Reader op, Context& context) {
   ASSIGN_OR_RETURN(const Target target, TargetOf(op, context));
   const size_t records = context.operation.records.size();
-  RETURN_IF_ERROR(CheckAppend(op, target.partition.segments[target.id], records));
+  const Segment& before = target.partition.segments[target.id];
+  const uint64_t from = NumberIf(op.hasFromOffset(), op.getFromOffset()).value_or(before.offset);
+  const std::optional<uint64_t> end = NumberIf(op.hasEndOffset(), op.getEndOffset());
+  RETURN_IF_ERROR(CheckAppend(before, records, from, end));
 
   Segment& segment = target.partition.segments.Mutable(target.id);
-  segment.offset =
-      NumberIf(op.hasEndOffset(), op.getEndOffset()).value_or(segment.offset + records);
+  segment.offset = end.value_or(from + records);
   RecordsAdded result{context.committed, 0, 0, {}};
   if (context.detail == Detail::kOutcomes) result.records.resize(records);
   FeedRecords(target, context, [&](Batch batch) {

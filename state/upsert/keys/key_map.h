@@ -37,6 +37,14 @@ class KeyMap {
 
   const Page& PageOf(KeyHash hash) const { return *pages_[PageNumber(hash)]; }
 
+  // A hint that the key may be set soon. The map may be one without pages.
+  void Prefetch(KeyHash hash) const {
+    if (pages_.empty()) return;
+    const Cow<Page>& page = pages_[PageNumber(hash)];
+    page.PrefetchForChange();
+    page->Prefetch(hash);
+  }
+
   Found Find(std::string_view key, KeyHash hash) const {
     const uint32_t page = PageNumber(hash);
     return {pages_[page]->Find(key, hash), page};

@@ -77,6 +77,12 @@ class Page {
   // Where a search for the key starts.
   const char* SlotsFor(KeyHash hash) const { return Group(FirstGroup(hash)); }
 
+  // Starts to fetch what adding the key would touch.
+  void Prefetch(KeyHash hash) const {
+    __builtin_prefetch(SlotsFor(hash));
+    __builtin_prefetch(data_ + size_);
+  }
+
   // The first entry in the group `slots` with the key's tag, or else where a new entry would go.
   // One byte at `place` may be read, even before the page is checked.
   struct Guess {

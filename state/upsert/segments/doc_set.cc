@@ -1,103 +1,47 @@
 #include "state/upsert/segments/doc_set.h"
 
-#include <algorithm>
 #include <array>
-#include <functional>
 
-#include "epochal/limits.h"
 #include "state/upsert/keys/hash_functions.h"
 
 namespace epochal::state {
 
-std::optional<DocSet> DocSet::From(std::span<const uint32_t> blocks,
-                                   std::span<const uint64_t> words) {
-  if (words.size() != blocks.size() * kBlockWords ||
-      std::adjacent_find(blocks.begin(), blocks.end(), std::greater_equal()) != blocks.end() ||
-      (!blocks.empty() && blocks.back() > kMaxCount / kBlockDocs)) {
-    return std::nullopt;
+DocSet::DocSet(DocBitmap bitmap) {
+  if (!bitmap.blocks().empty()) bitmap_.Mutable() = std::move(bitmap);
+}
+
+// Each copy of the set copies the list, and each flattening the bitmap. Their sum is least when the
+// list's limit grows as the root of the bitmap's size.
+bool DocSet::FlattenFor(size_t changes) {
+  const size_t listed = flipped_.size() + changes;
+  if (IsShared() && listed * listed <= 64 * bitmap_->words().size()) return false;
+  Flatten();
+  return true;
+}
+
+void DocSet::Flatten() {
+  for (const uint32_t doc : flipped_) {
+    DocBitmap& bitmap = bitmap_.Mutable();
+    bitmap.Contains(doc) ? bitmap.Remove(doc) : bitmap.Add(doc);
   }
-  DocSet set;
-  set.blocks_.assign(blocks.begin(), blocks.end());
-  set.words_.assign(words.begin(), words.end());
-  for (const uint64_t word : words) set.size_ += std::popcount(word);
-  // An older release's image has every block that was ever used. A small set is not worth a copy.
-  if (blocks.size() > 8) set.DropEmptyBlocks();
-  return set;
+  flipped_ = std::vector<uint32_t>();
+  surplus_ = 0;
 }
 
-size_t DocSet::SearchWord(uint32_t doc) const {
-  const auto at = std::lower_bound(blocks_.begin(), blocks_.end(), doc / kBlockDocs);
-  if (at == blocks_.end() || *at != doc / kBlockDocs) return kNoWord;
-  return (at - blocks_.begin()) * kBlockWords + doc / 64 % kBlockWords;
+Cow<DocBitmap> DocSet::Flattened() const {
+  DocSet copy = *this;
+  copy.Flatten();
+  return copy.bitmap_;
 }
 
-size_t DocSet::AddBlock(uint32_t doc) {
-  const auto at = std::lower_bound(blocks_.begin(), blocks_.end(), doc / kBlockDocs);
-  words_.insert(words_.begin() + (at - blocks_.begin()) * kBlockWords, kBlockWords, 0);
-  blocks_.insert(at, doc / kBlockDocs);
-  return SearchWord(doc);
-}
-
-// Does nothing unless over a quarter are empty: a set without gaps finds its words with no search.
-void DocSet::DropEmptyBlocks() {
-  emptied_words_ = 0;
-  const auto words_of = [this](size_t at) {
-    return std::span(words_).subspan(at * kBlockWords, kBlockWords);
-  };
-  const auto is_used = [&](size_t at) {
-    const std::span<uint64_t> words = words_of(at);
-    return std::any_of(words.begin(), words.end(), [](uint64_t word) { return word != 0; });
-  };
-  size_t used = 0;
-  for (size_t at = 0; at < blocks_.size(); ++at) used += is_used(at) ? 1 : 0;
-  if (4 * used >= 3 * blocks_.size()) return;
-
-  std::vector<uint32_t> blocks;
-  std::vector<uint64_t> words;
-  blocks.reserve(used);
-  words.reserve(used * kBlockWords);
-  for (size_t at = 0; at < blocks_.size(); ++at) {
-    if (!is_used(at)) continue;
-    blocks.push_back(blocks_[at]);
-    words.insert(words.end(), words_of(at).begin(), words_of(at).end());
-  }
-  blocks_ = std::move(blocks);
-  words_ = std::move(words);
-}
-
-void DocSet::AddAll(std::span<const uint32_t> docs) {
-  for (size_t i = 0; i < docs.size();) {
-    const uint32_t first = docs[i];
-    Add(first);
-    uint64_t& stored = words_[WordOf(first)];
-    uint64_t word = stored;
-    uint32_t added = 0;
-    for (++i; i < docs.size() && docs[i] / 64 == first / 64; ++i) {
-      added += ~word >> (docs[i] % 64) & 1;
-      word |= uint64_t{1} << (docs[i] % 64);
-    }
-    stored = word;
-    size_ += added;
-  }
-}
-
-void DocSet::RemoveAll(std::span<const uint32_t> docs) {
-  if (blocks_.empty() || blocks_.back() != blocks_.size() - 1) {
-    for (const uint32_t doc : docs) Remove(doc);
-    return;
-  }
-  // No block is left out, so nothing but the words is read, and their cache misses overlap.
-  const std::span<uint64_t> words(words_);
-  uint32_t removed = 0;
-  uint32_t emptied = 0;
+void DocSet::Flip(std::span<const uint32_t> docs, bool present) {
   for (const uint32_t doc : docs) {
-    if (doc / 64 >= words.size()) continue;
-    removed += words[doc / 64] >> (doc % 64) & 1;
-    words[doc / 64] &= ~(uint64_t{1} << (doc % 64));
-    emptied += words[doc / 64] == 0 ? 1 : 0;
+    const auto at = std::lower_bound(flipped_.begin(), flipped_.end(), doc);
+    const bool listed = at != flipped_.end() && *at == doc;
+    if ((bitmap_->Contains(doc) != listed) == present) continue;
+    listed ? flipped_.erase(at) : flipped_.insert(at, doc);
+    surplus_ += present ? 1 : -1;
   }
-  size_ -= removed;
-  NoteRemoval(emptied);
 }
 
 uint64_t DocSet::Fingerprint() const {

@@ -2,80 +2,66 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
+#include "state/cow/cow.h"
+#include "state/upsert/segments/doc_bitmap.h"
+
 namespace epochal::state {
 
-// A set of a segment's docs: a plain bitmap in blocks, of which at most about half are empty.
-//
-// Nearly every upsert clears one bit at random. CRoaring takes ten times as long for that, which
-// is as long as all the rest of the upsert.
+// A set of a segment's docs. Its copies share one bitmap, and each lists the few docs in which it
+// differs from that. So a change beside an open query costs that list, and only now and then the
+// bitmap. A set without copies changes its bitmap in place.
 class DocSet {
  public:
-  static constexpr uint32_t kBlockDocs = 4096;
-  static constexpr uint32_t kBlockWords = kBlockDocs / 64;
+  DocSet() = default;
+  explicit DocSet(DocBitmap bitmap);
 
-  // Rebuilds a set from its blocks() and words(). Returns nothing if they are malformed.
-  static std::optional<DocSet> From(std::span<const uint32_t> blocks,
-                                    std::span<const uint64_t> words);
-
-  uint32_t size() const { return size_; }
-  const std::vector<uint32_t>& blocks() const { return blocks_; }
-  const std::vector<uint64_t>& words() const { return words_; }
+  uint32_t size() const { return bitmap_->size() + surplus_; }
 
   bool Contains(uint32_t doc) const {
-    const size_t word = WordOf(doc);
-    return word != kNoWord && (words_[word] >> (doc % 64) & 1) != 0;
+    return bitmap_->Contains(doc) != std::binary_search(flipped_.begin(), flipped_.end(), doc);
   }
 
-  // The address of the doc's word, for a prefetch. It is right unless an earlier block is absent.
-  const void* LikelyPlace(uint32_t doc) const {
-    return words_.data() + std::min<size_t>(doc / 64, words_.size());
-  }
+  const void* LikelyPlace(uint32_t doc) const { return bitmap_->LikelyPlace(doc); }
 
-  void Add(uint32_t doc) {
-    size_t word = WordOf(doc);
-    if (word == kNoWord) [[unlikely]] {
-      word = AddBlock(doc);
-    }
-    size_ += ~words_[word] >> (doc % 64) & 1;
-    words_[word] |= uint64_t{1} << (doc % 64);
-    fingerprint_.Forget();
-  }
-
+  void Add(uint32_t doc) { MayWrite(1) ? bitmap_.Mutable().Add(doc) : Flip({&doc, 1}, true); }
   void Remove(uint32_t doc) {
-    const size_t word = WordOf(doc);
-    if (word == kNoWord) return;
-    size_ -= words_[word] >> (doc % 64) & 1;
-    words_[word] &= ~(uint64_t{1} << (doc % 64));
-    NoteRemoval(words_[word] == 0 ? 1 : 0);
+    MayWrite(1) ? bitmap_.Mutable().Remove(doc) : Flip({&doc, 1}, false);
   }
 
-  // Add or remove many docs, at a fraction of the cost per doc. AddAll needs ascending docs.
-  void AddAll(std::span<const uint32_t> docs);
-  void RemoveAll(std::span<const uint32_t> docs);
+  // These are faster for many docs. AddAll needs them in ascending order.
+  void AddAll(std::span<const uint32_t> docs) {
+    MayWrite(docs.size()) ? bitmap_.Mutable().AddAll(docs) : Flip(docs, true);
+  }
+  void RemoveAll(std::span<const uint32_t> docs) {
+    MayWrite(docs.size()) ? bitmap_.Mutable().RemoveAll(docs) : Flip(docs, false);
+  }
 
   // Visits the docs in ascending order.
   template <typename Visit>
   void ForEach(const Visit& visit) const {
-    for (size_t word = 0; word < words_.size(); ++word) {
-      const uint32_t first = blocks_[word / kBlockWords] * kBlockDocs + word % kBlockWords * 64;
-      for (uint64_t bits = words_[word]; bits != 0; bits &= bits - 1) {
-        visit(first + std::countr_zero(bits));
+    auto next = flipped_.begin();
+    bitmap_->ForEach([&](uint32_t doc) {
+      for (; next != flipped_.end() && *next < doc; ++next) visit(*next);
+      if (next != flipped_.end() && *next == doc) {
+        ++next;
+      } else {
+        visit(doc);
       }
-    }
+    });
+    std::for_each(next, flipped_.end(), visit);
   }
+
+  // The same docs as one bitmap.
+  Cow<DocBitmap> Flattened() const;
 
   // XXH64 of the docs, ascending, as 32-bit words. It is remembered until the set changes.
   uint64_t Fingerprint() const;
 
  private:
-  static constexpr size_t kNoWord = SIZE_MAX;
-
   // A cached fingerprint. Atomic, because threads that read one copy may fill it in concurrently.
   struct KnownHash {
     KnownHash() = default;
@@ -84,33 +70,23 @@ class DocSet {
       if (this != &other) value.store(other.value, std::memory_order_relaxed);
       return *this;
     }
-    void Forget() { value.store(0, std::memory_order_relaxed); }
 
     std::atomic<uint64_t> value = 0;  // 0 if it is not known.
   };
 
-  // A block can have become empty only if one of its words has, so that is what is counted.
-  void NoteRemoval(uint32_t emptied_words) {
-    fingerprint_.Forget();
-    emptied_words_ += emptied_words;
-    if (emptied_words_ > blocks_.size() / 4) [[unlikely]] {
-      DropEmptyBlocks();
-    }
+  // Whether that many changes are to be made in the bitmap, which then lacks no earlier one.
+  bool MayWrite(size_t changes) {
+    fingerprint_.value.store(0, std::memory_order_relaxed);
+    return (flipped_.empty() && !IsShared()) || FlattenFor(changes);
   }
-  void DropEmptyBlocks();
+  bool IsShared() const { return !bitmap_.empty() && bitmap_.shared(); }
+  bool FlattenFor(size_t changes);
+  void Flatten();
+  void Flip(std::span<const uint32_t> docs, bool present);
 
-  size_t WordOf(uint32_t doc) const {
-    const uint32_t block = doc / kBlockDocs;
-    // Unless an earlier block is absent, a block's position in `blocks_` is its number.
-    return block < blocks_.size() && blocks_[block] == block ? doc / 64 : SearchWord(doc);
-  }
-  size_t SearchWord(uint32_t doc) const;
-  size_t AddBlock(uint32_t doc);
-
-  std::vector<uint32_t> blocks_;  // The numbers of the stored blocks, ascending.
-  std::vector<uint64_t> words_;
-  uint32_t size_ = 0;
-  uint32_t emptied_words_ = 0;  // Since the last look for empty blocks.
+  Cow<DocBitmap> bitmap_;
+  std::vector<uint32_t> flipped_;  // Ascending. The docs for which the bitmap is wrong.
+  int32_t surplus_ = 0;            // How many more docs the set has than the bitmap.
   mutable KnownHash fingerprint_;
 };
 

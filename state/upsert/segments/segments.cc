@@ -36,29 +36,27 @@ SegmentId Segments::Add(Segment segment) {
     Mutable(*named).outgoing = true;
   }
   SegmentId id = id_limit();
-  if (std::vector<SegmentId>& free_ids = copies_.Mutable().free_ids; !free_ids.empty()) {
-    id = free_ids.back();
-    free_ids.pop_back();
+  if (!free_ids_->empty()) {
+    id = free_ids_->back();
+    free_ids_.Mutable().pop_back();
   }
   AddAt(id, std::move(segment));
   return id;
 }
 
 void Segments::AddAt(SegmentId id, Segment segment) {
-  Copies& copies = copies_.Mutable();
-  for (SegmentId skipped = id_limit(); skipped < id; ++skipped) copies.free_ids.push_back(skipped);
-  if (id >= id_limit()) copies.by_id.resize(id + 1);
-  copies.summary.resize(id_limit());
-  copies.summary[id] = Summary::kStale;
+  for (; id_limit() <= id; by_id_.Grow()) {
+    if (id_limit() < id) free_ids_.Mutable().push_back(id_limit());
+  }
   if (segment.outgoing) {
     outgoing_ = id;
   } else {
     by_name_[segment.name] = id;
   }
   ++sequences_[segment.sequence];
-  if (segment.is_mutable()) copies.mutable_ids.push_back(id);
+  if (segment.is_mutable()) mutable_ids_.Mutable().push_back(id);
   if (segment.state == SegmentState::kLoading) loading_ = id;
-  copies.by_id[id] = Cow<Segment>::Make(std::move(segment));
+  by_id_.Mutable(id) = {Cow<Segment>::Make(std::move(segment))};
 }
 
 void Segments::StartOutline(const Segments& whole) {
@@ -83,12 +81,9 @@ void Segments::AddToOutline(const Segment& segment) {
 }
 
 const SealedSummaries& Segments::Summarize(uint64_t& visited_copies, uint64_t& visited_docs) {
-  std::vector<Summary>& summary = copies_.Mutable().summary;
-  for (auto at = summary.begin();
-       (at = std::find(at, summary.end(), Summary::kStale)) != summary.end();) {
-    *at = Summary::kCurrent;
-    const SegmentId id = at - summary.begin();
-    if (!Has(id)) continue;
+  for (SegmentId id = 0; id < id_limit(); ++id) {
+    if (by_id_[id].summarized || !Has(id)) continue;
+    by_id_.Mutable(id).summarized = true;
     ++visited_copies;
     const Segment& segment = (*this)[id];
     if (segment.state != SegmentState::kSealed || segment.outgoing) {
@@ -115,10 +110,9 @@ void Segments::SealLoading() {
 }
 
 void Segments::Remove(SegmentId id) {
-  Copies& copies = copies_.Mutable();
-  const Cow<Segment> segment = std::move(copies.by_id[Checked(id)]);
-  copies.free_ids.push_back(id);
-  if (segment->is_mutable()) std::erase(copies.mutable_ids, id);
+  const Cow<Segment> segment = std::move(by_id_.Mutable(Checked(id)).copy);
+  free_ids_.Mutable().push_back(id);
+  if (segment->is_mutable()) std::erase(mutable_ids_.Mutable(), id);
   if (segment->outgoing) {
     outgoing_.reset();
   } else {

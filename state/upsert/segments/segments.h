@@ -9,6 +9,7 @@
 #include "epochal/values.h"
 #include "state/attributes.h"
 #include "state/cow/cow_map.h"
+#include "state/cow/cow_vector.h"
 #include "state/cow/name.h"
 #include "state/upsert/keys/entry.h"
 #include "state/upsert/segments/doc_set.h"
@@ -58,7 +59,7 @@ class Segments {
   size_t size() const { return by_name_.size() + left_out_; }
 
   // The consuming and committing copies, including an outgoing one.
-  const std::vector<SegmentId>& mutable_ids() const { return copies_->mutable_ids; }
+  const std::vector<SegmentId>& mutable_ids() const { return *mutable_ids_; }
 
   std::optional<SegmentId> loading() const { return loading_; }
   std::optional<SegmentId> outgoing() const { return outgoing_; }
@@ -68,21 +69,25 @@ class Segments {
 
   // An id comes from a stored page, so these accessors throw Damage if it names no copy.
   SegmentId Checked(SegmentId id) const {
-    if (!Has(id)) [[unlikely]] {
-      ThrowUnknown(id);
-    }
+    Share(id);
     return id;
   }
-  const Segment& operator[](SegmentId id) const { return *copies_->by_id[Checked(id)]; }
-  Cow<Segment> Share(SegmentId id) const { return copies_->by_id[Checked(id)]; }
+  const Segment& operator[](SegmentId id) const { return *Share(id); }
+  const Cow<Segment>& Share(SegmentId id) const {
+    const Cow<Segment>* copy = id < id_limit() ? &by_id_[id].copy : nullptr;
+    if (copy == nullptr || copy->empty()) [[unlikely]] {
+      ThrowUnknown(id);
+    }
+    return *copy;
+  }
   Segment& Mutable(SegmentId id) {
-    Copies& copies = copies_.Mutable();
-    copies.summary[Checked(id)] = Summary::kStale;
-    return copies.by_id[id].Mutable();
+    Slot& slot = by_id_.Mutable(Checked(id));
+    slot.summarized = false;
+    return slot.copy.Mutable();
   }
 
   AttributeMap& MutableAttributes(SegmentId id) {  // Spares the next report a visit.
-    return copies_.Mutable().by_id[Checked(id)].Mutable().attributes;
+    return by_id_.Mutable(Checked(id)).copy.Mutable().attributes;
   }
 
   // Returns the sealed segments' summaries. Visits only the copies that have changed since the last
@@ -112,22 +117,20 @@ class Segments {
   void SealLoading();
   void Remove(SegmentId id);
 
-  SegmentId id_limit() const { return copies_->by_id.size(); }
-  bool Has(SegmentId id) const { return id < id_limit() && !copies_->by_id[id].empty(); }
+  SegmentId id_limit() const { return by_id_.size(); }
+  bool Has(SegmentId id) const { return id < id_limit() && !by_id_[id].copy.empty(); }
 
  private:
-  enum class Summary : uint8_t { kStale, kCurrent };
-
-  struct Copies {
-    std::vector<Cow<Segment>> by_id;
-    std::vector<Summary> summary;  // By id: whether `summaries_` has taken in the last change.
-    std::vector<SegmentId> free_ids;
-    std::vector<SegmentId> mutable_ids;
+  struct Slot {
+    Cow<Segment> copy;        // Empty if the id is free.
+    bool summarized = false;  // Whether `summaries_` has taken in the copy's last change.
   };
 
   [[noreturn]] static void ThrowUnknown(SegmentId id);
 
-  Cow<Copies> copies_ = Cow<Copies>::Make();
+  CowVector<Slot> by_id_;
+  Cow<std::vector<SegmentId>> free_ids_;
+  Cow<std::vector<SegmentId>> mutable_ids_;
   CowMap<std::string, SegmentId> by_name_;
   CowMap<uint64_t, uint32_t> sequences_;  // How many copies have each sequence.
   SealedSummaries summaries_;

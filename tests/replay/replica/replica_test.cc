@@ -53,6 +53,28 @@ TEST_F(Replicas, AFollowerServesReadsKeepsImagesAndCanTakeOver) {
       HasSubstr("on etcd"));
 }
 
+TEST_F(Replicas, AFollowerAppliesCompactRowsAndGoesOnWithThem) {
+  const auto a = OpenWriter("a");
+  const auto b = Open("b");
+  Must(a->store().Commit(Atomic{{CreateTable{"t"}, StartConsuming{"t", 0, "s"}}}));
+  EXPECT_EQ(ReasonOf(b->store().provisional().OpenRowWriter("t", 0, "s").status()),
+            Reason::kFollower);
+  int64_t value = 0;
+  const auto add_rows = [&value](Store& store) {
+    RowWriter rows = Must(store.provisional().OpenRowWriter("t", 0, "s"));
+    uint64_t index = 0;
+    for (int i = 0; i < 3000; ++i) index = Must(rows.Add({std::to_string(i), ++value})).index();
+    Must(store.AwaitDurable(index));
+  };
+  add_rows(a->store());
+  ExpectAlike(*a, *b);
+  Must(b->Promote(/*force=*/true));
+  add_rows(b->store());
+  const auto c = Open("c");
+  ExpectAlike(*b, *c);
+  EXPECT_EQ(Must(c->store().FindKey("t", 0, "2999"))->doc, 5999U);
+}
+
 TEST_F(Replicas, AnIdleWriterKeepsItsLeaseAndOneStandbySucceedsIt) {
   SimulatedTimers timers;
   auto a = OpenWriterOn(timers, "a");
@@ -228,7 +250,7 @@ TEST_F(Replicas, AHigherLevelIsTooNew) {
   const auto term = Must(journal::etcd::Term::Take(keys, {"a newer release"}));
   journal::StopSignal stop;
   const auto writer = Must(journal::etcd::Listing(keys, Meta(), term).Continue({}, {}, stop));
-  writer->Append(1, schema::BytesOf(Must(EncodeLine(R"({"op":"upgrade","level":99})"))));
+  QueueRecord(*writer, 1, schema::BytesOf(Must(EncodeLine(R"({"op":"upgrade","level":99})"))));
   Must(writer->WaitDurable(1));
   EXPECT_EQ(ErrorOf(a->WaitFor(1)), Error::kTooNew);
   EXPECT_THAT(Refusal({"dump", scratch / "a"}, "", 4), HasSubstr("too new"));

@@ -27,6 +27,15 @@ std::string OneUpsert(int number) {
       number);
 }
 
+std::string OneBatch(std::string_view column, int number) {
+  std::string records;
+  for (uint64_t record = number * kBatch; record < (number + 1) * kBatch; ++record) {
+    records += fmt::format(R"({}{{"key":"{}","value":{}}})", records.empty() ? "" : ",",
+                           column.substr(record * kKeyBytes, kKeyBytes), record);
+  }
+  return R"({"op":"addRecords","table":"t","segment":"s","records":[)" + records + "]}\n";
+}
+
 double SecondsOf(const std::vector<std::string>& command) {
   const Stopwatch watch;
   Require(Must(tools::Process::Start(command, {}))->Wait() == 0, "`epochal` failed");
@@ -62,6 +71,19 @@ void CompareBuilds(Bench& bench, const std::string& what,
   bench.sheet.AtLeast(what + " / the baseline build's", ratio, 0.95);
 }
 
+void CompareApplying(Bench& bench, const std::string& what, int lines,
+                     const std::function<std::string(int)>& line) {
+  const replay::Scratch scratch(bench.directory);
+  std::ofstream input(scratch / "input");
+  input << kOpening;
+  for (int i = 0; i < lines; ++i) input << line(i);
+  Require(input.flush().good(), "the input could not be written");
+  CompareBuilds(bench, what, [&](const std::string& binary) {
+    return SecondsOf(
+        {binary, "apply", replay::Scratch(bench.directory).path(), scratch / "input", "--create"});
+  });
+}
+
 }  // namespace
 
 void MeasureBaseline(Bench& bench) {
@@ -75,15 +97,10 @@ void MeasureBaseline(Bench& bench) {
     return SecondsOfLoneCommits(binary, replay::Scratch(bench.directory).path());
   });
 
-  const replay::Scratch scratch(bench.directory);
-  std::ofstream input(scratch / "input");
-  input << kOpening;
-  for (int i = 0; i < kGroupedCommits; ++i) input << OneUpsert(i);
-  Require(input.flush().good(), "the input could not be written");
-  CompareBuilds(bench, "Rate of grouped commits", [&](const std::string& binary) {
-    return SecondsOf(
-        {binary, "apply", replay::Scratch(bench.directory).path(), scratch / "input", "--create"});
-  });
+  CompareApplying(bench, "Rate of grouped commits", kGroupedCommits, OneUpsert);
+  const auto batches = static_cast<int>(bench.load.records / kBatch / 4);
+  CompareApplying(bench, "Ingestion rate", batches,
+                  [&bench](int number) { return OneBatch(bench.column, number); });
 }
 
 }  // namespace epochal::bench

@@ -14,12 +14,13 @@ inline const Options kNoImages{.create_if_missing = true, .auto_checkpoint = fal
 struct Bench {
   Load load;
   int rounds = 0;
-  double seconds = 0;     // For a system that cannot finish the load in reasonable time.
-  std::string directory;  // On the disk that is measured.
-  std::string column;     // The load's keys.
-  Contents contents;      // What every system must hold after the load.
-  std::string journal;    // A store with the load in its journal, and no image.
-  std::string baseline;   // The path of another build's `epochal`, to compare with.
+  double seconds = 0;            // For a system that cannot finish the load in reasonable time.
+  std::string directory;         // On the disk that is measured.
+  std::string column;            // The load's keys.
+  Contents contents;             // What every system must hold after the load.
+  std::string journal;           // A store with the load in its journal, and no image.
+  std::string baseline;          // The path of another build's `epochal`, to compare with.
+  std::string baseline_lookups;  // Likewise, of lookups.cc built against another release.
   Sheet sheet;
 
   // Millions of records per second, if the load took `taken` seconds.
@@ -48,6 +49,17 @@ void MeasureCheckpoint(Bench& bench);
 // view.cc
 void MeasureViews(Bench& bench);
 void MeasureRefreshes(Bench& bench);
+
+// rows.cc
+void MeasureRows(Bench& bench);
+void MeasureRowReplay(Bench& bench);
+
+// threads.cc
+void MeasureThreads(Bench& bench);
+
+// neighbours.cc
+void MeasureNeighbours(Bench& bench);
+void MeasureOpenQueries(Bench& bench);
 
 // operator.cc
 void MeasureDiff(Bench& bench);

@@ -35,6 +35,16 @@ class Peer {
   virtual Contents Scan() = 0;
 };
 
+// A peer that a host asks about each row.
+class RowPeer : public Peer {
+ public:
+  // Reads the key's row, and writes the new one if it wins. It is logged, and not synced.
+  virtual void GetAndPut(const Upsert& upsert) = 0;
+};
+
+// With filters, and a cache that holds all of the standard load.
+std::unique_ptr<RowPeer> OpenRocksDbForRows(const std::string& directory);
+
 std::unique_ptr<Peer> OpenEpochal(const std::string& directory);
 std::unique_ptr<Peer> OpenRocksDb(const std::string& directory);
 std::unique_ptr<Peer> OpenSqlite(const std::string& directory);

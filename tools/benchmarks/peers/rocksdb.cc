@@ -1,6 +1,9 @@
 #include <stdexcept>
 
+#include <rocksdb/cache.h>
 #include <rocksdb/db.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/table.h>
 #include <rocksdb/write_batch.h>
 
 #include "journal/format.h"
@@ -13,10 +16,9 @@ void Check(const rocksdb::Status& status) {
   if (!status.ok()) throw std::runtime_error("RocksDB: " + status.ToString());
 }
 
-class RocksDb : public Peer {
+class RocksDb : public RowPeer {
  public:
-  explicit RocksDb(const std::string& directory) {
-    rocksdb::Options options;
+  explicit RocksDb(const std::string& directory, rocksdb::Options options = {}) {
     options.create_if_missing = true;
     options.IncreaseParallelism(2);
     options.write_buffer_size = size_t{256} << 20;
@@ -44,6 +46,13 @@ class RocksDb : public Peer {
     Check(db_->Write(durable, &batch));
   }
 
+  void GetAndPut(const Upsert& upsert) override {
+    rocksdb::PinnableSlice held;
+    Check(db_->Get({}, db_->DefaultColumnFamily(), upsert.key, &held));
+    if (journal::Load<Row>(held.data()).value > upsert.record) return;
+    Check(db_->Put({}, upsert.key, journal::BytesOf(Row::Of(upsert.record))));
+  }
+
   void Checkpoint() override { Check(db_->CompactRange({}, nullptr, nullptr)); }
 
   uint64_t ValueOf(std::string_view key) override {
@@ -67,6 +76,18 @@ class RocksDb : public Peer {
 };
 
 }  // namespace
+
+std::unique_ptr<RowPeer> OpenRocksDbForRows(const std::string& directory) {
+  rocksdb::BlockBasedTableOptions table;
+  table.block_cache = rocksdb::NewLRUCache(size_t{1} << 30);
+  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+  table.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
+  rocksdb::Options options;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  options.memtable_whole_key_filtering = true;
+  options.memtable_prefix_bloom_size_ratio = 0.02;
+  return std::make_unique<RocksDb>(directory, options);
+}
 
 std::unique_ptr<Peer> OpenRocksDb(const std::string& directory) {
   return std::make_unique<RocksDb>(directory);

@@ -28,7 +28,7 @@ class Apply : public Command {
     ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path()));
     ASSIGN_OR_RETURN(const auto engine,
                      OpenToWrite(store, {.create_if_missing = create}, take_over()));
-    ASSIGN_OR_RETURN(const uint64_t index, engine->Get(&state::State::index));
+    ASSIGN_OR_RETURN(const uint64_t index, engine->Index());
 
     Committer committer(*engine, index, out,
                         {.input = source->name(),

@@ -30,8 +30,7 @@ class UpgradeCommand : public Command {
                      OpenToWrite(store, {.logger = LogWithoutAdvice}, take_over()));
     const absl::StatusOr<Result> answer =
         engine->Commit(schema::Encode(Upgrade{LevelOr(level_, kNewestLevel)}), {});
-    const absl::StatusOr<int> level =
-        answer.ok() ? engine->Get(&state::State::level) : answer.status();
+    const absl::StatusOr<int> level = answer.ok() ? engine->Level() : answer.status();
     if (json()) {
       json::Writer writer(out);
       writer.Line([&] {

@@ -75,7 +75,8 @@ std::string Time(uint64_t milliseconds) {
 
 Activity::Activity(std::string label, bool printing) : label_(std::move(label)) {
   if (isatty(STDERR_FILENO) == 0 || (printing && isatty(STDOUT_FILENO) != 0)) return;
-  ticker_ = std::make_unique<Worker>([this] { Draw(); }, kRedrawPeriod);
+  ticker_ = std::make_unique<Worker>(
+      Worker::Lane::kTicks, [this] { Draw(); }, kRedrawPeriod);
 }
 
 Activity::~Activity() {

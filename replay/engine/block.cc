@@ -1,0 +1,72 @@
+#include "replay/engine/block.h"
+
+#include "base/boundaries.h"
+
+namespace epochal::replay {
+
+uint64_t Block::HoldOrder() {
+  if (!order_) order_.emplace(parts_.sequencer.order());
+  return parts_.sequencer.index();
+}
+
+absl::StatusOr<uint64_t> Block::Run(absl::FunctionRef<absl::Status()> work, journal::Room* room) {
+  if (!parts_.stop.running()) return parts_.stop.status();
+  absl::StatusOr<uint64_t> before = OperationStep([&]() -> absl::StatusOr<uint64_t> {
+    gathered_.emplace(parts_.state, hold_).state().index = 0;
+    RETURN_IF_ERROR(work());
+    return Sequence(room);
+  });
+  if (!before.ok()) before = parts_.stop.Stop(StoreStopped(before.status()));
+  order_.reset();
+  return before;
+}
+
+absl::StatusOr<Result> Block::Apply(const state::Prepared& operation) {
+  state::State& state = gathered_->state();
+  absl::StatusOr<Result> result = state::Apply(operation, state, work_, {}, &stamps_);
+  if (!result.ok()) return result;
+  accepted_.push_back(&operation);
+  for (const auto& observer : parts_.observers) observer->Applied(operation, state);
+  return result;
+}
+
+absl::StatusOr<uint64_t> Block::Sequence(journal::Room* room) ABSL_NO_THREAD_SAFETY_ANALYSIS {
+  const int level = gathered_->state().level;
+  const bool for_catalog = gathered_->Scatter();
+  if (accepted_.empty()) return 0;
+  std::vector<std::string_view> records;
+  if (room != nullptr) {
+    records.reserve(accepted_.size());
+    for (const state::Prepared* operation : accepted_)
+      records.push_back(schema::BytesOf(operation->words));
+  }
+  journal::Run run(records);
+
+  const uint64_t before = HoldOrder();
+  if (!parts_.stop.running()) return parts_.stop.status();
+  uint64_t index = before;
+  Catalog& catalog = parts_.state.catalog();
+  std::optional<MutexLock> unread;
+  if (for_catalog) unread.emplace(catalog.mutex());
+  // The store must stop before the catalog is unlocked. Nothing may fail once the run is queued.
+  const absl::Status queued = OperationStep([&]() ABSL_NO_THREAD_SAFETY_ANALYSIS {
+    for (const state::Prepared* operation : accepted_) {
+      ++index;
+      for (const auto& observer : parts_.observers) observer->Sequenced(*operation, index);
+    }
+    if (for_catalog) gathered_->UpdateCatalog(catalog, index);
+    room != nullptr ? parts_.sequencer.Append(run, *room, work_)
+                    : parts_.sequencer.Advance(accepted_.size(), work_);
+    return absl::OkStatus();
+  });
+  if (!queued.ok()) return parts_.stop.Stop(StoreStopped(queued));
+  parts_.sequencer.SetLevel(level);
+  unread.reset();
+  order_.reset();
+
+  stamps_.Shift(before);
+  for (const std::shared_ptr<Part>& part : hold_.parts()) part->last_index = index;
+  return before;
+}
+
+}  // namespace epochal::replay
