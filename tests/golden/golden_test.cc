@@ -102,6 +102,16 @@ TEST_P(Golden, AnImageHoldsTheSameValues) {
 INSTANTIATE_TEST_SUITE_P(Level, Golden, testing::Range(1, kNewestLevel + 1),
                          testing::PrintToStringParamName());
 
+TEST(GoldenRows, GiveTheLogAndTheDump) {
+  const std::string folder = EPOCHAL_SOURCE_DIR "/tests/golden/rows";
+  const auto log = SplitLines(Succeed({"log", folder + "/store", "--json"}));
+  const auto golden = SplitLines(ReadFile(folder + "/log.jsonl"));
+  ASSERT_EQ(log.size(), golden.size());
+  for (size_t i = 0; i < golden.size(); ++i) ExpectSameDump(golden[i], log[i]);
+  ExpectSameDump(ReadFile(folder + "/dump.json"), DumpOf(folder + "/store"));
+  Succeed({"verify", folder + "/store"});
+}
+
 // Paths such as "addTask.task.status=failed", for whatever can be stored.
 void ListStorable(const schema::Form& form, const std::string& path, std::set<std::string>& paths) {
   for (const schema::Member& member : form.members) {
