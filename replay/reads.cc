@@ -55,10 +55,16 @@ auto AskAboutView(Engine& engine, Seen seen, std::string_view mv,
   });
 }
 
-absl::StatusOr<state::Cow<state::Segment>> ShareSegment(const Partition& partition,
-                                                        std::string_view name) {
-  ASSIGN_OR_RETURN(const state::SegmentId id, state::FindSegment(partition, name));
-  return partition.segments.Share(id);
+absl::StatusOr<std::vector<uint32_t>> ReadDocs(Engine& engine, Seen seen, std::string_view table,
+                                               uint32_t partition, std::string_view segment,
+                                               bool with_tombstones) {
+  const auto take =
+      [segment](const Partition& found) -> absl::StatusOr<state::Cow<state::Segment>> {
+    ASSIGN_OR_RETURN(const state::SegmentId id, state::FindSegment(found, segment));
+    return found.segments.Share(id);
+  };
+  return Finished(engine.ReadPartition(seen, table, partition, take),
+                  [=](const auto& copy) { return state::ListDocs(*copy, with_tombstones); });
 }
 
 }  // namespace
@@ -144,19 +150,13 @@ absl::StatusOr<std::optional<KeyLocation>> Reads::FindKey(std::string_view table
 absl::StatusOr<std::vector<uint32_t>> Reads::GetValidDocs(std::string_view table,
                                                           uint32_t partition,
                                                           std::string_view segment) const {
-  const auto take = [segment](const Partition& found) { return ShareSegment(found, segment); };
-  return Finished(source_.ReadPartition(seen_, table, partition, take), [](const auto& copy) {
-    return state::ListDocs(*copy, /*with_tombstones=*/true);
-  });
+  return ReadDocs(source_, seen_, table, partition, segment, /*with_tombstones=*/true);
 }
 
 absl::StatusOr<std::vector<uint32_t>> Reads::GetQueryableDocs(std::string_view table,
                                                               uint32_t partition,
                                                               std::string_view segment) const {
-  const auto take = [segment](const Partition& found) { return ShareSegment(found, segment); };
-  return Finished(source_.ReadPartition(seen_, table, partition, take), [](const auto& copy) {
-    return state::ListDocs(*copy, /*with_tombstones=*/false);
-  });
+  return ReadDocs(source_, seen_, table, partition, segment, /*with_tombstones=*/false);
 }
 
 absl::StatusOr<std::vector<uint32_t>> Reads::GetDocsToReload(std::string_view table,
