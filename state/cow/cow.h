@@ -25,10 +25,10 @@ class Cow {
   const T& operator*() const { return empty() ? Default() : node_->value; }
   const T* operator->() const { return &**this; }
 
-  // The value, which no other Cow shares from now until this one is copied.
   // Starts to fetch what Mutable will ask. Must not be empty.
   void PrefetchForChange() const { __builtin_prefetch(&node_->owners); }
 
+  // The value, which no other Cow shares from now until this one is copied.
   T& Mutable() {
     if (empty() || shared()) [[unlikely]] {
       Unshare();
