@@ -83,6 +83,7 @@ void GroupCommit::WriteNextFrame(MutexLock& lock) ABSL_NO_THREAD_SAFETY_ANALYSIS
   const Clock::time_point start = Clock::now();
   const absl::Status written = ThreadStep([&] { return write_(in_flight_, last_index); });
   const Clock::time_point end = Clock::now();
+  frame_latency_.Add(end - start);
   in_flight_.Clear();
   lock.Lock();
 

@@ -12,6 +12,7 @@
 #include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
+#include "base/latency_meter.h"
 #include "base/mutex.h"
 #include "journal/run.h"
 #include "journal/stop_signal.h"
@@ -76,6 +77,7 @@ class GroupCommit {
   uint64_t durable_index() const { return durable_; }
   uint64_t backlog() const { return backlog_; }    // The space of the records that are not durable.
   uint64_t promised() const { return promised_; }  // That, and all rooms.
+  Latency frame_latency() const { return frame_latency_.Read(); }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -126,6 +128,7 @@ class GroupCommit {
   alignas(64) std::atomic<uint64_t> durable_;
   std::atomic<uint64_t> backlog_ = 0;
   std::atomic<uint64_t> promised_ = 0;
+  LatencyMeter frame_latency_;
 };
 
 }  // namespace epochal::journal

@@ -110,6 +110,7 @@ class Appender {
   }
   uint64_t durable_index() const { return group_.durable_index(); }
   uint64_t backlog() const { return group_.backlog(); }
+  Latency frame_latency() const { return group_.frame_latency(); }
 
   // Makes every record so far durable, and returns the place after the last one that is. An image
   // may be taken there.
@@ -138,6 +139,12 @@ class Appender {
   GroupCommit group_;
 };
 
+// Where on etcd a journal is, and who holds the lease to write it.
+struct OnEtcd {
+  std::string prefix;
+  std::optional<std::string> writer;
+};
+
 // A journal at one moment. It stays readable while a writer appends and trims.
 class Journal {
  public:
@@ -147,6 +154,7 @@ class Journal {
   virtual uint64_t earliest_index() const = 0;  // The index before its first record.
   virtual uint64_t acknowledged() const = 0;    // An index that it is known to have reached.
   virtual absl::Status flaw() const = 0;        // Any damage that opening it worked around.
+  virtual std::optional<OnEtcd> on_etcd() const { return std::nullopt; }
 
   // The journal must outlive the cursor.
   virtual std::unique_ptr<Cursor> Read(const Range& range) const = 0;

@@ -1,5 +1,6 @@
 add_library(epochal_replay STATIC
-  admin/history.cc admin/repair.cc admin/verify.cc admission/admission.cc admission/incident_log.cc
+  admin/compare_reports.cc admin/diff.cc admin/history.cc admin/metrics.cc admin/overview.cc
+  admin/repair.cc admin/salvage.cc admin/verify.cc admission/admission.cc admission/incident_log.cc
   admission/name_locks.cc admission/offload_failures.cc admission/pins.cc
   checkpoint/checkpointer.cc checkpoint/copy_forecast.cc checkpoint/local_images.cc
   checkpoint/schedule.cc directory/create.cc directory/held_directory.cc directory/layout.cc
@@ -7,7 +8,8 @@ add_library(epochal_replay STATIC
   engine/block.cc engine/engine.cc engine/flusher.cc engine/following.cc engine/open.cc
   engine/pipeline.cc engine/result_size.cc engine/row_stream.cc engine/sequencer.cc image/header.cc
   image/reader.cc image/trailer.cc image/writer.cc live/catalog.cc live/gathered.cc
-  live/live_state.cc live/parts.cc live/reach.cc log.cc provisional.cc reads.cc
+  live/live_state.cc live/parts.cc live/reach.cc log.cc provisional.cc read/live_source.cc
+  read/loaded_source.cc read/lookups.cc read/reads.cc read/roaring.cc read/snapshot.cc
   recovery/journaled_operation.cc recovery/merged_rows.cc recovery/recover.cc recovery/replayer.cc
   refresh/driver.cc refresh/gates.cc slab_memory.cc store.cc)
 epochal_compile_in_batches(epochal_replay)
@@ -15,7 +17,7 @@ epochal_expose_folder(epochal_replay)
 epochal_public_headers(epochal_replay epochal)
 target_link_libraries(epochal_replay
   PUBLIC epochal_journal epochal_state
-  PRIVATE absl::strings PkgConfig::lmdb spdlog::spdlog)
+  PRIVATE absl::strings CRoaring::roaring PkgConfig::lmdb spdlog::spdlog)
 if(EPOCHAL_SANITIZE MATCHES address)
   target_compile_definitions(epochal_replay PRIVATE EPOCHAL_ADDRESS_SANITIZER)
 endif()

@@ -3,12 +3,15 @@
 #include "base/boundaries.h"
 #include "replay/admission/admission.h"
 #include "replay/engine/row_stream.h"
+#include "replay/read/live_source.h"
 
 namespace epochal {
 
 ProvisionalStore::ProvisionalStore(const std::shared_ptr<replay::Engine>& engine,
                                    replay::Admission& admission)
-    : Reads(*engine, replay::Seen::kProvisional), engine_(engine), admission_(admission) {}
+    : Reads(std::make_shared<replay::LiveSource>(*engine, replay::Seen::kProvisional)),
+      engine_(engine),
+      admission_(admission) {}
 
 absl::StatusOr<Result> ProvisionalStore::CommitAlternative(size_t alternative,
                                                            const void* operation,

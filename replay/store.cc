@@ -1,9 +1,10 @@
 #include "epochal/store.h"
 
 #include "base/boundaries.h"
+#include "replay/admin/metrics.h"
 #include "replay/admission/admission.h"
 #include "replay/admission/incident_log.h"
-#include "replay/engine/engine.h"
+#include "replay/read/live_source.h"
 #include "replay/refresh/driver.h"
 #include "schema/encode.h"
 
@@ -12,7 +13,7 @@ namespace epochal {
 using replay::Engine;
 
 Store::Store(std::shared_ptr<Engine> engine)
-    : Reads(*engine, replay::Seen::kDurable),
+    : Reads(std::make_shared<replay::LiveSource>(*engine, replay::Seen::kDurable)),
       engine_(std::move(engine)),
       incidents_(std::make_shared<replay::IncidentLog>(engine_->logger())),
       refresh_gates_(std::make_shared<replay::RefreshGates>()),
@@ -112,6 +113,10 @@ void Store::WhenUnreferenced(const std::string& table, uint64_t index, std::func
 }
 
 Counters Store::GetCounters() const { return incidents_->counters(); }
+
+absl::StatusOr<Metrics> Store::GetMetrics() const {
+  return PublicCall([this] { return replay::MetricsOf(*engine_); });
+}
 
 absl::Status Store::Health() const {
   return PublicCall([this] { return engine_->Health(); });

@@ -13,7 +13,7 @@ add_custom_command(
 
 add_library(epochal_schema STATIC
   ${generated_files}
-  check.cc combinations.cc encode.cc form.cc record_batch.cc records.cc row.cc store_setters.cc
+  check.cc combinations.cc decode.cc encode.cc form.cc record_batch.cc records.cc row.cc store_setters.cc
   suggest.cc table_setters.cc view_setters.cc wire.cc)
 epochal_expose_folder(epochal_schema)
 epochal_public_headers(epochal_schema epochal)

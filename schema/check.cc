@@ -23,15 +23,14 @@ bool HasUnknownMembers(const Form& form, Struct from) {
   return from.getPointerSection().size() > form.pointers;
 }
 
+absl::Status CheckUtf8(std::string_view text) {
+  return IsUtf8(text) ? absl::OkStatus() : Fail(Error::kInvalid, "not UTF-8");
+}
+
 absl::Status CheckText(const Member& member, std::string_view text) {
-  const bool name = member.kind != Kind::kFreeText;
-  const size_t limit = name ? kMaxNameBytes : kMaxTextBytes;
-  if (name && text.empty()) return Fail(Error::kInvalid, "a name cannot be empty");
-  if (text.size() > limit) {
-    return Fail(Error::kLimit, "{} bytes are more than the limit of {}", text.size(), limit);
-  }
-  if (!IsUtf8(text)) return Fail(Error::kInvalid, "not UTF-8");
-  return absl::OkStatus();
+  if (member.kind != Kind::kFreeText) return CheckName(text);
+  RETURN_IF_ERROR(CheckTextSize(text.size()));
+  return CheckUtf8(text);
 }
 
 // Checks a name in a list or a map, which must sort after `previous`. Then updates `previous`.
@@ -185,6 +184,17 @@ absl::StatusOr<Checked> Check(Words words) {
 absl::Status TooLarge(size_t bytes) {
   return Fail(Error::kLimit, "the operation takes at least {} bytes, past the limit of {} MiB",
               bytes, kMaxOperationBytes >> 20);
+}
+
+absl::Status CheckName(std::string_view name) {
+  if (name.empty()) return Fail(Error::kInvalid, "a name cannot be empty");
+  RETURN_IF_ERROR(CheckTextSize(name.size(), kMaxNameBytes));
+  return CheckUtf8(name);
+}
+
+absl::Status CheckTextSize(size_t bytes, size_t limit) {
+  if (bytes <= limit) return absl::OkStatus();
+  return Fail(Error::kLimit, "{} bytes are more than the limit of {}", bytes, limit);
 }
 
 absl::Status CheckRange(const Member& member, uint64_t number) {

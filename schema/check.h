@@ -37,6 +37,12 @@ absl::StatusOr<Checked> Check(Words words);
 // The error for an operation of this size, which is past the limit.
 absl::Status TooLarge(size_t bytes);
 
+// The error for a text that cannot be a name, or OK.
+absl::Status CheckName(std::string_view name);
+
+// The error for a key or a text of this size, or OK.
+absl::Status CheckTextSize(size_t bytes, size_t limit = kMaxTextBytes);
+
 // The error for a number outside its member's range, or OK.
 absl::Status CheckRange(const Member& member, uint64_t number);
 

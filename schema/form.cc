@@ -5,7 +5,10 @@
 
 #include <capnp/schema.h>
 
+#include "base/errors.h"
+#include "base/text.h"
 #include "epochal/limits.h"
+#include "schema/suggest.h"
 
 namespace epochal::schema {
 namespace {
@@ -204,6 +207,16 @@ const OperationForm* FormOf(wire::Operation::Which which) {
   const auto forms = OperationForms();
   const size_t at = static_cast<size_t>(which) - 1;  // INVALID has no form.
   return at < forms.size() ? &forms[at] : nullptr;
+}
+
+absl::StatusOr<const OperationForm*> FindOperationForm(std::string_view name) {
+  for (const OperationForm& form : OperationForms()) {
+    if (form.name == name) return &form;
+  }
+  std::vector<std::string_view> known;
+  for (const OperationForm& form : OperationForms()) known.push_back(form.name);
+  return Fail(Error::kInvalid, "unknown operation {} (the nearest is {})", Quote(name),
+              Quote(Nearest(name, known)));
 }
 
 const Member* FindMember(const Form& form, std::string_view name) {

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <absl/status/statusor.h>
+
 #include "schema/wire.h"
 
 namespace epochal::schema {
@@ -78,6 +80,9 @@ std::span<const OperationForm> OperationForms();
 
 // Null if this build has no such operation.
 const OperationForm* FormOf(wire::Operation::Which which);
+
+// Fails with kInvalid, and offers the nearest name.
+absl::StatusOr<const OperationForm*> FindOperationForm(std::string_view name);
 
 // Null if the form has no member of that name.
 const Member* FindMember(const Form& form, std::string_view name);

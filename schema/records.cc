@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include <fmt/core.h>
+
 #include "epochal/limits.h"
 
 namespace epochal {
@@ -11,6 +13,26 @@ namespace {
 uint64_t BitsOf(double number) { return std::bit_cast<uint64_t>(number == 0 ? 0.0 : number); }
 
 }  // namespace
+
+// Stored keys depend on every byte of this, so it escapes only what JSON must, and shares nothing
+// with the writer for terminals.
+std::string CompositeKey(std::span<const std::string_view> parts) {
+  if (parts.size() == 1) return std::string(parts[0]);
+  std::string key = "[";
+  for (const std::string_view part : parts) {
+    key += key.size() == 1 ? "\"" : ",\"";
+    for (const char c : part) {
+      if (c == '"' || c == '\\') key += '\\';
+      if (static_cast<uint8_t>(c) < ' ') {
+        key += fmt::format("\\u{:04x}", c);
+      } else {
+        key += c;
+      }
+    }
+    key += '"';
+  }
+  return key + ']';
+}
 
 Records::Records(std::initializer_list<Record> records) {
   for (const Record& record : records) Add(record);
@@ -63,6 +85,19 @@ bool Records::AddValue(const ValueView& value) {
     values_.push_back(strings_.size());
   }
   return true;
+}
+
+Record Records::operator[](size_t at) const {
+  const auto piece = [at](std::string_view all, const auto& ends) {
+    const size_t begin = at == 0 ? 0 : ends[at - 1];
+    return all.substr(begin, ends[at] - begin);
+  };
+  Record record{piece(keys_, key_ends_), static_cast<int64_t>(values_[at])};
+  if (type_ == ComparisonType::kDouble) record.value = std::bit_cast<double>(values_[at]);
+  if (type_ == ComparisonType::kString) record.value = piece(strings_, values_);
+  record.deleted = at / 8 < deletes_.size() && (deletes_[at / 8] >> (at % 8) & 1) != 0;
+  if (at < docs_.size() && docs_[at] != 0) record.doc = docs_[at] - 1;
+  return record;
 }
 
 void Records::Clear() {

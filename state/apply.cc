@@ -63,6 +63,11 @@ absl::Status NeedsLevel(const schema::Checked& checked, int level) {
               checked.level_member, checked.level_member.empty() ? "" : ": ", checked.level, level);
 }
 
+void Attach(ChangeLog& log, Result& result) {
+  auto changes = std::make_shared<Changes>(Changes{log.docs.Finish(), std::move(log.loaded)});
+  std::visit([&changes](Committed& committed) { committed.changes = std::move(changes); }, result);
+}
+
 // Applies an operation's steps in order, until one is refused.
 class Steps {
  public:
@@ -95,8 +100,10 @@ class Steps {
   Outcome Step(const schema::Checked& step, const StepWatcher& watcher) {
     const auto hashes = std::span(prepared_.hashes).subspan(records_done_, step.records.size());
     records_done_ += hashes.size();
-    Context context{state_, step, hashes, detail_, trial_, {state_.index + 1}, stamps_};
+    const auto log = detail_ == Detail::kChanges ? std::make_unique<ChangeLog>() : nullptr;
+    Context context{state_, step, hashes, detail_, trial_, {state_.index + 1}, stamps_, log.get()};
     Outcome outcome = Dispatch(step.operation, context);
+    if (log != nullptr && outcome.ok()) Attach(*log, *outcome);
     if (watcher && outcome.ok()) watcher(step);
     scanned_bytes_ += context.scanned_bytes;
     return outcome;

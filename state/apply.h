@@ -20,6 +20,7 @@ enum class Detail {
   kNone,    // Only the index, as in a replay. The result may be of any kind.
   kCounts,  // Everything except the outcome of each record.
   kOutcomes,
+  kChanges,  // That, and Committed::changes.
 };
 
 // An operation after all the work that needs no state, and so no lock. It points into `words`.

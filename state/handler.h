@@ -9,8 +9,15 @@
 #include "state/apply.h"
 #include "state/stamps.h"
 #include "state/state.h"
+#include "state/upsert/handlers/doc_log.h"
 
 namespace epochal::state {
+
+// What a step records for Committed::changes.
+struct ChangeLog {
+  DocLog docs;
+  std::optional<std::vector<RecordOutcome>> loaded;
+};
 
 struct Context {
   State& state;
@@ -20,7 +27,10 @@ struct Context {
   bool trial;           // The state is an outline: count the records, and offer none to its keys.
   Committed committed;  // The index that the operation takes if it is accepted.
   Stamps* stamps;       // Takes whatever stores that index. Null if the index is final.
+  ChangeLog* changes;   // Null unless the detail is kChanges.
   uint64_t scanned_bytes = 0;  // The operation's cost beyond its own bytes, in bytes scanned.
+
+  DocLog* docs() const { return changes == nullptr ? nullptr : &changes->docs; }
 
   // Counts views, partitions, sources or segments that the operation visits, beyond its own bytes.
   void Visited(uint64_t entries) { scanned_bytes += entries * 1024; }

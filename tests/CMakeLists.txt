@@ -39,12 +39,14 @@ epochal_add_tests(state
 target_link_libraries(epochal-state-tests
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash rapidcheck)
 epochal_add_tests(replay
-  admission_test.cc atomic_test.cc concurrency_test.cc damage_test.cc directory_test.cc
-  fault_test.cc guest_test.cc health_test.cc histories_test.cc invariant_test.cc lifetime_test.cc
-  parts_test.cc power_cut_test.cc provisional_test.cc refresh_test.cc retention_test.cc rows_test.cc
-  split_test.cc stack_host.cc stack_host_test.cc store_test.cc table_host.cc table_host_test.cc
-  usability_test.cc view_host.cc view_host_test.cc)
+  administration_test.cc admission_test.cc atomic_test.cc concurrency_test.cc damage_test.cc
+  directory_test.cc fault_test.cc guest_test.cc health_test.cc histories_test.cc invariant_test.cc
+  lifetime_test.cc parts_test.cc power_cut_test.cc provisional_test.cc reads_test.cc refresh_test.cc
+  retention_test.cc rows_test.cc split_test.cc stack_host.cc stack_host_test.cc store_test.cc
+  table_host.cc table_host_test.cc usability_test.cc view_host.cc view_host_test.cc)
+target_link_libraries(epochal-replay-tests PRIVATE CRoaring::roaring)
 epochal_add_tests(memory footprint_test.cc heap.cc shortage_test.cc)
+target_link_libraries(epochal-memory-tests PRIVATE epochal_c_objects nlohmann_json::nlohmann_json)
 epochal_add_tests(replay/archive
   bundle_test.cc cache_test.cc connection_test.cc http_test.cc s3_test.cc servers_test.cc
   source_test.cc v10_test.cc)
@@ -60,13 +62,17 @@ epochal_add_tests(tools
   report_test.cc scratch_test.cc settings_test.cc stacks_test.cc too_new_test.cc
   truthful_errors_test.cc upsert_host_test.cc)
 target_link_libraries(epochal-tools-tests PRIVATE nlohmann_json::nlohmann_json)
+epochal_add_tests(tools/protocol get_test.cc listener_test.cc requests_test.cc serve_test.cc)
+target_link_libraries(epochal-protocol-tests PRIVATE nlohmann_json::nlohmann_json)
+epochal_add_tests(tools/bindings c_api_test.cc c_handles_test.cc)
+target_link_libraries(epochal-bindings-tests PRIVATE epochal_c_objects nlohmann_json::nlohmann_json)
 epochal_add_tests(golden golden_test.cc schema_test.cc)
 target_link_libraries(epochal-golden-tests PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(epochal-golden-tests PRIVATE EPOCHAL_CAPNP="${EPOCHAL_CAPNP}")
 
 # The manual's examples, built as a host would build them.
-foreach(path IN ITEMS README docs/guide/archive docs/guide/library docs/guide/upsert-duties
-    docs/guide/upserts docs/guide/views)
+foreach(path IN ITEMS README docs/guide/administering docs/guide/archive docs/guide/library
+    docs/guide/upsert-duties docs/guide/upserts docs/guide/views)
   cmake_path(GET path FILENAME page)
   set(manual ${PROJECT_SOURCE_DIR}/${path}.md)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
@@ -81,22 +87,30 @@ foreach(path IN ITEMS README docs/guide/archive docs/guide/library docs/guide/up
     add_test(NAME Manual.TheExamplePrintsWhatIsShown/${name}
       COMMAND sh -c "rm -rf $1.store && \"$0\" $1.store >$1.out && diff $1.txt $1.out"
               $<TARGET_FILE:example-${name}> ${name})
+    set_tests_properties(Manual.TheExamplePrintsWhatIsShown/${name} PROPERTIES
+      ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
     string(APPEND name -next)
   endwhile()
 endforeach()
+target_link_libraries(example-administering-next PRIVATE epochal::listener)
 target_link_libraries(example-archive PRIVATE epochal::archive)
 add_dependencies(epochal-tools-tests example-upsert-duties)
 target_compile_definitions(epochal-tools-tests
   PRIVATE EPOCHAL_UPSERT_HOST="$<TARGET_FILE:example-upsert-duties>")
 
+if(EPOCHAL_INSTALL AND NOT EPOCHAL_SANITIZE)
+  add_test(NAME Manual.TheExamplesInCAndPythonRunOnTheInstalledPackage
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/c_examples ${PROJECT_BINARY_DIR})
+endif()
+
 # Compiled here for the linters. .ci/package runs them.
-foreach(name IN ITEMS host remote_host)
+foreach(name IN ITEMS host listening_host remote_host)
   add_library(package-${name} OBJECT package/${name}.cc)
-  target_link_libraries(package-${name} PRIVATE epochal::etcd)
+  target_link_libraries(package-${name} PRIVATE epochal::etcd epochal::listener)
 endforeach()
 
 # Without libFuzzer the targets are only compiled, which keeps them from going stale.
-foreach(name IN ITEMS frames image json operations rows v10)
+foreach(name IN ITEMS frames image json operations requests rows v10)
   if(EPOCHAL_SANITIZE MATCHES fuzzer)
     add_executable(fuzz-${name} fuzz/${name}_fuzzer.cc)
     target_compile_options(fuzz-${name} PRIVATE -O1)
@@ -106,3 +120,4 @@ foreach(name IN ITEMS frames image json operations rows v10)
   endif()
   target_link_libraries(fuzz-${name} PRIVATE epochal_test_support nlohmann_json::nlohmann_json)
 endforeach()
+target_link_libraries(fuzz-requests PRIVATE epochal_c_objects)

@@ -19,6 +19,7 @@ class Listing : public Journal {
   uint64_t earliest_index() const override { return meta_.start.index; }
   uint64_t acknowledged() const override { return meta_.head.index; }
   absl::Status flaw() const override { return absl::OkStatus(); }
+  std::optional<OnEtcd> on_etcd() const override { return OnEtcd{keys_->prefix(), meta_.writer}; }
   std::unique_ptr<Cursor> Read(const Range& range) const override {
     return ReadTo(range, meta_.head);
   }
@@ -27,9 +28,6 @@ class Listing : public Journal {
 
   // Like Read, but stops at `end`, such as a checkpoint, instead of at the head.
   std::unique_ptr<Cursor> ReadTo(const Range& range, Position end) const;
-
-  const Keyspace& keys() const { return *keys_; }
-  const Meta& meta() const { return meta_; }
 
  private:
   const std::shared_ptr<Keyspace> keys_;

@@ -1,159 +1,50 @@
-#include "replay/admin/repair.h"
-
+// Diagnose and Repair: which of the states that salvage.h finds is saved, and where.
 #include <algorithm>
+#include <filesystem>
 
-#include "base/errors.h"
-#include "replay/admin/verify.h"
-#include "replay/directory/create.h"
-#include "replay/recovery/recover.h"
-#include "state/audit.h"
+#include "base/boundaries.h"
+#include "replay/admin/salvage.h"
 
-namespace epochal::replay {
+namespace epochal {
 namespace {
 
-using journal::File;
-using journal::Identity;
-using journal::Listing;
-
-// Returns the identity that most of the files have. The mark and the log files supply the
-// candidates. Images also vote, but supply candidates only if nothing else can be read.
-absl::StatusOr<Identity> ElectIdentity(const Listing& listing, std::vector<Identity> votes) {
-  const Disk& disk = listing.disk;
-  for (const Listing::Log& log : listing.logs) {
-    const auto file =
-        File::Open(disk, journal::LogPath(listing.directory, log.first_index), File::Mode::kRead);
-    const auto header = file.ok() ? journal::ReadLogHeader(*file) : file.status();
-    if (IsShortage(header.status())) return header.status();
-    if (header.ok()) votes.push_back(header->identity);
-  }
-  std::vector<Identity> candidates = votes;
-  ASSIGN_OR_RETURN(const std::vector<uint64_t> images, ListImages(disk, listing.directory));
-  for (const uint64_t index : images) {
-    const auto image = Image::Open(disk, listing.directory, index);
-    if (IsShortage(image.status())) return image.status();
-    if (image.ok())
-      votes.push_back({image->header().store, 1});  // The level matters to log files only.
-  }
-  if (candidates.empty()) candidates = votes;
-  Identity winner;
-  ptrdiff_t most = 0;
-  for (const Identity& candidate : candidates) {
-    const auto agrees = [&candidate](const Identity& vote) { return vote.id == candidate.id; };
-    const ptrdiff_t count = std::count_if(votes.begin(), votes.end(), agrees);
-    if (count > most) std::tie(winner, most) = std::pair(candidate, count);
-  }
-  return winner;
+absl::StatusOr<replay::Findings> FindingsOf(const StorePath& store, const Progress& progress) {
+  ASSIGN_OR_RETURN(const std::string directory, replay::CleanPath(store.directory));
+  return replay::Examine({}, directory, progress, store.remote.get());
 }
 
-// Fills `listing` from the mark. If the mark is unusable, fills it from the log files instead, and
-// returns what is wrong with the mark.
-absl::StatusOr<std::optional<absl::Status>> ListAnyway(const Disk& disk,
-                                                       const std::string& directory,
-                                                       Listing& listing) {
-  listing.disk = disk;
-  listing.directory = directory;
-  ASSIGN_OR_RETURN(const std::vector<uint64_t> logs, journal::ListLogs(disk, directory));
-  for (const uint64_t first_index : logs) listing.logs.push_back({first_index, {}});
-
-  absl::StatusOr<Survey> survey = SurveyStore(disk, directory);
-  if (absl::IsNotFound(survey.status())) return survey.status();
-  std::vector<Identity> votes;
-  if (survey.ok()) votes.push_back(survey->journal->identity());
-  ASSIGN_OR_RETURN(listing.mark.identity, ElectIdentity(listing, votes));
-  if (!survey.ok()) return std::optional(survey.status());
-  if (survey->journal->identity() != listing.mark.identity) {
-    return std::optional(journal::Damaged(journal::MarkPath(directory), 0,
-                                          "it belongs to another store than most of the files"));
+Diagnosis WithJoinedStretches(Diagnosis diagnosis) {
+  std::vector<Stretch> joined;
+  for (const Stretch& stretch : diagnosis.savable) {
+    if (joined.empty() || stretch.first > joined.back().last + 1) joined.push_back(stretch);
+    joined.back().last = stretch.last;
   }
-  ASSIGN_OR_RETURN(listing, journal::List(disk, directory));
-  return std::optional<absl::Status>();
-}
-
-struct Start {
-  state::State state;
-  journal::Range tail;
-};
-
-absl::StatusOr<Start> StartAt(const Listing& listing, uint64_t index) {
-  Start start;
-  if (index == 0) {
-    RETURN_IF_ERROR(CheckFirstLevel(listing.directory, listing.mark.identity));
-    start.state = EmptyState(listing.mark.identity, RandomWord());
-    RETURN_IF_ERROR(listing.Read({})->Open());
-    return start;
-  }
-  ASSIGN_OR_RETURN(const Image image, Image::Open(listing.disk, listing.directory, index));
-  RETURN_IF_ERROR(image.CheckBelongsTo(listing.mark.identity.id));
-  ASSIGN_OR_RETURN(start.state, LoadAudited(image));
-  start.tail = {index, image.header().position.checksum};
-  return start;
-}
-
-void Note(const absl::Status& status, Diagnosis& diagnosis) {
-  auto& damage = diagnosis.damage;
-  if (absl::IsUnimplemented(status)) {
-    diagnosis.too_new.Update(status);
-  } else if (absl::IsNotFound(status)) {
-    return;  // A writer has trimmed the file since it was listed.
-  } else if (!status.ok() && std::find(damage.begin(), damage.end(), status) == damage.end()) {
-    damage.push_back(status);
-  }
-}
-
-void Follow(uint64_t index, bool marked, const Progress& progress, Diagnosis& diagnosis) {
-  const bool passed = !diagnosis.savable.empty() && index < diagnosis.savable.back().last;
-  if (passed && marked) return;  // VerifyStore has checked this image.
-  absl::StatusOr<Start> start = StartAt(diagnosis.journal, index);
-  Note(start.status(), diagnosis);
-  if (passed || !start.ok()) return;
-  Replayer replayer(diagnosis.journal, start->tail, start->state, progress);
-  Note(replayer.RunTo(Replayer::kToTheEnd), diagnosis);
-  const Stretch stretch{index, start->state.index};
-  if (diagnosis.savable.empty() || stretch.last > diagnosis.savable.back().last) {
-    diagnosis.savable.push_back(stretch);
-  }
-  const journal::Cursor& reader = replayer.Finish();
-  const journal::End end = reader.end();
-  diagnosis.reached = std::max({diagnosis.reached, end.position.index, reader.lost_up_to()});
-  if (marked || end.torn_bytes == 0) return;
-  diagnosis.reached = std::max(diagnosis.reached, end.position.index + 1);
-  const journal::LogPlace place = journal::PlaceOf(end);
-  Note(journal::Damaged(journal::LogPath(diagnosis.journal.directory, place.log), place.offset,
-                        "the last frame does not verify, and it may have been acknowledged"),
-       diagnosis);
-}
-
-// etcd never tears a value, so there is one stretch, which ends where VerifyStore stops.
-absl::StatusOr<Diagnosis> DiagnoseRemote(const Disk& disk, const std::string& directory,
-                                         const Progress& progress, Remote& remote) {
-  Diagnosis diagnosis;
-  diagnosis.journal.disk = disk;
-  diagnosis.journal.directory = directory;
-  diagnosis.remote = &remote;
-  ASSIGN_OR_RETURN(const Survey survey, SurveyStore(disk, directory, &remote));
-  ASSIGN_OR_RETURN(const Verification verified, VerifyStore(disk, directory, progress, &remote));
-  diagnosis.damage = verified.damage;
-  diagnosis.reached = survey.acknowledged;
-  if (verified.index >= survey.earliest_index())
-    diagnosis.savable = {{survey.earliest_index(), verified.index}};
+  diagnosis.savable = std::move(joined);
   return diagnosis;
 }
 
-absl::StatusOr<state::State> StateAt(const Diagnosis& diagnosis, Stretch stretch,
-                                     const Progress& progress) {
-  const Listing& listing = diagnosis.journal;
-  if (diagnosis.remote != nullptr) {
-    ASSIGN_OR_RETURN(Recovery recovery, Recover(listing.disk, listing.directory,
-                                                {.from = RecoveryRequest::From::kEarliest,
-                                                 .at = stretch.last,
-                                                 .progress = progress,
-                                                 .remote = diagnosis.remote}));
-    return std::move(recovery.state);
+absl::Status CheckOutside(const std::string& target, const std::string& directory) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;  // A path that cannot be resolved cannot be written to either.
+  for (fs::path at = fs::weakly_canonical(fs::absolute(target, ignored), ignored);
+       at.has_relative_path(); at = at.parent_path()) {
+    if (fs::equivalent(at, directory, ignored)) {
+      return Fail(Error::kInvalid, "the new store must be in a directory outside {}", directory);
+    }
   }
-  ASSIGN_OR_RETURN(Start start, StartAt(listing, stretch.first));
-  RETURN_IF_ERROR(Replayer(listing, start.tail, start.state, progress).RunTo(stretch.last));
-  if (start.state.index == stretch.last) return std::move(start.state);
-  return Fail(Error::kIo, "{} changed while it was read; try again", listing.directory);
+  return absl::OkStatus();
+}
+
+// What cannot be read or understood may hold later indexes, so then the caller must choose one.
+absl::StatusOr<uint64_t> HighestSavable(const Diagnosis& diagnosis, const std::string& directory) {
+  RETURN_IF_ERROR(diagnosis.too_new);
+  if (const absl::Status unreadable = diagnosis.Unreadable(); !unreadable.ok()) {
+    return Reworded(unreadable,
+                    "nothing was saved, since what could not be read may hold more; mend that, or "
+                    "name the index to save with --at");
+  }
+  if (!diagnosis.savable.empty()) return diagnosis.savable.back().last;
+  return Fail(Error::kDamaged, "no state of {} can be saved; restore a copy", directory);
 }
 
 }  // namespace
@@ -163,49 +54,25 @@ absl::Status Diagnosis::Unreadable() const {
   return first == damage.end() ? absl::OkStatus() : *first;
 }
 
-absl::StatusOr<Diagnosis> Diagnose(const Disk& disk, const std::string& directory,
-                                   const Progress& progress, Remote* remote) {
-  if (remote != nullptr) return DiagnoseRemote(disk, directory, progress, *remote);
-  Diagnosis diagnosis;
-  const Listing& listing = diagnosis.journal;
-  ASSIGN_OR_RETURN(std::vector<uint64_t> starts, ListImages(disk, directory));
-  ASSIGN_OR_RETURN(const auto mark_fault, ListAnyway(disk, directory, diagnosis.journal));
-  // With a mark from another store, VerifyStore would report every other file as damaged.
-  const absl::StatusOr<Verification> verified =
-      mark_fault ? *mark_fault : VerifyStore(disk, directory, progress);
-  Note(verified.status(), diagnosis);
-  if (verified.ok()) {
-    for (const absl::Status& damage : verified->damage) Note(damage, diagnosis);
-  }
-
-  diagnosis.reached = Acknowledged(disk, directory, listing, starts);
-  if (!listing.logs.empty()) {
-    diagnosis.reached = std::max(diagnosis.reached, listing.logs.back().first_index - 1);
-    if (listing.logs.front().first_index == 1) starts.insert(starts.begin(), 0);
-  }
-  for (const uint64_t index : starts) {
-    if (index + 1 >= listing.mark.oldest_log) Follow(index, !mark_fault, progress, diagnosis);
-  }
-  // A lack of memory or descriptors is not damage, and may have hidden any part of the store.
-  for (const absl::Status& failure : diagnosis.damage) {
-    if (IsShortage(failure)) return failure;
-  }
-  return diagnosis;
+absl::StatusOr<Diagnosis> Diagnose(const StorePath& store, const Progress& progress) {
+  return PublicCall([&]() -> absl::StatusOr<Diagnosis> {
+    ASSIGN_OR_RETURN(const replay::Findings findings, FindingsOf(store, progress));
+    return WithJoinedStretches(findings);
+  });
 }
 
-absl::Status Salvage(const Diagnosis& diagnosis, uint64_t index, const std::string& new_directory,
-                     const Progress& progress) {
-  const Listing& listing = diagnosis.journal;
-  const auto stretch =
-      std::find_if(diagnosis.savable.begin(), diagnosis.savable.end(),
-                   [index](const Stretch& s) { return s.first <= index && index <= s.last; });
-  if (stretch == diagnosis.savable.end()) {
-    return Fail(Error::kInvalid, "index {} of {} cannot be saved; choose one that can", index,
-                listing.directory);
-  }
-  ASSIGN_OR_RETURN(const state::State state, StateAt(diagnosis, {stretch->first, index}, progress));
-  RETURN_IF_ERROR(state::Audit(state));
-  return CreateStore(listing.disk, new_directory, state);
+absl::StatusOr<uint64_t> Repair(const StorePath& store, const std::string& new_directory,
+                                const RepairOptions& options) {
+  return PublicCall([&]() -> absl::StatusOr<uint64_t> {
+    ASSIGN_OR_RETURN(const std::string target, replay::CleanPath(new_directory));
+    RETURN_IF_ERROR(CheckOutside(target, store.directory));
+    ASSIGN_OR_RETURN(const replay::Findings findings, FindingsOf(store, options.progress));
+    if (options.diagnosis != nullptr) *options.diagnosis = WithJoinedStretches(findings);
+    ASSIGN_OR_RETURN(const uint64_t index,
+                     options.at ? *options.at : HighestSavable(findings, store.directory));
+    RETURN_IF_ERROR(replay::Salvage(findings, index, target, options.progress));
+    return index;
+  });
 }
 
-}  // namespace epochal::replay
+}  // namespace epochal

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/errors.h"
+#include "base/boundaries.h"
 #include "replay/recovery/recover.h"
 #include "state/audit.h"
 #include "state/state_hash.h"
@@ -103,15 +103,6 @@ absl::StatusOr<Verification> VerifyStore(const Disk& disk, const std::string& di
   return result;
 }
 
-absl::StatusOr<Verification> VerifyImage(const Disk& disk, const std::string& path) {
-  Verification result;
-  result.images = 1;
-  const absl::StatusOr<Image> image = Image::Open(disk, path);
-  if (image.ok()) result.index = image->header().position.index;
-  RETURN_IF_ERROR(Note(image.ok() ? LoadAudited(*image).status() : image.status(), result));
-  return result;
-}
-
 absl::StatusOr<state::State> LoadAudited(const Image& image) {
   ASSIGN_OR_RETURN(state::State state, image.Load());
   RETURN_IF_ERROR(AuditStored(state, image.header(), image.path()));
@@ -125,3 +116,26 @@ absl::Status AuditStored(const state::State& state, const ImageHeader& header,
 }
 
 }  // namespace epochal::replay
+
+namespace epochal {
+
+absl::StatusOr<Verification> Verify(const StorePath& store, const Progress& progress) {
+  return PublicCall([&]() -> absl::StatusOr<Verification> {
+    ASSIGN_OR_RETURN(const std::string directory, replay::CleanPath(store.directory));
+    return replay::VerifyStore({}, directory, progress, store.remote.get());
+  });
+}
+
+absl::StatusOr<Verification> VerifyImage(const std::string& path) {
+  return PublicCall([&]() -> absl::StatusOr<Verification> {
+    Verification result;
+    result.images = 1;
+    const absl::StatusOr<replay::Image> image = replay::Image::Open({}, path);
+    if (image.ok()) result.index = image->header().position.index;
+    const absl::Status audit = image.ok() ? replay::LoadAudited(*image).status() : image.status();
+    RETURN_IF_ERROR(replay::Note(audit, result));
+    return result;
+  });
+}
+
+}  // namespace epochal

@@ -14,7 +14,8 @@ Checkpointer::Checkpointer(const Parts& parts, const Recovery& opened)
       directory_(opened.survey.directory),
       store_(opened.survey.journal->identity().id),
       replayed_disk_bytes_(opened.disk_bytes),
-      schedule_(parts.options.min_checkpoint_bytes) {
+      schedule_(parts.options.min_checkpoint_bytes),
+      image_index_(opened.image.value_or(0)) {
   schedule_.Succeed(opened.image_bytes);
 }
 
@@ -45,17 +46,19 @@ bool Checkpointer::IsDue() {
 void Checkpointer::CheckpointIfDue() {
   const MutexLock lock(mutex_);
   // The call may be left over from before the last checkpoint began.
-  if (IsDue()) parts_.background.Report(Background::Task::kCheckpoint, CutAndSave().status());
+  if (!IsDue()) return;
+  parts_.background.Report(Background::Task::kCheckpoint,
+                           CutAndSave(/*drop_history=*/false).status());
 }
 
-absl::StatusOr<uint64_t> Checkpointer::Checkpoint() {
+absl::StatusOr<uint64_t> Checkpointer::Checkpoint(bool drop_history) {
   const MutexLock lock(mutex_);
-  absl::StatusOr<uint64_t> index = CutAndSave();
+  absl::StatusOr<uint64_t> index = CutAndSave(drop_history);
   if (index.ok()) parts_.background.Report(Background::Task::kCheckpoint, absl::OkStatus());
   return index;
 }
 
-absl::StatusOr<uint64_t> Checkpointer::CutAndSave() {
+absl::StatusOr<uint64_t> Checkpointer::CutAndSave(bool drop_history) {
   std::optional<PageReserve> reserve;
   // Without the memory for a forecast, the commits only wait longer.
   ThreadStep([&] {
@@ -64,10 +67,12 @@ absl::StatusOr<uint64_t> Checkpointer::CutAndSave() {
   }).IgnoreError();
   absl::StatusOr<Cut> cut = TakeCut();
   if (!cut.ok()) {
+    ++failures_;
     const MutexLock lock(schedule_mutex_);
     schedule_.Fail(parts_.timers.Now());
     return cut.status();
   }
+  cut->drop_history = drop_history;
   const uint64_t index = cut->state.index;
   RETURN_IF_ERROR(SaveAndSchedule(*std::move(cut)));
   return index;
@@ -108,12 +113,14 @@ absl::Status Checkpointer::Save(Cut cut) {
 }
 
 absl::Status Checkpointer::SaveAndSchedule(Cut cut) {
+  const auto start = LatencyMeter::Clock::now();
   uint64_t bytes = 0;
   absl::Status saved = parts_.stop.StopIfBroken(ThreadStep([&] {
     const absl::StatusOr<uint64_t> written = Write(std::move(cut));
     bytes = written.value_or(0);
     return AsIo(written.status());
   }));
+  saved.ok() ? latency_.Add(LatencyMeter::Clock::now() - start) : void(++failures_);
   const MutexLock lock(schedule_mutex_);
   saved.ok() ? schedule_.Succeed(bytes) : schedule_.Fail(parts_.timers.Now());
   return saved;
@@ -131,6 +138,7 @@ absl::StatusOr<uint64_t> Checkpointer::Write(Cut cut) {
     ASSIGN_OR_RETURN(image, WriteImage(disk_, directory_, cut.state, cut.header));
     return absl::OkStatus();
   }));
+  image_index_ = index;
   Log(parts_.options.logger, Severity::kInfo,
       fmt::format("wrote {} ({} bytes)", ImagePath(directory_, index), image.bytes));
   // Without the memory for it, the pages stay where they are until the next checkpoint.
@@ -151,10 +159,16 @@ absl::Status Checkpointer::Remap(uint64_t image, const std::vector<MappedPage>& 
   return absl::OkStatus();
 }
 
-absl::Status Checkpointer::Trim() {
+absl::Status Checkpointer::DropHistory() {
   const MutexLock lock(mutex_);
   RETURN_IF_ERROR(parts_.stop.status());
-  return parts_.stop.StopIfBroken(ThreadStep([this] { return AsIo(parts_.images.Trim()); }));
+  return parts_.stop.StopIfBroken(ThreadStep([this] { return AsIo(parts_.images.DropHistory()); }));
+}
+
+void Checkpointer::AddTo(Metrics& metrics) const {
+  metrics.image_index = image_index_;
+  metrics.checkpoints = latency_.Read();
+  metrics.failed_checkpoints = failures_;
 }
 
 }  // namespace epochal::replay

@@ -7,7 +7,9 @@
 
 #include <absl/status/statusor.h>
 
+#include "base/latency_meter.h"
 #include "base/worker.h"
+#include "epochal/metrics.h"
 #include "journal/io/timers.h"
 #include "replay/checkpoint/copy_forecast.h"
 #include "replay/checkpoint/image_policy.h"
@@ -41,15 +43,17 @@ class Checkpointer {
   // Held from the start of a checkpoint or a trim to its end.
   Mutex& mutex() ABSL_LOCK_RETURNED(mutex_) { return mutex_; }
 
-  // Returns the image's index.
-  absl::StatusOr<uint64_t> Checkpoint();
+  // Returns the image's index. For `drop_history`, see Cut.
+  absl::StatusOr<uint64_t> Checkpoint(bool drop_history = false);
 
   // The two halves of a checkpoint, for a follower, which must not wait for the second.
   absl::StatusOr<Cut> TakeCut();
   absl::Status Save(Cut cut);
 
-  // Deletes the history beyond the limits, as a checkpoint does at its end.
-  absl::Status Trim();
+  absl::Status DropHistory();  // See ImagePolicy. It works on a full disk.
+
+  // Sets the figures about checkpoints. It waits for none.
+  void AddTo(Metrics& metrics) const;
 
   // A writer's automatic checkpoints, which run in the background. Start comes before the
   // first commit. WakeIfDue waits for no I/O. Stop lets one that is under way or due finish.
@@ -61,7 +65,7 @@ class Checkpointer {
   CheckpointSchedule::Effort effort() const;
   bool IsDue();
   void CheckpointIfDue();
-  absl::StatusOr<uint64_t> CutAndSave() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::StatusOr<uint64_t> CutAndSave(bool drop_history) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status SaveAndSchedule(Cut cut) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::StatusOr<uint64_t> Write(Cut cut);
   absl::Status Remap(uint64_t image, const std::vector<MappedPage>& pages);
@@ -76,6 +80,10 @@ class Checkpointer {
   Mutex mutex_;
   Mutex schedule_mutex_ ABSL_ACQUIRED_AFTER(mutex_);  // Never held during I/O.
   CheckpointSchedule schedule_ ABSL_GUARDED_BY(schedule_mutex_);
+
+  std::atomic<uint64_t> image_index_;
+  std::atomic<uint64_t> failures_ = 0;
+  LatencyMeter latency_;
 
   std::optional<Worker> worker_;
 };

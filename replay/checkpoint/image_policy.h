@@ -5,6 +5,7 @@
 
 #include "epochal/error.h"
 #include "replay/image/header.h"
+#include "replay/recovery/remote.h"
 #include "state/state.h"
 
 namespace epochal::replay {
@@ -13,7 +14,8 @@ namespace epochal::replay {
 struct Cut {
   state::State state;
   ImageHeader header;
-  bool as_writer = false;  // It was taken by the one who writes the journal.
+  bool as_writer = false;     // It was taken by the one who writes the journal.
+  bool drop_history = false;  // Whatever the limits, keep only what a recovery needs.
 };
 
 // What becomes of a store's images and its history: LocalImages for a journal in files, and
@@ -25,8 +27,10 @@ class ImagePolicy {
   // Told of each image once it is durable in the store's directory.
   virtual absl::Status Saved(Cut cut) = 0;
 
-  // Deletes the history beyond the limits, if that can be done without a new image.
-  virtual absl::Status Trim() { return absl::OkStatus(); }
+  // Deletes all the history that can go without a new image.
+  virtual absl::Status DropHistory() { return absl::OkStatus(); }
+
+  virtual Remote* remote_journal() const { return nullptr; }  // Null for a journal in files.
 
   // Runs `attempt`, and again after giving up some history for as long as the disk is full.
   absl::Status WithRoom(absl::FunctionRef<absl::Status()> attempt) {

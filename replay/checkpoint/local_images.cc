@@ -163,15 +163,15 @@ class Trimmer {
 
 absl::Status LocalImages::Saved(Cut cut) {
   cut.state = {};  // It may keep the images mapped that are about to be deleted.
-  return TrimGiven(cut.header.position.index);
+  return Trim(cut.header.position.index, cut.drop_history ? 0 : limits_.bytes);
 }
 
-absl::Status LocalImages::TrimGiven(std::optional<uint64_t> sound) {
+absl::Status LocalImages::Trim(std::optional<uint64_t> sound, uint64_t history_bytes) {
   const MutexLock lock(mutex_);
   Trimmer trimmer(disk_, directory_);
   RETURN_IF_ERROR(trimmer.Survey(sound));
   RETURN_IF_ERROR(trimmer.FitAge(limits_.age));
-  RETURN_IF_ERROR(trimmer.FitBytes(limits_.bytes));
+  RETURN_IF_ERROR(trimmer.FitBytes(history_bytes));
   return trimmer.Delete(journal_).status();
 }
 

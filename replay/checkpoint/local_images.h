@@ -36,13 +36,13 @@ class LocalImages : public ImagePolicy {
         limits_(limits),
         logger_(std::move(logger)) {}
 
-  // Both delete the history beyond the limits, spares first, and the damaged images that they meet.
+  // Both delete history, spares first, and the damaged images that they meet.
   absl::Status Saved(Cut cut) override;
-  absl::Status Trim() override { return TrimGiven(std::nullopt); }
+  absl::Status DropHistory() override { return Trim(std::nullopt, 0); }
 
  private:
   // `sound` is an image that has just been written, and need not be checked.
-  absl::Status TrimGiven(std::optional<uint64_t> sound);
+  absl::Status Trim(std::optional<uint64_t> sound, uint64_t history_bytes);
 
   // Deletes half of the history, or if none is left, the fallback. Nothing is freed once the newest
   // image and the journal after it are all there is.

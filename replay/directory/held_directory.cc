@@ -49,7 +49,10 @@ absl::Status GrantIfOwned(const Disk& disk, const std::string& path, bool folder
   ASSIGN_OR_RETURN(const File file,
                    File::Open(disk, path, folder ? File::Mode::kDirectory : File::Mode::kRead));
   ASSIGN_OR_RETURN(const Attributes opened, file.Stat());
-  return owned(opened) ? file.Grant(*disk.access()) : absl::OkStatus();
+  journal::Access access = *disk.access();
+  // The directory's group is the one that may be let in later, so a private folder keeps its own.
+  if (folder && !access.group_reads) access.group.reset();
+  return owned(opened) ? file.Grant(access) : absl::OkStatus();
 }
 
 }  // namespace
@@ -96,7 +99,10 @@ void HeldDirectory::RemoveLeftovers() const {
     for (const std::string& name :
          journal::ListDirectory(disk_, folder).value_or(std::vector<std::string>())) {
       const std::string entry = fmt::format("{}/{}", folder, name);
-      if (name.ends_with(journal::kScratchSuffix)) journal::Remove(disk_, entry).IgnoreError();
+      const bool stale_socket = entry == SocketPath(path()) &&
+                                S_ISSOCK(journal::Stat(disk_, entry).value_or(Attributes()).mode);
+      if (stale_socket || name.ends_with(journal::kScratchSuffix))
+        journal::Remove(disk_, entry).IgnoreError();
       if (entry != RestoreStagingPath(path())) continue;
       const absl::StatusOr<File> top = File::Open(disk_, path(), File::Mode::kDirectory);
       std::error_code ignored;

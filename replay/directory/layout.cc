@@ -15,8 +15,10 @@ absl::StatusOr<std::shared_ptr<const journal::Journal>> ListFiles(const Disk& di
   absl::StatusOr<journal::Listing> listing = journal::List(disk, directory);
   if (absl::IsNotFound(listing.status())) {
     if (journal::Stat(disk, EtcdSettingsPath(directory)).ok()) {
-      return Fail(Error::kInvalid, "{} has its journal on etcd; open it with etcd::Replica",
-                  directory);
+      return Fail(
+          Error::kInvalid,
+          "{} has its journal on etcd; open it with etcd::Replica, or name it with etcd::Locate",
+          directory);
     }
     ASSIGN_OR_RETURN(const bool holds_data, HoldsData(disk, directory));
     if (!holds_data) return NotAStore(directory);
@@ -67,6 +69,8 @@ absl::StatusOr<bool> HoldsData(const Disk& disk, const std::string& directory) {
 }
 
 std::string EtcdSettingsPath(const std::string& directory) { return directory + "/etcd"; }
+
+std::string SocketPath(const std::string& directory) { return directory + "/socket"; }
 
 std::string RestoreStagingPath(const std::string& directory) {
   return directory + "/.epochal-restore";

@@ -30,6 +30,9 @@ absl::StatusOr<bool> HoldsData(const Disk& disk, const std::string& directory);
 // The file that makes a directory a replica of a store on etcd.
 std::string EtcdSettingsPath(const std::string& directory);
 
+// Where a writer may listen for requests.
+std::string SocketPath(const std::string& directory);
+
 // Where a restore into an existing directory keeps what it has fetched.
 std::string RestoreStagingPath(const std::string& directory);
 

@@ -46,13 +46,17 @@ absl::Status Engine::CheckLock() {
 absl::StatusOr<uint64_t> Engine::Index(Seen seen) {
   return Read(seen, [&](uint64_t& /*rests_on*/) -> absl::StatusOr<uint64_t> {
     RETURN_IF_ERROR(stop_->status());
-    return seen == Seen::kDurable && leading() ? sequencer_.journal()->durable_index()
-                                               : sequencer_.index();
+    return IndexNow(seen);
   });
 }
 
-absl::StatusOr<int> Engine::Level(Seen seen) {
-  return ReadCatalog(seen, std::nullopt,
+uint64_t Engine::IndexNow(Seen seen) const {
+  return seen == Seen::kDurable && leading() ? sequencer_.journal()->durable_index()
+                                             : sequencer_.index();
+}
+
+absl::StatusOr<int> Engine::Level() {
+  return ReadCatalog(Seen::kDurable, std::nullopt,
                      [](const state::State& state) -> absl::StatusOr<int> { return state.level; });
 }
 
@@ -72,6 +76,20 @@ absl::StatusOr<uint64_t> Engine::AwaitIndex(uint64_t index, CondVar::Deadline de
   return Index();
 }
 
+absl::StatusOr<Survey> Engine::SurveyFiles() {
+  absl::StatusOr<Survey> survey = SurveyStore(disk_, directory_, images_->remote_journal());
+  RETURN_IF_ERROR(AsIo(survey.status()));
+  return survey;
+}
+
+absl::Status Engine::BeforeUnlock(std::weak_ptr<const std::function<void()>> stop) {
+  const MutexLock not_closing(close_mutex_);
+  RETURN_IF_ERROR(stop_->status());
+  std::erase_if(stops_, [](const auto& earlier) { return earlier.expired(); });
+  stops_.push_back(std::move(stop));
+  return absl::OkStatus();
+}
+
 absl::Status Engine::Health() {
   RETURN_IF_ERROR(stop_->status());
   if (leading()) RETURN_IF_ERROR(sequencer_.journal()->CheckLease());
@@ -82,6 +100,9 @@ absl::Status Engine::Close() {
   const MutexLock closing(close_mutex_);
   if (closed_) return absl::OkStatus();
   absl::Status refusal = Fail(Error::kRefused, "{} is closed", directory_);
+  for (const auto& weak : stops_) {
+    if (const auto stop = weak.lock()) (*stop)();
+  }
   if (leading())
     CheckLock().IgnoreError();  // Closing writes, and the last tick may be a second old.
   absl::Status status = stop_->status();

@@ -49,6 +49,7 @@ class Engine {
   Following& following() { return *following_; }  // Only if it was opened by Follow.
   Background& background() { return background_; }
   journal::StopSignal& stop() { return *stop_; }
+  const std::string& directory() const { return directory_; }
   const Disk& disk() const { return disk_; }
   const Logger& logger() const { return options_.logger; }
   bool leading() const { return sequencer_.journal() != nullptr; }
@@ -91,19 +92,11 @@ class Engine {
   auto ReadViews(Seen seen, const Reader& read) {
     return Read(seen, [&](uint64_t& rests_on) { return state_.ReadViews(rests_on, read); });
   }
-  template <typename Reader>
-  auto ReadPartition(Seen seen, std::string_view table, uint32_t number, const Reader& read) {
-    return Read(seen, [&](uint64_t& rests_on) {
-      std::shared_ptr<Part> known;
-      return state_.WithPartition(table, number, known, rests_on, [&](Part& part) {
-        return read(*std::as_const(PartitionIn(part)));
-      });
-    });
-  }
 
   // The highest index that is durable, or else that has been given out. It waits for no sync.
   absl::StatusOr<uint64_t> Index(Seen seen = Seen::kDurable);
-  absl::StatusOr<int> Level(Seen seen = Seen::kDurable);
+  uint64_t IndexNow(Seen seen) const;  // The same, even if the store has stopped. It takes no lock.
+  absl::StatusOr<int> Level();
 
   // A copy of the whole state, which shares its keys.
   absl::StatusOr<state::State> CopyState(Seen seen = Seen::kDurable);
@@ -113,9 +106,16 @@ class Engine {
 
   absl::StatusOr<uint64_t> Checkpoint() { return checkpointer_.Checkpoint(); }
 
+  // Lists the images and the journal.
+  absl::StatusOr<Survey> SurveyFiles();
+
   // Starts to commit. `journal` ends where the state is, and shares stop(). It is told to record
   // its progress once in each `period`.
   absl::Status Lead(std::unique_ptr<journal::Appender> journal, std::chrono::milliseconds period);
+
+  // Close will first call `stop`, if that still exists. It is for what works in the directory, and
+  // so must end before another writer can lock it. Fails if the store has stopped.
+  absl::Status BeforeUnlock(std::weak_ptr<const std::function<void()>> stop);
 
   absl::Status Health();  // See Store::Health.
   absl::Status Close();   // See Store::Close.
@@ -151,6 +151,7 @@ class Engine {
 
   Mutex close_mutex_;  // Keeps Lead and Close apart. It is taken before the parts' locks.
   bool closed_ ABSL_GUARDED_BY(close_mutex_) = false;
+  std::vector<std::weak_ptr<const std::function<void()>>> stops_ ABSL_GUARDED_BY(close_mutex_);
   std::unique_ptr<journal::Timer> timer_ ABSL_GUARDED_BY(close_mutex_);
 };
 

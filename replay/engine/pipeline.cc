@@ -28,6 +28,10 @@ absl::Status PartlyStored(const absl::Status& why) noexcept try {
   return absl::UnknownError("");
 }
 
+state::Detail DetailFor(const CommitOptions& options) {
+  return options.changes ? state::Detail::kChanges : state::Detail::kOutcomes;
+}
+
 }  // namespace
 
 absl::Status CommitPipeline::CheckLeading() const {
@@ -36,8 +40,10 @@ absl::Status CommitPipeline::CheckLeading() const {
               directory_);
 }
 
-Pending CommitPipeline::Prepare(absl::StatusOr<schema::Encoded> encoded) const {
+Pending CommitPipeline::Prepare(absl::StatusOr<schema::Encoded> encoded,
+                                state::Detail detail) const {
   Pending pending;
+  pending.prepared.detail = detail;
   const absl::Status status = OperationStep([&]() -> absl::Status {
     RETURN_IF_ERROR(CheckLeading());
     ASSIGN_OR_RETURN(pending.encoded, std::move(encoded));
@@ -67,6 +73,7 @@ std::span<Pending> CommitPipeline::SubmitBy(std::span<Pending> operations, const
   while (malformed < operations.size() && !operations[malformed].answer.ok()) ++malformed;
   if (malformed == operations.size()) return operations;
 
+  operations[0].submitted = LatencyMeter::Clock::now();
   const absl::StatusOr<size_t> answered =
       OperationStep([&] { return SubmitBlock(operations.subspan(malformed), rules); });
   if (!answered.ok()) operations[malformed].answer = parts_.stop.StopIfBroken(answered.status());
@@ -89,7 +96,10 @@ absl::StatusOr<size_t> CommitPipeline::SubmitBlock(std::span<Pending> operations
 
   Block block(parts_, reach);
   const std::optional<uint64_t> if_index = rules.options.if_index;
-  if (if_index && block.HoldOrder() != *if_index && parts_.stop.running()) {
+  // An operation that needs a higher level has a fault of form, which Apply reports instead.
+  const bool malformed =
+      operations.size() == 1 && operations[0].prepared.checked.level > parts_.sequencer.level();
+  if (if_index && block.HoldOrder() != *if_index && !malformed && parts_.stop.running()) {
     operations[0].rests_on = block.HoldOrder();
     return NotAt(*if_index, operations[0].rests_on);
   }
@@ -136,7 +146,10 @@ absl::StatusOr<size_t> CommitPipeline::ApplyInTurn(std::span<Pending> operations
 }
 
 void CommitPipeline::Await(std::span<Pending> operations) {
+  std::optional<LatencyMeter::Clock::time_point> start;
+  bool committed = false;
   for (Pending& pending : operations) {
+    if (!start) start = pending.submitted;
     if (state::IsFatal(pending.answer.status())) continue;
     journal::Appender& journal = *parts_.sequencer.journal();
     // A refusal changed nothing, so its outcome cannot be unknown.
@@ -145,8 +158,11 @@ void CommitPipeline::Await(std::span<Pending> operations) {
                                  : journal.Drain(pending.rests_on);
     });
     if (!durable.ok()) pending.answer = parts_.stop.StopIfBroken(durable);
-    if (pending.answer.ok()) Observe(pending.prepared, *pending.answer);
+    if (!pending.answer.ok()) continue;
+    committed = true;
+    Observe(pending.prepared, *pending.answer);
   }
+  if (committed) latency_.Add(LatencyMeter::Clock::now() - *start);
 }
 
 void CommitPipeline::Observe(const state::Prepared& durable, const Result& result) const {
@@ -169,24 +185,29 @@ void CommitPipeline::ObserveLater(Pending accepted, const Result& result) noexce
   return;  // The state still counts what happened.
 }
 
+absl::StatusOr<Result> CommitPipeline::Commit(absl::StatusOr<schema::Encoded> encoded,
+                                              CommitOptions options) {
+  return CommitPrepared(Prepare(std::move(encoded), DetailFor(options)), options);
+}
+
+absl::StatusOr<Result> CommitPipeline::CommitPrepared(Pending pending, CommitOptions options) {
+  Await(Submit({&pending, 1}, options));
+  return std::move(pending.answer);
+}
+
 absl::StatusOr<Result> CommitPipeline::CommitProvisionally(absl::StatusOr<schema::Encoded> encoded,
                                                            CommitOptions options) {
-  Pending pending = Prepare(std::move(encoded));
-  pending.prepared.detail = state::Detail::kOutcomes;
+  return CommitPreparedProvisionally(Prepare(std::move(encoded), DetailFor(options)), options);
+}
+
+absl::StatusOr<Result> CommitPipeline::CommitPreparedProvisionally(Pending pending,
+                                                                   CommitOptions options) {
   Submit({&pending, 1}, options);
   absl::StatusOr<Result> answer = std::move(pending.answer);
   if (!answer.ok()) return answer;
   flusher_.Schedule();
   ObserveLater(std::move(pending), *answer);
   return answer;
-}
-
-absl::StatusOr<Result> CommitPipeline::Commit(absl::StatusOr<schema::Encoded> encoded,
-                                              CommitOptions options) {
-  Pending pending = Prepare(std::move(encoded));
-  pending.prepared.detail = state::Detail::kOutcomes;
-  Await(Submit({&pending, 1}, options));
-  return std::move(pending.answer);
 }
 
 std::vector<absl::StatusOr<Result>> CommitPipeline::CommitAll(std::span<const Operation> operations,
@@ -200,8 +221,7 @@ std::vector<absl::StatusOr<Result>> CommitPipeline::CommitAll(std::span<const Op
   });
   if (!room.ok()) return {room};
   for (const Operation& operation : operations) {
-    pending.push_back(Prepare(schema::Encode(operation)));
-    pending.back().prepared.detail = state::Detail::kOutcomes;
+    pending.push_back(Prepare(schema::Encode(operation), DetailFor(options)));
   }
   const std::span<Pending> submitted = Submit(pending, options);
   Await(submitted);

@@ -7,6 +7,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "base/latency_meter.h"
 #include "epochal/operations.h"
 #include "epochal/options.h"
 #include "replay/checkpoint/checkpointer.h"
@@ -26,6 +27,8 @@ struct Pending {
   state::Prepared prepared;
   absl::StatusOr<Result> answer = Result();  // An error from the start if its form is bad.
   uint64_t rests_on = 0;  // The index that must be durable before the answer is given.
+  std::optional<LatencyMeter::Clock::time_point>
+      submitted;  // Set in the first operation of each Submit.
 };
 
 // A commit has three steps, and none of them throws.
@@ -48,7 +51,8 @@ class CommitPipeline {
 
   absl::Status CheckLeading() const;
 
-  Pending Prepare(absl::StatusOr<schema::Encoded> encoded) const;
+  Pending Prepare(absl::StatusOr<schema::Encoded> encoded,
+                  state::Detail detail = state::Detail::kCounts) const;
 
   // Returns the first operations, those that got an answer. It stops early once their results take
   // `result_bytes`.
@@ -67,12 +71,18 @@ class CommitPipeline {
   absl::StatusOr<Result> CommitProvisionally(absl::StatusOr<schema::Encoded> encoded,
                                              CommitOptions options);
 
+  // The same two, for an operation that is prepared.
+  absl::StatusOr<Result> CommitPrepared(Pending pending, CommitOptions options);
+  absl::StatusOr<Result> CommitPreparedProvisionally(Pending pending, CommitOptions options);
+
   // Tells the observers of an operation that was accepted, once it is durable.
   void ObserveLater(Pending accepted, const Result& result) noexcept;
 
   // Commits none of the operations if any would be refused. A crash may still keep a prefix, and so
   // may a stop of the store: the error is then kUnknown.
   absl::StatusOr<std::vector<Result>> CommitAllOrNone(std::span<const Operation> operations);
+
+  Latency latency() const { return latency_.Read(); }  // See Metrics::commits.
 
  private:
   struct Rules {
@@ -94,6 +104,7 @@ class CommitPipeline {
   const Block::Parts parts_;
   Checkpointer& checkpointer_;
   Flusher& flusher_;
+  LatencyMeter latency_;
 };
 
 // The refusal of a commit that expected another index.

@@ -36,10 +36,21 @@ size_t HeldBy(const AllCommitted& all) {
   return bytes;
 }
 
+size_t HeldBy(const std::shared_ptr<const Changes>& changes) {
+  if (changes == nullptr) return 0;
+  size_t bytes = changes->records ? changes->records->size() * sizeof(RecordOutcome) : 0;
+  for (const DocChanges& copy : changes->segments) {
+    const size_t docs = copy.added.size() + copy.tombstones.size() + copy.removed.size();
+    bytes += sizeof(copy) + copy.segment.size() + docs * sizeof(uint32_t);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 size_t SizeOf(const Result& result) {
-  return sizeof(result) + std::visit([](const auto& one) { return HeldBy(one); }, result);
+  return sizeof(result) +
+         std::visit([](const auto& one) { return HeldBy(one) + HeldBy(one.changes); }, result);
 }
 
 }  // namespace epochal::replay

@@ -98,7 +98,7 @@ absl::Status RowStream::ApplyAndSequence(const Row& row, journal::Run& run, Part
     sequencer.Append(run, room_, row.bytes.size() + (row.compact ? 0 : state::kWorkPerOperation));
     part.last_index = sequencer.index();
   }
-  added = {{part.last_index}, done.won, done.doc, done.displaced};
+  added = {part.last_index, done.won, done.doc, done.displaced};
   inconsistent = done.inconsistent;
   return absl::OkStatus();
 }

@@ -8,7 +8,7 @@
 
 #include <absl/status/status.h>
 
-#include "state/state.h"
+#include "state/state_hash.h"
 
 namespace epochal::replay {
 
@@ -29,9 +29,13 @@ struct Loaded {
   state::State state;
   std::optional<uint64_t> state_hash{};  // Set if it is known without reading every key.
 
-  // Call this before reading keys: a bundle's pages are fetched only on demand, and until then they
-  // read as damaged.
-  std::function<absl::Status(const Pages&)> fetch = [](const Pages&) { return absl::OkStatus(); };
+  // Set for a bundle, whose pages are fetched only on demand. Until then they read as damaged.
+  std::function<absl::Status(const Pages&)> fetch{};
+
+  uint64_t Hash() const { return state_hash ? *state_hash : state::StateHash(state); }
+
+  // Call this before reading keys.
+  absl::Status Fetch(const Pages& pages) const { return fetch ? fetch(pages) : absl::OkStatus(); }
 };
 
 }  // namespace epochal::replay

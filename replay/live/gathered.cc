@@ -11,10 +11,6 @@ bool HasPartition(const state::State& state, const Part& part) {
          (*table)->partitions.Find(static_cast<uint32_t>(part.number)) != nullptr;
 }
 
-state::Cow<state::Partition>& SlotIn(state::State& state, const Part& part) {
-  return state.tables[part.table].Mutable().partitions[static_cast<uint32_t>(part.number)];
-}
-
 void MoveViews(state::State& from, state::State& to) {
   to.views = std::exchange(from.views, {});
   to.dependents = std::exchange(from.dependents, {});
@@ -30,7 +26,7 @@ Gathered::Gathered(LiveState& live, const Hold& hold) : hold_(hold), rests_on_(h
   for (const std::shared_ptr<Part>& part : hold.parts()) {
     if (part->number == PartName::kViews) MoveViews(part->state, *joined_);
     if (part->name().is_partition() && part->exists)
-      SlotIn(*joined_, *part) = std::move(PartitionIn(*part));
+      PartitionIn(*joined_, *part) = std::move(PartitionIn(*part));
   }
 }
 
@@ -64,7 +60,7 @@ void Gathered::ScatterPartition(Part& part, bool table_may_differ) {
   if (!part.exists) {
     part.state = {};
   } else if (existed && !table_may_differ) {
-    PartitionIn(part) = std::move(SlotIn(*joined_, part));
+    PartitionIn(part) = std::move(PartitionIn(*joined_, part));
   } else {
     part.state = TakePartition(part.table, static_cast<uint32_t>(part.number), *joined_);
   }

@@ -24,8 +24,8 @@ state::State TakePartition(std::string_view table, uint32_t number, state::State
   return alone;
 }
 
-state::Cow<state::Partition>& PartitionIn(Part& part) {
-  return part.state.tables[part.table].Mutable().partitions[static_cast<uint32_t>(part.number)];
+state::Cow<state::Partition>& PartitionIn(state::State& state, const Part& part) {
+  return state.tables[part.table].Mutable().partitions[static_cast<uint32_t>(part.number)];
 }
 
 LiveState::LiveState(state::State state, journal::StopSignal& stop)
@@ -88,8 +88,7 @@ absl::StatusOr<state::State> LiveState::Copy(const Hold& hold, uint64_t index) c
   all.dependents = views_->state.dependents;
   for (const std::shared_ptr<Part>& part : hold.parts()) {
     if (!part->exists || !part->name().is_partition()) continue;
-    all.tables[part->table].Mutable().partitions[static_cast<uint32_t>(part->number)] =
-        PartitionIn(*part);
+    PartitionIn(all, *part) = PartitionIn(*part);
   }
   return all;
 }

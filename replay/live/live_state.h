@@ -94,7 +94,10 @@ class LiveState {
 // Makes the state of a partition's Part, and leaves a placeholder in `whole`.
 state::State TakePartition(std::string_view table, uint32_t number, state::State& whole);
 
-// The partition in such a state.
-state::Cow<state::Partition>& PartitionIn(Part& part);
+// The place of a part's partition in `state`, or in the part's own state.
+state::Cow<state::Partition>& PartitionIn(state::State& state, const Part& part);
+inline state::Cow<state::Partition>& PartitionIn(Part& part) {
+  return PartitionIn(part.state, part);
+}
 
 }  // namespace epochal::replay

@@ -3,6 +3,7 @@
 #include "base/errors.h"
 #include "base/invariant.h"
 #include "replay/directory/create.h"
+#include "replay/log.h"
 
 namespace epochal::replay {
 namespace {
@@ -127,6 +128,21 @@ absl::StatusOr<Recovery> Recover(const Disk& disk, const std::string& directory,
   if (request.at && recovery.state.index < *request.at) {
     return Fail(Error::kInvalid, "{} has no index {} yet: it is at {}", directory, *request.at,
                 recovery.state.index);
+  }
+  return recovery;
+}
+
+absl::StatusOr<Recovery> RecoverToRead(const StorePath& store, const SnapshotOptions& options) {
+  ASSIGN_OR_RETURN(const std::string directory, CleanPath(store.directory));
+  ASSIGN_OR_RETURN(Recovery recovery,
+                   Recover({}, directory,
+                           {.from = options.from_start ? From::kStart : From::kNewestImage,
+                            .at = options.at,
+                            .progress = options.progress,
+                            .remote = store.remote.get()}));
+  for (const absl::Status& flaw : recovery.flaws) {
+    Log(options.logger, Severity::kWarning,
+        fmt::format("{}. The state was recovered without it", MessageOf(flaw)));
   }
   return recovery;
 }

@@ -8,6 +8,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "epochal/snapshot.h"
 #include "replay/directory/layout.h"
 #include "replay/image/image.h"
 #include "replay/recovery/remote.h"
@@ -56,5 +57,8 @@ absl::StatusOr<Recovery> FindStart(const Disk& disk, const std::string& director
 
 absl::StatusOr<Recovery> Recover(const Disk& disk, const std::string& directory,
                                  const RecoveryRequest& request = {});
+
+// Recovers as Snapshot::Open does, which logs the flaws.
+absl::StatusOr<Recovery> RecoverToRead(const StorePath& store, const SnapshotOptions& options);
 
 }  // namespace epochal::replay

@@ -11,6 +11,7 @@
 #include <absl/status/status.h>
 
 #include "base/mutex.h"
+#include "epochal/options.h"
 #include "journal/journal.h"
 #include "replay/recovery/merged_rows.h"
 #include "replay/slab_memory.h"
@@ -23,9 +24,6 @@ struct ReplayCounts {
   uint64_t records = 0;
   uint64_t work = 0;  // See state::Apply.
 };
-
-// Called with the index that a replay has reached, and the highest that it is known to reach.
-using Progress = std::function<void(uint64_t index, uint64_t goal)>;
 
 // Called with each journaled operation.
 using Visitor = std::function<void(const journal::Record&, const schema::Checked&)>;

@@ -132,7 +132,7 @@ absl::StatusOr<Meta> Follower::Step() {
   return meta;
 }
 
-absl::StatusOr<Meta> Follower::CatchUp(const replay::Progress& progress) {
+absl::StatusOr<Meta> Follower::CatchUp(const Progress& progress) {
   while (true) {
     const uint64_t reached = engine_.following().position().index;
     ASSIGN_OR_RETURN(Meta meta, remote_.Look(images_.FirstWanted(reached)));
@@ -160,7 +160,7 @@ absl::StatusOr<Meta> Follower::CatchUp(const replay::Progress& progress) {
 }
 
 absl::Status Follower::ReadTo(const journal::etcd::Listing& listing, journal::Position end,
-                              const replay::Progress& progress) {
+                              const Progress& progress) {
   const journal::Position start = engine_.following().position();
   const auto cursor = listing.ReadTo({start.index, start.checksum}, end);
   for (journal::Chunk chunk;;) {

@@ -53,10 +53,10 @@ class Follower {
   bool IsEnding();
   absl::Status TakeOver(bool force);
 
-  absl::StatusOr<Meta> CatchUp(const replay::Progress& progress = {})
+  absl::StatusOr<Meta> CatchUp(const Progress& progress = {})
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(step_mutex_);
   absl::Status ReadTo(const journal::etcd::Listing& listing, journal::Position end,
-                      const replay::Progress& progress) ABSL_EXCLUSIVE_LOCKS_REQUIRED(step_mutex_);
+                      const Progress& progress) ABSL_EXCLUSIVE_LOCKS_REQUIRED(step_mutex_);
   absl::Status PassCheckpoint(const Meta& meta) ABSL_EXCLUSIVE_LOCKS_REQUIRED(step_mutex_);
   absl::Status Lead(const std::shared_ptr<journal::etcd::Term>& term)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(step_mutex_);

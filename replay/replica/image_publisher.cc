@@ -39,22 +39,24 @@ void ImagePublisher::Lead(std::shared_ptr<journal::etcd::Term> term) {
 }
 
 absl::Status ImagePublisher::Saved(replay::Cut cut) {
-  const auto& [state, header, as_writer] = cut;
+  const auto& [state, header, as_writer, drop_history] = cut;
+  const uint64_t history_bytes = drop_history ? 0 : history_bytes_;
   Note(state.index, header.state_hash);
   // Compares hashes before deleting older images, since the new image may have diverged.
   ASSIGN_OR_RETURN(const Meta meta, remote_->Look(state.index));
   RETURN_IF_ERROR(Compare(meta));
-  RETURN_IF_ERROR(DeleteOldImages());
+  if (history_bytes != UINT64_MAX) RETURN_IF_ERROR(DeleteOldImages());
   if (!as_writer) return absl::OkStatus();
   MutexLock lock(mutex_);
   const auto term = term_;
   unconfirmed_.clear();
   lock.Unlock();
-  return Announce(*term, state, header);
+  return Announce(*term, state, header, history_bytes);
 }
 
 absl::Status ImagePublisher::Announce(const journal::etcd::Term& term, const state::State& state,
-                                      const replay::ImageHeader& header) const {
+                                      const replay::ImageHeader& header,
+                                      uint64_t history_bytes) const {
   journal::etcd::Checkpoint checkpoint{header.position.checksum, header.state_hash};
   RETURN_IF_ERROR(journal::etcd::RecordCheckpoint(term, state.index, checkpoint));
   if (remote_->settings().archive.empty() || state.index == 0) return absl::OkStatus();
@@ -66,13 +68,13 @@ absl::Status ImagePublisher::Announce(const journal::etcd::Term& term, const sta
   }
   ASSIGN_OR_RETURN(checkpoint.bundle, remote_->Export(state, header, checkpoint.bundle));
   RETURN_IF_ERROR(journal::etcd::RecordCheckpoint(term, state.index, checkpoint));
-  if (history_bytes_ == UINT64_MAX) return absl::OkStatus();
-  return journal::etcd::TrimTo(term, history_bytes_ == 0 ? state.index : previous);
+  if (history_bytes == UINT64_MAX) return absl::OkStatus();
+  return journal::etcd::TrimTo(term, history_bytes == 0 ? state.index : previous);
 }
 
 absl::Status ImagePublisher::DeleteOldImages() const {
   ASSIGN_OR_RETURN(const std::vector<uint64_t> images, replay::ListImages(disk_, directory_));
-  for (size_t i = 0; i + 2 < images.size() && history_bytes_ != UINT64_MAX; ++i) {
+  for (size_t i = 0; i + 2 < images.size(); ++i) {
     RETURN_IF_ERROR(journal::Remove(disk_, replay::ImagePath(directory_, images[i])));
   }
   return absl::OkStatus();

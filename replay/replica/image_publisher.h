@@ -22,6 +22,7 @@ class ImagePublisher : public replay::ImagePolicy {
         history_bytes_(history_bytes) {}
 
   RemoteStore& remote() const { return *remote_; }
+  replay::Remote* remote_journal() const override { return remote_.get(); }
 
   // Remembers this replica's hash at an index, until the writer's is known.
   void Note(uint64_t index, uint64_t state_hash);
@@ -39,7 +40,7 @@ class ImagePublisher : public replay::ImagePolicy {
 
  private:
   absl::Status Announce(const journal::etcd::Term& term, const state::State& state,
-                        const replay::ImageHeader& header) const;
+                        const replay::ImageHeader& header, uint64_t history_bytes) const;
   absl::Status DeleteOldImages() const;
 
   const journal::Disk disk_;

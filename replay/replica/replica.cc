@@ -4,6 +4,14 @@
 
 namespace epochal::etcd {
 
+absl::StatusOr<StorePath> Locate(const std::string& directory, const ReplicaOptions& options) {
+  return PublicCall([&]() -> absl::StatusOr<StorePath> {
+    ASSIGN_OR_RETURN(StorePath store, replay::CleanPath(directory));
+    ASSIGN_OR_RETURN(store.remote, RemoteStore::Open(store.directory, options));
+    return store;
+  });
+}
+
 Replica::Replica(OpenedReplica& opened)
     : store_(new Store(opened.engine)), follower_(std::move(opened.follower)) {
   opened.engine

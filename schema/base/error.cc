@@ -1,5 +1,6 @@
 #include "epochal/error.h"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 
@@ -94,6 +95,14 @@ absl::Status MakeError(Reason reason, std::string_view message) {
     status.SetPayload(kReasonPayload, absl::Cord(std::string(1, static_cast<char>(reason))));
   }
   return status;
+}
+
+absl::Status ErrorNamed(std::string_view error, std::string_view reason, std::string_view message) {
+  const auto* const why = std::find(kReasons.begin() + 1, kReasons.end(), reason);
+  if (why != kReasons.end()) return MakeError(static_cast<Reason>(why - kReasons.begin()), message);
+  const auto* const row = std::find_if(kErrors.begin() + 1, kErrors.end(),
+                                       [error](const Row& each) { return each.name == error; });
+  return MakeError(row == kErrors.end() ? Error::kUnknown : row->error, message);
 }
 
 absl::Status Reworded(const absl::Status& status, std::string_view message) {

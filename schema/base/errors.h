@@ -25,6 +25,9 @@ absl::Status Fail(Reason reason, fmt::format_string<Args...> format, Args&&... a
   return MakeError(reason, fmt::vformat(format, fmt::make_format_args(args...)));
 }
 
+// The error that has these names in JSON. One that this build does not know is Error::kUnknown.
+absl::Status ErrorNamed(std::string_view error, std::string_view reason, std::string_view message);
+
 // The same Error and Reason, with another message.
 absl::Status Reworded(const absl::Status& status, std::string_view message);
 

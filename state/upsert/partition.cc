@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "state/upsert/keys/hash_functions.h"
+#include "state/upsert/keys/key_window.h"
 
 namespace epochal::state {
 namespace {
@@ -115,6 +116,23 @@ std::optional<KeyLocation> FindKey(const Partition& partition, std::string_view 
   const Entry entry = partition.keys.Find(key, partition.keys.Hash(key)).entry;
   if (!entry) return std::nullopt;
   return Describe(partition, entry.location());
+}
+
+void FindKeys(const Partition& partition, std::span<const std::string_view> keys,
+              KeyVisitor found) {
+  std::array<RecordHash, KeyProbe::kMaxSize> hashes;
+  KeyLocation location;
+  while (!keys.empty()) {
+    const size_t size = std::min(keys.size(), hashes.size());
+    for (size_t i = 0; i < size; ++i) hashes[i].key = partition.keys.Hash(keys[i]);
+    const KeyProbe probe(partition.keys, std::span(hashes).first(size), keys[0].size());
+    for (size_t i = 0; i < size; ++i) {
+      const Entry entry = probe.Find(i, keys[i]).entry;
+      if (entry) DescribeInto(partition, entry.location(), location);
+      found(entry ? &location : nullptr);
+    }
+    keys = keys.subspan(size);
+  }
 }
 
 }  // namespace epochal::state

@@ -4,7 +4,10 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
+
+#include <absl/functional/function_ref.h>
 
 #include "epochal/values.h"
 #include "state/upsert/keys/key_map.h"
@@ -64,5 +67,10 @@ KeyLocation Describe(const Partition& partition, const Location& location);
 void DescribeInto(const Partition& partition, const Location& location,
                   KeyLocation& out);  // Reuses its memory.
 std::optional<KeyLocation> FindKey(const Partition& partition, std::string_view key);
+
+// Looks the keys up with their cache misses overlapped, and calls `found` for each in turn. The
+// location is null for a key that is absent, and lasts for that call.
+using KeyVisitor = absl::FunctionRef<void(const KeyLocation* location)>;
+void FindKeys(const Partition& partition, std::span<const std::string_view> keys, KeyVisitor found);
 
 }  // namespace epochal::state

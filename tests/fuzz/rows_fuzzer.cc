@@ -1,5 +1,6 @@
 // Gives any bytes, or an edited export, to the importers and the reader of bitmaps. The operations
 // that come out must all be accepted.
+#include "epochal/roaring.h"
 #include "replay/directory/scratch.h"
 #include "tests/fuzz/fuzzing.h"
 #include "tools/import/doris_record.h"
@@ -15,7 +16,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       "k,v\na,13/04/2026 10:00:00.5+01\nb,4 May 2026\n",
       "[{\"k\":1,\n\"v\":\"2\"},\n{\"k\":\"]\",\"v\":3}]",
       R"({"ot":"ADD_TASK","mn":{"d":"a","t":"b"},"t":{"tid":1,"st":"FAILED"},"pst":{"p":{"re":1,"le":2}}})",
-      inspect::ToRoaring(std::vector<uint32_t>{1, 2, 3, 4, 5, 6, 70000, 70002})};
+      ToRoaring(std::vector<uint32_t>{1, 2, 3, 4, 5, 6, 70000, 70002})};
   test::Choices choices(data, size);
   std::string bytes = samples[choices.Below(samples.size())];
   if (bytes.empty()) bytes = choices.Bytes(size);

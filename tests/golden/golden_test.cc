@@ -31,10 +31,10 @@ void ExpectSameDump(const std::string& golden, const std::string& dump) {
 
 std::vector<std::string> StoredOperations(const std::string& store) {
   std::vector<std::string> operations;
-  Must(replay::History(journal::FileSystem::Posix(), store, {}, {})
-           .Read([&](const journal::Record& record, const schema::Checked& /*checked*/) {
-             operations.emplace_back(record.bytes);
-           }));
+  Must(replay::History(store).Read(
+      [&](const journal::Record& record, const schema::Checked& /*checked*/) {
+        operations.emplace_back(record.bytes);
+      }));
   return operations;
 }
 

@@ -12,7 +12,7 @@
 #include "replay/slab_memory.h"
 #include "state/upsert/keys/page_memory.h"
 #include "tests/memory/heap.h"
-#include "tests/support/basics.h"
+#include "tests/support/c_api.h"
 
 namespace epochal::test {
 namespace {
@@ -191,6 +191,42 @@ TEST(RowWriters, AllocateNothingForARow) {
     }));
     EXPECT_FALSE(shortage.struck());
   }
+}
+
+TEST(RowWriters, AllocateNothingForARowThroughTheCApi) {
+  const replay::Scratch scratch;
+  Caller c;
+  const Handle store = c.Open(scratch.path(), R"({"create":true,"flushDelayMicros":3600000000})");
+  c.Call(store, R"({"op":"createTable","table":"t"})");
+  c.Call(store, R"({"op":"startConsuming","table":"t","segment":"s"})");
+  const Handle rows = c.Take(c.Take(store, R"({"take":"provisional"})"),
+                             R"({"take":"rows","table":"t","segment":"s"})");
+  const std::string key(100, 'k');
+  const std::string record = Pack({{key, 1}});
+  Shortage shortage(200, /*lasts=*/false);
+  EXPECT_EQ(EPOCHAL_OK, shortage.During([&] {
+    int codes = 0;
+    for (int i = 0; i < 20'000; ++i) {
+      codes |= epochal_row_find(rows.get(), key.data(), key.size(), c.get());
+      codes |= epochal_row_add(rows.get(), record.data(), record.size(), 0, c.get());
+    }
+    return codes;
+  }));
+  EXPECT_FALSE(shortage.struck());
+}
+
+TEST_F(Footprint, AScanOfKeysTakesNoMoreForTenTimesAsMany) {
+  Must(store_->Commit(CreateTable{"t"}));
+  const auto peak_for = [this](uint32_t partition, int64_t keys) {
+    Must(store_->Commit(AddSegment{"t", partition, "s", NumberedRecords(0, keys)}));
+    return PeakHeapBytesOf([&] {
+      KeyCursor cursor = Must(Must(store_->GetSnapshot()).ScanKeys("t", partition));
+      while (Must(cursor.Next())) --keys;
+      EXPECT_EQ(keys, 0);
+    });
+  };
+  const size_t few = peak_for(0, 20'000);
+  EXPECT_LT(peak_for(1, 200'000), 3 * few);
 }
 
 TEST(OpenQueries, MakeACommitCopyNeitherAllSegmentsNorWholeBitmaps) {

@@ -7,6 +7,7 @@
 #include "replay/replica/follower.h"
 #include "servers/etcd.h"
 #include "tests/memory/heap.h"
+#include "tests/support/c_api.h"
 #include "tests/support/generator.h"
 #include "tests/support/needs.h"
 #include "tests/support/simulated_disk.h"
@@ -69,6 +70,27 @@ class OutOfMemory : public testing::TestWithParam<bool> {
                          .segment_bytes = 16 * journal::kBlockBytes,
                          .logger = [](Severity, std::string_view) {}};
 };
+
+TEST_P(OutOfMemory, InTheCApiSaysTrulyWhetherTheCommitWasApplied) {
+  const std::string records = Pack({{"a", 1}, {"a", 2}});
+  AtEachAllocation([&](Shortage& shortage) {
+    std::filesystem::remove_all(path_);
+    Caller c;
+    Handle store =
+        c.Open(path_, R"({"create":true})", [](void*, const char*, epochal_reply*) { return 0; });
+    c.Call(store, R"({"op":"createTable","table":"t"})");
+    const int code = shortage.During([&] {
+      return epochal_call_packed(store.get(),
+                                 R"({"op":"addSegment","table":"t","segment":"s","outcomes":true})",
+                                 records.data(), records.size(), c.get());
+    });
+    EXPECT_EQ(c.answer().value("error", "ok"), ErrorName(static_cast<Error>(code)));
+    store.reset();
+    const bool applied = Must(Snapshot::Open(path_)).index() == 2;
+    EXPECT_TRUE(applied ? code == EPOCHAL_OK || code == EPOCHAL_UNKNOWN : code == EPOCHAL_IO)
+        << c.answer();
+  });
+}
 
 TEST_P(OutOfMemory, InACommitLosesNothingAndAppliesNothingByHalves) {
   AtEachAllocation([&](Shortage& shortage) {

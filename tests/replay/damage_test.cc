@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "replay/admin/repair.h"
+#include "replay/admin/salvage.h"
 #include "replay/admin/verify.h"
 #include "tests/support/generator.h"
 #include "tests/support/simulated_disk.h"
@@ -13,7 +13,6 @@ namespace epochal::test {
 namespace {
 
 using Files = std::map<std::string, std::string>;
-using replay::Stretch;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -70,7 +69,7 @@ class Damage : public testing::Test {
   // Also tries a writer and a repair.
   bool JudgeFully(const Files& files) {
     const bool recovers = Judge(files);
-    const replay::Diagnosis diagnosis = Must(replay::Diagnose(disk_, disk_.store()));
+    const replay::Findings diagnosis = Must(replay::Examine(disk_, disk_.store()));
     savable_ = diagnosis.savable;
     reached_ = diagnosis.reached;
     diagnosed_ = diagnosis.damage;
@@ -227,7 +226,7 @@ TEST_F(Damage, ARepairNeverSkipsOverAHole) {
   EXPECT_FALSE(JudgeFully(files));
   EXPECT_THAT(error_, HasSubstr(Segment(9) + " is damaged at offset 8192"));
   EXPECT_THAT(savable_, ElementsAre(Stretch{0, 12}));
-  const replay::Diagnosis diagnosis = Must(replay::Diagnose(disk_, disk_.store()));
+  const replay::Findings diagnosis = Must(replay::Examine(disk_, disk_.store()));
   EXPECT_EQ(reached_, kLast);
   EXPECT_EQ(ErrorOf(replay::Salvage(diagnosis, 13, disk_.PathOf("new"))), Error::kInvalid);
 }

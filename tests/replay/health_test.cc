@@ -5,7 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "epochal/store.h"
-#include "replay/admin/repair.h"
+#include "replay/admin/salvage.h"
 #include "replay/admin/verify.h"
 #include "replay/checkpoint/schedule.h"
 #include "replay/image/trailer.h"
@@ -83,7 +83,7 @@ TEST(Reasons, AnImageThatIsWholeButOfAnotherLmdbIsNotDamaged) {
     EXPECT_EQ(ErrorOf(replay::Image::Open({}, path).status()), Error::kDamaged);
 
     Must(replay::AppendTrailer(file));  // Now the checksums pass.
-    const absl::Status refusal = replay::VerifyImage({}, path).status();
+    const absl::Status refusal = VerifyImage(path).status();
     EXPECT_EQ(ErrorOf(refusal), Error::kIo);
     EXPECT_THAT(refusal.ToString(), testing::HasSubstr("LMDB 0.9"));
   }
@@ -109,7 +109,7 @@ TEST(Shortages, AtAnyStepOfAReaderAreNotDamage) {
         return verified.ok() ? verified->damage : std::vector{verified.status()};
       },
       [&] {
-        const auto diagnosis = replay::Diagnose(disk, disk.store());
+        const auto diagnosis = replay::Examine(disk, disk.store());
         return diagnosis.ok() ? diagnosis->damage : std::vector{diagnosis.status()};
       }};
   for (const auto& reader : readers) {

@@ -11,7 +11,7 @@
 #include "state/state_hash.h"
 #include "tests/support/basics.h"
 #include "tests/support/generator.h"
-#include "tools/json/write/operation_writer.h"
+#include "tools/protocol/commits.h"
 
 namespace epochal::test {
 namespace {
@@ -39,7 +39,7 @@ std::string AnswerText(const absl::StatusOr<Result>& answer) {
   if (!answer.ok()) return std::to_string(static_cast<int>(ErrorOf(answer.status())));
   Output out;
   json::Writer writer(out);
-  writer.Object([&] { json::WriteAnswer(answer, writer); });
+  writer.Object([&] { WriteAnswer(protocol::AnswerCommit(answer, {}), writer); });
   return out.text() + OutcomesOf(*answer);
 }
 
@@ -98,7 +98,7 @@ class RacedHistory {
     const uint64_t live_hash = state::StateHash(Must(engine_->CopyState()));
     Must(engine_->Close());
     std::vector<State> states(1);
-    Must(replay::History(journal::Disk(), scratch_.path(), {}, {})
+    Must(replay::History(scratch_.path())
              .Read([&](const journal::Record& record, const schema::Checked& /*checked*/) {
                schema::Encoded expanded;
                const journal::Chunk none;

@@ -5,6 +5,7 @@
 
 #include "replay/admission/admission.h"
 #include "replay/engine/row_stream.h"
+#include "replay/read/live_source.h"
 #include "tests/support/simulated_disk.h"
 
 namespace epochal::test {
@@ -66,9 +67,11 @@ class Parts : public testing::Test {
   }
 
   uint64_t KeysIn(const std::string& table, uint32_t partition) {
-    return Must(engine_->ReadPartition(Seen::kDurable, table, partition, [](const auto& found) {
-      return absl::StatusOr<uint64_t>(found.keys.size());
-    }));
+    const auto count = [](const auto& found) {
+      return absl::StatusOr<uint64_t>(found->keys.size());
+    };
+    return Must(replay::LiveSource(*engine_, Seen::kDurable).ReadPartition(table, partition, count))
+        .value;
   }
 
   // Each of these would hang if it waited for partition 0 of "t".

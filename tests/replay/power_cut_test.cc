@@ -8,6 +8,8 @@
 
 #include "base/mutex.h"
 #include "replay/engine/row_stream.h"
+#include "replay/read/live_source.h"
+#include "replay/read/lookups.h"
 #include "tests/support/generator.h"
 #include "tests/support/scheduler.h"
 #include "tests/support/simulated_disk.h"
@@ -139,10 +141,8 @@ class Workload {
           if (durable.ok()) recorder_.Promise(added.index);
         });
       } else if (value % 6 == 4) {
-        const auto look = [](const state::Partition& /*partition*/) {
-          return absl::StatusOr<bool>(true);
-        };
-        if (engine_->ReadPartition(replay::Seen::kDurable, "rows", 0, look).ok())
+        replay::LiveSource source(*engine_, replay::Seen::kDurable);
+        if (replay::FindKeys(source, "rows", 0, {}, [](const KeyLocation*) {}).ok())
           recorder_.Promise(added.index);
       }
     }

@@ -256,7 +256,7 @@ TEST_F(Refresh, ASyncNamesOnlyWhatChanged) {
   sources_["p2"]["a"].push_back("d3");
   Start("t2");
   std::string last_sync;
-  Must(replay::History(journal::Disk(), scratch_.path(), {}, {})
+  Must(replay::History(scratch_.path())
            .Read([&](const journal::Record& record, const schema::Checked& checked) {
              if (checked.operation.isSyncPartitions()) last_sync = record.bytes;
            }));

@@ -101,7 +101,7 @@ TEST_F(Retention, AFullDiskTakesHistoryBeforeItRefusesACommit) {
 TEST_F(Retention, ATrimTakesNoRoom) {
   Run(5, UINT64_MAX);
   disk_.SetHook([](const Step& step) { return step.takes_space ? ENOSPC : 0; });
-  Must(Must(disk_.OpenStore(/*create=*/false, 0))->checkpointer().Trim());
+  Must(Must(disk_.OpenStore(/*create=*/false, 0))->checkpointer().DropHistory());
   EXPECT_THAT(Images(), ElementsAre(4, 5));
   EXPECT_EQ(Earliest(), 4U);
 }

@@ -91,7 +91,7 @@ class Twins {
   // The records of a journal, and apart from them each distinct head.
   std::pair<std::vector<std::string>, std::set<std::string>> Stored(const std::string& name) const {
     std::pair<std::vector<std::string>, std::set<std::string>> stored;
-    Must(replay::History(journal::Disk(), Path(name), {}, {})
+    Must(replay::History(Path(name))
              .Read([&](const journal::Record& record, const schema::Checked& /*checked*/) {
                stored.first.emplace_back(record.bytes);
                if (!record.head.empty()) stored.second.emplace(record.head);

@@ -4,7 +4,7 @@
 
 #include "epochal/error.h"
 #include "epochal/limits.h"
-#include "tools/json/write/operation_writer.h"
+#include "tools/json/write/result_writer.h"
 
 namespace epochal::test {
 namespace {
@@ -92,7 +92,10 @@ Json AnswerOf(const absl::StatusOr<Result>& answer) {
   if (!answer.ok()) return {{"error", ErrorName(ErrorOf(answer.status()))}};
   Output out;
   json::Writer writer(out);
-  writer.Object([&] { json::WriteMembers(*answer, writer); });
+  writer.Object([&] {
+    writer.Name("index").Number(IndexOf(*answer));
+    json::WriteResult(*answer, {}, writer);
+  });
   return Json::parse(out.text());
 }
 

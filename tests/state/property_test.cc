@@ -1,12 +1,16 @@
 // Properties of any sequence of operations. RapidCheck shrinks a failure to a few lines.
 #include <set>
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
 #include "base/errors.h"
+#include "schema/decode.h"
+#include "schema/encode.h"
 #include "schema/form.h"
+#include "state/apply.h"
 #include "state/audit.h"
 #include "state/state_hash.h"
 #include "tests/state/model.h"
@@ -129,6 +133,81 @@ TEST(Property, WhatTheLogPrintsEncodesToTheSameBytes) {
       RC_ASSERT(Must(EncodeLine(LineOf(bytes))) == bytes);
     }
   });
+}
+
+TEST(Property, ADecodedOperationEncodesToTheSameBytes) {
+  CheckProperty([](const Lines& lines) {
+    for (std::string line : lines) {
+      // A typed digest is a number, which is written in lower case.
+      if (const size_t at = line.find("\"digests\""); at != std::string::npos)
+        line = line.substr(0, at) + absl::AsciiStrToLower(line.substr(at));
+      const schema::Encoded bytes = Must(EncodeLine(line));
+      const absl::StatusOr<schema::Checked> checked = schema::Check(bytes);
+      if (checked.ok()) RC_ASSERT(Must(schema::Encode(schema::Decode(*checked))) == bytes);
+    }
+  });
+}
+
+// A host's own bitmaps of one partition: for each copy's valid docs, whether they are tombstones.
+using Mirror = std::map<std::pair<std::string, bool>, std::map<uint32_t, bool>>;
+
+Mirror MirrorOf(const state::State& state, const schema::Checked& step) {
+  Mirror mirror;
+  const auto* table = state.tables.Find(step.Name("table"));
+  const auto* partition = table == nullptr ? nullptr : (*table)->partitions.Find(*step.partition());
+  if (partition == nullptr) return mirror;
+  (*partition)->segments.ForEach([&](state::SegmentId /*id*/, const state::Segment& segment) {
+    segment.valid.ForEach([&](uint32_t doc) {
+      mirror[{segment.name, segment.outgoing}][doc] = segment.tombstones.Contains(doc);
+    });
+  });
+  return mirror;
+}
+
+void Follow(const schema::Checked& step, const Changes& changes, Mirror& mirror) {
+  if (step.operation.isReplaceSegment()) {
+    const std::string name(step.Name("segment"));
+    mirror[{name, true}] = std::exchange(mirror[{name, false}], {});
+  }
+  for (const DocChanges& copy : changes.segments) {
+    auto& docs = mirror[{copy.segment, copy.outgoing}];
+    for (const uint32_t doc : copy.added) RC_ASSERT(docs.emplace(doc, false).second);
+    for (const uint32_t doc : copy.tombstones) docs.at(doc) = true;
+    for (const uint32_t doc : copy.removed) RC_ASSERT(docs.erase(doc) == 1U);
+  }
+  std::erase_if(mirror, [](const auto& copy) { return copy.second.empty(); });
+}
+
+TEST(Property, TheChangesTurnTheDocsBeforeIntoTheDocsAfter) {
+  std::set<std::string_view> changers;
+  CheckProperty([&](const Lines& lines) {
+    state::State state;
+    for (const std::string& line : lines) {
+      const schema::Encoded bytes = Must(EncodeLine(line));
+      state::Prepared prepared;
+      prepared.detail = state::Detail::kChanges;
+      if (!state::Prepare(bytes, state.key_seed, prepared).ok()) continue;
+      std::vector<state::State> states = {state};
+      uint64_t work = 0;
+      const auto result = state::Apply(prepared, state, work,
+                                       [&](const schema::Checked&) { states.push_back(state); });
+      if (!result.ok()) continue;
+      const auto* all = std::get_if<AllCommitted>(&*result);
+      for (size_t at = 0; at + 1 < states.size(); ++at) {
+        const schema::Checked& step = prepared.checked.steps()[at];
+        if (!step.partition() || step.operation.isDropPartition()) continue;
+        const auto changes = std::visit([](const Committed& one) { return one.changes; },
+                                        all == nullptr ? *result : all->results[at]);
+        Mirror mirror = MirrorOf(states[at], step);
+        Follow(step, *changes, mirror);
+        RC_ASSERT(mirror == MirrorOf(states[at + 1], step));
+        if (!changes->segments.empty()) changers.insert(step.form->name);
+      }
+    }
+  });
+  EXPECT_EQ(changers,
+            (std::set<std::string_view>{"addRecords", "addSegment", "continueSegment",
+                                        "removeSegment", "replaceSegment", "rewind", "sweepKeys"}));
 }
 
 }  // namespace

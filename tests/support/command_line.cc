@@ -54,4 +54,11 @@ std::unique_ptr<tools::Process> StartWriter(const std::string& store) {
   return Must(tools::Process::Start({EpochalPath(), "apply", store, "--json", "--create"}, {}));
 }
 
+std::unique_ptr<tools::Process> StartServer(const std::string& store, const std::string& errors) {
+  auto server =
+      Must(tools::Process::Start({EpochalPath(), "serve", store}, {.error_file = errors}));
+  Require(server->ReadLine().has_value(), "it does not serve");
+  return server;
+}
+
 }  // namespace epochal::test

@@ -37,4 +37,8 @@ std::string DumpOf(const std::string& path);
 // `apply --json --create`, to be driven through its pipes.
 std::unique_ptr<tools::Process> StartWriter(const std::string& store);
 
+// `serve`, once it listens. If `errors` is given, that file takes its stderr.
+std::unique_ptr<tools::Process> StartServer(const std::string& store,
+                                            const std::string& errors = "");
+
 }  // namespace epochal::test

@@ -1,11 +1,13 @@
+#include "epochal/diff.h"
+
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include "replay/directory/layout.h"
 #include "replay/directory/scratch.h"
+#include "replay/internals.h"
 #include "tests/support/json.h"
-#include "tools/inspect/compare_states.h"
 
 namespace epochal::test {
 namespace {
@@ -148,7 +150,7 @@ TEST_F(Diff, ReportsThatCannotBeComparedSayWhy) {
 TEST(DiffPages, OnlyThoseOfTheBucketThatDiffersAreRead) {
   std::string records;
   for (int i = 0; i < 60'000; ++i) records += fmt::format(R"({{"key":"{}","value":1}},)", i);
-  inspect::Both<replay::Loaded> sides;
+  Both<replay::Loaded> sides;
   size_t fetched = 0;
   for (const int side : {0, 1}) {
     state::State& state = sides[side].state;
@@ -160,12 +162,13 @@ TEST(DiffPages, OnlyThoseOfTheBucketThatDiffersAreRead) {
       return absl::OkStatus();
     };
   }
-  const auto keys =
-      Must(inspect::CompareStates(sides[0], sides[1], {})).tables["t"].partitions[0].keys;
+  const Snapshot a = replay::Internals::SnapshotOf(sides[0]);
+  const Snapshot b = replay::Internals::SnapshotOf(sides[1]);
+  const auto keys = Must(epochal::Diff(a, b)).tables["t"].partitions[0].keys;
   ASSERT_EQ(keys.size(), 1);
   EXPECT_EQ(keys[0].key, "odd");
   EXPECT_EQ(fetched, 2);
-  Must(inspect::CompareStates(sides[0], sides[1], {.placement = true}));
+  Must(epochal::Diff(a, b, {.placement = true}));
   EXPECT_GT(fetched, 50);
 }
 

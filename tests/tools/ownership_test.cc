@@ -100,5 +100,31 @@ TEST_F(Ownership, TheGroupReadsOldAndNewFilesOnlyWhileItIsAllowedTo) {
   ExpectAllIsTheServices();
 }
 
+TEST_F(Ownership, OnlyTheOwnerCommitsThroughTheSocketAndTheGroupReadsIfItMay) {
+  Serve();
+  const std::string commit = R"({"op":"upgrade","level":3})";
+  for (const std::string readers : {"owner", "group"}) {
+    Succeed({"settings", store_, "--readable-by", readers});
+    EXPECT_EQ(Must(journal::Stat({}, store_)).group, kGroup);
+    const auto server = StartServer(store_);  // As root.
+    EXPECT_EQ(Must(journal::Stat({}, store_ + "/socket")).owner, kService);
+    EXPECT_EQ(As(kService, {"apply", store_}, commit).exit, 0);
+    const Ran info = As(kMonitor, {"info", store_});
+    EXPECT_EQ(info.exit, readers == "group" ? 0 : 5);
+    EXPECT_EQ(info.out.find("is healthy") != std::string::npos, readers == "group");
+    for (const char* command : {"apply", "checkpoint", "upgrade"}) {
+      EXPECT_EQ(As(kMonitor, {command, store_}, commit).exit, readers == "group" ? 2 : 5)
+          << command;
+    }
+    // The peer's identity counts, even if the socket is opened up.
+    chmod(store_.c_str(), 0750);
+    chmod((store_ + "/socket").c_str(), 0666);
+    EXPECT_THAT(As(kMonitor, {"apply", store_}, commit).err, testing::HasSubstr("owner"));
+    server->Kill(SIGTERM);
+    EXPECT_EQ(server->Wait(), 0);
+  }
+  EXPECT_THAT(Succeed({"dump", store_}), testing::StartsWith("index 3,"));
+}
+
 }  // namespace
 }  // namespace epochal::test

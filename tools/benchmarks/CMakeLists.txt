@@ -13,10 +13,10 @@ if(EPOCHAL_PEERS)
 
   add_executable(epochal-peers
     keyed_store.cc measures/atomic.cc measures/baseline.cc measures/commit.cc measures/etcd.cc
-    measures/neighbours.cc measures/operator.cc measures/replay.cc measures/rows.cc
-    measures/shape.cc measures/threads.cc measures/view.cc peers/epochal.cc peers/lmdb.cc
-    peers/rocksdb.cc peers/sqlite.cc peers_bench.cc sheet.cc)
+    measures/interfaces.cc measures/neighbours.cc measures/operator.cc measures/replay.cc
+    measures/rows.cc measures/shape.cc measures/threads.cc measures/view.cc peers/epochal.cc
+    peers/lmdb.cc peers/rocksdb.cc peers/sqlite.cc peers_bench.cc sheet.cc)
   add_dependencies(epochal-peers epochal_cli epochal-lookups)
   target_link_libraries(epochal-peers
-    PRIVATE epochal_benchmarks epochal_servers CLI11::CLI11 PkgConfig::lmdb PkgConfig::peers)
+    PRIVATE epochal::c epochal_benchmarks epochal_servers CLI11::CLI11 PkgConfig::lmdb PkgConfig::peers)
 endif()

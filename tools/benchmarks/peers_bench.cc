@@ -38,6 +38,8 @@ int Main(int argc, char** argv) {
       {"row-replay", MeasureRowReplay},
       {"neighbours", MeasureNeighbours},
       {"open-queries", MeasureOpenQueries},
+      {"c-api", MeasureCApi},
+      {"lookups", MeasureLookups},
       {"baseline", MeasureBaseline}};
   std::vector<std::string> names;
   names.reserve(parts.size());

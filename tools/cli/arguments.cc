@@ -39,10 +39,14 @@ uint64_t ParseNumber(const std::string& option, const std::string& text) {
   return number;
 }
 
-// CLI11 takes a glob such as [ab] for a list, and drops its brackets. So a word like that gets a
-// first character that no argument can have.
-std::string Guarded(const std::string& word) {
-  return word.starts_with('[') && word.ends_with(']') ? '\0' + word : word;
+// CLI11 takes a glob such as [ab], or a composite key, for a list, and drops its brackets. It gives
+// a few other words a meaning too. Each of those gets a first character that no argument can have.
+std::string Guarded(std::string word) {
+  const size_t start = word.starts_with("--") ? word.find('=') + 1 : 0;
+  const std::string_view value = std::string_view(word).substr(start);
+  const bool special = value == "{}" || value == "%%" || value == "++";
+  if (special || (value.starts_with('[') && value.ends_with(']'))) word.insert(start, 1, '\0');
+  return word;
 }
 std::string Unguarded(const std::string& word) {
   return word.substr(word.starts_with('\0') ? 1 : 0);
@@ -59,7 +63,7 @@ void Add(const Argument& argument, CLI::App& app) {
     };
     app.add_option_function<std::vector<std::string>>(argument.name, set_all, argument.help)
         ->type_name(argument.value_name)
-        ->allow_extra_args(!argument.name.starts_with('-'));
+        ->allow_extra_args(!argument.name.starts_with('-') || argument.value_name.ends_with("..."));
     return;
   }
   const auto set = [argument](const std::string& guarded) {

@@ -26,12 +26,14 @@ enum class Exit {
 };
 
 inline constexpr std::string_view kExitCodes =
-    "0 done, 1 different, 2 wrong usage or refused input, 3 damaged, 4 written by a\n"
-    "newer release, 5 I/O failed or another writer holds the store, 6 cannot be compared.";
+    "0 done, 1 different, absent or not usable, 2 wrong usage or refused input,\n"
+    "3 damaged, 4 written by a newer release, 5 I/O failed or another writer holds the store,\n"
+    "6 cannot be compared.";
 
 Exit ExitFor(const absl::Status& status);
 
-// A flag or an option if its name starts with "-". A std::string target makes it required.
+// A flag or an option if its name starts with "-". A std::string target makes it required. An
+// option with a list may be repeated, and takes several words if its `value_name` ends in "...".
 struct Argument {
   std::string name;
   std::variant<bool*, std::string*, std::optional<std::string>*, std::optional<uint64_t>*,
@@ -85,11 +87,13 @@ std::vector<std::unique_ptr<Command>> AllCommands();
 
 std::unique_ptr<Command> MakeInit();
 std::unique_ptr<Command> MakeApply();
+std::unique_ptr<Command> MakeServe();
 std::unique_ptr<Command> MakeFollow();
 std::unique_ptr<Command> MakeReplay();
 std::unique_ptr<Command> MakeCheckpoint();
 std::unique_ptr<Command> MakeSettings();
 std::unique_ptr<Command> MakeDump();
+std::unique_ptr<Command> MakeGet();
 std::unique_ptr<Command> MakeLog();
 std::unique_ptr<Command> MakeInfo();
 std::unique_ptr<Command> MakeDiff();

@@ -36,12 +36,13 @@ Exit Main(int argc, const char* const* argv) {
 std::vector<std::unique_ptr<Command>> AllCommands() {
   std::vector<std::unique_ptr<Command>> commands;
   for (const auto make :
-       {MakeInit,         MakeApply,       MakeFollow,       MakeReplay,       MakeCheckpoint,
-        MakeSettings,     MakeDump,        MakeLog,          MakeInfo,         MakeDiff,
-        MakeSnapshots,    MakeExplain,     MakeReport,       MakeBitmap,       MakeImportRows,
-        MakeImportDoris,  MakeVerify,      MakeRepair,       MakeExport,       MakeRestore,
-        MakeSegmentLs,    MakeSegmentCat,  MakeSegmentFetch, MakeSegmentEvict, MakeUpgrade,
-        MakeGoldenRecord, MakeGoldenCheck, MakeReference,    MakeDemo}) {
+       {MakeInit,         MakeApply,      MakeServe,        MakeFollow,      MakeReplay,
+        MakeCheckpoint,   MakeSettings,   MakeDump,         MakeGet,         MakeLog,
+        MakeInfo,         MakeDiff,       MakeSnapshots,    MakeExplain,     MakeReport,
+        MakeBitmap,       MakeImportRows, MakeImportDoris,  MakeVerify,      MakeRepair,
+        MakeExport,       MakeRestore,    MakeSegmentLs,    MakeSegmentCat,  MakeSegmentFetch,
+        MakeSegmentEvict, MakeUpgrade,    MakeGoldenRecord, MakeGoldenCheck, MakeReference,
+        MakeDemo}) {
     commands.push_back(make());
   }
   return commands;

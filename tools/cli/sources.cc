@@ -58,19 +58,13 @@ absl::StatusOr<Source::Kind> KindOfFile(const std::string& path) {
   return LooksLikeText(start) ? Source::Kind::kText : Source::Kind::kImage;
 }
 
-absl::StatusOr<replay::Loaded> LoadImage(const std::string& path) {
-  const Activity activity("checking the image");
-  ASSIGN_OR_RETURN(const auto image, replay::Image::Open(journal::Disk(), path));
-  ASSIGN_OR_RETURN(state::State state, image.Load());
-  return replay::Loaded{std::move(state)};
-}
-
-absl::StatusOr<replay::Loaded> LoadBundle(const std::string& url, const LoadRequest& request) {
-  const Activity activity("reading the bundle");
-  ASSIGN_OR_RETURN(const auto bundle,
-                   archive::Bundle::Open(
-                       url, {.cache = request.remote.cache, .allow_whole = request.remote.whole}));
-  return bundle->Load(request.only);
+absl::StatusOr<Snapshot> LoadFile(const Source& source, const LoadRequest& request) {
+  const bool image = source.kind == Source::Kind::kImage;
+  const Activity activity(image ? "checking the image" : "reading the bundle");
+  if (image) return Snapshot::OpenImage(source.path);
+  return archive::OpenPartOfBundle(
+      source.path, {.allow_whole = request.remote.whole, .cache = request.remote.cache},
+      request.only);
 }
 
 }  // namespace
@@ -102,25 +96,24 @@ absl::Status CheckNotText(const Source& source) {
               source.path);
 }
 
-absl::StatusOr<replay::Loaded> Load(const Source& source, const LoadRequest& request) {
+absl::StatusOr<Snapshot> Load(const Source& source, const LoadRequest& request) {
   if (source.kind == Source::Kind::kStore) {
-    ASSIGN_OR_RETURN(replay::Recovery recovery,
-                     RecoverToRead(source.path, request.from_start, request.at));
-    return replay::Loaded{std::move(recovery.state)};
+    ASSIGN_OR_RETURN(const StorePath store, LocateStore(source.path));
+    Activity activity("replaying");
+    return Snapshot::Open(store,
+                          {request.at, request.from_start, activity.progress(), LogToTerminal});
   }
   RETURN_IF_ERROR(CheckNotText(source));
-  ASSIGN_OR_RETURN(replay::Loaded loaded, source.kind == Source::Kind::kBundle
-                                              ? LoadBundle(source.path, request)
-                                              : LoadImage(source.path));
-  const uint64_t index = loaded.state.index;
+  ASSIGN_OR_RETURN(Snapshot snapshot, LoadFile(source, request));
+  const uint64_t index = snapshot.index();
   if (request.from_start || request.at.value_or(index) != index) {
     return Fail(Error::kInvalid, "{} holds only index {}; for history, name the store's directory",
                 ShownName(source.path), index);
   }
-  return loaded;
+  return snapshot;
 }
 
-absl::StatusOr<replay::Loaded> Load(const std::string& path, const LoadRequest& request) {
+absl::StatusOr<Snapshot> Load(const std::string& path, const LoadRequest& request) {
   ASSIGN_OR_RETURN(const Source source, Identify(path));
   return Load(source, request);
 }

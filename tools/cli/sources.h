@@ -7,7 +7,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "replay/image/loaded.h"
+#include "replay/internals.h"
 #include "tools/cli/command.h"
 
 namespace epochal::cli {
@@ -48,7 +48,12 @@ struct LoadRequest {
 };
 
 // Load shows progress, and warns of any damage that it worked around.
-absl::StatusOr<replay::Loaded> Load(const Source& source, const LoadRequest& request = {});
-absl::StatusOr<replay::Loaded> Load(const std::string& path, const LoadRequest& request = {});
+absl::StatusOr<Snapshot> Load(const Source& source, const LoadRequest& request = {});
+absl::StatusOr<Snapshot> Load(const std::string& path, const LoadRequest& request = {});
+
+// For the commands that show a state as it is stored.
+inline const state::State& StateOf(const Snapshot& snapshot) {
+  return replay::Internals::LoadedOf(snapshot).state;
+}
 
 }  // namespace epochal::cli

@@ -6,12 +6,13 @@
 #include "base/text.h"
 #include "replay/admission/incident_log.h"
 #include "replay/replica/follower.h"
+#include "tools/cli/command.h"
 #include "tools/cli/render/terminal.h"
 #include "tools/input/spelling.h"
 
 namespace epochal::cli {
 
-absl::StatusOr<StorePlace> LocateStore(const std::string& path) {
+absl::StatusOr<StorePath> LocateStore(const std::string& path) {
   ASSIGN_OR_RETURN(const std::string directory, replay::CleanPath(path));
   if (std::error_code ignored; std::filesystem::is_regular_file(directory, ignored)) {
     return Fail(Error::kNotFound,
@@ -19,8 +20,7 @@ absl::StatusOr<StorePlace> LocateStore(const std::string& path) {
                 "bundle to `epochal dump`",
                 directory);
   }
-  ASSIGN_OR_RETURN(auto remote, etcd::RemoteStore::Open(directory));
-  return StorePlace{directory, std::move(remote)};
+  return etcd::Locate(directory);
 }
 
 void LogToTerminal(Severity severity, std::string_view message) {
@@ -37,8 +37,8 @@ absl::StatusOr<std::chrono::seconds> LeaseOfTool() {
               kLongest);
 }
 
-absl::StatusOr<std::shared_ptr<replay::Engine>> OpenToWrite(const StorePlace& store,
-                                                            Options options, bool take_over,
+absl::StatusOr<std::shared_ptr<replay::Engine>> OpenToWrite(const StorePath& store, Options options,
+                                                            bool take_over,
                                                             replay::Environment environment) {
   if (!options.logger) options.logger = LogToTerminal;
   Activity activity("replaying");
@@ -63,21 +63,34 @@ void LogIncidents(replay::Engine& engine) {
   engine.Observe(std::make_shared<replay::IncidentLog>(LogToTerminal));
 }
 
-absl::StatusOr<replay::Recovery> RecoverToRead(const std::string& path, bool from_start,
-                                               std::optional<uint64_t> at) {
-  using From = replay::RecoveryRequest::From;
-  ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path));
+absl::StatusOr<replay::Recovery> RecoverToRead(const std::string& path, bool from_start) {
+  ASSIGN_OR_RETURN(const StorePath store, LocateStore(path));
   Activity activity("replaying");
-  ASSIGN_OR_RETURN(replay::Recovery recovery,
-                   replay::Recover(journal::Disk(), store.directory,
-                                   {.from = from_start ? From::kStart : From::kNewestImage,
-                                    .at = at,
-                                    .progress = activity.progress(),
-                                    .remote = store.remote.get()}));
-  for (const absl::Status& flaw : recovery.flaws) {
-    Complain(fmt::format("warning: {}. The state was recovered without it", MessageOf(flaw)));
-  }
-  return recovery;
+  return replay::RecoverToRead(
+      store, {.from_start = from_start, .progress = activity.progress(), .logger = LogToTerminal});
+}
+
+std::unique_ptr<protocol::Client> ConnectToWriter(const std::string& directory,
+                                                  const protocol::Hello& hello) {
+  auto client = protocol::Client::Connect(directory, hello);
+  if (client.ok()) return *std::move(client);
+  LogToTerminal(Severity::kWarning, MessageOf(client.status()));
+  return nullptr;
+}
+
+std::optional<protocol::Answer> AskWriterToRead(const std::string& directory,
+                                                std::string_view request) {
+  const auto writer = ConnectToWriter(directory);
+  if (writer == nullptr) return std::nullopt;
+  protocol::Answer answer =
+      writer->greeting().status.ok() ? writer->Ask(request) : writer->greeting();
+  if (ExitFor(answer.status) <= Exit::kRefused) return answer;
+  const std::string_view why =
+      absl::IsUnknown(answer.status) ? "it has closed the connection" : MessageOf(answer.status);
+  LogToTerminal(
+      Severity::kWarning,
+      fmt::format("the writer of {} cannot answer, so its files are read: {}", directory, why));
+  return std::nullopt;
 }
 
 int LevelOr(std::optional<uint64_t> level, int otherwise) {

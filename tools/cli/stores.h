@@ -8,16 +8,12 @@
 #include <absl/status/statusor.h>
 
 #include "replay/engine/engine.h"
+#include "tools/protocol/socket/client.h"
 
 namespace epochal::cli {
 
-struct StorePlace {
-  std::string directory;
-  std::shared_ptr<replay::Remote> remote;  // Null unless the journal is on etcd.
-};
-
 // Finds out where the journal is. Does not check that the store exists.
-absl::StatusOr<StorePlace> LocateStore(const std::string& path);
+absl::StatusOr<StorePath> LocateStore(const std::string& path);
 
 // Prints warnings and errors, and drops Severity::kInfo.
 void LogToTerminal(Severity severity, std::string_view message);
@@ -30,11 +26,19 @@ void LogIncidents(replay::Engine& engine);
 
 // OpenToWrite and RecoverToRead show progress, and warn of any damage that they worked around.
 // `take_over` replaces a writer on etcd even while its lease lasts.
-absl::StatusOr<std::shared_ptr<replay::Engine>> OpenToWrite(const StorePlace& store,
-                                                            Options options, bool take_over = false,
+absl::StatusOr<std::shared_ptr<replay::Engine>> OpenToWrite(const StorePath& store, Options options,
+                                                            bool take_over = false,
                                                             replay::Environment environment = {});
-absl::StatusOr<replay::Recovery> RecoverToRead(const std::string& path, bool from_start,
-                                               std::optional<uint64_t> at = {});
+absl::StatusOr<replay::Recovery> RecoverToRead(const std::string& path, bool from_start);
+
+// Null unless a writer listens in the directory. Warns of one that does not answer.
+std::unique_ptr<protocol::Client> ConnectToWriter(const std::string& directory,
+                                                  const protocol::Hello& hello = {});
+
+// The writer's answer to a read. Nothing if the files must answer instead: no writer listens, or,
+// with a warning, it has stopped or gone.
+std::optional<protocol::Answer> AskWriterToRead(const std::string& directory,
+                                                std::string_view request);
 
 // Converts a level from the command line. One above INT_MAX is clamped, and so is still refused.
 int LevelOr(std::optional<uint64_t> level, int otherwise);

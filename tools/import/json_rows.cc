@@ -48,8 +48,7 @@ class RowParser {
   void Split(std::string_view item) {
     names_.clear();
     values_.clear();
-    simdjson::ondemand::document document =
-        parser_.iterate(item.data(), item.size(), item.size() + input::kItemPadding);
+    simdjson::ondemand::document document = json::Iterate(parser_, item);
     for (simdjson::ondemand::field field : document.get_object()) {
       names_.push_back(field.unescaped_key());
       json::JsonValue& value = field.value();

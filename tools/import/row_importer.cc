@@ -53,21 +53,6 @@ absl::Status CheckText(const std::optional<std::string>& cell) {
               Quote(*cell));
 }
 
-// The parts as a JSON array. Stored keys depend on every byte of this, so it escapes only what JSON
-// must, and shares nothing with the writer for terminals.
-std::string CompositeKey(std::span<const std::optional<std::string>> parts) {
-  std::string key;
-  for (const std::optional<std::string>& part : parts) {
-    key += key.empty() ? "[\"" : ",\"";
-    for (const char c : *part) {
-      if (c == '"' || c == '\\') key += '\\';
-      key += c >= 0 && c < ' ' ? fmt::format("\\u{:04x}", c) : std::string(1, c);
-    }
-    key += '"';
-  }
-  return key + ']';
-}
-
 class Importer {
  public:
   Importer(const RowImport& request, Output& out)
@@ -119,11 +104,12 @@ class Importer {
 
   absl::StatusOr<Upsert> Parse(const Row& row) const {
     const size_t keys = request_.key_columns.size();
-    for (size_t i = 0; i <= keys; ++i)
+    std::vector<std::string_view> texts;
+    for (size_t i = 0; i <= keys; ++i) {
       RETURN_IF_ERROR(InColumn(columns_[i], CheckText(row.cells[i])));
-    Upsert upsert{row.place,
-                  keys == 1 ? *row.cells[0] : CompositeKey(std::span(row.cells).first(keys)),
-                  *row.cells[keys]};
+      texts.emplace_back(*row.cells[i]);
+    }
+    Upsert upsert{row.place, CompositeKey(std::span(texts).first(keys)), *row.cells[keys]};
     if (std::max(upsert.key.size(), upsert.value.size()) > kMaxTextBytes) {
       return Fail(Error::kLimit, "the key or the value is longer than the limit of 64 KiB");
     }

@@ -9,6 +9,7 @@
 #include <absl/status/statusor.h>
 
 #include "tools/input/item_reader.h"
+#include "tools/input/text_source.h"
 
 namespace epochal::import {
 

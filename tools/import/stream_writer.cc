@@ -7,7 +7,7 @@
 
 #include "base/errors.h"
 #include "journal/io/file.h"
-#include "tools/json/names.h"
+#include "state/names.h"
 
 namespace epochal::import {
 namespace {
@@ -27,7 +27,7 @@ StreamWriter::StreamWriter(std::string table, ComparisonType type, uint64_t segm
     : table_(std::move(table)), segment_rows_(segment_rows), out_(out) {
   out_.Print(R"({{"op":"createTable","table":{},"comparisonType":"{}"}})"
              "\n",
-             json::Format(table_), json::NameOf(type));
+             json::Format(table_), NameOf(type));
 }
 
 absl::Status StreamWriter::Add(uint32_t partition, const Record& record) {

@@ -48,9 +48,7 @@ absl::Status TooLong() {
   return Fail(Error::kLimit, "the line is longer than the limit of {} MiB", kMaxItemBytes >> 20);
 }
 
-ItemReader::ItemReader(TextSource& source, std::string_view start) : source_(source) {
-  Append(start);
-}
+ItemReader::ItemReader(Stream& source, std::string_view start) : source_(source) { Append(start); }
 
 absl::StatusOr<ItemReader::Event> ItemReader::Next() {
   while (true) {
@@ -64,6 +62,7 @@ absl::StatusOr<ItemReader::Event> ItemReader::Next() {
       return Fail(Error::kInvalid, "{} is cut short: its array lacks the closing bracket",
                   source_.name());
     }
+    ReleaseIfEmpty();
     paused_ = !paused_ && source_.WouldWait();
     if (paused_) return Event::kPause;
     ASSIGN_OR_RETURN(const std::string_view text, source_.Read());
@@ -159,6 +158,14 @@ bool ItemReader::FindObjectEnd() {
     }
   }
   return false;
+}
+
+// Otherwise a reader that waits for days would keep the memory of its longest item.
+void ItemReader::ReleaseIfEmpty() {
+  constexpr size_t kKeptBytes = size_t{1} << 20;
+  if (begin_ < end_ || buffer_.size() <= kKeptBytes) return;
+  std::string().swap(buffer_);
+  begin_ = scanned_ = end_ = 0;
 }
 
 void ItemReader::Append(std::string_view text) {

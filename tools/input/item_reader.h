@@ -8,7 +8,7 @@
 #include <absl/status/statusor.h>
 
 #include "tools/input/json_scanner.h"
-#include "tools/input/text_source.h"
+#include "tools/input/stream.h"
 
 namespace epochal::input {
 
@@ -39,7 +39,10 @@ class ItemReader {
   };
 
   // `start` is what has been read from the source already.
-  explicit ItemReader(TextSource& source, std::string_view start = {});
+  explicit ItemReader(Stream& source, std::string_view start = {});
+
+  // Takes the items to be lines, however the text starts. Call it before Next.
+  void ExpectLines() { layout_ = Layout::kLines; }
 
   absl::StatusOr<Event> Next();
 
@@ -62,8 +65,9 @@ class ItemReader {
   bool FindObjectStart();
   bool FindObjectEnd();
   void Append(std::string_view text);
+  void ReleaseIfEmpty();
 
-  TextSource& source_;
+  Stream& source_;
   Layout layout_ = Layout::kUndecided;
   std::string buffer_;
   // begin_ <= scanned_ <= end_. No item ends between the first two.

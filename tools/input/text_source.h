@@ -7,30 +7,30 @@
 
 #include <absl/status/statusor.h>
 
+#include "tools/input/stream.h"
+
 namespace epochal::input {
 
 // A file or a pipe as UTF-8. UTF-16 and UTF-32 are known by their first bytes, and converted.
 // Anything else passes unchecked, unless an encoding is named.
-class TextSource {
+class TextSource : public Stream {
  public:
   // "-" is stdin. `encoding` is a name that iconv knows.
   static absl::StatusOr<std::unique_ptr<TextSource>> Open(const std::string& path,
                                                           const std::string& encoding = "");
   TextSource(const TextSource&) = delete;
   TextSource& operator=(const TextSource&) = delete;
-  ~TextSource();
+  ~TextSource() override;
 
-  // Waits for bytes once, and returns the text that they complete, which may be none. It is valid
-  // until the next call. The text before a fault is returned before the error.
-  absl::StatusOr<std::string_view> Read();
+  absl::StatusOr<std::string_view> Read() override;
 
   // Reads all the remaining text.
   absl::StatusOr<std::string> ReadAll();
 
-  bool at_end() const { return at_end_; }
-  bool WouldWait() const { return fault_.ok() && !Poll(0); }
+  bool at_end() const override { return at_end_; }
+  bool WouldWait() const override { return fault_.ok() && !Poll(0); }
 
-  const std::string& name() const { return name_; }  // For messages.
+  const std::string& name() const override { return name_; }
   bool is_terminal() const;
   bool can_reopen() const { return can_reopen_; }
 

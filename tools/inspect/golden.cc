@@ -34,7 +34,7 @@ std::string FullDump(const state::State& state) {
 }
 
 absl::Status RequireSound(const std::string& store) {
-  ASSIGN_OR_RETURN(const replay::Verification verified, replay::VerifyStore({}, store));
+  ASSIGN_OR_RETURN(const Verification verified, replay::VerifyStore({}, store));
   return verified.damage.empty() ? absl::OkStatus() : verified.damage.front();
 }
 

@@ -7,6 +7,9 @@
 namespace epochal::inspect {
 namespace {
 
+using replay::TableFigures;
+using replay::ViewFigures;
+
 class Exposition {
  public:
   Exposition(bool to_terminal, Output& out) : to_terminal_(to_terminal), out_(out) {}
@@ -30,6 +33,21 @@ class Exposition {
     }
   }
 
+  void Histogram(std::string_view name, std::string_view help, const Latency& latency) {
+    using Seconds = std::chrono::duration<double>;
+    out_.Print("# HELP epochal_{0} {1}\n# TYPE epochal_{0} histogram\n", name, help);
+    uint64_t count = 0;
+    for (size_t bucket = 0; bucket < Latency::kBuckets; ++bucket) {
+      count += latency.buckets[bucket];
+      const std::string bound = bucket + 1 == Latency::kBuckets
+                                    ? "+Inf"
+                                    : fmt::format("{}", Seconds(Latency::BoundOf(bucket)).count());
+      out_.Print("epochal_{}_bucket{{le=\"{}\"}} {}\n", name, bound, count);
+    }
+    out_.Print("epochal_{0}_sum {1}\nepochal_{0}_count {2}\n", name, Seconds(latency.total).count(),
+               count);
+  }
+
  private:
   void Head(std::string_view name, std::string_view help) {
     out_.Print("# HELP epochal_{0} {1}\n# TYPE epochal_{0} {2}\n", name, help,
@@ -40,9 +58,22 @@ class Exposition {
   Output& out_;
 };
 
+void WriteWriter(const replay::LiveFigures& live, Exposition& out) {
+  const Metrics& metrics = live.metrics;
+  out.Single("healthy", "0 while work in the background fails.", live.health.ok() ? 1 : 0);
+  out.Histogram("commit_seconds", "Durable commits, until they are answered.", metrics.commits);
+  out.Histogram("sync_seconds", "Writing and syncing a frame of the journal.", metrics.syncs);
+  out.Histogram("checkpoint_seconds", "Checkpoints that succeeded.", metrics.checkpoints);
+  out.Single("checkpoint_failures_total", "Those that failed.", metrics.failed_checkpoints);
+  out.Single("queued_bytes", "Operations that wait for the disk.", metrics.queued_bytes);
+  out.Single("key_bytes", "Memory that keys take.", metrics.key_bytes);
+  out.Single("mapped_bytes", "Keys that are mapped from an image.", metrics.mapped_bytes);
+  out.Single("doc_bytes", "Memory that bitmaps of docs take.", metrics.doc_bytes);
+}
+
 }  // namespace
 
-void WriteMetrics(const Overview& overview, bool to_terminal, Output& out) {
+void WriteMetrics(const replay::Overview& overview, bool to_terminal, Output& out) {
   Exposition metrics(to_terminal, out);
   metrics.Single("level", "The store's level.", overview.level);
   metrics.Single("index", "The index of the last operation.", overview.index);
@@ -52,10 +83,13 @@ void WriteMetrics(const Overview& overview, bool to_terminal, Output& out) {
   if (overview.etcd)
     metrics.Single("has_writer", "1 while a writer holds its lease on etcd.",
                    overview.etcd->writer ? 1 : 0);
+  metrics.Single("writer_listens", "1 if these figures come from a live writer.",
+                 overview.live ? 1 : 0);
+  if (overview.live) WriteWriter(*overview.live, metrics);
 
   using Sizes = std::pair<uint64_t, uint64_t>;
   std::map<std::string, Sizes> kinds = {{"image", {}}, {"journal", {}}, {"other", {}}};
-  for (const StoredFile& file : overview.files) {
+  for (const replay::StoredFile& file : overview.files) {
     Sizes& sizes = kinds[std::string(file.kind)];
     sizes = {sizes.first + 1, sizes.second + file.bytes};
   }

@@ -15,6 +15,8 @@ namespace epochal::inspect {
 namespace {
 
 using json::Node;
+using replay::Reports;
+using replay::ReportSet;
 
 uint64_t HashOf(const Node& node) {
   const std::string& text = node.Text();
@@ -91,20 +93,6 @@ ReportSet ReadSet(const Node& root) {
 }
 
 }  // namespace
-
-Reports ReportsOf(const state::Partition& partition) {
-  Reports reports;
-  for (const auto& kept : partition.reports) {
-    reports.known.push_back(std::make_shared<Report>(kept->Expand()));
-  }
-  return reports;
-}
-
-ReportSet ReportsOf(const std::string& name, const state::Table& table, uint64_t index) {
-  ReportSet set{name, index};
-  for (const auto& entry : table.partitions) set.partitions[entry.first] = ReportsOf(*entry.second);
-  return set;
-}
 
 void WriteReportSet(const ReportSet& reports, json::Writer& out) {
   out.Line([&] {

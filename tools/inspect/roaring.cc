@@ -15,11 +15,6 @@ struct Free {
 };
 using Bitmap = std::unique_ptr<roaring_bitmap_t, Free>;
 
-void Add(uint32_t doc, DocRanges& to) {
-  if (to.count++ == 0 || to.ranges.back().last + 1 != doc) to.ranges.push_back({doc, doc});
-  to.ranges.back().last = doc;
-}
-
 // CRoaring's "safe" reader checks only sizes, and its set operations trust the rest. So this walks
 // the values once, and checks them as it merges them with ours.
 struct Merge {
@@ -33,13 +28,13 @@ struct Merge {
     if (!merge.ours.empty() && merge.ours[0] == doc) {
       merge.ours = merge.ours.subspan(1);
     } else {
-      Add(doc, merge.result.only_file);
+      merge.result.only_file.Add(doc);
     }
     return true;
   }
 
   void PassOurs(uint32_t bound) {
-    for (; !ours.empty() && ours[0] < bound; ours = ours.subspan(1)) Add(ours[0], result.only_ours);
+    for (; !ours.empty() && ours[0] < bound; ours = ours.subspan(1)) result.only_ours.Add(ours[0]);
   }
 
   const roaring_bitmap_t* bitmap;
@@ -49,20 +44,6 @@ struct Merge {
 };
 
 }  // namespace
-
-DocRanges RangesOf(std::span<const uint32_t> docs) {
-  DocRanges ranges;
-  for (const uint32_t doc : docs) Add(doc, ranges);
-  return ranges;
-}
-
-std::string ToRoaring(std::span<const uint32_t> docs) {
-  const Bitmap bitmap(roaring_bitmap_of_ptr(docs.size(), docs.data()));
-  roaring_bitmap_run_optimize(bitmap.get());
-  std::string bytes(roaring_bitmap_portable_size_in_bytes(bitmap.get()), '\0');
-  roaring_bitmap_portable_serialize(bitmap.get(), bytes.data());
-  return bytes;
-}
 
 absl::StatusOr<DocsCompared> CompareWithRoaring(std::span<const uint32_t> docs,
                                                 std::string_view bytes) {

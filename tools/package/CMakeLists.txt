@@ -5,6 +5,12 @@ set(config ${CMAKE_INSTALL_LIBDIR}/cmake/epochal)
 install(TARGETS epochal epochal_base epochal_journal epochal_replay epochal_schema epochal_state
   EXPORT core INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT core NAMESPACE epochal:: DESTINATION ${config})
+if(EPOCHAL_PROTOCOL)
+  install(TARGETS epochal_json epochal_listener epochal_protocol EXPORT listener)
+  install(EXPORT listener NAMESPACE epochal:: DESTINATION ${config})
+  install(TARGETS epochal_c EXPORT c INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(EXPORT c NAMESPACE epochal:: DESTINATION ${config})
+endif()
 if(EPOCHAL_REMOTE)
   install(TARGETS epochal_archive epochal_archive_api epochal_etcd epochal_etcd_api
     epochal_etcd_journal epochal_http EXPORT remote)
@@ -32,11 +38,13 @@ if(TARGET epochal_cli)
 endif()
 
 # The tool's shared libraries are found by dpkg. A host of the static ones needs these packages too.
-set(depends libabsl-dev libcapnp-dev libfmt-dev "liblmdb-dev (<< 1.0)" libspdlog-dev
-  libxxhash-dev pkg-config)
+set(depends libabsl-dev libcapnp-dev libfmt-dev "liblmdb-dev (<< 1.0)" libroaring-dev
+  libspdlog-dev libxxhash-dev pkg-config)
+if(EPOCHAL_PROTOCOL OR EPOCHAL_REMOTE)
+  list(APPEND depends libsimdjson-dev)
+endif()
 if(EPOCHAL_REMOTE)
-  list(APPEND depends "libcurl4-openssl-dev | libcurl-dev" liblz4-dev libsimdjson-dev libssl-dev
-    libzstd-dev)
+  list(APPEND depends "libcurl4-openssl-dev | libcurl-dev" liblz4-dev libssl-dev libzstd-dev)
 endif()
 list(JOIN depends ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
@@ -45,6 +53,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The Epochal project")
-set(CPACK_PACKAGE_DESCRIPTION "The command-line tool, and the C++ libraries with their headers.")
+set(CPACK_PACKAGE_DESCRIPTION "The command-line tool, and the C and C++ libraries with their headers.")
 set(CPACK_STRIP_FILES ON)
 include(CPack)

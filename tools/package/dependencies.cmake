@@ -1,5 +1,6 @@
-# Finds what the libraries link, both for the build and for a host of the installed package.
-macro(epochal_find_dependencies remote)
+# Finds what the libraries link, both for the build and for a host of the installed package. The
+# arguments name the parts that are wanted besides the core: listener, remote.
+macro(epochal_find_dependencies)
   find_package(Threads REQUIRED)
   find_package(PkgConfig REQUIRED)
   find_package(absl REQUIRED)
@@ -12,8 +13,18 @@ macro(epochal_find_dependencies remote)
       "Install it (Debian's liblmdb-dev), or put the folder of its lmdb.pc in PKG_CONFIG_PATH.")
   endif()
   pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
-  if(${remote})
+  # Debian 12's CRoaring has no file for pkg-config.
+  find_library(EPOCHAL_ROARING roaring REQUIRED)
+  find_path(EPOCHAL_ROARING_HEADERS roaring/roaring.h REQUIRED)
+  if(NOT TARGET CRoaring::roaring)
+    add_library(CRoaring::roaring UNKNOWN IMPORTED)
+    set_target_properties(CRoaring::roaring PROPERTIES IMPORTED_LOCATION ${EPOCHAL_ROARING}
+      INTERFACE_INCLUDE_DIRECTORIES ${EPOCHAL_ROARING_HEADERS})
+  endif()
+  if("${ARGN}" MATCHES "listener|remote")
     find_package(simdjson REQUIRED)
+  endif()
+  if("${ARGN}" MATCHES remote)
     pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl>=7.87)
     pkg_check_modules(crypto REQUIRED IMPORTED_TARGET libcrypto)
     pkg_check_modules(codecs REQUIRED IMPORTED_TARGET liblz4 libzstd)

@@ -59,4 +59,8 @@ class Bundle : public std::enable_shared_from_this<Bundle> {
   std::vector<size_t> entries_;  // The files that hold the state, in load order.
 };
 
+// OpenBundle, but the tables and views that are not selected read as empty.
+absl::StatusOr<Snapshot> OpenPartOfBundle(const std::string& url, const BundleOptions& options,
+                                          const replay::Selection& selection);
+
 }  // namespace epochal::archive

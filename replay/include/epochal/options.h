@@ -16,6 +16,10 @@ enum class Severity { kInfo, kWarning, kError };
 // is destroyed, except by a call on a guard that was in progress then.
 using Logger = std::function<void(Severity severity, std::string_view message)>;
 
+// Called during a long replay, with the index that it has reached and the highest that it is known
+// to reach.
+using Progress = std::function<void(uint64_t index, uint64_t goal)>;
+
 enum class ReadableBy {
   kOwner,
   kGroup,  // The group of the store's directory may read too, and so may inspect and export it.
@@ -67,6 +71,9 @@ struct CommitOptions {
 
   // Whether CommitAll goes on after an operation is refused.
   bool keep_going = false;
+
+  // Sets Committed::changes: the docs that the operation changed, and a load's outcomes.
+  bool changes = false;
 };
 
 }  // namespace epochal

@@ -19,8 +19,9 @@ namespace epochal {
 
 class Store;
 namespace replay {
+class Engine;
 class RowStream;
-}
+}  // namespace replay
 
 // The result of an operation that is applied, and that a crash may yet take back. It is safe once
 // Store::AwaitDurable or Store::WhenDurable says so for its index.
@@ -37,7 +38,8 @@ class Provisional {
 };
 
 // What became of one row.
-struct RowAdded : Committed {
+struct RowAdded {
+  uint64_t index = 0;
   bool won = false;             // It is now its key's current row.
   std::optional<uint32_t> doc;  // Absent if the table dropped it as out of order.
   // The row that it took the key from, or null. It lasts until the next call of the RowWriter.
@@ -70,6 +72,9 @@ class RowWriter {
 // may rest on operations that a crash takes back. See Store::provisional.
 class ProvisionalStore : public Reads {
  public:
+  ProvisionalStore(const ProvisionalStore&) = delete;
+  ProvisionalStore& operator=(const ProvisionalStore&) = delete;
+
   // These do what Store's do, but wait for no sync.
 
   template <typename Op>

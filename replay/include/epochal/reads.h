@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,21 +15,25 @@
 
 namespace epochal {
 
+class Snapshot;
 namespace replay {
-class Engine;
-enum class Seen;
+class ReadSource;
+struct Internals;
 }  // namespace replay
 
-// The reads of a Store, which show only what is durable, and of its ProvisionalStore, which show
-// all that is applied. Any thread may call. An unknown name is Error::kNotFound.
+enum class DocKind {
+  kValid,
+  kQueryable,  // The valid docs without tombstones.
+  kToReload,   // The valid docs, and those that previous locations point to.
+};
+
+// The reads of a Store, which show only what is durable, of its ProvisionalStore, which show all
+// that is applied, and of a Snapshot. Any thread may call. An unknown name is Error::kNotFound.
 //
 // A read waits only for the commits to what it reads: one partition, one table's own settings, or
 // the views.
 class Reads {
  public:
-  Reads(const Reads&) = delete;
-  Reads& operator=(const Reads&) = delete;
-
   // The last operation's index, or 0 in a new store. It waits for no commit that is under way.
   absl::StatusOr<uint64_t> GetIndex() const;
   absl::StatusOr<int> GetLevel() const;
@@ -50,15 +56,24 @@ class Reads {
   absl::StatusOr<std::optional<KeyLocation>> FindKey(std::string_view table, uint32_t partition,
                                                      std::string_view key) const;
 
-  // Docs are listed in ascending order. The queryable docs are the valid ones without tombstones.
+  // FindKey for each key, all at one index. It overlaps their waits for memory, as a commit does.
+  absl::StatusOr<std::vector<std::optional<KeyLocation>>> FindKeys(
+      std::string_view table, uint32_t partition, std::span<const std::string_view> keys) const;
+
+  // Docs are listed in ascending order.
   absl::StatusOr<std::vector<uint32_t>> GetValidDocs(std::string_view table, uint32_t partition,
                                                      std::string_view segment) const;
   absl::StatusOr<std::vector<uint32_t>> GetQueryableDocs(std::string_view table, uint32_t partition,
                                                          std::string_view segment) const;
 
-  // The docs that a reload must supply: the valid ones, and those that previous locations point to.
+  // The docs that a reload must supply.
   absl::StatusOr<std::vector<uint32_t>> GetDocsToReload(std::string_view table, uint32_t partition,
                                                         std::string_view segment) const;
+
+  // Any of those as a Roaring bitmap, in its portable format.
+  absl::StatusOr<std::string> GetRoaring(std::string_view table, uint32_t partition,
+                                         std::string_view segment,
+                                         DocKind kind = DocKind::kValid) const;
 
   // Error::kRefused for a table without `snapshot_metadata`.
   absl::StatusOr<KeyDigest> GetDigest(std::string_view table, uint32_t partition) const;
@@ -66,13 +81,19 @@ class Reads {
   // The hash that `epochal dump` shows. Takes a pass over all keys, while commits go on.
   absl::StatusOr<uint64_t> GetStateHash() const;
 
+  // The whole state as it is now. It copies no key, and commits go on.
+  absl::StatusOr<Snapshot> GetSnapshot() const;
+
  protected:
-  Reads(replay::Engine& engine, replay::Seen seen) : source_(engine), seen_(seen) {}
+  explicit Reads(std::shared_ptr<replay::ReadSource> source) : source_(std::move(source)) {}
+  Reads(const Reads&) = default;
+  Reads& operator=(const Reads&) = default;
   ~Reads() = default;
 
  private:
-  replay::Engine& source_;
-  const replay::Seen seen_;
+  friend struct replay::Internals;
+
+  std::shared_ptr<replay::ReadSource> source_;
 };
 
 }  // namespace epochal

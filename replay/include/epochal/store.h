@@ -14,11 +14,13 @@
 
 #include "epochal/admission.h"
 #include "epochal/error.h"
+#include "epochal/metrics.h"
 #include "epochal/operations.h"
 #include "epochal/options.h"
 #include "epochal/provisional.h"
 #include "epochal/reads.h"
 #include "epochal/refresh.h"
+#include "epochal/snapshot.h"
 #include "epochal/values.h"
 
 namespace epochal {
@@ -139,6 +141,10 @@ class Store : public Reads {
 
   Counters GetCounters() const;
 
+  // Lists the store's files, and visits each partition in turn. It works on a store that has
+  // stopped.
+  absl::StatusOr<Metrics> GetMetrics() const;
+
   // Fails if the store has stopped, or if the last run of some work in the background failed: a
   // checkpoint, recording the journal's progress, renewing a lease, or following. The store tries
   // those again by itself. This waits for no I/O, so a health check can call it often.
@@ -157,6 +163,7 @@ class Store : public Reads {
 
  private:
   friend class etcd::Replica;
+  friend struct replay::Internals;
 
   explicit Store(std::shared_ptr<replay::Engine> engine);
   static absl::StatusOr<std::unique_ptr<Store>> Around(

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -25,6 +26,14 @@ struct Record {
   std::optional<uint32_t> doc{};
 };
 
+// The key of a row whose primary key has several columns, as `epochal import rows` makes it: the
+// parts as a JSON array of strings, such as ["eu","1001"]. Give a number as its decimal text. A
+// single part is the key itself.
+std::string CompositeKey(std::span<const std::string_view> parts);
+inline std::string CompositeKey(std::initializer_list<std::string_view> parts) {
+  return CompositeKey(std::span(parts.begin(), parts.size()));
+}
+
 namespace schema {
 class RecordBatch;
 class RecordEncoder;
@@ -45,6 +54,9 @@ class Records {
   void Clear();
 
   size_t size() const { return key_ends_.size(); }
+
+  // `at` is below size(). The record points into the batch.
+  Record operator[](size_t at) const;
 
  private:
   friend class schema::RecordBatch;

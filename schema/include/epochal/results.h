@@ -49,8 +49,49 @@ struct Report {
   std::map<std::string, uint64_t> committing;  // The offset of each committing segment.
 };
 
+// A row of a key.
+struct KeyLocation {
+  std::string segment;
+  uint32_t doc = 0;
+  Value value;
+  bool deleted = false;
+  bool outgoing = false;  // The row is in the segment copy that a load is replacing.
+
+  bool operator==(const KeyLocation&) const = default;
+};
+
+struct RecordOutcome {
+  std::optional<uint32_t> doc;  // Nothing if the record was dropped as out of order.
+  bool won = false;
+  // The row that the record took its key from, which may be an earlier record of the same batch. A
+  // partial upsert merges with this row.
+  std::optional<KeyLocation> displaced;
+};
+
+// What an operation did to the valid docs of one copy of a segment. The lists ascend, and no doc is
+// both added and removed. A copy that goes away has all its valid docs removed.
+struct DocChanges {
+  std::string segment;
+  bool outgoing = false;  // It is the copy that a load replaces.
+  std::vector<uint32_t> added;
+  std::vector<uint32_t> tombstones;  // Those of `added` that are not queryable.
+  std::vector<uint32_t> removed;
+
+  bool operator==(const DocChanges&) const = default;
+};
+
+// For a host that keeps bitmaps of its own. DropPartition, DropTable and RebuildTable remove whole
+// partitions, and list nothing.
+struct Changes {
+  std::vector<DocChanges> segments;  // By name, and an outgoing copy before its successor.
+  std::optional<std::vector<RecordOutcome>> records;  // Of a load, in the order of its records.
+};
+
 struct Committed {
   uint64_t index = 0;  // The operation's place in the journal, from 1.
+
+  // Null unless CommitOptions::changes was set. An Atomic has them in each of its `results`.
+  std::shared_ptr<const Changes> changes{};
 };
 
 // Lists of names in results are sorted, and hold no repeats.
@@ -77,25 +118,6 @@ struct BatchCommitted : Committed {
 
 struct RefreshFinished : Committed {
   uint64_t rebuilt_partitions = 0;  // Published although the request did not ask for them.
-};
-
-// A row of a key.
-struct KeyLocation {
-  std::string segment;
-  uint32_t doc = 0;
-  Value value;
-  bool deleted = false;
-  bool outgoing = false;  // The row is in the segment copy that a load is replacing.
-
-  bool operator==(const KeyLocation&) const = default;
-};
-
-struct RecordOutcome {
-  std::optional<uint32_t> doc;  // Nothing if the record was dropped as out of order.
-  bool won = false;
-  // The row that the record took its key from, which may be an earlier record of the same batch. A
-  // partial upsert merges with this row.
-  std::optional<KeyLocation> displaced;
 };
 
 struct RecordsAdded : Committed {

@@ -38,6 +38,7 @@ class Offer {
       TakeKeys(begin, std::min(begin + KeyWindow::kMaxSize, size));
       if (partition_.keeps_digest) UpdateDigest();
       UpdateDocs();
+      if (batch_.docs != nullptr) LogDocs(*batch_.docs);
       if (partition_.floors) UpdateFloors();
       lost -= won_;
     }
@@ -117,8 +118,8 @@ class Offer {
   }
 
   void Answer(uint32_t record, const Meeting& meeting, bool held, bool dropped) {
-    if (consumed_ == nullptr || consumed_->records.empty()) return;
-    RecordOutcome& outcome = consumed_->records[record];
+    if (batch_.outcomes.empty()) return;
+    RecordOutcome& outcome = batch_.outcomes[record];
     outcome.won = meeting.wins;
     if (!dropped) outcome.doc = meeting.record.doc;
     if (meeting.wins && held) outcome.displaced = Describe(partition_, meeting.holder);
@@ -192,6 +193,15 @@ class Offer {
     }
   }
 
+  void LogDocs(DocLog& log) const {
+    for (size_t i = 0; i < won_; ++i) {
+      log.Added(partition_.segments, id_, won_docs_[i], batch_.records.deleted(won_records_[i]));
+    }
+    for (size_t i = 0; i < displaced_; ++i) {
+      log.Removed(partition_.segments, displaced_rows_[i].segment, displaced_docs_[i]);
+    }
+  }
+
   void UpdateFloors() {
     for (const uint32_t record : std::span(won_records_).first(won_)) {
       LowerFloors(partition_, batch_.records.value(record).bits, batch_.records.deleted(record));
@@ -230,7 +240,7 @@ uint64_t OfferAll(Partition& partition, const Args&... args) {
 
 uint64_t OfferAll(Partition& partition, const TableConfig& config, SegmentId id, Batch batch,
                   RecordsAdded* consumed) {
-  const bool plain = !config.keeps_previous() && (consumed == nullptr || consumed->records.empty());
+  const bool plain = !config.keeps_previous() && batch.outcomes.empty();
   return plain ? OfferAll<true>(partition, config, id, batch, consumed)
                : OfferAll<false>(partition, config, id, batch, consumed);
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "schema/record_batch.h"
+#include "state/upsert/handlers/doc_log.h"
 #include "state/upsert/partition.h"
 
 namespace epochal::state {
@@ -23,10 +24,11 @@ struct Batch {
   const schema::RecordBatch& records;
   std::span<const RecordHash> hashes;
   const YieldsTo& yields_to;
+  std::span<RecordOutcome> outcomes{};  // To be filled in: one for each record, or none.
+  DocLog* docs = nullptr;
 };
 
-// Gives the records the segment's next docs, and adds to the counts in `result`. If
-// `result.records` has an element for each record, fills in their outcomes.
+// Gives the records the segment's next docs, and adds to the counts in `result`.
 void Consume(Partition& partition, const TableConfig& config, SegmentId id, Batch batch,
              RecordsAdded& result);
 

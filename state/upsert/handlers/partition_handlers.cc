@@ -56,7 +56,7 @@ Outcome Handle(wire::Rewind::Reader op, Context& context) {
         Quote(ViewOf(op.getTable())));
   }
   KeysReleased result{context.committed};
-  RewindMutable(target.partition, result, context.scanned_bytes);
+  RewindMutable(target.partition, result, context);
   if (context.state.level >= 4) target.partition.watermark = target.partition.sealed_watermark;
   return result;
 }
@@ -77,7 +77,7 @@ Outcome Handle(wire::SweepKeys::Reader op, Context& context) {
     partition.watermark = type == partition.type ? bits : schema::Widen(bits);
     if (level_4) partition.sealed_watermark = partition.watermark;
   }
-  return KeysSwept{context.committed, Sweep(partition, target.config, context.scanned_bytes)};
+  return KeysSwept{context.committed, Sweep(partition, target.config, context)};
 }
 
 Outcome Handle(wire::DropPartition::Reader op, Context& context) {

@@ -39,10 +39,12 @@ bool Retire(Partition& partition, Entry entry, std::vector<Row>* saved) {
   return true;
 }
 
-void Compact(KeyMap& map, uint64_t& scanned) { scanned += map.Compact() * kScanPerMovedByte; }
+void Compact(KeyMap& map, Context& context) {
+  context.scanned_bytes += map.Compact() * kScanPerMovedByte;
+}
 
 // Inserts `row` as the current row of its key, which the key map must lack.
-void Restore(Partition& partition, const Row& row) {
+void Restore(Partition& partition, const Row& row, DocLog* log) {
   Location location = row.location;
   location.value.text = row.text;
   const KeyHash hash = partition.keys.Hash(row.key);
@@ -50,6 +52,8 @@ void Restore(Partition& partition, const Row& row) {
   LowerFloors(partition, location.value.bits, location.deleted);
   Segment& segment = partition.segments.Mutable(location.segment);
   ++segment.key_count;
+  if (log != nullptr)
+    log->Added(partition.segments, location.segment, location.doc, location.deleted);
   segment.valid.Add(location.doc);
   if (location.deleted) segment.tombstones.Add(location.doc);
   if (partition.keeps_digest) {
@@ -62,18 +66,18 @@ void Restore(Partition& partition, const Row& row) {
 // update those segments' docs and counts. Returns how many keys had a previous location.
 template <typename Predicate>
 uint64_t Evict(Partition& partition, uint64_t keys, const Predicate& doomed, bool revert,
-               KeysReleased& result, uint64_t& scanned) {
+               KeysReleased& result, Context& context) {
   uint64_t had_previous = 0;
   std::vector<Row> saved;
-  scanned += partition.keys.RemoveIf(keys, [&](Entry entry) {
+  context.scanned_bytes += partition.keys.RemoveIf(keys, [&](Entry entry) {
     if (!doomed(entry.segment())) return false;
     had_previous += Retire(partition, entry, revert ? &saved : nullptr) ? 1 : 0;
     return true;
   });
-  for (const Row& row : saved) Restore(partition, row);
-  scanned += (keys + 4 * saved.size()) * kScanPerRemoval;
-  if (keys > 0) Compact(partition.keys, scanned);
-  if (had_previous > 0) Compact(partition.previous, scanned);
+  for (const Row& row : saved) Restore(partition, row, context.docs());
+  context.scanned_bytes += (keys + 4 * saved.size()) * kScanPerRemoval;
+  if (keys > 0) Compact(partition.keys, context);
+  if (had_previous > 0) Compact(partition.previous, context);
   result.reverted += saved.size();
   result.removed += keys - saved.size();
   return had_previous;
@@ -91,8 +95,8 @@ bool IsBelow(ComparisonType type, uint64_t bits, uint64_t watermark, uint64_t tt
 
 }  // namespace
 
-void Release(Partition& partition, const TableConfig& config, int level, SegmentId id,
-             KeysReleased& result, uint64_t& scanned) {
+void Release(Partition& partition, const TableConfig& config, SegmentId id, KeysReleased& result,
+             Context& context) {
   Segments& segments = partition.segments;
   const SegmentId second = segments.loading() == id ? segments.outgoing().value_or(id) : id;
   const auto goes = [id, second](SegmentId in) { return in == id || in == second; };
@@ -101,33 +105,38 @@ void Release(Partition& partition, const TableConfig& config, int level, Segment
   };
   // Drop the previous locations first, so that no key is reverted into a copy being released.
   if (const uint64_t previous = sum(&Segment::previous_count); previous > 0) {
-    scanned += partition.previous.RemoveIf(previous,
-                                           [&goes](Entry entry) { return goes(entry.segment()); });
-    Compact(partition.previous, scanned);
+    context.scanned_bytes += partition.previous.RemoveIf(
+        previous, [&goes](Entry entry) { return goes(entry.segment()); });
+    Compact(partition.previous, context);
   }
   const bool revert = config.consistency == Consistency::kProtected ||
-                      (config.consistency == Consistency::kRestricted && level >= 4);
+                      (config.consistency == Consistency::kRestricted && context.state.level >= 4);
   const uint64_t had_previous =
-      Evict(partition, sum(&Segment::key_count), goes, revert, result, scanned);
+      Evict(partition, sum(&Segment::key_count), goes, revert, result, context);
   if (revert) {
     partition.reverted += had_previous;
   } else if (config.order_sensitive()) {
     partition.inconsistent += had_previous;
     result.inconsistent += had_previous;
   }
-  segments.Remove(id);
-  if (second != id) segments.Remove(second);
+  const auto remove = [&](SegmentId copy) {
+    if (DocLog* log = context.docs()) log->RemovedAll(segments, copy);
+    segments.Remove(copy);
+  };
+  remove(id);
+  if (second != id) remove(second);
 }
 
-void RewindMutable(Partition& partition, KeysReleased& result, uint64_t& scanned) {
+void RewindMutable(Partition& partition, KeysReleased& result, Context& context) {
   const std::vector<SegmentId> ids = partition.segments.mutable_ids();
   uint64_t keys = 0;
   for (const SegmentId id : ids) keys += partition.segments[id].key_count;
   const auto is_mutable = [&partition](SegmentId id) {
     return partition.segments[id].is_mutable();
   };
-  Evict(partition, keys, is_mutable, /*revert=*/true, result, scanned);
+  Evict(partition, keys, is_mutable, /*revert=*/true, result, context);
   for (const SegmentId id : ids) {
+    if (DocLog* log = context.docs()) log->RemovedAll(partition.segments, id);
     Segment& segment = partition.segments.Mutable(id);
     segment.offset = segment.start_offset;
     segment.doc_count = segment.key_count = 0;
@@ -135,7 +144,7 @@ void RewindMutable(Partition& partition, KeysReleased& result, uint64_t& scanned
   }
 }
 
-uint64_t Sweep(Partition& partition, const TableConfig& config, uint64_t& scanned) {
+uint64_t Sweep(Partition& partition, const TableConfig& config, Context& context) {
   if (!partition.watermark || (config.metadata_ttl == 0 && config.deleted_keys_ttl == 0)) return 0;
   const uint64_t watermark = *partition.watermark;
   if (const std::optional<ValueFloors> floors = partition.floors;
@@ -148,7 +157,7 @@ uint64_t Sweep(Partition& partition, const TableConfig& config, uint64_t& scanne
                                : std::numeric_limits<int64_t>::max();
   partition.floors = {highest, highest};
   const uint64_t before = partition.keys.size();
-  scanned += partition.keys.RemoveIf(before, [&](Entry entry) {
+  context.scanned_bytes += partition.keys.RemoveIf(before, [&](Entry entry) {
     const Location at = entry.location();
     const bool expired = IsBelow(partition.type, at.value.bits, watermark, config.metadata_ttl);
     if (!expired && !(at.deleted &&
@@ -160,15 +169,16 @@ uint64_t Sweep(Partition& partition, const TableConfig& config, uint64_t& scanne
     Segment& segment = partition.segments.Mutable(at.segment);
     --segment.key_count;
     if (!expired) {
+      if (DocLog* log = context.docs()) log->Removed(partition.segments, at.segment, at.doc);
       segment.valid.Remove(at.doc);
       segment.tombstones.Remove(at.doc);
     }
     return true;
   });
   const uint64_t removed = before - partition.keys.size();
-  scanned += removed * kScanPerRemoval;
-  Compact(partition.keys, scanned);
-  Compact(partition.previous, scanned);
+  context.scanned_bytes += removed * kScanPerRemoval;
+  Compact(partition.keys, context);
+  Compact(partition.previous, context);
   return removed;
 }
 

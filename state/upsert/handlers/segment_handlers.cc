@@ -74,7 +74,8 @@ absl::StatusOr<Target> NewSegment(Op op, SegmentState state, Table& table, const
 
 // Calls `feed` with the operation's records, as values of the partition's type.
 template <typename Feed>
-void FeedRecords(const Target& target, const Context& context, const Feed& feed) {
+void FeedRecords(const Target& target, const Context& context, std::span<RecordOutcome> outcomes,
+                 const Feed& feed) {
   const RecordBatch& records = context.operation.records;
   if (context.trial) {
     // A record that would be dropped as out of order counts too, which errs towards the limit.
@@ -84,13 +85,13 @@ void FeedRecords(const Target& target, const Context& context, const Feed& feed)
   }
   const YieldsTo yields_to = YieldsToOf(context.operation.operation);
   if (records.type() == target.partition.type || records.size() == 0) {
-    return feed({records, context.hashes, yields_to});
+    return feed({records, context.hashes, yields_to, outcomes, context.docs()});
   }
   std::vector<uint64_t> values;
   const RecordBatch doubles = records.AsDoubles(values);
   std::vector<RecordHash> hashes(doubles.size());
   HashRecords(doubles, context.state.key_seed, hashes);
-  feed({doubles, hashes, yields_to});
+  feed({doubles, hashes, yields_to, outcomes, context.docs()});
 }
 
 // Where the stream stands after a load that is ending, if that is known.
@@ -105,7 +106,10 @@ template <typename Op>
 KeysReleased LoadPart(Op op, const Target& target, Context& context) {
   Partition& partition = target.partition;
   const int level = context.state.level;
-  FeedRecords(target, context, [&](Batch batch) {
+  std::span<RecordOutcome> outcomes;
+  if (context.changes != nullptr)
+    outcomes = context.changes->loaded.emplace(context.operation.records.size());
+  FeedRecords(target, context, outcomes, [&](Batch batch) {
     Load(partition, target.config, target.id, batch);
     if (level >= 4) RaiseWatermark(partition.sealed_watermark, batch.records);
   });
@@ -118,7 +122,7 @@ KeysReleased LoadPart(Op op, const Target& target, Context& context) {
     const auto end = EndOfLoad(NumberIf(op.hasEndOffset(), op.getEndOffset()), partition.segments);
     partition.sealed_offset = std::max(partition.sealed_offset, end);
   }
-  if (outgoing) Release(partition, target.config, level, *outgoing, result, context.scanned_bytes);
+  if (outgoing) Release(partition, target.config, *outgoing, result, context);
   partition.segments.SealLoading();
   return result;
 }
@@ -147,8 +151,8 @@ Outcome Handle(wire::AddRecords::Reader op, Context& context) {
   Segment& segment = target.partition.segments.Mutable(target.id);
   segment.offset = end.value_or(from + records);
   RecordsAdded result{context.committed, 0, 0, {}};
-  if (context.detail == Detail::kOutcomes) result.records.resize(records);
-  FeedRecords(target, context, [&](Batch batch) {
+  if (context.detail >= Detail::kOutcomes) result.records.resize(records);
+  FeedRecords(target, context, result.records, [&](Batch batch) {
     Consume(target.partition, target.config, target.id, batch, result);
   });
   return result;
@@ -208,8 +212,7 @@ Outcome Handle(wire::ContinueSegment::Reader op, Context& context) {
 Outcome Handle(wire::RemoveSegment::Reader op, Context& context) {
   ASSIGN_OR_RETURN(const Target target, TargetOf(op, context));
   KeysReleased result{context.committed};
-  Release(target.partition, target.config, context.state.level, target.id, result,
-          context.scanned_bytes);
+  Release(target.partition, target.config, target.id, result, context);
   return result;
 }
 

@@ -35,6 +35,10 @@ class KeyMap {
   // The pages, in the order of their prefixes.
   std::vector<const Page*> pages() const;
 
+  // The same pages in no useful order, without a list.
+  size_t page_count() const { return pages_.size(); }
+  const Page& page(size_t number) const { return *pages_[number]; }
+
   const Page& PageOf(KeyHash hash) const { return *pages_[PageNumber(hash)]; }
 
   // A hint that the key may be set soon. The map may be one without pages.
@@ -111,6 +115,7 @@ class KeyMap {
   }
 
  private:
+  friend class KeyProbe;
   friend class KeyWindow;
 
   uint32_t PageNumber(KeyHash hash) const {

@@ -4,8 +4,8 @@ namespace epochal::state {
 
 // Cache misses overlap only if little work separates them, so each step has its own loop. `fetch`
 // uses real loads, because a core drops the prefetches that it has no room for.
-[[gnu::flatten]] KeyWindow::KeyWindow(KeyMap& keys, std::span<const RecordHash> hashes,
-                                      size_t key_bytes)
+[[gnu::flatten]] KeyProbe::KeyProbe(const KeyMap& keys, std::span<const RecordHash> hashes,
+                                    size_t key_bytes)
     : keys_(keys), hashes_(hashes) {
   const auto fetch = [this, size = hashes.size()](size_t offset) {
 #pragma GCC unroll 4

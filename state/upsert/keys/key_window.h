@@ -8,22 +8,39 @@
 
 namespace epochal::state {
 
-// Finds and sets the keys of a few records, whose cache misses it takes all at once beforehand.
-// While the window is in use, nothing else may change or copy the map.
-class KeyWindow {
+// Finds the keys of a few records, whose cache misses it takes all at once beforehand. While it is
+// in use, nothing else may change the map.
+class KeyProbe {
  public:
   static constexpr size_t kMaxSize = 128;
 
   // `key_bytes` is the size of a typical key.
-  KeyWindow(KeyMap& keys, std::span<const RecordHash> hashes, size_t key_bytes);
+  KeyProbe(const KeyMap& keys, std::span<const RecordHash> hashes, size_t key_bytes);
 
-  // Find, Set and Erase work as KeyMap's do, on the key of record `i`.
+  // Works as KeyMap's does, on the key of record `i`.
   KeyMap::Found Find(size_t i, std::string_view key) const {
     const Entry guess(places_[i], keys_.strings_);
     if (writable_[i] && guess.HasKey(key) && !guess.dead()) return {guess, kGuessed};
     return keys_.Find(key, hashes_[i].key);
   }
 
+ protected:
+  static constexpr uint32_t kGuessed = UINT32_MAX;
+
+  const KeyMap& keys_;
+  const std::span<const RecordHash> hashes_;
+  std::array<const char*, kMaxSize> places_;
+  // Whether places_[i] is an entry with the key's tag, in a page that can be written in place.
+  std::array<bool, kMaxSize> writable_;
+};
+
+// A probe that also changes those keys. While it is in use, nothing may copy the map either.
+class KeyWindow : public KeyProbe {
+ public:
+  KeyWindow(KeyMap& keys, std::span<const RecordHash> hashes, size_t key_bytes)
+      : KeyProbe(keys, hashes, key_bytes), changing_(keys) {}
+
+  // Set and Erase work as KeyMap's do, on the key of record `i`.
   void Set(size_t i, KeyMap::Found found, std::string_view key, const Location& location) {
     if (found.page == kGuessed) {
       if (found.entry.text_size() == location.value.text.size()) [[likely]] {
@@ -31,22 +48,16 @@ class KeyWindow {
       }
       found.page = keys_.PageNumber(hashes_[i].key);
     }
-    const bool entries_moved = keys_.Set(found, key, hashes_[i].key, location);
+    const bool entries_moved = changing_.Set(found, key, hashes_[i].key, location);
     if (entries_moved) writable_.fill(false);
   }
 
   void Erase(size_t i, KeyMap::Found found) {
-    keys_.Erase({found.entry, keys_.PageNumber(hashes_[i].key)});
+    changing_.Erase({found.entry, keys_.PageNumber(hashes_[i].key)});
   }
 
  private:
-  static constexpr uint32_t kGuessed = UINT32_MAX;
-
-  KeyMap& keys_;
-  const std::span<const RecordHash> hashes_;
-  std::array<const char*, kMaxSize> places_;
-  // Whether places_[i] is an entry with the key's tag, in a page that can be written in place.
-  std::array<bool, kMaxSize> writable_;
+  KeyMap& changing_;
 };
 
 }  // namespace epochal::state

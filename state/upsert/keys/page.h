@@ -68,6 +68,9 @@ class Page {
   const std::shared_ptr<PageMemory>& memory() const { return memory_; }
   std::string_view bytes() const { return {data_, size_}; }
 
+  // Whether a page that is not mapped has its bytes from memory(), and not from the heap.
+  bool InPageMemory() const { return memory_ != nullptr && shape_.capacity == kPageBytes; }
+
   // What removed entries still take.
   size_t dead_bytes() const { return size_ - EntriesBegin() - shape_.live_bytes; }
 
@@ -177,7 +180,6 @@ class Page {
     return size_t{LoadUnaligned<uint16_t>(group + 2 * (kGroupSlots + slot))} << shape_.shift;
   }
 
-  bool InPageMemory() const { return memory_ != nullptr && shape_.capacity == kPageBytes; }
   char* Allocate() const;
 
   // Takes a slot and room for an entry, and zeroes the entry's padding. Returns null if full.

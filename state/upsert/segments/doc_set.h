@@ -55,6 +55,12 @@ class DocSet {
     std::for_each(next, flipped_.end(), visit);
   }
 
+  // The memory that it takes, some of which copies may share.
+  size_t bytes() const {
+    return bitmap_->words().capacity() * sizeof(uint64_t) +
+           (bitmap_->blocks().capacity() + flipped_.capacity()) * sizeof(uint32_t);
+  }
+
   // The same docs as one bitmap.
   Cow<DocBitmap> Flattened() const;
 

@@ -127,6 +127,17 @@ TEST_F(Bundles, OfARemoteOneOnlyWhatIsNeededIsFetched) {
   EXPECT_EQ(JsonOf({"dump", nginx.Url("b"), "--table", "small", "--keys"}),
             JsonOf({"dump", store, "--table", "small", "--keys"}));
   EXPECT_LT(nginx.TakeTraffic().bytes, 80'000);
+  Succeed({"get", nginx.Url("b"), "--table", "t", "--key", "0000000000000007"});
+  EXPECT_LT(nginx.TakeTraffic().bytes, size / 50);
+
+  const Snapshot remote = Must(archive::OpenBundle(nginx.Url("b")));
+  EXPECT_EQ(Must(remote.FindKey("t", 0, "0000000000000009"))->doc, 9U);
+  EXPECT_EQ(Must(remote.GetStateHash()), Must(writer->GetStateHash()));
+  EXPECT_LT(nginx.TakeTraffic().bytes, size / 50);
+  KeyCursor cursor = Must(remote.ScanKeys("t", 0));
+  uint64_t keys = 0;
+  while (Must(cursor.Next())) ++keys;
+  EXPECT_EQ(keys, 600'000U);
 
   // A cache never stands in for a bundle that has been replaced.
   Succeed({"dump", nginx.Url("b"), "--cache", scratch / "cache"});

@@ -48,6 +48,21 @@ TEST_F(EtcdCommands, WorkAsOnALocalStore) {
   EXPECT_EQ(DumpOf(scratch / "saved"), dumps[110]);
 }
 
+TEST_F(EtcdCommands, AWriterServesItsSocketAndAHostReadsBesideIt) {
+  const std::string a = Attach("a", {"--archive", scratch / "archive"});
+  const auto server = StartServer(a);
+  Succeed({"apply", a}, Part(0, 120));
+  EXPECT_EQ(Must(Snapshot::Open(Must(etcd::Locate(a)), {.at = 70})).index(), 70U);
+  EXPECT_THAT(Snapshot::Open(a).status().ToString(), HasSubstr("etcd::Locate"));
+  EXPECT_EQ(JsonOf({"checkpoint", a, "--trim"})["earliestIndex"], 120);
+  const Json info = JsonOf({"info", a});
+  EXPECT_TRUE(info["etcd"]["writer"].is_string());
+  EXPECT_EQ(info["metrics"]["checkpoints"]["count"], 1);
+  server->Kill(SIGTERM);
+  EXPECT_EQ(server->Wait(), 0);
+  EXPECT_EQ(DumpOf(Attach("b")), dumps[120]);
+}
+
 TEST_F(EtcdCommands, AStoreMovesThereAndBackWithItsIndexAndHash) {
   Succeed({"apply", local, "--create"}, Part(0, 50));
   Succeed({"checkpoint", local});

@@ -57,6 +57,10 @@ void MeasureRowReplay(Bench& bench);
 // threads.cc
 void MeasureThreads(Bench& bench);
 
+// interfaces.cc
+void MeasureCApi(Bench& bench);
+void MeasureLookups(Bench& bench);
+
 // neighbours.cc
 void MeasureNeighbours(Bench& bench);
 void MeasureOpenQueries(Bench& bench);

@@ -1,8 +1,7 @@
 #include "base/errors.h"
+#include "tools/cli/applying.h"
 #include "tools/cli/command.h"
-#include "tools/cli/committer.h"
 #include "tools/cli/stores.h"
-#include "tools/input/item_reader.h"
 
 namespace epochal::cli {
 namespace {
@@ -11,7 +10,8 @@ class Apply : public Command {
  public:
   Usage Describe() override {
     return {"apply",
-            "Commit operations: JSON objects, one to a line, pretty-printed or in an array",
+            "Commit operations, and answer reads: JSON objects, one to a line, pretty-printed or "
+            "in an array",
             R"(echo '{"op":"createMv","mv":"sales.daily"}' | epochal apply meta --create)",
             {StoreArgument(),
              {"FILE", &file_, "The operations; by default, or as -, stdin"},
@@ -24,20 +24,14 @@ class Apply : public Command {
 
   absl::StatusOr<Exit> Run(Output& out) override {
     ASSIGN_OR_RETURN(const auto source, input::TextSource::Open(file_.value_or("-")));
+    ASSIGN_OR_RETURN(const StorePath store, LocateStore(path()));
+    const ApplyFlags flags{json(), keep_going_, if_index_};
+    if (const auto writer = ConnectToWriter(store.directory, flags.ToHello()))
+      return ApplyTo(*writer, *source, flags, out);
     const bool create = create_ && if_index_.value_or(0) == 0;  // A new store is at index 0.
-    ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path()));
     ASSIGN_OR_RETURN(const auto engine,
                      OpenToWrite(store, {.create_if_missing = create}, take_over()));
-    ASSIGN_OR_RETURN(const uint64_t index, engine->Index());
-
-    Committer committer(*engine, index, out,
-                        {.input = source->name(),
-                         .json = json(),
-                         .keep_going = keep_going_,
-                         .show_progress = !source->is_terminal()});
-    // The index cannot change after this check, because this process is the writer.
-    if (if_index_ && *if_index_ != index) return committer.Refuse(replay::NotAt(*if_index_, index));
-    return committer.Run(*source);
+    return ApplyTo(*engine, *source, flags, out);
   }
 
  private:

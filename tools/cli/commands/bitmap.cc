@@ -2,6 +2,7 @@
 
 #include "base/errors.h"
 #include "base/text.h"
+#include "epochal/roaring.h"
 #include "tools/cli/command.h"
 #include "tools/cli/files.h"
 #include "tools/cli/render/terminal.h"
@@ -12,7 +13,7 @@
 namespace epochal::cli {
 namespace {
 
-using inspect::DocRanges;
+using json::DocRanges;
 
 std::string RangesText(const DocRanges& docs) {
   constexpr size_t kShown = 20;
@@ -23,20 +24,6 @@ std::string RangesText(const DocRanges& docs) {
     if (last > first) text += fmt::format("-{}", last);
   }
   return docs.ranges.size() > kShown ? text + ", … (--json lists all)" : text;
-}
-
-void WriteRanges(const DocRanges& docs, json::Writer& out) {
-  out.Object([&] {
-    out.Name("count").Number(docs.count);
-    out.Name("ranges").Array([&] {
-      for (const inspect::DocRange range : docs.ranges) {
-        out.Array([&] {
-          out.Number(range.first);
-          out.Number(range.last);
-        });
-      }
-    });
-  });
 }
 
 class Bitmap : public Command {
@@ -63,29 +50,25 @@ class Bitmap : public Command {
     }
     ASSIGN_OR_RETURN(const std::vector<uint32_t> docs, ValidDocs());
     if (compare_) return Compare(docs, out);
-    if (output_) RETURN_IF_ERROR(WriteWholeFile(*output_, inspect::ToRoaring(docs), out));
+    if (output_) RETURN_IF_ERROR(WriteWholeFile(*output_, ToRoaring(docs), out));
     if (output_ == "-") return Exit::kDone;
     if (json()) {
       json::Writer writer(out);
-      writer.Line([&] { WriteRanges(inspect::RangesOf(docs), writer.Name("validDocs")); });
+      writer.Line([&] { WriteRanges(DocRanges::Of(docs), writer.Name("validDocs")); });
     } else if (output_) {
       out.Print("wrote {} to {}\n", Count(docs.size(), "valid doc"), Printable(*output_));
     } else {
-      out.Print("valid are {}\n", RangesText(inspect::RangesOf(docs)));
+      out.Print("valid are {}\n", RangesText(DocRanges::Of(docs)));
     }
     return Exit::kDone;
   }
 
  private:
   absl::StatusOr<std::vector<uint32_t>> ValidDocs() const {
-    ASSIGN_OR_RETURN(const replay::Loaded loaded,
+    ASSIGN_OR_RETURN(const Snapshot snapshot,
                      Load(path(), {.only = {.table = table_}, .remote = remote_}));
-    ASSIGN_OR_RETURN(const state::Table* table, state::FindTable(loaded.state, table_));
-    ASSIGN_OR_RETURN(
-        const state::Partition* partition,
-        state::FindPartition(*table, std::min<uint64_t>(partition_.value_or(0), UINT32_MAX)));
-    ASSIGN_OR_RETURN(const state::SegmentId id, state::FindSegment(*partition, segment_));
-    return state::ListDocs(partition->segments[id], /*with_tombstones=*/true);
+    return snapshot.GetValidDocs(table_, std::min<uint64_t>(partition_.value_or(0), UINT32_MAX),
+                                 segment_);
   }
 
   absl::StatusOr<Exit> Compare(const std::vector<uint32_t>& docs, Output& out) const {

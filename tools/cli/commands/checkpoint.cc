@@ -23,24 +23,18 @@ class Checkpoint : public Command {
   }
 
   absl::StatusOr<Exit> Run(Output& out) override {
-    // Without a recorded limit nothing is deleted unless asked: the store may be that of an older
-    // release, which records none, and its host may keep more history than the default.
-    replay::Environment environment{.defaults = {.history_bytes = UINT64_MAX}};
-    if (trim_) environment.overrides.history_bytes = 0;
-    ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path()));
-    ASSIGN_OR_RETURN(const auto engine,
-                     OpenToWrite(store, {.auto_checkpoint = false}, take_over(), environment));
-    if (trim_)
-      RETURN_IF_ERROR(engine->checkpointer().Trim());  // First, since the disk may be full.
-    std::optional<Activity> activity("writing the image");
-    ASSIGN_OR_RETURN(const uint64_t index, engine->Checkpoint());
-    activity.reset();
+    ASSIGN_OR_RETURN(const StorePath store, LocateStore(path()));
+    const auto live = ConnectToWriter(store.directory);
+    const protocol::Answer answer = live == nullptr ? OpenAndWrite(store) : AskToWrite(*live);
+    const uint64_t index = answer.index;
     const std::string image = replay::ImagePath(store.directory, index);
-    ASSIGN_OR_RETURN(const uint64_t bytes, journal::FileSize(engine->disk(), image));
-    ASSIGN_OR_RETURN(const auto survey,
-                     replay::SurveyStore(engine->disk(), store.directory, store.remote.get()));
-    RETURN_IF_ERROR(engine->Close());
-    if (trim_ && store.remote != nullptr && survey.earliest_index() < index) {
+    uint64_t bytes = 0;
+    uint64_t earliest_index = 0;
+    RETURN_IF_ERROR(ReadMembers(answer, [&](const json::Node& members) {
+      bytes = members["bytes"].Number();
+      earliest_index = members["earliestIndex"].Number();
+    }));
+    if (trim_ && store.remote != nullptr && earliest_index < index) {
       Complain(
           "warning: the journal in etcd is trimmed only up to a bundle, and this replica has no "
           "archive");
@@ -51,16 +45,34 @@ class Checkpoint : public Command {
         writer.Name("index").Number(index);
         writer.Name("image").Text(image);
         writer.Name("bytes").Number(bytes);
-        writer.Name("earliestIndex").Number(survey.earliest_index());
+        writer.Name("earliestIndex").Number(earliest_index);
       });
     } else {
       out.Print("wrote {} ({})\n", Printable(image), Bytes(bytes));
-      if (trim_) out.Print("the history now starts at index {}\n", survey.earliest_index());
+      if (trim_) out.Print("the history now starts at index {}\n", earliest_index);
     }
     return Exit::kDone;
   }
 
  private:
+  protocol::Answer AskToWrite(protocol::Client& live) const {
+    if (!live.greeting().status.ok()) return live.greeting();
+    const Activity activity("writing the image");
+    return live.Ask(fmt::format(R"({{"do":"checkpoint","trim":{}}})", trim_));
+  }
+
+  protocol::Answer OpenAndWrite(const StorePath& store) const {
+    // Without a recorded limit nothing is deleted unless asked: the store may be that of an older
+    // release, which records none, and its host may keep more history than the default.
+    const auto engine = OpenToWrite(store, {.auto_checkpoint = false}, take_over(),
+                                    {.defaults = {.history_bytes = UINT64_MAX}});
+    if (!engine.ok()) return {engine.status()};
+    const Activity activity("writing the image");
+    protocol::Answer answer = protocol::AnswerCheckpoint(**engine, trim_);
+    if (answer.status.ok()) answer.status = (*engine)->Close();
+    return answer;
+  }
+
   bool trim_ = false;
 };
 

@@ -1,21 +1,19 @@
+#include "epochal/diff.h"
+
 #include "base/errors.h"
 #include "base/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/render/difference_text.h"
 #include "tools/cli/render/terminal.h"
 #include "tools/cli/sources.h"
-#include "tools/inspect/compare_reports.h"
-#include "tools/inspect/compare_states.h"
+#include "tools/inspect/report_set.h"
 
 namespace epochal::cli {
 namespace {
 
-using inspect::Both;
-using inspect::Verdict;
-
 constexpr uint64_t kKeysForPeople = 100;
 
-class Diff : public Command {
+class DiffCommand : public Command {
  public:
   Usage Describe() override {
     return {"diff",
@@ -24,11 +22,11 @@ class Diff : public Command {
             {{"A", &paths_[0],
               "A store, an image, a bundle or its URL, or what `snapshots --json` printed"},
              {"B", &paths_[1], "Another"},
-             {"--mv", &scope_.only.mv, "Only this view", "NAME"},
-             {"--table", &scope_.only.table, "Only this table", "NAME"},
+             {"--mv", &options_.mv, "Only this view", "NAME"},
+             {"--table", &options_.table, "Only this table", "NAME"},
              {"--at-a", &at_[0], "A as it was at this index", "N"},
              {"--at-b", &at_[1], "B as it was at this index", "N"},
-             {"--placement", &scope_.placement, "Also compare segments, docs and tombstones"},
+             {"--placement", &options_.placement, "Also compare segments, docs and tombstones"},
              {"--limit", &limit_, "List so many keys of a partition (100, or all in JSON)", "N"},
              remote_.CacheOption(),
              remote_.WholeFlag(),
@@ -38,13 +36,13 @@ class Diff : public Command {
   absl::StatusOr<Exit> Run(Output& out) override {
     if (paths_[0] == "-" && paths_[1] == "-")
       return Fail(Error::kInvalid, "only one side can be stdin");
-    scope_.key_limit = limit_.value_or(json() ? UINT64_MAX : kKeysForPeople);
+    options_.key_limit = limit_.value_or(json() ? UINT64_MAX : kKeysForPeople);
     for (const size_t side : {0, 1}) RETURN_IF_ERROR(Open(side));
-    ASSIGN_OR_RETURN(const inspect::Difference difference, Compare());
+    ASSIGN_OR_RETURN(const Difference difference, Compare());
     Both<SideName> names;
     for (const size_t side : {0, 1}) {
       names[side] = {ShownName(paths_[side]),
-                     reports_[side] ? reports_[side]->index : states_[side].state.index};
+                     reports_[side] ? reports_[side]->index : states_[side]->index()};
     }
     json() ? WriteDifference(names, difference, out) : PrintDifference(names, difference, out);
     if (difference.verdict == Verdict::kEqual) return Exit::kDone;
@@ -62,45 +60,46 @@ class Diff : public Command {
                   source.path);
     }
     if (source.kind != Source::Kind::kJson) {
-      ASSIGN_OR_RETURN(states_[side],
-                       Load(source, {.at = at_[side], .only = scope_.only, .remote = remote_}));
+      ASSIGN_OR_RETURN(states_[side], Load(source, {.at = at_[side],
+                                                    .only = {options_.mv, options_.table},
+                                                    .remote = remote_}));
       return absl::OkStatus();
     }
-    if (at_[side] || scope_.only.mv) {
+    if (at_[side] || options_.mv) {
       return Fail(Error::kInvalid, "{} holds only reports; for {}, name the store", paths_[side],
                   at_[side] ? "history" : "views");
     }
     ASSIGN_OR_RETURN(const auto text, input::TextSource::Open(source.path));
     ASSIGN_OR_RETURN(reports_[side], inspect::ReadReportSet(*text));
-    if (scope_.only.table.value_or(reports_[side]->table) == reports_[side]->table)
+    if (options_.table.value_or(reports_[side]->table) == reports_[side]->table)
       return absl::OkStatus();
     return Fail(Error::kNotFound, "{} holds the reports of table {}", paths_[side],
                 Quote(reports_[side]->table));
   }
 
-  absl::StatusOr<inspect::Difference> Compare() {
+  absl::StatusOr<Difference> Compare() {
     const Activity activity("comparing");
-    if (!reports_[0] && !reports_[1]) return inspect::CompareStates(states_[0], states_[1], scope_);
+    if (!reports_[0] && !reports_[1]) return Diff(*states_[0], *states_[1], options_);
     for (const size_t side : {0, 1}) {
       if (reports_[side]) continue;
       const std::string& name = reports_[1 - side]->table;
-      ASSIGN_OR_RETURN(const state::Table* table, state::FindTable(states_[side].state, name));
-      reports_[side] = inspect::ReportsOf(name, *table, states_[side].state.index);
+      ASSIGN_OR_RETURN(const state::Table* table, state::FindTable(StateOf(*states_[side]), name));
+      reports_[side] = replay::ReportsOf(name, *table, states_[side]->index());
     }
-    return inspect::CompareReportSets(*reports_[0], *reports_[1], scope_.placement);
+    return replay::CompareReportSets(*reports_[0], *reports_[1], options_.placement);
   }
 
   Both<std::string> paths_;
   Both<std::optional<uint64_t>> at_;
   std::optional<uint64_t> limit_;
-  inspect::Scope scope_;
+  DiffOptions options_;
   RemoteFlags remote_;
-  Both<replay::Loaded> states_;
-  Both<std::optional<inspect::ReportSet>> reports_;
+  Both<std::optional<Snapshot>> states_;
+  Both<std::optional<replay::ReportSet>> reports_;
 };
 
 }  // namespace
 
-std::unique_ptr<Command> MakeDiff() { return std::make_unique<Diff>(); }
+std::unique_ptr<Command> MakeDiff() { return std::make_unique<DiffCommand>(); }
 
 }  // namespace epochal::cli

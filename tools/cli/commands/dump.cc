@@ -1,5 +1,4 @@
 #include "base/errors.h"
-#include "state/state_hash.h"
 #include "tools/cli/command.h"
 #include "tools/cli/render/state_text.h"
 #include "tools/cli/render/terminal.h"
@@ -21,7 +20,7 @@ absl::Status FetchKeys(const replay::Loaded& loaded, const replay::Selection& on
       }
     }
   }
-  RETURN_IF_ERROR(loaded.fetch(pages));
+  RETURN_IF_ERROR(loaded.Fetch(pages));
   for (const state::Page* page : pages) page->Checksum();
   return absl::OkStatus();
 }
@@ -44,14 +43,15 @@ class Dump : public Command {
   }
 
   absl::StatusOr<Exit> Run(Output& out) override {
-    ASSIGN_OR_RETURN(const replay::Loaded loaded, Load(path(), {at_, from_start_, only_, remote_}));
+    ASSIGN_OR_RETURN(const Snapshot snapshot, Load(path(), {at_, from_start_, only_, remote_}));
+    const replay::Loaded& loaded = replay::Internals::LoadedOf(snapshot);
     const State& state = loaded.state;
     if (only_.mv) RETURN_IF_ERROR(state::FindView(state, *only_.mv).status());
     if (only_.table) RETURN_IF_ERROR(state::FindTable(state, *only_.table).status());
     const Activity activity("dumping", /*printing=*/true);
-    // FetchKeys or StateHash finds any damaged page before output begins.
+    // FetchKeys or Hash finds any damaged page before output begins.
     if (loaded.state_hash && keys_) RETURN_IF_ERROR(FetchKeys(loaded, only_));
-    const uint64_t hash = loaded.state_hash ? *loaded.state_hash : state::StateHash(state);
+    const uint64_t hash = loaded.Hash();
     json::Writer writer(out);
     json() ? json::WriteState(state, hash, keys_, writer, only_)
            : PrintState(state, hash, keys_, out, only_);

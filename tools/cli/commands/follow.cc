@@ -4,7 +4,8 @@
 
 #include "base/text.h"
 #include "replay/replica/follower.h"
-#include "tools/cli/committer.h"
+#include "tools/cli/applying.h"
+#include "tools/cli/render/terminal.h"
 #include "tools/cli/stores.h"
 #include "tools/json/write/writer.h"
 
@@ -57,7 +58,7 @@ class Follow : public Command {
     for (const int number : {SIGINT, SIGTERM}) std::signal(number, NoteSignal);
     follower->Tail();
     ASSIGN_OR_RETURN(const etcd::ReplicaStatus status, Watch(*follower, start, out));
-    if (status.leading && !interrupted_) return Apply(*engine, status.index, out);
+    if (status.leading && !interrupted_) return Apply(*engine, out);
     if (until_ && status.index < *until_) {
       return Fail(Error::kIo, "index {} was not reached in time; the replica is at {}", *until_,
                   status.index);
@@ -124,10 +125,10 @@ class Follow : public Command {
     return out.Flush();
   }
 
-  absl::StatusOr<Exit> Apply(replay::Engine& engine, uint64_t index, Output& out) const {
+  absl::StatusOr<Exit> Apply(replay::Engine& engine, Output& out) const {
     for (const int number : {SIGINT, SIGTERM}) std::signal(number, SIG_DFL);
     ASSIGN_OR_RETURN(const auto source, input::TextSource::Open(*file_));
-    return Committer(engine, index, out, {.input = source->name(), .json = json()}).Run(*source);
+    return ApplyTo(engine, *source, {.json = json()}, out);
   }
 
   std::optional<uint64_t> until_;

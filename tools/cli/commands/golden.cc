@@ -5,7 +5,7 @@
 #include "tools/cli/command.h"
 #include "tools/cli/render/terminal.h"
 #include "tools/cli/stores.h"
-#include "tools/json/write/operation_writer.h"
+#include "tools/json/write/result_writer.h"
 
 namespace epochal::cli {
 namespace {
@@ -20,7 +20,7 @@ class GoldenRecord : public Command {
   }
 
   absl::StatusOr<Exit> Run(Output& out) override {
-    ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path()));
+    ASSIGN_OR_RETURN(const StorePath store, LocateStore(path()));
     ASSIGN_OR_RETURN(const std::string folder, replay::CleanPath(folder_));
     const Activity activity("recording");
     ASSIGN_OR_RETURN(const uint64_t index,

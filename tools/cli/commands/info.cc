@@ -5,18 +5,18 @@
 
 #include "base/errors.h"
 #include "base/text.h"
+#include "state/names.h"
 #include "tools/cli/command.h"
 #include "tools/cli/render/table.h"
 #include "tools/cli/stores.h"
+#include "tools/inspect/overview_reader.h"
 #include "tools/inspect/prometheus.h"
-#include "tools/json/names.h"
-#include "tools/json/write/writer.h"
+#include "tools/json/write/overview_writer.h"
 
 namespace epochal::cli {
 namespace {
 
-using inspect::Overview;
-using json::NameOf;
+using replay::Overview;
 
 std::string FirstOf(const std::vector<std::string>& names) {
   constexpr size_t kShown = 3;
@@ -27,7 +27,7 @@ std::string FirstOf(const std::vector<std::string>& names) {
 void PrintFiles(const Overview& overview, Output& out) {
   Table table(out, {"file", ">size"});
   uint64_t total = 0;
-  for (const inspect::StoredFile& file : overview.files) {
+  for (const replay::StoredFile& file : overview.files) {
     table.Add({file.path, Bytes(file.bytes)});
     total += file.bytes;
   }
@@ -58,6 +58,34 @@ void PrintTables(const Overview& overview, Output& out) {
   }
 }
 
+std::string DurationText(std::chrono::microseconds time) {
+  if (time < std::chrono::milliseconds(1)) return fmt::format("{} µs", time.count());
+  return fmt::format("{} ms", Count(std::chrono::ceil<std::chrono::milliseconds>(time).count()));
+}
+
+void PrintWriter(const replay::LiveFigures& live, Output& out) {
+  const Metrics& metrics = live.metrics;
+  out.Print("its writer {}\n",
+            live.health.ok()
+                ? Styled("is healthy", Style::kGood)
+                : Styled("has trouble: " + Printable(MessageOf(live.health)), Style::kBad));
+  out.Print("it holds {} of keys and {} of docs, maps {}, and has {} queued\n\n",
+            Bytes(metrics.key_bytes), Bytes(metrics.doc_bytes), Bytes(metrics.mapped_bytes),
+            Bytes(metrics.queued_bytes));
+  Table table(out, {"since it opened", ">count", ">half within", ">99% within"});
+  for (const auto& [name, member] : json::kMetricLatencies) {
+    const Latency& latency = metrics.*member;
+    const auto within = [&latency](double fraction) {
+      return latency.count() == 0 ? "" : DurationText(latency.Quantile(fraction));
+    };
+    table.Add({std::string(name), Count(latency.count()), within(0.5), within(0.99)});
+  }
+  if (metrics.failed_checkpoints > 0)
+    table.Add({"failed checkpoints", Count(metrics.failed_checkpoints), "", ""}, Style::kBad);
+  table.PrintRows();
+  out.Print("\n");
+}
+
 void Print(const Overview& overview, Output& out) {
   out.Print("level {}, index {}; the history starts at index {}, and a restart replays {}\n\n",
             overview.level, overview.index, overview.earliest_index,
@@ -69,6 +97,7 @@ void Print(const Overview& overview, Output& out) {
     out.Print("the journal is on etcd under {}, and its writer is {}\n\n",
               Printable(overview.etcd->prefix), Printable(overview.etcd->writer.value_or("none")));
   }
+  if (overview.live) PrintWriter(*overview.live, out);
   PrintFiles(overview, out);
   if (!overview.views.empty()) out.Print("\n");
   PrintViews(overview, out);
@@ -76,42 +105,16 @@ void Print(const Overview& overview, Output& out) {
   PrintTables(overview, out);
 }
 
-void Write(const Overview& overview, json::Writer& out) {
-  out.Name("level").Number(overview.level);
-  out.Name("newestLevel").Number(kNewestLevel);
-  out.Name("index").Number(overview.index);
-  out.Name("earliestIndex").Number(overview.earliest_index);
-  out.Name("imageIndex").Number(overview.image_index);
-  out.Name("etcd").Maybe(overview.etcd, [&out](const inspect::EtcdFigures& etcd) {
-    out.Name("prefix").Text(etcd.prefix);
-    out.Name("writer").TextOrNull(etcd.writer);
-  });
-  out.Name("files").Array([&] {
-    for (const inspect::StoredFile& file : overview.files) {
-      out.Object([&] {
-        out.Name("path").Text(file.path);
-        out.Name("kind").Text(file.kind);
-        out.Name("bytes").Number(file.bytes);
-      });
-    }
-  });
-  out.Name("mvs").Map(overview.views, [&out](const inspect::ViewFigures& view) {
-    out.Name("state").Text(NameOf(view.state));
-    out.Name("refreshing").Bool(view.refreshing);
-    out.Name("partitionCount").Number(view.partitions);
-    out.Name("dirty").Texts(view.dirty);
-    out.Name("unusable").Texts(view.unusable);
-  });
-  out.Name("tables").Map(overview.tables, [&out](const inspect::TableFigures& table) {
-    out.Name("health").Text(NameOf(table.health));
-    out.Name("failedSegment").TextOrNullIfEmpty(table.failed_segment);
-    out.Name("partitionCount").Number(table.partitions);
-    out.Name("segmentCount").Number(table.segments);
-    out.Name("keyCount").Number(table.keys);
-    out.Name("outOfOrder").Number(table.out_of_order);
-    out.Name("reverted").Number(table.reverted);
-    out.Name("inconsistent").Number(table.inconsistent);
-  });
+absl::StatusOr<Overview> FindOverview(const std::string& path) {
+  if (const auto answer = AskWriterToRead(path, R"({"read":"info"})")) {
+    Overview overview;
+    RETURN_IF_ERROR(ReadMembers(*answer, [&overview](const json::Node& members) {
+      overview = inspect::ReadOverview(members["info"]);
+    }));
+    return overview;
+  }
+  ASSIGN_OR_RETURN(replay::Recovery recovery, RecoverToRead(path, /*from_start=*/false));
+  return OverviewOf(std::move(recovery.state), recovery.survey, recovery.image.value_or(0));
 }
 
 class Info : public Command {
@@ -128,13 +131,12 @@ class Info : public Command {
   absl::StatusOr<Exit> Run(Output& out) override {
     if (json() && prometheus_)
       return Fail(Error::kInvalid, "give --json or --prometheus, not both");
-    ASSIGN_OR_RETURN(const replay::Recovery recovery, RecoverToRead(path(), /*from_start=*/false));
-    ASSIGN_OR_RETURN(const Overview overview, inspect::OverviewOf(recovery));
+    ASSIGN_OR_RETURN(const Overview overview, FindOverview(path()));
     if (prometheus_) {
       inspect::WriteMetrics(overview, isatty(STDOUT_FILENO) != 0, out);
     } else if (json()) {
       json::Writer writer(out);
-      writer.Line([&] { Write(overview, writer); });
+      writer.Line([&] { json::WriteOverview(overview, writer); });
     } else {
       Print(overview, out);
     }

@@ -46,7 +46,7 @@ class Init : public Command {
     origin.state.level = LevelOr(level_, kNewestLevel);
     RETURN_IF_ERROR(replay::CheckLevel(origin.state.level));
     std::shared_ptr<replay::Engine> old_writer;  // Keeps commits out of what is being copied.
-    StorePlace old;
+    StorePath old("");
     if (from_) {
       ASSIGN_OR_RETURN(old, LocateStore(*from_));
       ASSIGN_OR_RETURN(old_writer, OpenToWrite(old, {.auto_checkpoint = false}));

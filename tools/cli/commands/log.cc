@@ -5,9 +5,8 @@
 #include <absl/strings/str_split.h>
 
 #include "base/errors.h"
-#include "base/text.h"
 #include "replay/admin/history.h"
-#include "schema/suggest.h"
+#include "replay/internals.h"
 #include "tools/cli/command.h"
 #include "tools/cli/render/operation_text.h"
 #include "tools/cli/render/table.h"
@@ -38,7 +37,7 @@ class Log : public Command {
   absl::StatusOr<Exit> Run(Output& out) override {
     if (from_ && to_ && *from_ > *to_) return Fail(Error::kInvalid, "--from is after --to");
     RETURN_IF_ERROR(ChooseKinds());
-    ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path()));
+    ASSIGN_OR_RETURN(const StorePath store, LocateStore(path()));
     std::optional<Activity> activity(std::in_place, "reading", /*printing=*/true);
     Table table(out, {">index", "time (UTC)", "operation", "members"});
     json::Writer writer(out);
@@ -54,10 +53,16 @@ class Log : public Command {
           table.Add({"", "", fmt::format("  {}", step.form->name), MembersText(step)});
       }
     };
-    replay::History history(journal::Disk(), store.directory, from_, to_, store.remote.get());
+    ASSIGN_OR_RETURN(LogReader log, LogReader::Open(store, {from_, to_}));
+    // The stored form shows exactly which members were given.
+    const replay::History& stored = replay::Internals::HistoryOf(log);
     while (true) {
-      RETURN_IF_ERROR(history.Read(show));
-      if (!follow_ || history.done()) return Exit::kDone;
+      ASSIGN_OR_RETURN(const bool more, log.Next());
+      if (more) {
+        show(stored.record(), stored.operation());
+        continue;
+      }
+      if (!follow_ || log.done()) return Exit::kDone;
       activity.reset();
       table.PrintRows();
       RETURN_IF_ERROR(out.Flush());
@@ -67,14 +72,9 @@ class Log : public Command {
 
  private:
   absl::Status ChooseKinds() {
-    std::vector<std::string_view> known;
-    for (const schema::OperationForm& form : schema::OperationForms()) known.push_back(form.name);
     for (const std::string& names : op_names_) {
       for (const std::string& name : std::vector<std::string>(absl::StrSplit(names, ','))) {
-        if (std::count(known.begin(), known.end(), name) == 0) {
-          return Fail(Error::kInvalid, "--op: no operation {} (the nearest is {})", Quote(name),
-                      Quote(Nearest(name, known)));
-        }
+        RETURN_IF_ERROR(At("--op", schema::FindOperationForm(name).status()));
         kinds_.insert(name);
       }
     }

@@ -1,9 +1,7 @@
-#include "replay/admin/repair.h"
-
 #include <algorithm>
-#include <filesystem>
 
 #include "base/errors.h"
+#include "epochal/verify.h"
 #include "tools/cli/command.h"
 #include "tools/cli/render/table.h"
 #include "tools/cli/stores.h"
@@ -12,37 +10,13 @@
 namespace epochal::cli {
 namespace {
 
-using replay::Diagnosis;
-using replay::Stretch;
-
-std::vector<Stretch> Joined(const std::vector<Stretch>& stretches) {
-  std::vector<Stretch> joined;
-  for (const Stretch& stretch : stretches) {
-    if (joined.empty() || stretch.first > joined.back().last + 1) joined.push_back(stretch);
-    joined.back().last = stretch.last;
-  }
-  return joined;
-}
-
 std::string Indexes(Stretch stretch) {
   return stretch.first == stretch.last
              ? fmt::format("index {}", stretch.first)
              : fmt::format("indexes {} to {}", stretch.first, stretch.last);
 }
 
-absl::Status CheckOutside(const std::string& target, const std::string& directory) {
-  namespace fs = std::filesystem;
-  std::error_code ignored;  // A path that cannot be resolved cannot be written to either.
-  for (fs::path at = fs::weakly_canonical(fs::absolute(target, ignored), ignored);
-       at.has_relative_path(); at = at.parent_path()) {
-    if (fs::equivalent(at, directory, ignored)) {
-      return Fail(Error::kInvalid, "--to must name a directory outside {}", directory);
-    }
-  }
-  return absl::OkStatus();
-}
-
-class Repair : public Command {
+class RepairCommand : public Command {
  public:
   Usage Describe() override {
     return {"repair",
@@ -56,28 +30,24 @@ class Repair : public Command {
 
   absl::StatusOr<Exit> Run(Output& out) override {
     if (at_ && !to_) return Fail(Error::kInvalid, "--at needs --to NEWDIR");
-    ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path()));
+    ASSIGN_OR_RETURN(const StorePath store, LocateStore(path()));
+    std::optional<Activity> activity("examining");
+    std::optional<Diagnosis> found;
+    absl::Status outcome;
     if (to_) {
       ASSIGN_OR_RETURN(to_, replay::CleanPath(*to_));
-      RETURN_IF_ERROR(CheckOutside(*to_, store.directory));
-    }
-    std::optional<Activity> activity("examining");
-    ASSIGN_OR_RETURN(const Diagnosis diagnosis,
-                     replay::Diagnose(journal::Disk(), store.directory, activity->progress(),
-                                      store.remote.get()));
-    // What cannot be read or understood may hold later indexes, so then the user must choose one.
-    absl::Status outcome = at_ ? absl::OkStatus() : diagnosis.too_new;
-    if (to_ && !at_ && !diagnosis.Unreadable().ok()) {
-      outcome.Update(Reworded(diagnosis.Unreadable(),
-                              "nothing was saved, since what could not be read may hold more; mend "
-                              "that, or name the index to save with --at"));
-    }
-    if (to_ && outcome.ok() && (at_ || !diagnosis.savable.empty())) {
-      const uint64_t index = at_ ? *at_ : diagnosis.savable.back().last;
-      outcome = replay::Salvage(diagnosis, index, *to_, activity.emplace("saving").progress());
-      if (outcome.ok()) saved_ = index;
+      const absl::StatusOr<uint64_t> saved =
+          Repair(store, *to_, {at_, activity->progress(), &found});
+      if (!found) return saved.status();
+      if (saved.ok()) saved_ = *saved;
+      // If nothing can be saved, the report says so.
+      if (!found->savable.empty() || !absl::IsDataLoss(saved.status())) outcome = saved.status();
+    } else {
+      ASSIGN_OR_RETURN(found, Diagnose(store, activity->progress()));
+      outcome = found->too_new;
     }
     activity.reset();
+    const Diagnosis& diagnosis = *found;
     json() ? WriteJson(diagnosis, out) : WriteText(diagnosis, out);
     RETURN_IF_ERROR(outcome);
     Exit exit = Exit::kDone;
@@ -93,7 +63,7 @@ class Repair : public Command {
         for (const absl::Status& damage : diagnosis.damage) writer.Text(MessageOf(damage));
       });
       writer.Name("savable").Array([&] {
-        for (const Stretch& stretch : Joined(diagnosis.savable)) {
+        for (const Stretch& stretch : diagnosis.savable) {
           writer.Object([&] {
             writer.Name("from").Number(stretch.first);
             writer.Name("to").Number(stretch.last);
@@ -119,7 +89,7 @@ class Repair : public Command {
       return table.Add({"can save", all_read ? "nothing; restore a copy"
                                              : "not known until everything can be read"});
     }
-    for (const Stretch& stretch : Joined(diagnosis.savable)) {
+    for (const Stretch& stretch : diagnosis.savable) {
       table.Add({"can save", Indexes(stretch)});
     }
     const uint64_t last = diagnosis.savable.back().last;
@@ -143,6 +113,6 @@ class Repair : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> MakeRepair() { return std::make_unique<Repair>(); }
+std::unique_ptr<Command> MakeRepair() { return std::make_unique<RepairCommand>(); }
 
 }  // namespace epochal::cli

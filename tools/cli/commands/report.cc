@@ -2,20 +2,18 @@
 
 #include "base/errors.h"
 #include "base/text.h"
+#include "epochal/diff.h"
+#include "replay/admin/overview.h"
 #include "tools/cli/command.h"
 #include "tools/cli/files.h"
 #include "tools/cli/render/page/html.h"
 #include "tools/cli/render/page/sections.h"
 #include "tools/cli/render/terminal.h"
 #include "tools/cli/sources.h"
-#include "tools/inspect/compare_states.h"
-#include "tools/inspect/overview.h"
 #include "tools/json/write/writer.h"
 
 namespace epochal::cli {
 namespace {
-
-using inspect::Difference;
 
 constexpr size_t kSectionsUnfolded = 10;
 constexpr size_t kPartitionsDetailed = 512;
@@ -58,7 +56,7 @@ void WriteSummary(const state::State& state, state::UsabilityGraph& graph, Outpu
   uint64_t unusable = 0;
   uint64_t failed = 0;
   for (const auto& entry : state.views) {
-    const inspect::ViewFigures figures = inspect::FiguresOf(*entry.second, graph);
+    const replay::ViewFigures figures = replay::FiguresOf(*entry.second, graph);
     dirty += figures.dirty.size();
     unusable += figures.unusable.size();
   }
@@ -76,7 +74,7 @@ void WriteState(const state::State& state, state::UsabilityGraph& graph,
   WriteSections(
       "Views", state.views, difference.views,
       [&graph](const state::View& view) {
-        return view.detail || !inspect::FiguresOf(view, graph).unusable.empty();
+        return view.detail || !replay::FiguresOf(view, graph).unusable.empty();
       },
       [&](auto& /*name*/, auto& view, auto* differs) {
         page::WriteView(view, graph, differs, out);
@@ -86,7 +84,7 @@ void WriteState(const state::State& state, state::UsabilityGraph& graph,
   WriteSections(
       "Tables", state.tables, difference.tables,
       [](const state::Table& table) {
-        return table.health != Health::kHealthy || inspect::FiguresOf(table).inconsistent > 0;
+        return table.health != Health::kHealthy || replay::FiguresOf(table).inconsistent > 0;
       },
       [&](auto& name, auto& table, auto* differs) {
         page::WriteTable(name, table, differs, budget, out);
@@ -109,23 +107,22 @@ class Report : public Command {
   }
 
   absl::StatusOr<Exit> Run(Output& out) override {
-    ASSIGN_OR_RETURN(const replay::Loaded loaded, Load(path(), {.remote = remote_}));
+    ASSIGN_OR_RETURN(const Snapshot snapshot, Load(path(), {.remote = remote_}));
     Output html;
     page::WriteHead(ShownName(path()), html);
-    state::UsabilityGraph graph(loaded.state);
-    WriteSummary(loaded.state, graph, html);
+    state::UsabilityGraph graph(StateOf(snapshot));
+    WriteSummary(StateOf(snapshot), graph, html);
     Difference difference;
     if (against_) {
-      ASSIGN_OR_RETURN(const replay::Loaded other, Load(*against_, {.remote = remote_}));
-      ASSIGN_OR_RETURN(difference,
-                       inspect::CompareStates(loaded, other, {.key_limit = page::kRowsShown}));
+      ASSIGN_OR_RETURN(const Snapshot other, Load(*against_, {.remote = remote_}));
+      ASSIGN_OR_RETURN(difference, Diff(snapshot, other, {.key_limit = page::kRowsShown}));
       const std::array badges = {page::Badge("equal", "good"),
                                  page::Badge("not all can be compared", "warn"),
                                  page::Badge("different", "bad")};
       html.Print("<p>This is A. B is {} at index {}.{}</p>\n", page::Escaped(ShownName(*against_)),
-                 other.state.index, badges[static_cast<size_t>(difference.verdict)]);
+                 other.index(), badges[static_cast<size_t>(difference.verdict)]);
     }
-    WriteState(loaded.state, graph, difference, html);
+    WriteState(StateOf(snapshot), graph, difference, html);
     html.Print("</html>\n");
     RETURN_IF_ERROR(WriteWholeFile(output_, html.text(), out));
     if (output_ == "-") return Exit::kDone;

@@ -30,7 +30,7 @@ class SettingsCommand : public Command {
     if (history_) RETURN_IF_ERROR(chosen.Set("history", *history_));
     if (history_age_) RETURN_IF_ERROR(chosen.Set("history-age", *history_age_));
     if (readable_by_) RETURN_IF_ERROR(chosen.Set("readable-by", *readable_by_));
-    ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path()));
+    ASSIGN_OR_RETURN(const StorePath store, LocateStore(path()));
     if (store.remote == nullptr) RETURN_IF_ERROR(replay::SurveyStore({}, store.directory).status());
     if (chosen != replay::Settings()) {
       ASSIGN_OR_RETURN(auto held, replay::HeldDirectory::Take({}, store.directory, chosen));

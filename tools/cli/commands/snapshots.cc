@@ -23,16 +23,16 @@ class Snapshots : public Command {
   }
 
   absl::StatusOr<Exit> Run(Output& out) override {
-    ASSIGN_OR_RETURN(const replay::Loaded loaded,
+    ASSIGN_OR_RETURN(const Snapshot snapshot,
                      Load(path(), {.only = {.table = table_}, .remote = remote_}));
-    ASSIGN_OR_RETURN(const state::Table* table, state::FindTable(loaded.state, table_));
+    ASSIGN_OR_RETURN(const state::Table* table, state::FindTable(StateOf(snapshot), table_));
     if (json()) {
       json::Writer writer(out);
-      inspect::WriteReportSet(inspect::ReportsOf(table_, *table, loaded.state.index), writer);
+      inspect::WriteReportSet(replay::ReportsOf(table_, *table, snapshot.index()), writer);
       return Exit::kDone;
     }
     out.Print("{} at index {}\n", Styled("table " + Printable(table_), Style::kBold),
-              loaded.state.index);
+              snapshot.index());
     for (const auto& [number, partition] : table->partitions) {
       out.Print("  partition {}: {}\n", number, Count(partition->reports.size(), "report"));
       PrintReports(*partition, 4, out);

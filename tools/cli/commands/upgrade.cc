@@ -2,7 +2,6 @@
 #include "schema/encode.h"
 #include "tools/cli/command.h"
 #include "tools/cli/stores.h"
-#include "tools/json/write/operation_writer.h"
 
 namespace epochal::cli {
 namespace {
@@ -25,26 +24,47 @@ class UpgradeCommand : public Command {
   }
 
   absl::StatusOr<Exit> Run(Output& out) override {
-    ASSIGN_OR_RETURN(const StorePlace store, LocateStore(path()));
+    ASSIGN_OR_RETURN(const StorePath store, LocateStore(path()));
+    const Upgrade upgrade{LevelOr(level_, kNewestLevel)};
+    if (const auto live = ConnectToWriter(store.directory)) {
+      RETURN_IF_ERROR(live->greeting().status);
+      const protocol::Answer answer =
+          live->Ask(fmt::format(R"({{"op":"upgrade","level":{}}})", upgrade.level));
+      return Announce(answer, answer.status.ok() ? LevelOf(*live) : answer.status, out);
+    }
     ASSIGN_OR_RETURN(const auto engine,
                      OpenToWrite(store, {.logger = LogWithoutAdvice}, take_over()));
-    const absl::StatusOr<Result> answer =
-        engine->Commit(schema::Encode(Upgrade{LevelOr(level_, kNewestLevel)}), {});
-    const absl::StatusOr<int> level = answer.ok() ? engine->Level() : answer.status();
+    const protocol::Answer answer =
+        protocol::AnswerCommit(engine->Commit(schema::Encode(upgrade), {}), {});
+    ASSIGN_OR_RETURN(const Exit exit,
+                     Announce(answer, answer.status.ok() ? engine->Level() : answer.status, out));
+    RETURN_IF_ERROR(engine->Close());
+    return exit;
+  }
+
+ private:
+  static absl::StatusOr<int> LevelOf(protocol::Client& live) {
+    int level = 0;
+    RETURN_IF_ERROR(ReadMembers(live.Ask(R"({"read":"metrics"})"), [&](const json::Node& members) {
+      level = static_cast<int>(members["metrics"]["level"].Number());
+    }));
+    return level;
+  }
+
+  absl::StatusOr<Exit> Announce(const protocol::Answer& answer, const absl::StatusOr<int>& level,
+                                Output& out) const {
     if (json()) {
       json::Writer writer(out);
       writer.Line([&] {
-        json::WriteAnswer(answer, writer);
+        WriteAnswer(answer, writer);
         if (level.ok()) writer.Name("level").Number(*level);
       });
     }
     RETURN_IF_ERROR(level.status());
-    RETURN_IF_ERROR(engine->Close());
-    if (!json()) out.Print("the store is at level {}, index {}\n", *level, IndexOf(*answer));
+    if (!json()) out.Print("the store is at level {}, index {}\n", *level, answer.index);
     return Exit::kDone;
   }
 
- private:
   std::optional<uint64_t> level_;
 };
 

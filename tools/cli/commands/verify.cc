@@ -1,7 +1,7 @@
-#include "replay/admin/verify.h"
+#include "epochal/verify.h"
 
 #include "base/errors.h"
-#include "replay/archive/bundle/reader.h"
+#include "epochal/bundle.h"
 #include "tools/cli/command.h"
 #include "tools/cli/files.h"
 #include "tools/cli/render/terminal.h"
@@ -12,31 +12,18 @@
 namespace epochal::cli {
 namespace {
 
-// Never uses a persistent cache, because that would verify the cache instead of the bundle.
-absl::StatusOr<replay::Verification> CheckBundle(const std::string& url,
-                                                 const RemoteFlags& remote) {
-  const auto bundle = archive::Bundle::Open(url, {.allow_whole = remote.whole});
-  const absl::Status audit = bundle.ok() ? (*bundle)->LoadAudited().status() : bundle.status();
-  replay::Verification result;
-  result.images = 1;
-  if (bundle.ok()) result.index = (*bundle)->info().index;
-  if (!absl::IsDataLoss(audit)) RETURN_IF_ERROR(audit);
-  if (!audit.ok()) result.damage.push_back(audit);
-  return result;
-}
-
-absl::StatusOr<replay::Verification> Check(const std::string& path, const RemoteFlags& remote) {
-  const journal::Disk fs;
+absl::StatusOr<Verification> Check(const std::string& path, const RemoteFlags& remote) {
   ASSIGN_OR_RETURN(const Source source, Identify(path));
   RETURN_IF_ERROR(CheckNotText(source));
   Activity activity("verifying");
-  if (source.kind == Source::Kind::kBundle) return CheckBundle(source.path, remote);
-  if (source.kind != Source::Kind::kStore) return replay::VerifyImage(fs, source.path);
-  ASSIGN_OR_RETURN(const StorePlace store, LocateStore(source.path));
-  return replay::VerifyStore(fs, store.directory, activity.progress(), store.remote.get());
+  if (source.kind == Source::Kind::kBundle)
+    return archive::VerifyBundle(source.path, {.allow_whole = remote.whole});
+  if (source.kind != Source::Kind::kStore) return VerifyImage(source.path);
+  ASSIGN_OR_RETURN(const StorePath store, LocateStore(source.path));
+  return Verify(store, activity.progress());
 }
 
-class Verify : public Command {
+class VerifyCommand : public Command {
  public:
   Usage Describe() override {
     return {"verify",
@@ -46,7 +33,7 @@ class Verify : public Command {
   }
 
   absl::StatusOr<Exit> Run(Output& out) override {
-    ASSIGN_OR_RETURN(const replay::Verification result, Check(path(), remote_));
+    ASSIGN_OR_RETURN(const Verification result, Check(path(), remote_));
     const bool sound = result.damage.empty();
     for (const absl::Status& damage : result.damage) Complain(MessageOf(damage));
     if (!sound && NamesStore()) Complain(kDamageAdvice);
@@ -79,6 +66,6 @@ class Verify : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> MakeVerify() { return std::make_unique<Verify>(); }
+std::unique_ptr<Command> MakeVerify() { return std::make_unique<VerifyCommand>(); }
 
 }  // namespace epochal::cli

@@ -12,17 +12,13 @@
 namespace epochal::cli {
 namespace {
 
-using inspect::Both;
-using inspect::PartitionDifference;
-using inspect::Verdict;
-
 constexpr Both<std::string_view> kSides = {"a", "b"};
 
 std::string_view NameOf(Verdict verdict) {
   return std::array{"equal", "incomparable", "different"}[static_cast<size_t>(verdict)];
 }
 
-std::vector<size_t> NumbersIn(const inspect::Buckets& buckets) {
+std::vector<size_t> NumbersIn(const Buckets& buckets) {
   std::vector<size_t> numbers;
   for (size_t i = 0; i < buckets.size(); ++i) {
     if (buckets[i]) numbers.push_back(i);
@@ -44,7 +40,7 @@ void PrintPartition(uint32_t number, const PartitionDifference& partition, Outpu
   }
   {
     Table table(out, {"key", "A", "B"}, 4);
-    for (const inspect::KeyDifference& key : partition.keys) {
+    for (const KeyDifference& key : partition.keys) {
       table.Add({KeyText(key.key), LocationText(key.locations[0]), LocationText(key.locations[1])});
     }
   }
@@ -68,7 +64,7 @@ void WritePartition(const PartitionDifference& partition, json::Writer& out) {
   out.Name("keyCount").Number(partition.key_count);
   const auto write_location = [&out](const KeyLocation& at) { json::WriteLocation(at, out); };
   out.Name("keys").Array([&] {
-    for (const inspect::KeyDifference& key : partition.keys) {
+    for (const KeyDifference& key : partition.keys) {
       out.Object([&] {
         out.KeyMember(key.key);
         for (const size_t side : {0, 1})
@@ -108,8 +104,7 @@ std::string Summary(const PartitionDifference& partition) {
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 
-void PrintDifference(const Both<SideName>& sides, const inspect::Difference& difference,
-                     Output& out) {
+void PrintDifference(const Both<SideName>& sides, const Difference& difference, Output& out) {
   for (const size_t side : {0, 1}) {
     out.Print("{} is {} at index {}\n", "AB"[side], Printable(sides[side].path), sides[side].index);
   }
@@ -131,8 +126,7 @@ void PrintDifference(const Both<SideName>& sides, const inspect::Difference& dif
             Count(difference.partition_count, "partition"));
 }
 
-void WriteDifference(const Both<SideName>& sides, const inspect::Difference& difference,
-                     Output& out) {
+void WriteDifference(const Both<SideName>& sides, const Difference& difference, Output& out) {
   json::Writer writer(out);
   const auto write_epochs = [&writer](Epochs epochs) { json::WriteEpochs(epochs, writer); };
   writer.Line([&] {
@@ -143,14 +137,14 @@ void WriteDifference(const Both<SideName>& sides, const inspect::Difference& dif
         writer.Name("index").Number(sides[side].index);
       });
     }
-    writer.Name("mvs").Map(difference.views, [&](const inspect::ViewDifference& view) {
+    writer.Name("mvs").Map(difference.views, [&](const ViewDifference& view) {
       writer.Name("reason").TextOrNullIfEmpty(view.reason);
       writer.Name("partitions").Map(view.partitions, [&](const auto& epochs) {
         for (const size_t side : {0, 1})
           writer.Name(kSides[side]).Maybe(epochs[side], write_epochs);
       });
     });
-    writer.Name("tables").Map(difference.tables, [&](const inspect::TableDifference& table) {
+    writer.Name("tables").Map(difference.tables, [&](const TableDifference& table) {
       writer.Name("result").Text(NameOf(table.verdict));
       writer.Name("reason").TextOrNullIfEmpty(table.reason);
       writer.Name("partitions").Map(table.partitions, [&](const auto& p) {

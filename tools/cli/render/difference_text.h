@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "tools/inspect/difference.h"
+#include "epochal/diff.h"
 #include "tools/output.h"
 
 namespace epochal::cli {
@@ -13,12 +13,10 @@ struct SideName {
   uint64_t index = 0;
 };
 
-void PrintDifference(const inspect::Both<SideName>& sides, const inspect::Difference& difference,
-                     Output& out);
-void WriteDifference(const inspect::Both<SideName>& sides, const inspect::Difference& difference,
-                     Output& out);
+void PrintDifference(const Both<SideName>& sides, const Difference& difference, Output& out);
+void WriteDifference(const Both<SideName>& sides, const Difference& difference, Output& out);
 
 // One line on a partition, without its keys.
-std::string Summary(const inspect::PartitionDifference& partition);
+std::string Summary(const PartitionDifference& partition);
 
 }  // namespace epochal::cli

@@ -1,17 +1,16 @@
 #include "tools/cli/render/state_text.h"
 
 #include "base/text.h"
+#include "replay/admin/overview.h"
+#include "state/names.h"
 #include "state/upsert/keys/key_order.h"
 #include "tools/cli/render/phrases.h"
 #include "tools/cli/render/table.h"
-#include "tools/inspect/overview.h"
-#include "tools/json/names.h"
 #include "tools/json/write/writer.h"
 
 namespace epochal::cli {
 namespace {
 
-using json::NameOf;
 using state::Partition;
 using std::to_string;
 
@@ -87,7 +86,7 @@ void PrintBaseTables(const state::View& view, Output& out) {
 }
 
 void PrintView(const state::View& view, state::UsabilityGraph& graph, Output& out) {
-  const inspect::ViewFigures figures = inspect::FiguresOf(view, graph);
+  const replay::ViewFigures figures = replay::FiguresOf(view, graph);
   out.Print("{}: {}\n", Title("view", view.name),
             view.ivm
                 ? fmt::format("{}, {} usable, {} dirty", Count(figures.partitions, "partition"),

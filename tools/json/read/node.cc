@@ -88,6 +88,8 @@ size_t Node::Choice(std::span<const std::string_view> choices) const {
   return *choice;
 }
 
+std::string Node::Json() const { return type_ == Type::kText ? JsonString(text_) : text_; }
+
 const std::string& Node::IntegerText() const {
   if (input::ParseDigits(std::string_view(text_).substr(text_.starts_with('-') ? 1 : 0))) {
     return text_;
@@ -117,7 +119,7 @@ absl::Status ReadTree(std::string_view text, const std::function<void(const Node
       const simdjson::padded_string padded(text);
       if (padded.data() == nullptr) throw std::bad_alloc();
       simdjson::ondemand::parser parser;
-      simdjson::ondemand::document document = parser.iterate(padded);
+      simdjson::ondemand::document document = Iterate(parser, {padded.data(), padded.size()});
       TreeBuilder::Fill(root, document.get_object(), 1);
       CheckEnded(document);
     } catch (const simdjson::simdjson_error& error) {

@@ -32,6 +32,9 @@ class Node {
   const std::string& Text() const;
   size_t Choice(std::span<const std::string_view> choices) const;
 
+  // A string, a number or a Bool as JSON.
+  std::string Json() const;
+
   // IntegerText and Number also accept a number in quotes.
   const std::string& IntegerText() const;
   uint64_t Number() const;  // From 0 to kMaxNumber.

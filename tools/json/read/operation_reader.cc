@@ -28,36 +28,63 @@ using Struct = capnp::AnyStruct::Builder;
 static_assert(input::kItemPadding >= simdjson::SIMDJSON_PADDING);
 
 // Members of the line that are not the operation's. `epochal log` adds the last two.
-constexpr std::array<std::string_view, 3> kEnvelope = {"op", "index", "time"};
+constexpr std::array<std::string_view, 6> kEnvelope = {"op",      "ifIndex", "outcomes",
+                                                       "changes", "index",   "time"};
+constexpr std::array<std::string_view, 3> kVerbs = {"read", "do", "take"};
 
 // The smallest encoding of a map entry: two pointers and a name.
 constexpr size_t kLeastEntryBytes = 24;
 
-template <typename Items>
-absl::Status UnknownAmong(std::string_view kind, std::string_view name, const Items& items) {
+absl::Status UnknownMember(std::string_view name, const std::vector<Member>& members,
+                           std::span<const std::string_view> envelope) {
   std::vector<std::string_view> names;
-  names.reserve(items.size());
-  for (const auto& item : items) names.push_back(item.name);
-  return Unknown(kind, name, names);
+  names.reserve(members.size() + envelope.size());
+  for (const Member& member : members) names.push_back(member.name);
+  for (const std::string_view other : envelope) {
+    if (other != "op" && other != "index" && other != "time") names.push_back(other);
+  }
+  return Unknown("member", name, names);
 }
 
-absl::StatusOr<const schema::OperationForm*> FindForm(simdjson::ondemand::object line) {
+// `envelope` is null inside an atomic.
+absl::StatusOr<const schema::OperationForm*> FindForm(simdjson::ondemand::object line,
+                                                      Envelope* envelope) {
   for (field member : line) {
-    if (member.unescaped_key().value() != "op") continue;
+    const std::string_view key = member.unescaped_key();
+    const auto* const verb = std::find(kVerbs.begin(), kVerbs.end(), key);
+    if ((key != "op" && (envelope == nullptr || verb == kVerbs.end())) || IsNull(member.value()))
+      continue;
     const absl::StatusOr<std::string_view> name = ReadText(member.value());
-    if (!name.ok()) return InMember("op", name.status());
-    for (const schema::OperationForm& form : schema::OperationForms()) {
-      if (form.name == *name) return &form;
+    if (!name.ok()) return InMember(key, name.status());
+    if (key != "op") {
+      envelope->verb = *verb;
+      envelope->name = *name;
+      break;
     }
-    return UnknownAmong("operation", *name, schema::OperationForms());
+    return schema::FindOperationForm(*name);
   }
   return Missing("op");
 }
 
-absl::Status SkipEnvelope(JsonValue& value) {
-  if (value.type() == JsonType::string) return ReadText(value).status();
-  return value.get_double().error() == simdjson::SUCCESS ? absl::OkStatus()
-                                                         : Expected("a number", value);
+absl::Status ReadEnvelope(std::string_view name, JsonValue& value, Envelope& envelope) {
+  if (name == "ifIndex") {
+    ASSIGN_OR_RETURN(envelope.if_index, ReadNumberUpTo(kMaxNumber, value));
+  } else if (name == "outcomes") {
+    ASSIGN_OR_RETURN(envelope.outcomes, ReadBool(value));
+  } else if (name == "changes") {
+    ASSIGN_OR_RETURN(envelope.changes, ReadBool(value));
+  } else if (value.type() == JsonType::string) {
+    return ReadText(value).status();
+  } else if (value.get_double().error() != simdjson::SUCCESS) {
+    return Expected("a number", value);
+  }
+  return absl::OkStatus();
+}
+
+void SetBatch(const Member& member, const Records& records, Struct to) {
+  if (records.size() == 0) return;
+  schema::RecordEncoder::Encode(records,
+                                to.getPointerSection()[member.offset].initAs<wire::Records>());
 }
 
 absl::StatusOr<uint64_t> ReadScalar(const Member& member, JsonValue& value) {
@@ -105,9 +132,15 @@ absl::Status ReadNames(const Member& member, JsonValue& value, Struct to) {
 
 class OperationReader::Parser {
  public:
-  absl::StatusOr<schema::Encoded> Read(std::string_view line) {
+  absl::StatusOr<schema::Encoded> Read(std::string_view line, Envelope& envelope,
+                                       const Records* records) {
+    envelope_ = &envelope;
+    given_records_ = records;
     schema::Draft draft;
     RETURN_IF_ERROR(ReadOperation(line, /*inner=*/false, draft.root()));
+    if (given_records_ != nullptr && given_records_->size() > 0) {
+      return Fail(Error::kInvalid, "records were passed, and no operation lacks its \"records\"");
+    }
     return draft.Finish();
   }
 
@@ -115,10 +148,9 @@ class OperationReader::Parser {
   // An operation is read twice, first for its kind. Only a whole document can be, so one inside an
   // atomic is a document of its own.
   absl::Status ReadOperation(std::string_view text, bool inner, wire::Operation::Builder to) {
-    simdjson::ondemand::document document =
-        (inner ? inner_parser_ : parser_)
-            .iterate(text.data(), text.size(), text.size() + input::kItemPadding);
-    ASSIGN_OR_RETURN(const schema::OperationForm* form, FindForm(document.get_object()));
+    simdjson::ondemand::document document = Iterate(inner ? inner_parser_ : parser_, text);
+    ASSIGN_OR_RETURN(const schema::OperationForm* form,
+                     FindForm(document.get_object(), inner ? nullptr : envelope_));
     const Struct body = schema::InitBody(*form, to);
     if (inner) RETURN_IF_ERROR(schema::CheckFitsInAtomic(form->which));
     document.rewind();
@@ -159,13 +191,14 @@ class OperationReader::Parser {
       size_t at = std::find_if(members.begin(), members.end(), named) - members.begin();
       if (at == members.size()) {
         at += std::find(envelope.begin(), envelope.end(), name) - envelope.begin();
-        if (at == members.size() + envelope.size()) return UnknownAmong("member", name, members);
+        if (at == members.size() + envelope.size()) return UnknownMember(name, members, envelope);
       }
       if (!met.Add(at)) return Repeated(name);
       if (IsNull(entry.value())) continue;
       given.Add(at);
       if (at < members.size() && members[at].kind == Kind::kRecords) {
-        RETURN_IF_ERROR(ReadBatch(members[at], entry.value(), to));
+        RETURN_IF_ERROR(ReadRecords(entry.value(), records_));
+        SetBatch(members[at], records_, to);
         continue;
       }
       if (at < members.size() && members[at].kind == Kind::kOperations) {
@@ -173,11 +206,15 @@ class OperationReader::Parser {
         continue;
       }
       const absl::Status read = at < members.size() ? ReadValue(members[at], entry.value(), to)
-                                                    : SkipEnvelope(entry.value());
+                                                    : ReadEnvelope(name, entry.value(), *envelope_);
       if (!read.ok()) return InMember(name, read);
     }
     for (size_t at = 0; at < members.size(); ++at) {
-      if (members[at].required && !given.Has(at)) return Missing(members[at].name);
+      if (!members[at].required || given.Has(at)) continue;
+      if (members[at].kind != Kind::kRecords || given_records_ == nullptr)
+        return Missing(members[at].name);
+      RETURN_IF_ERROR(schema::RecordEncoder::Check(*given_records_));
+      SetBatch(members[at], *std::exchange(given_records_, nullptr), to);
     }
     return absl::OkStatus();
   }
@@ -240,31 +277,30 @@ class OperationReader::Parser {
     return absl::OkStatus();
   }
 
-  absl::Status ReadBatch(const Member& member, JsonValue& value, Struct to) {
-    RETURN_IF_ERROR(ReadRecords(value, records_));
-    if (records_.size() == 0) return absl::OkStatus();
-    schema::RecordEncoder::Encode(records_,
-                                  to.getPointerSection()[member.offset].initAs<wire::Records>());
-    return absl::OkStatus();
-  }
-
   simdjson::ondemand::parser parser_;
   simdjson::ondemand::parser inner_parser_;
   Records records_;  // A member, so that its memory is reused between lines.
+
+  // For the line that is being read.
+  Envelope* envelope_ = nullptr;
+  const Records* given_records_ = nullptr;  // Null once an operation has taken them.
 };
 
 OperationReader::OperationReader() : parser_(std::make_unique<Parser>()) {}
 
 OperationReader::~OperationReader() = default;
 
-absl::StatusOr<schema::Encoded> OperationReader::Read(std::string_view line) {
+absl::StatusOr<schema::Encoded> OperationReader::Read(std::string_view line, Envelope& envelope,
+                                                      const Records* records) {
+  envelope = {};
   absl::StatusOr<schema::Encoded> encoded;
   try {
-    encoded = parser_->Read(line);
+    encoded = parser_->Read(line, envelope, records);
   } catch (const simdjson::simdjson_error& error) {
     encoded = Malformed(error.error());
   }
-  return encoded.ok() ? std::move(encoded) : Diagnose(line, encoded.status());
+  return encoded.ok() || !envelope.verb.empty() ? std::move(encoded)
+                                                : Diagnose(line, encoded.status());
 }
 
 }  // namespace epochal::json

@@ -13,15 +13,6 @@ namespace {
 enum RecordMember : size_t { kKey, kValue, kDelete, kDoc, kKeyHex };
 constexpr std::array<std::string_view, 5> kMembers = {"key", "value", "delete", "doc", "keyHex"};
 
-absl::Status ReadKey(JsonValue& value, std::string_view& key) {
-  if (value.type() == JsonType::string) {
-    key = value.get_string();
-    return absl::OkStatus();
-  }
-  key = IntegerText(value);
-  return key.empty() ? Expected("a string or an integer", value) : absl::OkStatus();
-}
-
 absl::Status ReadComparison(JsonValue& value, ValueView& out) {
   if (value.type() == JsonType::string) {
     out = std::string_view(value.get_string());

@@ -25,6 +25,14 @@ std::string_view ComplaintFor(simdjson::error_code code) {
 
 }  // namespace
 
+// simdjson 3.0 does not notice if it gets no memory for its strings, and then writes through null.
+// After an explicit allocate, iterate does look, and allocates everything again.
+simdjson::ondemand::document Iterate(simdjson::ondemand::parser& parser, std::string_view text) {
+  if (parser.capacity() < text.size() && parser.allocate(text.size()) == simdjson::MEMALLOC)
+    throw std::bad_alloc();
+  return parser.iterate(text.data(), text.size(), text.size() + simdjson::SIMDJSON_PADDING);
+}
+
 std::string_view TokenOf(JsonValue& value) {
   const std::string_view token = value.raw_json_token();
   return token.substr(0, token.find_last_not_of(" \t\r\n") + 1);
@@ -81,6 +89,21 @@ absl::StatusOr<uint64_t> ReadNumber(JsonValue& value) {
                                                  : IntegerText(value);
   if (const auto number = input::ParseDigits(digits)) return *number;
   return Expected("a whole number from 0", value);
+}
+
+absl::StatusOr<uint64_t> ReadNumberUpTo(uint64_t limit, JsonValue& value) {
+  ASSIGN_OR_RETURN(const uint64_t number, ReadNumber(value));
+  if (number > limit) return Fail(Error::kLimit, "must be at most {}", limit);
+  return number;
+}
+
+absl::Status ReadKey(JsonValue& value, std::string_view& key) {
+  if (value.type() == JsonType::string) {
+    key = value.get_string();
+    return absl::OkStatus();
+  }
+  key = IntegerText(value);
+  return key.empty() ? Expected("a string or an integer", value) : absl::OkStatus();
 }
 
 void CheckEnded(simdjson::ondemand::document& document) {

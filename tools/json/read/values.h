@@ -16,6 +16,9 @@ namespace epochal::json {
 using JsonValue = simdjson::ondemand::value;
 using JsonType = simdjson::ondemand::json_type;
 
+// Starts to parse `text`, after which SIMDJSON_PADDING more bytes can be read.
+simdjson::ondemand::document Iterate(simdjson::ondemand::parser& parser, std::string_view text);
+
 // A scalar as it was written.
 std::string_view TokenOf(JsonValue& value);
 
@@ -30,6 +33,10 @@ absl::StatusOr<std::string_view> ReadText(JsonValue& value);
 
 // Reads a non-negative integer. One beyond 64 bits reads as UINT64_MAX, which exceeds every limit.
 absl::StatusOr<uint64_t> ReadNumber(JsonValue& value);
+absl::StatusOr<uint64_t> ReadNumberUpTo(uint64_t limit, JsonValue& value);
+
+// A primary key that is given as a string or as an integer.
+absl::Status ReadKey(JsonValue& value, std::string_view& key);
 
 // Throws if more follows the value that has been read.
 void CheckEnded(simdjson::ondemand::document& document);

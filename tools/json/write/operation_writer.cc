@@ -1,9 +1,5 @@
 #include "tools/json/write/operation_writer.h"
 
-#include "base/errors.h"
-#include "tools/json/names.h"
-#include "tools/json/write/state_writer.h"
-
 namespace epochal::json {
 namespace {
 
@@ -79,58 +75,6 @@ class FormWriter {
   Writer& out_;
 };
 
-void WriteResult(const Committed& /*result*/, Writer& /*out*/) {}
-
-void WriteResult(const BaseChanged& result, Writer& out) {
-  out.Name("raised").Object([&] {
-    for (const auto& [view, partitions] : result.raised) out.Name(view).Texts(partitions);
-  });
-  out.Name("invalidated").Texts(result.invalidated);
-}
-
-void WriteResult(const RefreshPlanned& result, Writer& out) {
-  out.Name("route").Text(NameOf(result.route));
-  out.Name("rebuild").Texts(result.rebuild);
-  out.Name("catchUp").Texts(result.catch_up);
-}
-
-void WriteResult(const BatchCommitted& result, Writer& out) {
-  out.Name("published").Texts(result.published);
-  out.Name("skipped").Texts(result.skipped);
-}
-
-void WriteResult(const RefreshFinished& result, Writer& out) {
-  out.Name("rebuiltPartitions").Number(result.rebuilt_partitions);
-}
-
-void WriteResult(const RecordsAdded& result, Writer& out) {
-  out.Name("outOfOrder").Number(result.out_of_order);
-}
-
-void WriteResult(const KeysReleased& result, Writer& out) {
-  if (!result.released) return;
-  out.Name("removed").Number(result.removed);
-  out.Name("reverted").Number(result.reverted);
-}
-
-void WriteResult(const KeysSwept& result, Writer& out) {
-  out.Name("removed").Number(result.removed);
-  if (result.loading) out.Name("loading").Bool(true);
-}
-
-void WriteResult(const SnapshotTaken& result, Writer& out) {
-  WriteReport(*result.snapshot, out.Name("snapshot"));
-}
-
-void WriteResult(const AllCommitted& result, Writer& out) {
-  out.Name("results").Array([&] {
-    for (const Result& inner : result.results) {
-      out.Object(
-          [&] { std::visit([&out](const auto& typed) { WriteResult(typed, out); }, inner); });
-    }
-  });
-}
-
 }  // namespace
 
 void WriteMembers(const schema::Checked& operation, Writer& out) {
@@ -142,23 +86,6 @@ void WriteMembers(const journal::Record& record, const schema::Checked& operatio
   out.Name("index").Number(record.index);
   out.Name("time").Number(record.time);
   WriteMembers(operation, out);
-}
-
-void WriteMembers(const Result& result, Writer& out) {
-  out.Name("index").Number(IndexOf(result));
-  std::visit([&out](const auto& typed) { WriteResult(typed, out); }, result);
-}
-
-void WriteAnswer(const absl::StatusOr<Result>& answer, Writer& out) {
-  out.Name("ok").Bool(answer.ok());
-  answer.ok() ? WriteMembers(*answer, out) : WriteError(answer.status(), out);
-}
-
-void WriteError(const absl::Status& status, Writer& out) {
-  out.Name("error").Text(ErrorName(ErrorOf(status)));
-  const Reason reason = ReasonOf(status);
-  if (reason != Reason::kNone) out.Name("reason").Text(ReasonName(reason));
-  out.Name("message").Text(MessageOf(status));
 }
 
 }  // namespace epochal::json

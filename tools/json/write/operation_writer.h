@@ -1,7 +1,6 @@
-// Stored operations and their results as JSON.
+// Stored operations as JSON.
 #pragma once
 
-#include "epochal/results.h"
 #include "journal/format.h"
 #include "schema/check.h"
 #include "tools/json/write/writer.h"
@@ -14,14 +13,5 @@ void WriteMembers(const schema::Checked& operation, Writer& out);
 
 // Writes "index" and "time", and then "op" and the operation's members.
 void WriteMembers(const journal::Record& record, const schema::Checked& operation, Writer& out);
-
-// Writes "index" and the result's other members.
-void WriteMembers(const Result& result, Writer& out);
-
-// Writes "ok", and then the result's members or those of WriteError.
-void WriteAnswer(const absl::StatusOr<Result>& answer, Writer& out);
-
-// The members that describe a failure: "error", "reason" if it has one, and "message".
-void WriteError(const absl::Status& status, Writer& out);
 
 }  // namespace epochal::json

@@ -2,8 +2,8 @@
 
 #include <absl/strings/escaping.h>
 
+#include "state/names.h"
 #include "state/upsert/keys/key_order.h"
-#include "tools/json/names.h"
 #include "tools/json/write/view_writer.h"
 
 namespace epochal::json {
@@ -11,19 +11,8 @@ namespace {
 
 using state::Partition;
 
-void WriteSegment(const state::Segment& segment, bool with_docs, Writer& out) {
-  const SegmentInfo info = Describe(segment);
-  out.Name("state").Text(NameOf(info.state));
-  out.Name("sequence").Number(info.sequence);
-  out.Name("docCount").Number(info.doc_count);
-  if (info.state == SegmentState::kCommitting) out.Name("next").Text(NameOf(info.next));
-  if (segment.is_mutable()) {
-    out.Name("startOffset").Number(info.start_offset);
-    out.Name("offset").Number(info.offset);
-  }
-  out.Name("validDocCount").Number(info.valid_doc_count);
-  out.Name("queryableDocCount").Number(info.queryable_doc_count);
-  WriteAttributes(segment.attributes, out);
+void WriteCopy(const state::Segment& segment, bool with_docs, Writer& out) {
+  WriteSegment(Describe(segment), out);
   if (!with_docs) return;
   out.Name("validDocs").Array([&] {
     segment.valid.ForEach([&](uint32_t doc) { out.Number(doc); });
@@ -42,37 +31,10 @@ void WriteKey(const Partition& partition, state::Entry entry, Writer& out) {
 
 void WriteSegments(const state::Segments& segments, bool with_docs, Writer& out) {
   out.Map(segments.by_name(), [&](state::SegmentId id) {
-    WriteSegment(segments[id], with_docs, out);
+    WriteCopy(segments[id], with_docs, out);
     const std::optional<state::SegmentId> outgoing = segments.outgoing();
     if (!outgoing || id != segments.loading()) return;
-    out.Name("outgoing").Object([&] { WriteSegment(segments[*outgoing], with_docs, out); });
-  });
-}
-
-void WritePartition(const Partition& partition, bool with_keys, Writer& out) {
-  out.Name("keyCount").Number(partition.keys.size());
-  const auto write_watermark = [&](std::string_view name, std::optional<uint64_t> bits) {
-    out.Name(name);
-    bits ? out.Comparison(schema::ValueOf(partition.type, {*bits, {}})) : out.Null();
-  };
-  write_watermark("watermark", partition.watermark);
-  write_watermark("sealedWatermark", partition.sealed_watermark);
-  out.Name("sealedOffset");
-  partition.sealed_offset ? out.Number(*partition.sealed_offset) : out.Null();
-  out.Name("digest");
-  partition.keeps_digest ? out.Hash(partition.digest->total()) : out.Null();
-  out.Name("outOfOrder").Number(partition.out_of_order);
-  out.Name("reverted").Number(partition.reverted);
-  out.Name("inconsistent").Number(partition.inconsistent);
-  out.Name("snapshots").Array([&] {
-    for (const auto& report : partition.reports) WriteReport(report->Expand(), out);
-  });
-  WriteSegments(partition.segments, with_keys, out.Name("segments"));
-  if (!with_keys) return;
-  out.Name("keys").Array([&] {
-    state::ForEachInOrder(partition.keys, [&](state::Entry entry) {
-      out.Object([&] { WriteKey(partition, entry, out); });
-    });
+    out.Name("outgoing").Object([&] { WriteCopy(segments[*outgoing], with_docs, out); });
   });
 }
 
@@ -87,16 +49,6 @@ void WriteConfig(const TableConfig& config, Writer& out) {
   out.Name("parallel").Text(NameOf(config.parallel));
   out.Name("metadataTtl").Number(config.metadata_ttl);
   out.Name("deletedKeysTtl").Number(config.deleted_keys_ttl);
-}
-
-void WriteTable(const state::Table& table, bool with_keys, Writer& out) {
-  out.Name("health").Text(NameOf(table.health));
-  out.Name("failedSegment").TextOrNullIfEmpty(table.failed_segment);
-  out.Name("config").Object([&] { WriteConfig(table.config, out); });
-  WriteAttributes(table.attributes, out);
-  out.Name("partitions").Map(table.partitions, [&](const auto& partition) {
-    WritePartition(*partition, with_keys, out);
-  });
 }
 
 void WriteDigest(const KeyDigest& digest, bool stable, Writer& out) {
@@ -133,6 +85,57 @@ void WriteState(const state::State& state, uint64_t state_hash, bool with_keys, 
       }
     });
   });
+}
+
+void WriteTable(const state::Table& table, bool with_keys, Writer& out) {
+  out.Name("health").Text(NameOf(table.health));
+  out.Name("failedSegment").TextOrNullIfEmpty(table.failed_segment);
+  out.Name("config").Object([&] { WriteConfig(table.config, out); });
+  WriteAttributes(table.attributes, out);
+  out.Name("partitions").Map(table.partitions, [&](const auto& partition) {
+    WritePartition(*partition, with_keys, out);
+  });
+}
+
+void WritePartition(const Partition& partition, bool with_keys, Writer& out) {
+  out.Name("keyCount").Number(partition.keys.size());
+  const auto write_watermark = [&](std::string_view name, std::optional<uint64_t> bits) {
+    out.Name(name);
+    bits ? out.Comparison(schema::ValueOf(partition.type, {*bits, {}})) : out.Null();
+  };
+  write_watermark("watermark", partition.watermark);
+  write_watermark("sealedWatermark", partition.sealed_watermark);
+  out.Name("sealedOffset");
+  partition.sealed_offset ? out.Number(*partition.sealed_offset) : out.Null();
+  out.Name("digest");
+  partition.keeps_digest ? out.Hash(partition.digest->total()) : out.Null();
+  out.Name("outOfOrder").Number(partition.out_of_order);
+  out.Name("reverted").Number(partition.reverted);
+  out.Name("inconsistent").Number(partition.inconsistent);
+  out.Name("snapshots").Array([&] {
+    for (const auto& report : partition.reports) WriteReport(report->Expand(), out);
+  });
+  WriteSegments(partition.segments, with_keys, out.Name("segments"));
+  if (!with_keys) return;
+  out.Name("keys").Array([&] {
+    state::ForEachInOrder(partition.keys, [&](state::Entry entry) {
+      out.Object([&] { WriteKey(partition, entry, out); });
+    });
+  });
+}
+
+void WriteSegment(const SegmentInfo& segment, Writer& out) {
+  out.Name("state").Text(NameOf(segment.state));
+  out.Name("sequence").Number(segment.sequence);
+  out.Name("docCount").Number(segment.doc_count);
+  if (segment.state == SegmentState::kCommitting) out.Name("next").Text(NameOf(segment.next));
+  if (segment.state == SegmentState::kConsuming || segment.state == SegmentState::kCommitting) {
+    out.Name("startOffset").Number(segment.start_offset);
+    out.Name("offset").Number(segment.offset);
+  }
+  out.Name("validDocCount").Number(segment.valid_doc_count);
+  out.Name("queryableDocCount").Number(segment.queryable_doc_count);
+  WriteAttributes(segment.attributes, out);
 }
 
 void WriteLocation(const KeyLocation& location, Writer& out) {

@@ -15,7 +15,10 @@ namespace epochal::json {
 void WriteState(const state::State& state, uint64_t state_hash, bool with_keys, Writer& out,
                 const replay::Selection& only = {});
 
-// Writes the location's members, without the braces.
+// These write members, without the braces.
+void WriteTable(const state::Table& table, bool with_keys, Writer& out);
+void WritePartition(const state::Partition& partition, bool with_keys, Writer& out);
+void WriteSegment(const SegmentInfo& segment, Writer& out);
 void WriteLocation(const KeyLocation& location, Writer& out);
 
 inline constexpr uint64_t kReportVersion = 1;

@@ -1,12 +1,12 @@
 #include "tools/json/write/view_writer.h"
 
 #include "state/mv/describe.h"
-#include "tools/json/names.h"
+#include "state/names.h"
 
 namespace epochal::json {
 namespace {
 
-void WritePartition(const ViewPartition& partition, Writer& out) {
+void WriteViewPartition(const ViewPartition& partition, Writer& out) {
   WriteEpochs(partition.epochs, out);
   out.Name("usable").Bool(partition.usable);
   out.Name("sources").Object([&] {
@@ -46,12 +46,6 @@ void WriteRefresh(const state::Refresh& refresh, Writer& out) {
 
 }  // namespace
 
-void WriteAttributes(const state::AttributeMap& attributes, Writer& out) {
-  out.Name("attributes").Object([&] {
-    for (const auto& [name, text] : attributes) out.Name(name).Text(text);
-  });
-}
-
 void WriteUsability(const Usability& usability, Writer& out) {
   constexpr std::array kKinds = {"", "dirty", "invalidView", "missing"};
   out.Name("usable").Bool(usability.usable());
@@ -83,7 +77,8 @@ void WriteCause(const std::optional<Cause>& cause, Writer& out) {
   });
 }
 
-void WriteView(const state::View& view, state::UsabilityGraph& graph, Writer& out) {
+void WriteView(const state::View& view, state::UsabilityGraph& graph, Writer& out,
+               std::optional<std::span<const std::string_view>> only) {
   out.Name("ivm").Bool(view.ivm);
   out.Name("taskHistory").Number(view.task_history);
   out.Name("state").Text(NameOf(view.state()));
@@ -92,11 +87,14 @@ void WriteView(const state::View& view, state::UsabilityGraph& graph, Writer& ou
   out.Name("excludedTables").Texts(view.excluded_tables);
   out.Name("syncWindow").Bool(view.sync_window);
   WriteAttributes(view.attributes, out);
+  const auto write_partition = [&](std::string_view name, const state::PartitionState& partition) {
+    out.Name(name).Object([&] { WriteViewPartition(Describe(view, name, partition, graph), out); });
+  };
   out.Name("partitions").Object([&] {
-    for (const auto& entry : view.partitions) {
-      out.Name(entry.first).Object([&] {
-        WritePartition(Describe(view, entry.first, entry.second, graph), out);
-      });
+    if (only) {
+      for (const std::string_view name : *only) write_partition(name, *view.partitions.Find(name));
+    } else {
+      for (const auto& entry : view.partitions) write_partition(entry.first, entry.second);
     }
   });
   out.Name("tasks").Array([&] {

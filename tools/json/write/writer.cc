@@ -37,6 +37,10 @@ Writer& Writer::Name(std::string_view name) {
   return *this;
 }
 
+void Writer::Members(std::string_view members) {
+  if (!members.empty()) Next() += members;
+}
+
 void Writer::Null() { Next() += "null"; }
 void Writer::Bool(bool value) { Next() += value ? "true" : "false"; }
 void Writer::Text(std::string_view text) { AppendQuoted(text, Next()); }

@@ -40,6 +40,9 @@ class Writer {
   // Starts a member, whose value comes next.
   Writer& Name(std::string_view name);
 
+  // Adds members that another Writer has made. There may be none.
+  void Members(std::string_view members);
+
   void Null();
   void Bool(bool value);
   void Text(std::string_view text);

@@ -2,11 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include <absl/status/statusor.h>
 
 #include "epochal/range_reader.h"
+#include "epochal/snapshot.h"
+#include "epochal/verify.h"
 
 namespace epochal::archive {
 
@@ -25,5 +28,20 @@ absl::StatusOr<BundleInfo> Export(const std::string& directory, const std::strin
 // the store is complete, so a second call resumes where the first was interrupted.
 absl::StatusOr<BundleInfo> Restore(const std::string& url, const std::string& directory,
                                    const SourceOptions& options = {});
+
+struct BundleOptions {
+  SourceOptions source{};
+  bool allow_whole = false;  // Downloads all of it if the server cannot serve ranges.
+
+  // For OpenBundle: the directory that keeps what is fetched. By default a temporary one.
+  std::optional<std::string> cache{};
+};
+
+// Of a remote bundle, a page of keys is fetched only when it is read.
+absl::StatusOr<Snapshot> OpenBundle(const std::string& url, const BundleOptions& options = {});
+
+// Fetches and checks everything, as Verify does for a store.
+absl::StatusOr<Verification> VerifyBundle(const std::string& url,
+                                          const BundleOptions& options = {});
 
 }  // namespace epochal::archive

@@ -54,6 +54,10 @@ struct ReplicaOptions {
 absl::StatusOr<bool> Init(const std::string& directory, const Settings& settings,
                           const ReplicaOptions& options = {});
 
+// Names a replica's directory for Snapshot::Open, LogReader, Verify and Repair. It does not contact
+// etcd, and works for a store in files too.
+absl::StatusOr<StorePath> Locate(const std::string& directory, const ReplicaOptions& options = {});
+
 struct ReplicaStatus {
   bool leading = false;
   uint64_t index = 0;                    // The index that reads see.

@@ -54,7 +54,7 @@ void PrintUsability(const Usability& usability, Output& out) {
 }
 
 absl::StatusOr<std::vector<inspect::Renaming>> ReadRenamings(const std::string& directory) {
-  ASSIGN_OR_RETURN(const StorePlace store, LocateStore(directory));
+  ASSIGN_OR_RETURN(const StorePath store, LocateStore(directory));
   std::vector<inspect::Renaming> renamings;
   const auto note = [&renamings](const journal::Record& record, const schema::Checked& operation) {
     for (const schema::Checked& step : operation.steps()) {
@@ -62,8 +62,7 @@ absl::StatusOr<std::vector<inspect::Renaming>> ReadRenamings(const std::string& 
         renamings.push_back(*std::move(renaming));
     }
   };
-  RETURN_IF_ERROR(
-      replay::History(journal::Disk(), store.directory, {}, {}, store.remote.get()).Read(note));
+  RETURN_IF_ERROR(replay::History(store).Read(note));
   return renamings;
 }
 

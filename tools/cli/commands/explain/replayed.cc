@@ -12,7 +12,7 @@ absl::StatusOr<Replayed> ReplayAll(
     const std::string& directory, const std::function<void(const state::State&)>& start,
     const std::function<void(const journal::Record&, const schema::Checked&, const state::State&)>&
         step) {
-  ASSIGN_OR_RETURN(const StorePlace store, LocateStore(directory));
+  ASSIGN_OR_RETURN(const StorePath store, LocateStore(directory));
   Activity activity("replaying");
   ASSIGN_OR_RETURN(replay::Recovery recovery,
                    replay::FindStart(journal::Disk(), store.directory,

@@ -29,12 +29,13 @@ class ImportDoris : public Command {
   }
 
   absl::StatusOr<Exit> Run(Output& out) override {
-    replay::Loaded store;
+    state::State known;
     if (into_) {
-      ASSIGN_OR_RETURN(store, Load(*into_));
+      ASSIGN_OR_RETURN(const Snapshot snapshot, Load(*into_));
+      known = StateOf(snapshot);
     }
     RETURN_IF_ERROR(Read());
-    Write(store.state, out);
+    Write(known, out);
     Complain(fmt::format("converted {}", Count(converted_.size(), "record")));
     for (const auto& [why, count] : skipped_) {
       Complain(fmt::format("skipped {}: {}", Count(count, "record"), why));

@@ -4,11 +4,11 @@
 
 #include "base/errors.h"
 #include "epochal/limits.h"
+#include "state/names.h"
 #include "tools/cli/command.h"
 #include "tools/cli/render/terminal.h"
 #include "tools/import/row_importer.h"
 #include "tools/input/spelling.h"
-#include "tools/json/names.h"
 
 namespace epochal::cli {
 namespace {
@@ -28,7 +28,7 @@ absl::Status Choose(std::string_view option, const std::optional<std::string>& g
 }
 
 std::string ValuesText(const import::RowsImported& imported) {
-  if (!imported.ticks_per_second) return fmt::format("{} values", json::NameOf(imported.type));
+  if (!imported.ticks_per_second) return fmt::format("{} values", NameOf(imported.type));
   const int64_t ticks = *imported.ticks_per_second;
   return fmt::format("times as {}seconds since 1970 UTC", ticks == 1           ? ""
                                                           : ticks == 1000      ? "milli"

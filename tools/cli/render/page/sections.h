@@ -3,8 +3,8 @@
 
 #include <string>
 
+#include "epochal/diff.h"
 #include "state/mv/usability.h"
-#include "tools/inspect/difference.h"
 #include "tools/output.h"
 
 namespace epochal::cli::page {
@@ -17,10 +17,10 @@ void WriteAttributes(const state::AttributeMap& attributes, Output& out);
 
 // WriteView and WriteTable write the content of a <details> element, with its <summary>.
 void WriteView(const state::View& view, state::UsabilityGraph& graph,
-               const inspect::ViewDifference* difference, Output& out);
+               const ViewDifference* difference, Output& out);
 
 // `budget` is how many more partitions the page can show in detail, at 256 cells each.
 void WriteTable(const std::string& name, const state::Table& table,
-                const inspect::TableDifference* difference, size_t& budget, Output& out);
+                const TableDifference* difference, size_t& budget, Output& out);
 
 }  // namespace epochal::cli::page

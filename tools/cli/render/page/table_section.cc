@@ -1,18 +1,15 @@
 #include <algorithm>
 
+#include "replay/admin/overview.h"
+#include "state/names.h"
 #include "tools/cli/render/difference_text.h"
 #include "tools/cli/render/page/html.h"
 #include "tools/cli/render/page/sections.h"
 #include "tools/cli/render/phrases.h"
 #include "tools/cli/render/terminal.h"
-#include "tools/inspect/overview.h"
-#include "tools/json/names.h"
 
 namespace epochal::cli::page {
 namespace {
-
-using inspect::PartitionDifference;
-using inspect::Verdict;
 
 constexpr size_t kPartitionsShown = 32;  // The most partitions of one table shown in detail.
 
@@ -24,7 +21,7 @@ struct Part {
   Verdict verdict() const { return difference == nullptr ? Verdict::kEqual : difference->verdict; }
 };
 
-std::vector<Part> PartsOf(const state::Table& table, const inspect::TableDifference* difference) {
+std::vector<Part> PartsOf(const state::Table& table, const TableDifference* difference) {
   std::map<uint32_t, Part> parts;
   for (const auto& [number, partition] : table.partitions)
     parts[number] = {number, &*partition, nullptr};
@@ -67,8 +64,7 @@ void WriteMap(const std::vector<Part>& parts, bool compared, Output& out) {
 }
 
 void WriteDigest(const Part& part, Output& out) {
-  const inspect::Buckets differing =
-      part.difference == nullptr ? inspect::Buckets() : part.difference->buckets;
+  const Buckets differing = part.difference == nullptr ? Buckets() : part.difference->buckets;
   const KeyDigest& digest = *part.partition->digest;
   if (!part.partition->keeps_digest && differing.none()) return;
   out.Print("<figure><div class=digest>");
@@ -96,7 +92,7 @@ void WriteSegments(const state::Partition& partition, Output& out) {
     const bool empty = segment->doc_count == 0;
     rows.push_back(
         {Escaped(segment->name),
-         segment->outgoing ? "outgoing" : std::string(json::NameOf(segment->state)),
+         segment->outgoing ? "outgoing" : std::string(NameOf(segment->state)),
          Count(segment->doc_count), Count(segment->valid.size()), empty ? "" : percent,
          empty ? "" : fmt::format("<span class=bar><b style=\"width:{}\"></b></span>", percent),
          Escaped(AttributesText(segment->attributes))});
@@ -108,7 +104,7 @@ void WriteSegments(const state::Partition& partition, Output& out) {
 void WriteKeys(const PartitionDifference& difference, Output& out) {
   std::vector<Cells> rows;
   rows.reserve(difference.keys.size());
-  for (const inspect::KeyDifference& key : difference.keys) {
+  for (const KeyDifference& key : difference.keys) {
     rows.push_back({Escaped(KeyText(key.key)), Escaped(LocationText(key.locations[0])),
                     Escaped(LocationText(key.locations[1]))});
   }
@@ -139,14 +135,14 @@ void WritePart(const Part& part, Output& out) {
 }  // namespace
 
 void WriteTable(const std::string& name, const state::Table& table,
-                const inspect::TableDifference* difference, size_t& budget, Output& out) {
-  const inspect::TableFigures figures = inspect::FiguresOf(table);
+                const TableDifference* difference, size_t& budget, Output& out) {
+  const replay::TableFigures figures = replay::FiguresOf(table);
   const Verdict verdict = difference == nullptr ? Verdict::kEqual : difference->verdict;
   out.Print(
       "<summary><b>{}</b> <span class=faint>{} in {} and {}</span>{}{}{}{}</summary>\n",
       Escaped(name), Count(figures.keys, "key"), Count(figures.partitions, "partition"),
       Count(figures.segments, "segment"),
-      table.health != Health::kHealthy ? Badge(json::NameOf(table.health), "bad") : "",
+      table.health != Health::kHealthy ? Badge(NameOf(table.health), "bad") : "",
       figures.inconsistent > 0 ? Badge(Count(figures.inconsistent) + " inconsistent", "bad") : "",
       verdict == Verdict::kDifferent ? Badge("differs", "bad") : "",
       verdict == Verdict::kIncomparable ? Badge("cannot be compared", "warn") : "");

@@ -1,11 +1,11 @@
 #include <algorithm>
 
+#include "replay/admin/overview.h"
+#include "state/names.h"
 #include "tools/cli/render/page/html.h"
 #include "tools/cli/render/page/sections.h"
 #include "tools/cli/render/phrases.h"
 #include "tools/cli/render/terminal.h"
-#include "tools/inspect/overview.h"
-#include "tools/json/names.h"
 
 namespace epochal::cli::page {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 constexpr int kShades = 5;
 
 void WriteHeatMap(const state::View& view, state::UsabilityGraph& graph,
-                  const inspect::ViewDifference* difference, Output& out) {
+                  const ViewDifference* difference, Output& out) {
   if (view.partitions.empty()) return;
   uint64_t low = UINT64_MAX;
   uint64_t high = 0;
@@ -72,7 +72,7 @@ void WriteObstacles(const state::View& view, state::UsabilityGraph& graph, size_
   WriteTable({"partition", "why"}, rows, count - rows.size(), out);
 }
 
-void WriteDiffering(const inspect::ViewDifference& difference, Output& out) {
+void WriteDiffering(const ViewDifference& difference, Output& out) {
   out.Print("<h3>Against B</h3><p class=bad>{}</p>", Escaped(difference.reason));
   std::vector<Cells> rows;
   for (const auto& [name, epochs] : difference.partitions) {
@@ -86,8 +86,8 @@ Cells TaskRow(const TaskInfo& task) {
   const bool timed = task.started_at && task.finished_at && *task.finished_at >= *task.started_at;
   const std::optional<uint64_t> at = task.started_at ? task.started_at : task.finished_at;
   return {Escaped(task.id),
-          Badge(json::NameOf(task.status), task.status == TaskStatus::kSuccess ? "good" : "bad"),
-          std::string(task.route ? json::NameOf(*task.route) : ""),
+          Badge(NameOf(task.status), task.status == TaskStatus::kSuccess ? "good" : "bad"),
+          std::string(task.route ? NameOf(*task.route) : ""),
           task.route ? Count(task.rebuilt_partitions) : "",
           at ? "<time>" + Time(*at) + "</time>" : "",
           timed ? fmt::format("{:.1f} s",
@@ -118,8 +118,8 @@ void WriteAttributes(const state::AttributeMap& attributes, Output& out) {
 }
 
 void WriteView(const state::View& view, state::UsabilityGraph& graph,
-               const inspect::ViewDifference* difference, Output& out) {
-  const inspect::ViewFigures figures = inspect::FiguresOf(view, graph);
+               const ViewDifference* difference, Output& out) {
+  const replay::ViewFigures figures = replay::FiguresOf(view, graph);
   const size_t dirty = figures.dirty.size();
   const size_t obstructed = figures.obstacle ? figures.unusable.size() - dirty : 0;
   out.Print("<summary><b>{}</b> <span class=faint>{}</span>{}{}{}{}{}</summary>\n",

@@ -1,0 +1,64 @@
+// Finding damage, and saving what is sound. Nothing here changes the store that it is given.
+// docs/reference/durability.md says what damage is.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "epochal/options.h"
+#include "epochal/store_path.h"
+
+namespace epochal {
+
+struct Verification {
+  uint64_t index = 0;
+  uint64_t images = 0;
+  uint64_t operations = 0;
+  uint64_t torn_bytes = 0;           // Not damage: left by a crash or by a write in progress.
+  std::vector<absl::Status> damage;  // Includes damage that recovery could work around.
+};
+
+// Checks every checksum, digest and key, replays all the history that the store has, and compares
+// each image with the replay. An error means that the check could not be made; damage is in the
+// result.
+absl::StatusOr<Verification> Verify(const StorePath& store, const Progress& progress = {});
+absl::StatusOr<Verification> VerifyImage(const std::string& path);
+
+// Indexes whose states can be recovered, both inclusive.
+struct Stretch {
+  uint64_t first = 0;
+  uint64_t last = 0;
+
+  bool operator==(const Stretch&) const = default;
+};
+
+struct Diagnosis {
+  std::vector<absl::Status> damage;  // Includes the errors of unreadable files.
+  absl::Status too_new;              // Not OK if data from a newer release was found.
+  std::vector<Stretch> savable;      // Ascending.
+  uint64_t reached = 0;              // The highest index of which any evidence remains.
+
+  // The error for the first unreadable file, which may hold more than `savable` says, or OK.
+  absl::Status Unreadable() const;
+};
+
+absl::StatusOr<Diagnosis> Diagnose(const StorePath& store, const Progress& progress = {});
+
+struct RepairOptions {
+  // The index to save. By default the highest that can be, unless a file is unreadable or too new,
+  // and so may hold a higher one.
+  std::optional<uint64_t> at{};
+  Progress progress{};
+  std::optional<Diagnosis>* diagnosis = nullptr;  // Receives it, even if nothing is then saved.
+};
+
+// Writes one state as a new store without history, and returns its index. `new_directory` must be
+// missing or empty, and outside the old one. Error::kDamaged if no state can be saved.
+absl::StatusOr<uint64_t> Repair(const StorePath& store, const std::string& new_directory,
+                                const RepairOptions& options = {});
+
+}  // namespace epochal

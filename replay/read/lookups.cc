@@ -1,0 +1,89 @@
+#include "replay/read/lookups.h"
+
+namespace epochal::replay {
+namespace {
+
+using SharedPartition = ReadSource::SharedPartition;
+
+// Looking up this many keys takes about as long as the copies that a commit has to make while a
+// reader shares its partition.
+constexpr size_t kMaxKeysUnderLock = 4096;
+
+template <typename Map>
+absl::StatusOr<Indexed<Names>> NamesIn(const absl::StatusOr<Indexed<Map>>& copy) {
+  RETURN_IF_ERROR(copy.status());
+  Names names;
+  names.reserve(copy->value.size());
+  for (const auto& entry : copy->value) names.push_back(entry.first);
+  return Indexed<Names>{copy->index, std::move(names)};
+}
+
+}  // namespace
+
+absl::StatusOr<Indexed<state::State>> CopyViews(ReadSource& source, std::string_view mv,
+                                                std::span<const std::string_view> partitions) {
+  ASSIGN_OR_RETURN(Indexed<state::State> views, source.ReadViews([](const state::State& state) {
+    return absl::StatusOr<state::State>(state::WithoutTables(state));
+  }));
+  ASSIGN_OR_RETURN(const state::View* view, state::FindView(views.value, mv));
+  for (const std::string_view name : partitions) {
+    if (view->partitions.Find(name) == nullptr)
+      return state::NoSuch("partition", name, view->partitions);
+  }
+  return views;
+}
+
+absl::StatusOr<Indexed<SharedPartition>> CopyPartition(ReadSource& source, std::string_view table,
+                                                       uint32_t partition) {
+  return source.ReadPartition(table, partition, [](const SharedPartition& shared) {
+    return absl::StatusOr<SharedPartition>(shared);
+  });
+}
+
+absl::StatusOr<Indexed<Names>> ListViews(ReadSource& source) {
+  return NamesIn(source.ReadViews([](const state::State& state) {
+    return absl::StatusOr<decltype(state.views)>(state.views);
+  }));
+}
+
+absl::StatusOr<Indexed<Names>> ListTables(ReadSource& source) {
+  return NamesIn(source.ReadCatalog(std::nullopt, [](const state::State& state) {
+    return absl::StatusOr<decltype(state.tables)>(state.tables);
+  }));
+}
+
+absl::StatusOr<uint64_t> FindKeys(ReadSource& source, std::string_view table, uint32_t partition,
+                                  std::span<const std::string_view> keys, state::KeyVisitor found) {
+  const auto find_or_copy = [&](const SharedPartition& shared) -> absl::StatusOr<SharedPartition> {
+    RETURN_IF_ERROR(source.Fetch(shared->keys, keys));
+    if (keys.size() > kMaxKeysUnderLock) return shared;
+    state::FindKeys(*shared, keys, found);
+    return SharedPartition();
+  };
+  ASSIGN_OR_RETURN(const auto copy, source.ReadPartition(table, partition, find_or_copy));
+  if (!copy.value.empty()) state::FindKeys(*copy.value, keys, found);
+  return copy.index;
+}
+
+absl::StatusOr<Indexed<std::vector<uint32_t>>> ListDocs(ReadSource& source, std::string_view table,
+                                                        uint32_t partition,
+                                                        std::string_view segment, DocKind kind) {
+  struct Copy {
+    state::SegmentId id;
+    state::Cow<state::Segment> segment;
+    state::KeyMap previous;
+  };
+  const bool to_reload = kind == DocKind::kToReload;
+  const auto take = [&](const SharedPartition& shared) -> absl::StatusOr<Copy> {
+    ASSIGN_OR_RETURN(const state::SegmentId id, state::FindSegment(*shared, segment));
+    return Copy{id, shared->segments.Share(id), to_reload ? shared->previous : state::KeyMap()};
+  };
+  ASSIGN_OR_RETURN(const Indexed<Copy> read, source.ReadPartition(table, partition, take));
+  const Copy& copy = read.value;
+  if (to_reload) RETURN_IF_ERROR(source.Fetch(copy.previous, std::nullopt));
+  return Indexed<std::vector<uint32_t>>{
+      read.index, to_reload ? state::DocsToReload(copy.id, *copy.segment, copy.previous)
+                            : state::ListDocs(*copy.segment, kind == DocKind::kValid)};
+}
+
+}  // namespace epochal::replay
