@@ -101,7 +101,9 @@ class Steps {
     const auto hashes = std::span(prepared_.hashes).subspan(records_done_, step.records.size());
     records_done_ += hashes.size();
     const auto log = detail_ == Detail::kChanges ? std::make_unique<ChangeLog>() : nullptr;
-    Context context{state_, step, hashes, detail_, trial_, {state_.index + 1}, stamps_, log.get()};
+    Context context{
+        state_,   step, hashes, detail_, trial_, {state_.index + 1}, stamps_, prepared_.outcomes,
+        log.get()};
     Outcome outcome = Dispatch(step.operation, context);
     if (log != nullptr && outcome.ok()) Attach(*log, *outcome);
     if (watcher && outcome.ok()) watcher(step);

@@ -11,6 +11,7 @@
 #include "schema/check.h"
 #include "state/stamps.h"
 #include "state/state.h"
+#include "state/upsert/handlers/outcome_sink.h"
 #include "state/upsert/keys/record_hashes.h"
 
 namespace epochal::state {
@@ -29,6 +30,7 @@ struct Prepared {
   schema::Checked checked;
   std::vector<RecordHash> hashes;  // Of all its records, in the order of its steps.
   Detail detail = Detail::kCounts;
+  OutcomeSink* outcomes = nullptr;  // If set, it gets all outcomes, and the result has none.
 };
 
 // Fails as schema::Check does. Reuses the memory of `prepared`.

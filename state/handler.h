@@ -24,10 +24,11 @@ struct Context {
   const schema::Checked& operation;    // Inside an atomic, the one step.
   std::span<const RecordHash> hashes;  // Of its records.
   Detail detail;
-  bool trial;           // The state is an outline: count the records, and offer none to its keys.
-  Committed committed;  // The index that the operation takes if it is accepted.
-  Stamps* stamps;       // Takes whatever stores that index. Null if the index is final.
-  ChangeLog* changes;   // Null unless the detail is kChanges.
+  bool trial;             // The state is an outline: count the records, and offer none to its keys.
+  Committed committed;    // The index that the operation takes if it is accepted.
+  Stamps* stamps;         // Takes whatever stores that index. Null if the index is final.
+  OutcomeSink* outcomes;  // See Prepared.
+  ChangeLog* changes;     // Null unless the detail is kChanges.
   uint64_t scanned_bytes = 0;  // The operation's cost beyond its own bytes, in bytes scanned.
 
   DocLog* docs() const { return changes == nullptr ? nullptr : &changes->docs; }

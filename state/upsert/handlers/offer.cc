@@ -100,7 +100,7 @@ class Offer {
       if (!dropped) doc_count = location.doc + 1;
       if constexpr (!kPlain) {
         if (found.entry && previous) Contest(*previous, i - begin, key, {location, old, wins});
-        Answer(i, {location, old, wins}, static_cast<bool>(found.entry), dropped);
+        Answer({location, old, wins}, static_cast<bool>(found.entry), dropped);
       }
       if (!wins) continue;
       if (found.entry) {
@@ -117,12 +117,11 @@ class Offer {
     displaced_ = displaced;
   }
 
-  void Answer(uint32_t record, const Meeting& meeting, bool held, bool dropped) {
-    if (batch_.outcomes.empty()) return;
-    RecordOutcome& outcome = batch_.outcomes[record];
-    outcome.won = meeting.wins;
-    if (!dropped) outcome.doc = meeting.record.doc;
-    if (meeting.wins && held) outcome.displaced = Describe(partition_, meeting.holder);
+  void Answer(const Meeting& meeting, bool held, bool dropped) {
+    if (batch_.outcomes == nullptr) return;
+    batch_.outcomes->Take(partition_, meeting.wins,
+                          dropped ? std::nullopt : std::optional(meeting.record.doc),
+                          meeting.wins && held ? &meeting.holder : nullptr);
   }
 
   // Keeps the key's previous location, as docs/guide/upserts.md tabulates.
@@ -240,7 +239,7 @@ uint64_t OfferAll(Partition& partition, const Args&... args) {
 
 uint64_t OfferAll(Partition& partition, const TableConfig& config, SegmentId id, Batch batch,
                   RecordsAdded* consumed) {
-  const bool plain = !config.keeps_previous() && batch.outcomes.empty();
+  const bool plain = !config.keeps_previous() && batch.outcomes == nullptr;
   return plain ? OfferAll<true>(partition, config, id, batch, consumed)
                : OfferAll<false>(partition, config, id, batch, consumed);
 }

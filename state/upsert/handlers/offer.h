@@ -11,7 +11,7 @@
 
 #include "schema/record_batch.h"
 #include "state/upsert/handlers/doc_log.h"
-#include "state/upsert/partition.h"
+#include "state/upsert/handlers/outcome_sink.h"
 
 namespace epochal::state {
 
@@ -24,7 +24,7 @@ struct Batch {
   const schema::RecordBatch& records;
   std::span<const RecordHash> hashes;
   const YieldsTo& yields_to;
-  std::span<RecordOutcome> outcomes{};  // To be filled in: one for each record, or none.
+  OutcomeSink* outcomes = nullptr;
   DocLog* docs = nullptr;
 };
 

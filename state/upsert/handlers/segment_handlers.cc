@@ -72,9 +72,24 @@ absl::StatusOr<Target> NewSegment(Op op, SegmentState state, Table& table, const
   return Target{table.config, partition, partition.segments.Add(std::move(segment))};
 }
 
-// Calls `feed` with the operation's records, as values of the partition's type.
+class OutcomeList : public OutcomeSink {
+ public:
+  OutcomeList(std::vector<RecordOutcome>& list, size_t size) : list_(list) { list.reserve(size); }
+
+  void Take(const Partition& partition, bool won, std::optional<uint32_t> doc,
+            const Location* displaced) override {
+    RecordOutcome& outcome = list_.emplace_back(RecordOutcome{doc, won, std::nullopt});
+    if (displaced != nullptr) DescribeInto(partition, *displaced, outcome.displaced.emplace());
+  }
+
+ private:
+  std::vector<RecordOutcome>& list_;
+};
+
+// Calls `feed` with the operation's records, as values of the partition's type. Their outcomes go
+// to the caller's sink if there is one, or else to `outcomes` unless that is null.
 template <typename Feed>
-void FeedRecords(const Target& target, const Context& context, std::span<RecordOutcome> outcomes,
+void FeedRecords(const Target& target, const Context& context, std::vector<RecordOutcome>* outcomes,
                  const Feed& feed) {
   const RecordBatch& records = context.operation.records;
   if (context.trial) {
@@ -83,15 +98,18 @@ void FeedRecords(const Target& target, const Context& context, std::span<RecordO
     doc_count = records.DocCountAfter(doc_count);
     return;
   }
+  std::optional<OutcomeList> list;
+  OutcomeSink* sink = context.outcomes;
+  if (sink == nullptr && outcomes != nullptr) sink = &list.emplace(*outcomes, records.size());
   const YieldsTo yields_to = YieldsToOf(context.operation.operation);
   if (records.type() == target.partition.type || records.size() == 0) {
-    return feed({records, context.hashes, yields_to, outcomes, context.docs()});
+    return feed({records, context.hashes, yields_to, sink, context.docs()});
   }
   std::vector<uint64_t> values;
   const RecordBatch doubles = records.AsDoubles(values);
   std::vector<RecordHash> hashes(doubles.size());
   HashRecords(doubles, context.state.key_seed, hashes);
-  feed({doubles, hashes, yields_to, outcomes, context.docs()});
+  feed({doubles, hashes, yields_to, sink, context.docs()});
 }
 
 // Where the stream stands after a load that is ending, if that is known.
@@ -106,9 +124,7 @@ template <typename Op>
 KeysReleased LoadPart(Op op, const Target& target, Context& context) {
   Partition& partition = target.partition;
   const int level = context.state.level;
-  std::span<RecordOutcome> outcomes;
-  if (context.changes != nullptr)
-    outcomes = context.changes->loaded.emplace(context.operation.records.size());
+  auto* const outcomes = context.changes == nullptr ? nullptr : &context.changes->loaded.emplace();
   FeedRecords(target, context, outcomes, [&](Batch batch) {
     Load(partition, target.config, target.id, batch);
     if (level >= 4) RaiseWatermark(partition.sealed_watermark, batch.records);
@@ -151,8 +167,8 @@ Outcome Handle(wire::AddRecords::Reader op, Context& context) {
   Segment& segment = target.partition.segments.Mutable(target.id);
   segment.offset = end.value_or(from + records);
   RecordsAdded result{context.committed, 0, 0, {}};
-  if (context.detail >= Detail::kOutcomes) result.records.resize(records);
-  FeedRecords(target, context, result.records, [&](Batch batch) {
+  auto* const outcomes = context.detail >= Detail::kOutcomes ? &result.records : nullptr;
+  FeedRecords(target, context, outcomes, [&](Batch batch) {
     Consume(target.partition, target.config, target.id, batch, result);
   });
   return result;

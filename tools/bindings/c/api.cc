@@ -2,7 +2,6 @@
 #include "epochal/epochal.h"
 #include "tools/bindings/c/handle.h"
 #include "tools/bindings/c/host.h"
-#include "tools/bindings/c/packing.h"
 
 namespace epochal::c {
 namespace {
@@ -119,7 +118,7 @@ int epochal_row_find(epochal_handle* rows, const void* key, size_t key_size,
     ASSIGN_OR_RETURN(RowWriter* const writer, RowsOf(rows));
     ASSIGN_OR_RETURN(const std::string_view bytes, BytesAt(key, key_size, "the key"));
     ASSIGN_OR_RETURN(const KeyLocation* location, writer->Find(bytes));
-    PackLocation(location, call.packed_bytes);
+    call.output.AddLocation(location);
     return call.FinishRow(0);
   });
 }
@@ -135,9 +134,8 @@ int epochal_row_add(epochal_handle* rows, const void* record, size_t record_size
     ASSIGN_OR_RETURN(const Provisional<RowAdded> added,
                      writer->Add(row, end_offset == 0 ? std::nullopt : std::optional(end_offset)));
     call.applied = true;
-    const RowAdded& outcome = added.result();
-    PackOutcome(outcome.won, outcome.doc, outcome.displaced, call.packed_bytes);
-    return call.FinishRow(outcome.index);
+    call.output.AddOutcome(added.result());
+    return call.FinishRow(added.index());
   });
 }
 

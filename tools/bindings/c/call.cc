@@ -4,7 +4,6 @@
 
 #include "base/errors.h"
 #include "schema/decode.h"
-#include "tools/bindings/c/packing.h"
 #include "tools/input/item_reader.h"
 
 namespace epochal::c {
@@ -23,8 +22,8 @@ constexpr std::string_view kNoMemoryAfterwards =
 }  // namespace
 
 void Call::Reset() noexcept {
-  packed_bytes.clear();
-  changes_bytes.clear();
+  output.Clear();
+  changed_docs.Clear();
   applied = false;
   Publish(0, "");
 }
@@ -80,9 +79,13 @@ int Call::FinishWithoutMemory() noexcept {
 }
 
 void Call::Publish(uint64_t answer_index, std::string_view text) noexcept {
-  static_cast<epochal_result&>(*this) = {
-      answer_index,        text.data(),          text.size(),         packed_bytes.data(),
-      packed_bytes.size(), changes_bytes.data(), changes_bytes.size()};
+  static_cast<epochal_result&>(*this) = {answer_index,
+                                         text.data(),
+                                         text.size(),
+                                         output.bytes().data(),
+                                         output.bytes().size(),
+                                         changed_docs.bytes().data(),
+                                         changed_docs.bytes().size()};
 }
 
 }  // namespace epochal::c

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "epochal/epochal.h"
+#include "tools/bindings/c/packing.h"
 #include "tools/json/read/operation_reader.h"
 #include "tools/protocol/answer.h"
 #include "tools/protocol/request.h"
@@ -41,8 +42,8 @@ class Call : public epochal_result {
   absl::StatusOr<schema::Encoded> operation;
   Records records;  // The input of a packed call.
 
-  std::string packed_bytes;
-  std::string changes_bytes;
+  Packer output;
+  Packer changed_docs;
   bool applied = false;  // From then on, a failure must not say that nothing was.
 
  private:

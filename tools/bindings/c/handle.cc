@@ -2,7 +2,6 @@
 
 #include "epochal/roaring.h"
 #include "schema/check.h"
-#include "tools/bindings/c/packing.h"
 #include "tools/json/write/doc_ranges.h"
 
 absl::StatusOr<epochal::protocol::Answer> epochal_handle::Answer(epochal::c::Call& call) {
@@ -27,12 +26,12 @@ absl::StatusOr<protocol::Answer> FindPackedKeys(replay::ReadSource& source, Call
     keys[i] = call.records[i].key;
     RETURN_IF_ERROR(At("a key", schema::CheckTextSize(keys[i].size())));
   }
-  std::string& out = call.packed_bytes;
+  Packer& out = call.output;
   const auto pack = [&out](const KeyLocation* location) {
-    if (out.size() <= protocol::kMaxLookupBytes) PackLocation(location, out);
+    if (out.bytes().size() <= protocol::kMaxLookupBytes) out.AddLocation(location);
   };
   ASSIGN_OR_RETURN(const uint64_t index, replay::FindKeys(source, table, partition, keys, pack));
-  RETURN_IF_ERROR(protocol::CheckLookupSize(out.size()));
+  RETURN_IF_ERROR(protocol::CheckLookupSize(out.bytes().size()));
   return Done(index);
 }
 
@@ -56,7 +55,7 @@ absl::StatusOr<protocol::Answer> AnswerRead(const protocol::Readable& readable, 
 protocol::Answer AnswerDocs(uint64_t index, const std::vector<uint32_t>& docs, Call& call) {
   return protocol::MakeAnswer([&](json::Writer& out) {
     if (call.is_packed()) {
-      call.packed_bytes = ToRoaring(docs);
+      call.output.Set(ToRoaring(docs));
     } else {
       WriteRanges(json::DocRanges::Of(docs), out.Name("docs"));
     }

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "base/errors.h"
-#include "epochal/epochal.h"
 #include "epochal/roaring.h"
 #include "schema/record_batch.h"
 #include "tools/json/write/result_writer.h"
@@ -15,15 +14,8 @@ static_assert(sizeof(epochal_entry) == 24);
 
 uint32_t FlagIf(bool set, uint32_t flag) { return set ? flag : 0; }
 
-void Pack(epochal_entry entry, std::string_view name, std::string_view text, std::string& out) {
-  entry.name_size = static_cast<uint32_t>(name.size());
-  entry.text_size = static_cast<uint32_t>(text.size());
-  const size_t start = out.size();
-  out.resize(start + epochal_entry_size(&entry));
-  char* const at = &out[start];
-  std::memcpy(at, &entry, sizeof(entry));
-  name.copy(at + sizeof(entry), name.size());
-  text.copy(at + sizeof(entry) + name.size(), text.size());
+uint32_t RowFlags(bool deleted, bool outgoing) {
+  return EPOCHAL_HAS_DOC | FlagIf(deleted, EPOCHAL_DELETED) | FlagIf(outgoing, EPOCHAL_OUTGOING);
 }
 
 std::span<const Result> StepsOf(const Result& result) {
@@ -76,61 +68,81 @@ absl::Status UnpackRecord(std::string_view& bytes, Record& record) {
   return schema::RecordEncoder::Check(records);
 }
 
-void PackKey(std::string_view key, std::string& out) { Pack({}, key, {}, out); }
-
-void PackLocation(const KeyLocation* location, std::string& out) {
-  epochal_entry entry{};
-  if (location == nullptr) return Pack(entry, {}, {}, out);
-  entry.doc = location->doc;
-  entry.flags = EPOCHAL_HAS_DOC | FlagIf(location->deleted, EPOCHAL_DELETED) |
-                FlagIf(location->outgoing, EPOCHAL_OUTGOING);
-  std::string_view text;
-  if (const auto* integer = std::get_if<int64_t>(&location->value)) {
-    entry.value.integer = *integer;
-  } else if (const auto* real = std::get_if<double>(&location->value)) {
-    entry.value.real = *real;
-    entry.flags |= EPOCHAL_REAL;
-  } else {
-    text = std::get<std::string>(location->value);
-    entry.flags |= EPOCHAL_TEXT;
-  }
-  Pack(entry, location->segment, text, out);
+void Packer::Set(std::string bytes) {
+  size_ = bytes.size();
+  memory_ = std::move(bytes);
 }
 
-void PackOutcome(bool won, std::optional<uint32_t> doc, const KeyLocation* displaced,
-                 std::string& out) {
-  epochal_entry entry{};
-  entry.doc = doc.value_or(0);
-  entry.flags = FlagIf(won, EPOCHAL_WON) | FlagIf(doc.has_value(), EPOCHAL_HAS_DOC) |
-                FlagIf(displaced != nullptr, EPOCHAL_DISPLACED);
-  Pack(entry, {}, {}, out);
-  if (displaced != nullptr) PackLocation(displaced, out);
+void Packer::AddKey(std::string_view key) { Add({}, key, {}); }
+
+[[gnu::flatten]] void Packer::AddLocation(const KeyLocation* location) {
+  if (location == nullptr) return Add({}, {}, {});
+  AddRow(location->segment, location->doc, json::ViewOf(location->value),
+         RowFlags(location->deleted, location->outgoing));
 }
 
-void PackOutcomes(const Result& result, std::string& out) {
-  for (const Result& step : StepsOf(result)) {
-    const std::vector<RecordOutcome>* outcomes = json::OutcomesOf(step);
-    if (outcomes == nullptr) continue;
-    for (const RecordOutcome& outcome : *outcomes) {
-      PackOutcome(outcome.won, outcome.doc, outcome.displaced ? &*outcome.displaced : nullptr, out);
-    }
-  }
+[[gnu::flatten]] void Packer::AddOutcome(const RowAdded& row) {
+  AddOutcomeHead(row.won, row.doc, row.displaced != nullptr);
+  if (row.displaced != nullptr) AddLocation(row.displaced);
 }
 
-void PackChanges(const Result& result, std::string& out) {
-  epochal_entry entry{};
+void Packer::AddChanges(const Result& result) {
+  uint32_t place = 0;
   for (const Result& step : StepsOf(result)) {
     for (const DocChanges& copy : json::ChangesOf(step)->segments) {
-      const auto pack = [&](uint32_t kind, const std::vector<uint32_t>& docs) {
-        entry.flags = kind | FlagIf(copy.outgoing, EPOCHAL_OUTGOING);
-        if (!docs.empty()) Pack(entry, copy.segment, ToRoaring(docs), out);
+      const auto add = [&](uint32_t kind, const std::vector<uint32_t>& docs) {
+        const uint32_t flags = kind | FlagIf(copy.outgoing, EPOCHAL_OUTGOING);
+        if (!docs.empty()) Add({{0}, place, flags, 0, 0}, copy.segment, ToRoaring(docs));
       };
-      pack(EPOCHAL_ADDED, copy.added);
-      pack(EPOCHAL_TOMBSTONES, copy.tombstones);
-      pack(EPOCHAL_REMOVED, copy.removed);
+      add(EPOCHAL_ADDED, copy.added);
+      add(EPOCHAL_TOMBSTONES, copy.tombstones);
+      add(EPOCHAL_REMOVED, copy.removed);
     }
-    ++entry.doc;
+    ++place;
   }
+}
+
+[[gnu::flatten]] void Packer::Take(const state::Partition& partition, bool won,
+                                   std::optional<uint32_t> doc, const state::Location* displaced) {
+  AddOutcomeHead(won, doc, displaced != nullptr);
+  if (displaced == nullptr) return;
+  const state::Segment& segment = partition.segments[displaced->segment];
+  AddRow(segment.name, displaced->doc, schema::ValueOf(partition.type, displaced->value),
+         RowFlags(displaced->deleted, segment.outgoing));
+}
+
+void Packer::AddOutcomeHead(bool won, std::optional<uint32_t> doc, bool displaced) {
+  const uint32_t flags = FlagIf(won, EPOCHAL_WON) | FlagIf(doc.has_value(), EPOCHAL_HAS_DOC) |
+                         FlagIf(displaced, EPOCHAL_DISPLACED);
+  Add({{0}, doc.value_or(0), flags, 0, 0}, {}, {});
+}
+
+void Packer::AddRow(std::string_view segment, uint32_t doc, const ValueView& value,
+                    uint32_t flags) {
+  epochal_entry head{{0}, doc, flags, 0, 0};
+  std::string_view text;
+  if (const auto* integer = std::get_if<int64_t>(&value)) {
+    head.value.integer = *integer;
+  } else if (const auto* real = std::get_if<double>(&value)) {
+    head.value.real = *real;
+    head.flags |= EPOCHAL_REAL;
+  } else {
+    text = std::get<std::string_view>(value);
+    head.flags |= EPOCHAL_TEXT;
+  }
+  Add(head, segment, text);
+}
+
+void Packer::Add(epochal_entry head, std::string_view name, std::string_view text) {
+  head.name_size = static_cast<uint32_t>(name.size());
+  head.text_size = static_cast<uint32_t>(text.size());
+  const size_t end = size_ + epochal_entry_size(&head);
+  if (end > memory_.size()) memory_.resize(end + end / 2);
+  char* const at = &memory_[std::exchange(size_, end)];
+  std::memset(&memory_[end - sizeof(uint64_t)], 0, sizeof(uint64_t));  // The padding.
+  std::memcpy(at, &head, sizeof(head));
+  name.copy(at + sizeof(head), name.size());
+  text.copy(at + sizeof(head) + name.size(), text.size());
 }
 
 }  // namespace epochal::c

@@ -3,7 +3,6 @@
 
 #include "replay/internals.h"
 #include "tools/bindings/c/handle.h"
-#include "tools/bindings/c/packing.h"
 #include "tools/json/write/state_writer.h"
 
 namespace epochal::c {
@@ -22,8 +21,8 @@ class KeysHandle : public epochal_handle {
       absl::Status read;
       if (call.is_packed()) {
         read = ReadSome([&] {
-          PackKey(cursor_.key(), call.packed_bytes);
-          PackLocation(&cursor_.location(), call.packed_bytes);
+          call.output.AddKey(cursor_.key());
+          call.output.AddLocation(&cursor_.location());
         });
       } else {
         const auto write = [&] {

@@ -5,7 +5,6 @@
 #include "replay/internals.h"
 #include "tools/bindings/c/handle.h"
 #include "tools/bindings/c/host.h"
-#include "tools/bindings/c/packing.h"
 #include "tools/protocol/commits.h"
 
 namespace epochal::c {
@@ -85,8 +84,10 @@ class StoreHandle : public epochal_handle {
   }
 
   absl::StatusOr<protocol::Answer> Commit(Call& call) {
-    const json::Envelope& asked = call.envelope;
+    json::Envelope& asked = call.envelope;
+    const bool pack_outcomes = call.is_packed() && std::exchange(asked.outcomes, false);
     replay::Pending pending = protocol::PrepareCommit(engine_, std::move(call.operation), asked);
+    if (pack_outcomes) pending.prepared.outcomes = &call.output;
     replay::CommitPipeline& pipeline = engine_.pipeline();
     const CommitOptions options{.if_index = asked.if_index};
     const absl::StatusOr<Result> result =
@@ -95,8 +96,7 @@ class StoreHandle : public epochal_handle {
     RETURN_IF_ERROR(result.status());
     call.applied = true;
     if (!call.is_packed()) return protocol::AnswerCommit(result, {asked.outcomes, asked.changes});
-    if (asked.outcomes) PackOutcomes(*result, call.packed_bytes);
-    if (asked.changes) PackChanges(*result, call.changes_bytes);
+    if (asked.changes) call.changed_docs.AddChanges(*result);
     return protocol::AnswerCommit(result, {});
   }
 

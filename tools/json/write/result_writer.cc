@@ -51,6 +51,12 @@ void WriteOwn(const SnapshotTaken& result, Writer& out) {
   WriteReport(*result.snapshot, out.Name("snapshot"));
 }
 
+const std::vector<RecordOutcome>* OutcomesOf(const Result& result) {
+  if (const auto* added = std::get_if<RecordsAdded>(&result)) return &added->records;
+  const Changes* changes = ChangesOf(result);
+  return changes != nullptr && changes->records ? &*changes->records : nullptr;
+}
+
 void WriteOutcomes(const std::vector<RecordOutcome>& outcomes, Writer& out) {
   out.Array([&] {
     for (const RecordOutcome& outcome : outcomes) {
@@ -96,12 +102,6 @@ void WriteResult(const Result& result, Extras extras, Writer& out) {
 
 const Changes* ChangesOf(const Result& result) {
   return std::visit([](const Committed& committed) { return committed.changes.get(); }, result);
-}
-
-const std::vector<RecordOutcome>* OutcomesOf(const Result& result) {
-  if (const auto* added = std::get_if<RecordsAdded>(&result)) return &added->records;
-  const Changes* changes = ChangesOf(result);
-  return changes != nullptr && changes->records ? &*changes->records : nullptr;
 }
 
 void WriteError(const absl::Status& status, Writer& out) {

@@ -1,8 +1,6 @@
 // What a commit answers, as JSON.
 #pragma once
 
-#include <vector>
-
 #include <absl/status/status.h>
 
 #include "epochal/results.h"
@@ -21,7 +19,6 @@ void WriteResult(const Result& result, Extras extras, Writer& out);
 
 // Null if the result has none.
 const Changes* ChangesOf(const Result& result);
-const std::vector<RecordOutcome>* OutcomesOf(const Result& result);
 
 // The members that describe a failure: "error", "reason" if it has one, and "message".
 void WriteError(const absl::Status& status, Writer& out);
