@@ -50,6 +50,7 @@ class Engine {
   Background& background() { return background_; }
   journal::StopSignal& stop() { return *stop_; }
   const std::string& directory() const { return directory_; }
+  uint64_t directory_inode() const { return directory_inode_; }
   const Disk& disk() const { return disk_; }
   const Logger& logger() const { return options_.logger; }
   bool leading() const { return sequencer_.journal() != nullptr; }
@@ -136,6 +137,7 @@ class Engine {
   const std::string directory_;
   const Options options_;
   const Disk disk_;
+  const uint64_t directory_inode_;
   journal::Timers& timers_;
   HeldDirectory held_;  // Given up by Close, after it has ended the timer that looks at it.
   const std::unique_ptr<journal::StopSignal> stop_;

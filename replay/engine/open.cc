@@ -64,6 +64,7 @@ Engine::Engine(HeldDirectory directory, Recovery& opened, Options options, journ
     : directory_(directory.path()),
       options_(std::move(options)),
       disk_(directory.disk()),
+      directory_inode_(journal::Stat(disk_, directory_).value_or(journal::Attributes()).id.inode),
       timers_(timers),
       held_(std::move(directory)),
       stop_(std::move(stop)),

@@ -67,6 +67,8 @@ absl::Status RowStream::Prepare(const Record& record, std::optional<uint64_t> en
   if (record.doc)
     return Fail(Error::kInvalid,
                 "records: a consumed record takes the next doc; leave out \"doc\"");
+  if (end_offset > kMaxNumber)
+    return Fail(Error::kLimit, "endOffset: more than the limit of {}", kMaxNumber);
   op_.records.Clear();
   op_.records.Add(record);
   op_.end_offset = end_offset;

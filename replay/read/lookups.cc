@@ -1,13 +1,34 @@
 #include "replay/read/lookups.h"
 
+#include "state/upsert/keys/key_window.h"
+
 namespace epochal::replay {
 namespace {
 
 using SharedPartition = ReadSource::SharedPartition;
 
-// Looking up this many keys takes about as long as the copies that a commit has to make while a
-// reader shares its partition.
-constexpr size_t kMaxKeysUnderLock = 4096;
+// A lookup reads this much under the partition's lock, which takes about as long as the copies that
+// a commit has to make while a reader shares its partition. It reads the rest from such a share.
+constexpr size_t kBytesUnderLock = size_t{256} << 10;
+constexpr size_t kBytesPerKey = 64;
+
+// Returns the keys that are left.
+std::span<const std::string_view> FindSome(const state::Partition& partition,
+                                           std::span<const std::string_view> keys,
+                                           state::KeyVisitor found) {
+  const size_t step = partition.type == ComparisonType::kString ? 16 : state::KeyProbe::kMaxSize;
+  size_t bytes = 0;
+  while (!keys.empty() && bytes < kBytesUnderLock) {
+    const auto some = keys.first(std::min(step, keys.size()));
+    keys = keys.subspan(some.size());
+    for (const std::string_view key : some) bytes += kBytesPerKey + key.size();
+    state::FindKeys(partition, some, [&](const KeyLocation* location) {
+      if (location != nullptr) bytes += TextBytesOf(*location);
+      found(location);
+    });
+  }
+  return keys;
+}
 
 template <typename Map>
 absl::StatusOr<Indexed<Names>> NamesIn(const absl::StatusOr<Indexed<Map>>& copy) {
@@ -52,13 +73,17 @@ absl::StatusOr<Indexed<Names>> ListTables(ReadSource& source) {
   }));
 }
 
+size_t TextBytesOf(const KeyLocation& location) {
+  const auto* text = std::get_if<std::string>(&location.value);
+  return location.segment.size() + (text == nullptr ? 0 : text->size());
+}
+
 absl::StatusOr<uint64_t> FindKeys(ReadSource& source, std::string_view table, uint32_t partition,
                                   std::span<const std::string_view> keys, state::KeyVisitor found) {
   const auto find_or_copy = [&](const SharedPartition& shared) -> absl::StatusOr<SharedPartition> {
     RETURN_IF_ERROR(source.Fetch(shared->keys, keys));
-    if (keys.size() > kMaxKeysUnderLock) return shared;
-    state::FindKeys(*shared, keys, found);
-    return SharedPartition();
+    keys = FindSome(*shared, keys, found);
+    return keys.empty() ? SharedPartition() : shared;
   };
   ASSIGN_OR_RETURN(const auto copy, source.ReadPartition(table, partition, find_or_copy));
   if (!copy.value.empty()) state::FindKeys(*copy.value, keys, found);

@@ -23,6 +23,8 @@ absl::StatusOr<Indexed<ReadSource::SharedPartition>> CopyPartition(ReadSource& s
 absl::StatusOr<Indexed<Names>> ListViews(ReadSource& source);
 absl::StatusOr<Indexed<Names>> ListTables(ReadSource& source);
 
+size_t TextBytesOf(const KeyLocation& location);  // Its segment's name, and its value if a string.
+
 // Calls `found` as state::FindKeys does. What it was told holds only if this then succeeds.
 absl::StatusOr<uint64_t> FindKeys(ReadSource& source, std::string_view table, uint32_t partition,
                                   std::span<const std::string_view> keys, state::KeyVisitor found);

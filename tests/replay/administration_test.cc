@@ -24,7 +24,7 @@ using testing::HasSubstr;
 
 class Administration : public testing::Test {
  protected:
-  std::unique_ptr<Store> WithViews(int count, Options options = {}) {
+  std::unique_ptr<Store> WithViews(int count, const Options& options = {}) {
     auto store = Must(Store::Create(path_, options));
     for (int i = 1; i <= count; ++i) Must(store->Commit(CreateMv{"v" + std::to_string(i)}));
     return store;

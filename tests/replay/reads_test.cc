@@ -68,6 +68,21 @@ TEST_F(BulkReads, ManyKeysAreFoundWhereEachIsFoundAlone) {
   EXPECT_EQ(ErrorOf(mapped.FindKeys("u", 0, {}).status()), Error::kNotFound);
 }
 
+TEST_F(BulkReads, ALookupOfLongValuesLetsCommitsGoOn) {
+  Must(store_->Commit(CreateTable{"texts", ComparisonType::kString}));
+  const std::string value(60'000, 'v');
+  Must(store_->Commit(AddSegment{"texts", 0, "s", {{"k", value}}}));
+  const std::vector<std::string_view> keys(100, "k");
+  size_t found = 0;
+  // The commit would wait for ever if the lookup still had the lock.
+  const auto visit = [&](const KeyLocation* at) {
+    if (at != nullptr && ++found == 20) Must(store_->Commit(RemoveSegment{"texts", 0, "s"}));
+  };
+  EXPECT_EQ(Must(replay::FindKeys(replay::Internals::SourceOf(*store_), "texts", 0, keys, visit)),
+            3U);
+  EXPECT_EQ(found, keys.size());
+}
+
 TEST_F(BulkReads, DocsComeAsRoaringBitmaps) {
   Must(
       store_->Commit(AddSegment{"t", 0, "s", {{"a", 1}, {"b", 1, true}, {"c", 1, false, 70'000}}}));

@@ -151,6 +151,7 @@ TEST(OneRowWriter, RefusesWhatABatchRefusesInTheSameWords) {
   EXPECT_EQ(twins.Add(0, {"k", 1}, 5), Error::kStale);
   EXPECT_EQ(twins.Add(0, {"k", "text"}), Error::kInvalid);
   EXPECT_EQ(twins.Add(0, {"k", "\xff"}), Error::kInvalid);
+  EXPECT_EQ(twins.Add(0, {"k", 1}, kMaxNumber + 1), Error::kLimit);
   EXPECT_EQ(twins.Add(0, {"k", HUGE_VAL}), Error::kInvalid);
   EXPECT_EQ(twins.Add(0, {"k", 1, false, 7}), Error::kInvalid);
   EXPECT_EQ(twins.Add(0, {std::string(kMaxTextBytes, 'k'), -0.0}), Error::kNone);

@@ -63,7 +63,7 @@ void Add(const Argument& argument, CLI::App& app) {
     };
     app.add_option_function<std::vector<std::string>>(argument.name, set_all, argument.help)
         ->type_name(argument.value_name)
-        ->allow_extra_args(!argument.name.starts_with('-') || argument.value_name.ends_with("..."));
+        ->allow_extra_args(!argument.name.starts_with('-') || argument.several);
     return;
   }
   const auto set = [argument](const std::string& guarded) {

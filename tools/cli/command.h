@@ -32,8 +32,7 @@ inline constexpr std::string_view kExitCodes =
 
 Exit ExitFor(const absl::Status& status);
 
-// A flag or an option if its name starts with "-". A std::string target makes it required. An
-// option with a list may be repeated, and takes several words if its `value_name` ends in "...".
+// A flag or an option if its name starts with "-". A std::string target makes it required.
 struct Argument {
   std::string name;
   std::variant<bool*, std::string*, std::optional<std::string>*, std::optional<uint64_t>*,
@@ -41,6 +40,7 @@ struct Argument {
       target;
   std::string help;
   std::string value_name{};
+  bool several = false;  // For an option with a list: it takes all the words that follow it.
 };
 
 struct Usage {

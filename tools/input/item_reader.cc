@@ -62,9 +62,11 @@ absl::StatusOr<ItemReader::Event> ItemReader::Next() {
       return Fail(Error::kInvalid, "{} is cut short: its array lacks the closing bracket",
                   source_.name());
     }
-    ReleaseIfEmpty();
     paused_ = !paused_ && source_.WouldWait();
-    if (paused_) return Event::kPause;
+    if (paused_) {
+      Shrink();
+      return Event::kPause;
+    }
     ASSIGN_OR_RETURN(const std::string_view text, source_.Read());
     Append(text);
   }
@@ -161,11 +163,12 @@ bool ItemReader::FindObjectEnd() {
 }
 
 // Otherwise a reader that waits for days would keep the memory of its longest item.
-void ItemReader::ReleaseIfEmpty() {
+void ItemReader::Shrink() {
   constexpr size_t kKeptBytes = size_t{1} << 20;
-  if (begin_ < end_ || buffer_.size() <= kKeptBytes) return;
-  std::string().swap(buffer_);
-  begin_ = scanned_ = end_ = 0;
+  if (buffer_.size() <= std::max(kKeptBytes, 4 * (end_ - begin_))) return;
+  Append({});
+  buffer_.resize(end_ + kItemPadding);
+  buffer_.shrink_to_fit();
 }
 
 void ItemReader::Append(std::string_view text) {

@@ -65,7 +65,7 @@ class ItemReader {
   bool FindObjectStart();
   bool FindObjectEnd();
   void Append(std::string_view text);
-  void ReleaseIfEmpty();
+  void Shrink();
 
   Stream& source_;
   Layout layout_ = Layout::kUndecided;

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 
+#include "base/text.h"
 #include "replay/admin/metrics.h"
 #include "tools/json/write/doc_ranges.h"
 #include "tools/json/write/overview_writer.h"
@@ -24,8 +25,7 @@ class LookupSize {
   // Returns whether there is room for this location too.
   bool Add(const KeyLocation& location) {
     constexpr size_t kOtherMembers = 80;
-    const auto* text = std::get_if<std::string>(&location.value);
-    bytes_ += kOtherMembers + location.segment.size() + (text == nullptr ? 0 : text->size());
+    bytes_ += kOtherMembers + replay::TextBytesOf(location);
     return bytes_ <= kMaxLookupBytes;
   }
 
@@ -73,14 +73,20 @@ Index ReadUsability(const Readable& readable, const Request& request, Writer& ou
   std::string mv;
   std::string partition;
   RETURN_IF_ERROR(request.Read({{"mv", &mv, kRequired}, {"partition", &partition, kRequired}}));
-  const std::string_view name = partition;
-  ASSIGN_OR_RETURN(const auto views, replay::CopyViews(readable.source, mv, {&name, 1}));
+  ASSIGN_OR_RETURN(const auto views, replay::CopyViews(readable.source, mv, {}));
   const state::View& view = **views.value.views.Find(mv);
-  const Usability usability = state::UsabilityGraph(views.value).Explain(view, name);
+  const state::PartitionState* found = view.partitions.Find(partition);
+  const Usability usability = found == nullptr
+                                  ? Usability{Usability::Obstacle::kMissing, {{mv, partition}}, ""}
+                                  : state::UsabilityGraph(views.value).Explain(view, partition);
   out.Name("usability").Object([&] {
     json::WriteUsability(usability, out);
+    if (found == nullptr) {
+      const absl::Status absent = state::NoSuch("partition", partition, view.partitions);
+      return out.Name("summary").Text(fmt::format("{} has {}", Quote(mv), MessageOf(absent)));
+    }
     out.Name("summary").Text(usability.ToString());
-    json::WriteEpochs(view.partitions.Find(name)->epochs, out);
+    json::WriteEpochs(found->epochs, out);
   });
   return views.index;
 }
@@ -133,9 +139,6 @@ Index ReadLocations(const Readable& readable, const Request& request, Writer& ou
       {{"table", &table, kRequired}, {"partition", &only}, {"keys", &listed, kRequired}}));
   const std::vector<std::string_view> keys = listed.views();
   ASSIGN_OR_RETURN(auto copy, readable.source.CopyTable(table));
-  if (only)
-    RETURN_IF_ERROR(
-        state::FindPartition(copy.value, std::min<uint64_t>(*only, UINT32_MAX)).status());
   std::vector<std::map<uint32_t, KeyLocation>> found(keys.size());
   LookupSize size;
   for (const auto& entry : copy.value.partitions) {

@@ -30,11 +30,13 @@ bool Hello::StopsAt(const absl::Status& answer) const {
 
 Answer Session::Greet(const Hello& hello) {
   if (std::exchange(started_, true))
-    return {Fail(Error::kInvalid, "do hello: it can only be the first request on a socket")};
+    return {Fail(Error::kInvalid,
+                 "do hello: it can only be the first request on a socket, and `epochal apply` "
+                 "sends its own")};
   hello_ = hello;
   const absl::StatusOr<uint64_t> index = engine_.Index();
   if (!index.ok()) return {index.status()};
-  return {absl::OkStatus(), *index};
+  return {absl::OkStatus(), *index, fmt::format(R"("inode":{})", engine_.directory_inode())};
 }
 
 absl::Status Session::Run(input::ItemReader& items) {

@@ -26,7 +26,8 @@ struct LogRange {
 
 // Goes through the durable operations in order, without applying them. One thread at a time may
 // call. It does not hold up the trimming of history: if the next operation has been trimmed, the
-// error is Error::kInvalid, and names the earliest index.
+// error is Error::kInvalid, and names the earliest index. But until Next returns false, the files
+// that it has listed stay open, and so keep their room on the disk.
 class LogReader {
  public:
   static absl::StatusOr<LogReader> Open(const StorePath& store, const LogRange& range = {});

@@ -181,6 +181,7 @@ TEST_F(CApi, RowsAreProvisionalUntilTheyAreAwaited) {
   EXPECT_THAT(c_.entries(), ElementsAre(Entry{"", 0, kWon | EPOCHAL_DISPLACED, 1},
                                         Entry{"s", 1, EPOCHAL_HAS_DOC, 0}));
   EXPECT_EQ(add(Pack({{"a", 3}}), 11), EPOCHAL_STALE);
+  EXPECT_EQ(add(Pack({{"a", 3}}), UINT64_MAX), EPOCHAL_LIMIT);
   EXPECT_EQ(add(Pack({{"a", 3}, {"b", 3}}), 0), EPOCHAL_INVALID);
   EXPECT_EQ(c_.Packed(provisional, kAdd, Pack({{"b", 1}}))["index"], 5);
 

@@ -75,6 +75,8 @@ TEST_F(CHandles, APermitIsExclusiveAndReportsAFailedOffload) {
   c_.Take(store_, kPermit);
   EXPECT_EQ(c_.answer()["error"], "tableFailed");
   c_.Call(store_, R"({"do":"offloadFailed","table":"t","segment":"s"})");
+  EXPECT_EQ(c_.Call(store_, R"({"do":"offloadFailed","table":"u","segment":"s"})")["error"],
+            "notFound");
   EXPECT_EQ(c_.Call(store_, R"({"read":"counters"})")["counters"]["offloadFailures"], 2);
   EXPECT_THAT(Json(events_).dump(),
               testing::AllOf(HasSubstr("stuck"), HasSubstr(R"("severity":"error")")));
@@ -144,9 +146,15 @@ TEST_F(CHandles, TheHostHearsOfDurabilityAtTheLatestWhenTheStoreIsFreed) {
   c_.Call(provisional, R"({"op":"createMv","mv":"w"})");
   c_.Call(store_, R"({"do":"whenDurable","index":5})");
   Handle query = c_.Take(store_, kQuery);
-  c_.Call(store_, R"({"do":"whenUnreferenced","table":"t","index":99})");
+  EXPECT_EQ(c_.Call(provisional, R"({"op":"removeSegment","table":"t","segment":"s"})")["index"],
+            6);
+  EXPECT_EQ(c_.Call(store_, R"({"do":"whenUnreferenced","table":"t","index":7})")["error"],
+            "invalid");
+  EXPECT_EQ(c_.Call(store_, R"({"do":"whenUnreferenced","table":"t","index":6})")["ok"], true);
+  EXPECT_EQ(c_.Call(provisional, R"({"do":"close"})")["error"], "refused");
   store_.reset();
   query.reset();
+  EXPECT_EQ(c_.Call(provisional, R"({"do":"whenDurable","index":5})")["error"], "refused");
   EXPECT_EQ(Events(), R"([{"event":"durable","ok":true,"index":5}])"_json);
 
   store_ = c_.Open(scratch_ / "1", "{}");
@@ -186,6 +194,7 @@ TEST_F(CHandles, HandlesAreFreedInAnyOrderAndAnswerMeanwhile) {
       expect(1, R"({"read":"keys","table":"t","keys":["a"]})", true);
       expect(2, R"({"read":"docs","table":"t","segment":"s"})", true);
       expect(9, R"({"read":"next"})", true);
+      if (!open) expect(3, R"({"do":"offloadFailed","segment":"s"})", false);
       if (!open) expect(4, R"({"do":"finish"})", false);
       if (handles[8] != nullptr) {
         EXPECT_EQ(epochal_row_find(handles[8].get(), "a", 1, c_.get()),

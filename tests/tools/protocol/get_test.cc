@@ -43,10 +43,10 @@ TEST_F(Get, AStoreAnImageABundleAndAWriterGiveTheSameAnswers) {
         JsonOf({"get", path, "--mv", "v", "--partition", "p2"}, 1)["usability"]["obstacle"]["kind"],
         "dirty");
     EXPECT_THAT(Refusal({"get", path, "--table", "tt", "--key", "a"}), HasSubstr("no table"));
-    EXPECT_THAT(Refusal({"get", path, "--table", "t", "--partition", "1", "--key", "a"}),
-                HasSubstr("partition"));
-    EXPECT_THAT(Refusal({"get", path, "--mv", "v", "--partition", "p3"}),
-                HasSubstr("no partition"));
+    EXPECT_EQ(Epochal({"get", path, "--table", "t", "--partition", "1", "--key", "a"}).exit, 1);
+    EXPECT_EQ(JsonOf({"get", path, "--mv", "v", "--partition", "p3"}, 1)["usability"]["summary"],
+              R"("v" has no partition "p3")");
+    EXPECT_THAT(Refusal({"get", path, "--mv", "w", "--partition", "p1"}), HasSubstr("no view"));
   }
 }
 

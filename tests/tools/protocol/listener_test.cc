@@ -182,7 +182,12 @@ TEST_F(Listening, IdleClientsGiveWayToNewOnesBeforeOneThatWorks) {
   }
   EXPECT_EQ(working.Ask(kReadIndex)["ok"], true);
   EXPECT_EQ(idle.front().Receive(), nullptr);
-  EXPECT_EQ(idle.back().Ask(kReadIndex)["ok"], true);
+
+  // Once the idle ones have all asked something, they go before one that has just come.
+  for (Peer& peer : idle) peer.Ask(kReadIndex);
+  Peer first(path_);
+  for (int i = 0; i < 5; ++i) EXPECT_EQ(idle.emplace_back(path_).Ask(kReadIndex)["ok"], true);
+  EXPECT_EQ(first.Ask(kReadIndex)["ok"], true);
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
@@ -194,6 +199,30 @@ TEST_F(Listening, ClientsThatTieUpTooMuchMemoryAreEnded) {
   int ended = 0;
   for (Peer& hoarder : hoarders) ended += hoarder.Ask("}") == nullptr ? 1 : 0;
   EXPECT_THAT(ended, testing::AllOf(testing::Ge(1), testing::Le(2)));
+}
+
+TEST_F(Listening, ALongRequestCountsForAsLongAsItsAnswerIsUnread) {
+  const std::string request = std::string(30 << 20, ' ') + LargeRead();
+  std::deque<Peer> deaf;
+  for (int i = 0; i < 2; ++i) {
+    deaf.emplace_back(path_).Send(request);
+    deaf.back().AwaitBytes();
+  }
+  // The second may have found the first between two waits, but the third cannot find both so.
+  Peer third(path_);
+  EXPECT_EQ(third.Ask(request.substr(0, request.size() - 1))["ok"], true);
+  EXPECT_TRUE(deaf[0].Receive() == nullptr || deaf[1].Receive() == nullptr);
+}
+
+TEST_F(Listening, RequestsThatAreStillQueuedDoNotDelayTheClose) {
+  Peer peer(path_);
+  peer.Send(JoinLines(std::vector<std::string>(3000, R"({"do":"checkpoint"})")));
+  EXPECT_EQ(peer.Receive()["ok"], true);
+  auto closing = std::async(std::launch::async, [this] { Must(store_->Close()); });
+  while (peer.Receive() != nullptr) {
+  }
+  closing.get();
+  EXPECT_LT(Must(store_->GetMetrics()).checkpoints.count(), 3000U);
 }
 
 TEST_F(Listening, TheListenerAndTheStoreMayEndAtOnce) {

@@ -14,7 +14,8 @@ namespace epochal::test {
 
 class Peer {
  public:
-  explicit Peer(const std::string& store) : socket_(protocol::ConnectTo(store).value()) {
+  explicit Peer(const std::string& store) : Peer(protocol::ConnectTo(store).value()) {}
+  explicit Peer(protocol::Descriptor socket) : socket_(std::move(socket)) {
     fcntl(socket_.get(), F_SETFL, 0);
   }
 
@@ -35,6 +36,11 @@ class Peer {
   }
 
   void EndRequests() const { shutdown(socket_.get(), SHUT_WR); }
+
+  void AwaitBytes() const {
+    char byte = 0;
+    recv(socket_.get(), &byte, 1, MSG_PEEK);
+  }
 
   // Null at the end of the connection.
   Json Receive() {
@@ -60,6 +66,7 @@ class Peer {
   std::string unread_;
 };
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long lines are split.
 // Table "t" with keys in two partitions, and view "v" with a clean and a dirty partition.
 inline const std::vector<std::string> kSampleStore = {
     R"({"op":"createTable","table":"t"})",
@@ -71,5 +78,6 @@ inline const std::vector<std::string> kSampleStore = {
     R"({"op":"alterPartitionStates","mv":"v","partitionStates":)"
     R"({"p1":{"refreshEpoch":1,"latestEpoch":1},"p2":{"refreshEpoch":1,"latestEpoch":2}}})",
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 }  // namespace epochal::test

@@ -104,7 +104,7 @@ TEST_F(Serve, ASocketThatSigkillLeftMisleadsNobody) {
   server->Kill();
   server->Wait();
   pipe->Write("{\"op\":\"createMv\",\"mv\":\"b\"}\n");
-  EXPECT_EQ(Json::parse(*pipe->ReadLine())["error"], "unknown");
+  EXPECT_EQ(Json::parse(*pipe->ReadLine())["error"], "io") << "it was never sent";
   EXPECT_EQ(pipe->Wait(), 5);
 
   ASSERT_TRUE(fs::is_socket(socket_));
@@ -119,6 +119,30 @@ TEST_F(Serve, ASocketThatSigkillLeftMisleadsNobody) {
   server->Wait();
   Fill(store_, {R"({"op":"createMv","mv":"b"})"});
   EXPECT_FALSE(fs::exists(socket_));
+}
+
+TEST_F(Serve, ARequestWhoseWriterDiesBeforeItAnswersIsUnknown) {
+  const protocol::Descriptor listening =
+      Must(protocol::ListenIn(journal::Disk().Granting({geteuid()}), store_));
+  const auto pipe = StartWriter(store_);
+  pipe->Write("{\"op\":\"createMv\",\"mv\":\"a\"}\n");
+  fcntl(listening.get(), F_SETFL, 0);
+  {
+    Peer writer{protocol::Descriptor(accept(listening.get(), nullptr, nullptr))};
+    EXPECT_EQ(writer.Receive()["do"], "hello");
+    writer.Send("{\"line\":1,\"ok\":true,\"index\":6}\n");
+    EXPECT_EQ(writer.Receive()["op"], "createMv");
+  }
+  EXPECT_EQ(Json::parse(*pipe->ReadLine())["error"], "unknown");
+  EXPECT_EQ(pipe->Wait(), 5);
+}
+
+TEST_F(Serve, ACopyWithALinkToTheSocketIsNotTakenForTheOriginal) {
+  CopyTree(store_, scratch_ / "copy");
+  const auto server = StartServer(store_);
+  fs::create_hard_link(socket_, replay::SocketPath(scratch_ / "copy"));
+  Fill(scratch_ / "copy", {R"({"op":"dropMv","mv":"v"})"});
+  EXPECT_EQ(Peer(store_).Ask(R"({"read":"index"})")["index"], 6);
 }
 
 TEST_F(Serve, AFileOfTheSocketsNameIsLeftAlone) {

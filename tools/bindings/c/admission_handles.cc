@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "replay/engine/engine_ref.h"
 #include "replay/internals.h"
 #include "tools/bindings/c/handle.h"
 #include "tools/json/write/state_writer.h"
@@ -12,8 +13,10 @@
 namespace epochal::c {
 namespace {
 
-struct PermitHandle : Holding<ConsumerPermit> {
-  using Holding::Holding;
+class PermitHandle : public epochal_handle {
+ public:
+  PermitHandle(ConsumerPermit permit, const Store& store)
+      : permit_(std::move(permit)), engine_(replay::Internals::EngineOf(store)) {}
 
   absl::StatusOr<protocol::Answer> Answer(Call& call) override {
     if (call.envelope.verb != "do") return epochal_handle::Answer(call);
@@ -23,9 +26,16 @@ struct PermitHandle : Holding<ConsumerPermit> {
     std::string segment;
     std::optional<std::string> error;
     RETURN_IF_ERROR(request.Read({{"segment", &segment, kRequired}, {"error", &error}}));
-    held.OffloadAndRelease(segment, FailedOffload(error)).IgnoreError();
-    return Done(0);
+    permit_.OffloadAndRelease(segment, FailedOffload(error)).IgnoreError();
+    // A store that has stopped has not recorded it.
+    ASSIGN_OR_RETURN(const uint64_t index,
+                     engine_.With([](replay::Engine& engine) { return engine.Index(); }));
+    return Done(index);
   }
+
+ private:
+  ConsumerPermit permit_;
+  const replay::EngineRef engine_;
 };
 
 class QueryHandle : public epochal_handle {
@@ -106,7 +116,7 @@ absl::StatusOr<Taken> TakePermit(Store& store, const protocol::Request& request)
   ASSIGN_OR_RETURN(ConsumerPermit permit,
                    store.AdmitConsumer(table, partition, DeadlineAfter(timeout)));
   ASSIGN_OR_RETURN(const uint64_t index, store.GetIndex());
-  return Taken{std::make_unique<PermitHandle>(std::move(permit)), Done(index)};
+  return Taken{std::make_unique<PermitHandle>(std::move(permit), store), Done(index)};
 }
 
 absl::StatusOr<Taken> TakeQuery(Store& store, bool provisional, const protocol::Request& request) {

@@ -107,7 +107,7 @@ int epochal_take(epochal_handle* handle, const char* request, epochal_handle** t
     RETURN_IF_ERROR(call.Parse(request));
     if (call.envelope.verb != "take")
       return Fail(Error::kInvalid, R"(expected a JSON object with the member "take")");
-    ASSIGN_OR_RETURN(Taken made, handle->Take(call.request()));
+    ASSIGN_OR_RETURN(Taken made, handle->Take(call));
     return HandOver(std::move(made), taken, call);
   });
 }

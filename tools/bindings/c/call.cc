@@ -49,7 +49,8 @@ absl::Status Call::Parse(const char* request, std::optional<std::string_view> in
 absl::StatusOr<Operation> Call::ParseOperation(std::string_view text) {
   json::Envelope envelope;
   ASSIGN_OR_RETURN(const schema::Encoded encoded, json::OperationReader().Read(text, envelope));
-  if (envelope.if_index) return Fail(Error::kInvalid, "ifIndex: it cannot be given here");
+  if (envelope.if_index || envelope.outcomes || envelope.changes)
+    return Fail(Error::kInvalid, "ifIndex, outcomes and changes cannot be given here");
   ASSIGN_OR_RETURN(const schema::Checked checked, schema::Check(encoded));
   return schema::Decode(checked);
 }

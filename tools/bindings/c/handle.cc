@@ -10,8 +10,8 @@ absl::StatusOr<epochal::protocol::Answer> epochal_handle::Answer(epochal::c::Cal
   return Fail(epochal::Error::kRefused, "this handle takes no operations; commit to an open store");
 }
 
-absl::StatusOr<epochal::c::Taken> epochal_handle::Take(const epochal::protocol::Request& request) {
-  return request.Unknown({});
+absl::StatusOr<epochal::c::Taken> epochal_handle::Take(epochal::c::Call& call) {
+  return call.request().Unknown({});
 }
 
 namespace epochal::c {

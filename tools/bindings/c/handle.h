@@ -25,7 +25,7 @@ struct epochal_handle {
   virtual ~epochal_handle() = default;
 
   virtual absl::StatusOr<epochal::protocol::Answer> Answer(epochal::c::Call& call);
-  virtual absl::StatusOr<epochal::c::Taken> Take(const epochal::protocol::Request& request);
+  virtual absl::StatusOr<epochal::c::Taken> Take(epochal::c::Call& call);
   virtual epochal::RowWriter* rows() { return nullptr; }
 };
 
@@ -67,8 +67,7 @@ absl::StatusOr<Taken> TakeQuery(Store& store, bool provisional, const protocol::
 absl::StatusOr<Taken> TakeUnpublished(Store& store, const protocol::Request& request);
 
 // refresh_handles.cc
-absl::StatusOr<Taken> TakeBaseChange(Store& store, const protocol::Request& request);
-absl::StatusOr<Taken> TakeRefresh(Store& store, const std::shared_ptr<Host>& host,
-                                  const protocol::Request& request);
+absl::StatusOr<Taken> TakeBaseChange(Store& store, Call& call);
+absl::StatusOr<Taken> TakeRefresh(Store& store, const std::shared_ptr<Host>& host, Call& call);
 
 }  // namespace epochal::c

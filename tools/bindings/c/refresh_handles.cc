@@ -10,6 +10,12 @@
 namespace epochal::c {
 namespace {
 
+template <typename Typed>
+protocol::Answer AnswerApplied(const Typed& result, Call& call) {
+  call.applied = true;
+  return protocol::AnswerCommit(Result(result), {});
+}
+
 // The host's part in one refresh, as events.
 struct RefreshSteps {
   absl::StatusOr<std::string> Ask(std::string_view event, Host::Fill fill) const {
@@ -59,13 +65,14 @@ class RefreshHandle : public epochal_handle {
   absl::StatusOr<protocol::Answer> Answer(Call& call) override {
     if (call.envelope.verb != "do") return epochal_handle::Answer(call);
     const protocol::Request request = call.request();
-    if (request.name == "rebuild" || request.name == "catchUp") return RunBatch(request);
-    if (request.name == "finish") return Finish(request);
+    if (request.name == "rebuild" || request.name == "catchUp") return RunBatch(call);
+    if (request.name == "finish") return Finish(call);
     return request.Unknown(std::array<std::string_view, 3>{"rebuild", "catchUp", "finish"});
   }
 
  private:
-  absl::StatusOr<protocol::Answer> RunBatch(const protocol::Request& request) {
+  absl::StatusOr<protocol::Answer> RunBatch(Call& call) {
+    const protocol::Request request = call.request();
     std::optional<Names> partitions;
     RETURN_IF_ERROR(request.Read({{"partitions", &partitions, kRequired}}));
     const BatchSteps batch{[this](const PartitionSources& sources) { return steps_.Read(sources); },
@@ -74,11 +81,12 @@ class RefreshHandle : public epochal_handle {
       RETURN_IF_ERROR(refresh_.CatchUp(*partitions, batch));
       return Done(refresh_.plan().index);
     }
-    ASSIGN_OR_RETURN(BatchCommitted committed, refresh_.Rebuild(*partitions, batch));
-    return protocol::AnswerCommit(Result(std::move(committed)), {});
+    ASSIGN_OR_RETURN(const BatchCommitted committed, refresh_.Rebuild(*partitions, batch));
+    return AnswerApplied(committed, call);
   }
 
-  absl::StatusOr<protocol::Answer> Finish(const protocol::Request& request) {
+  absl::StatusOr<protocol::Answer> Finish(Call& call) {
+    const protocol::Request request = call.request();
     constexpr std::array<std::string_view, 3> kStatuses = {"success", "failed", "cancelled"};
     std::string status(kStatuses[0]);
     std::optional<std::string> error;
@@ -89,7 +97,7 @@ class RefreshHandle : public epochal_handle {
     RETURN_IF_ERROR(At("status", choice.status()));
     ASSIGN_OR_RETURN(const RefreshFinished finished,
                      refresh_.Finish(static_cast<TaskStatus>(*choice), error, finished_at));
-    return protocol::AnswerCommit(Result(finished), {});
+    return AnswerApplied(finished, call);
   }
 
   RunningRefresh refresh_;
@@ -122,24 +130,24 @@ absl::StatusOr<Operation> OperationIn(json::RawObject member) {
 
 }  // namespace
 
-absl::StatusOr<Taken> TakeBaseChange(Store& store, const protocol::Request& request) {
+absl::StatusOr<Taken> TakeBaseChange(Store& store, Call& call) {
   json::RawObject member;
   std::optional<uint64_t> timeout;
-  RETURN_IF_ERROR(request.Read({{"operation", &member, kRequired}, {"timeoutMs", &timeout}}));
+  RETURN_IF_ERROR(
+      call.request().Read({{"operation", &member, kRequired}, {"timeoutMs", &timeout}}));
   ASSIGN_OR_RETURN(const Operation operation, OperationIn(member));
   std::vector<TableChange> changes;
   RETURN_IF_ERROR(AddChanges(operation, changes));
   ASSIGN_OR_RETURN(BaseChangeGuard guard, store.BeginBaseChanges(changes, DeadlineAfter(timeout)));
-  protocol::Answer answer = protocol::AnswerCommit(Result(guard.result()), {});
+  protocol::Answer answer = AnswerApplied(guard.result(), call);
   return Taken{std::make_unique<Holding<BaseChangeGuard>>(std::move(guard)), std::move(answer)};
 }
 
-absl::StatusOr<Taken> TakeRefresh(Store& store, const std::shared_ptr<Host>& host,
-                                  const protocol::Request& request) {
+absl::StatusOr<Taken> TakeRefresh(Store& store, const std::shared_ptr<Host>& host, Call& call) {
   json::RawObject member;
   bool drops = false;
   std::optional<uint64_t> timeout;
-  RETURN_IF_ERROR(request.Read(
+  RETURN_IF_ERROR(call.request().Read(
       {{"operation", &member, kRequired}, {"drops", &drops}, {"timeoutMs", &timeout}}));
   ASSIGN_OR_RETURN(const Operation operation, OperationIn(member));
   const auto* const begin = std::get_if<BeginRefresh>(&operation);
@@ -152,7 +160,7 @@ absl::StatusOr<Taken> TakeRefresh(Store& store, const std::shared_ptr<Host>& hos
   const auto list = [steps] { return steps.List(); };
   ASSIGN_OR_RETURN(RunningRefresh refresh,
                    store.StartRefresh(*begin, list, drop, DeadlineAfter(timeout)));
-  protocol::Answer answer = protocol::AnswerCommit(Result(refresh.plan()), {});
+  protocol::Answer answer = AnswerApplied(refresh.plan(), call);
   return Taken{std::make_unique<RefreshHandle>(std::move(refresh), steps), std::move(answer)};
 }
 

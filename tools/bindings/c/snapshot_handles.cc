@@ -60,11 +60,13 @@ struct SnapshotHandle : Holding<Snapshot> {
   using Holding::Holding;
 
   absl::StatusOr<protocol::Answer> Answer(Call& call) override {
+    if (call.request().Is("do", "close")) return Done(held.index());  // It has nothing to write.
     if (call.envelope.verb != "read") return epochal_handle::Answer(call);
     return AnswerRead({replay::Internals::SourceOf(held)}, call);
   }
 
-  absl::StatusOr<Taken> Take(const protocol::Request& request) override {
+  absl::StatusOr<Taken> Take(Call& call) override {
+    const protocol::Request request = call.request();
     if (request.name != "keys") return request.Unknown(std::array<std::string_view, 1>{"keys"});
     std::string table;
     uint32_t partition = 0;

@@ -53,16 +53,18 @@ class StoreHandle : public epochal_handle {
                                                              "whenUnreferenced", "close"});
     }
     RETURN_IF_ERROR(request.Read({}));
+    if (provisional_) return Fail(Error::kRefused, "close: send it to the store's own handle");
     RETURN_IF_ERROR(store_->Close());
     return Done(index());
   }
 
-  absl::StatusOr<Taken> Take(const Request& request) override {
+  absl::StatusOr<Taken> Take(Call& call) override {
+    const protocol::Request request = call.request();
     if (request.name == "query") return TakeQuery(*store_, provisional_, request);
     if (request.name == "permit") return TakePermit(*store_, request);
     if (request.name == "unpublished") return TakeUnpublished(*store_, request);
-    if (request.name == "baseChange") return TakeBaseChange(*store_, request);
-    if (request.name == "refresh") return TakeRefresh(*store_, host_, request);
+    if (request.name == "baseChange") return TakeBaseChange(*store_, call);
+    if (request.name == "refresh") return TakeRefresh(*store_, host_, call);
     if (request.name == "rows") return TakeRows(request);
     if (request.name == "listener") return TakeListener(request);
     if (request.name != "snapshot" && request.name != "provisional") {
@@ -71,6 +73,7 @@ class StoreHandle : public epochal_handle {
                                           "rows", "listener", "snapshot", "provisional"});
     }
     RETURN_IF_ERROR(request.Read({}));
+    RETURN_IF_ERROR(engine_.stop().status());
     if (request.name == "provisional")
       return Taken{std::make_unique<StoreHandle>(store_, host_, true), Done(index())};
     ASSIGN_OR_RETURN(Snapshot snapshot, reads().GetSnapshot());
@@ -120,9 +123,20 @@ class StoreHandle : public epochal_handle {
                                   {"partition", &op.partition},
                                   {"segment", &op.segment, kRequired},
                                   {"error", &error}}));
+    // Any other failure must not keep the table open.
+    if (const absl::Status known = store_->GetTable(op.table).status(); absl::IsNotFound(known))
+      return known;
     store_->RunOffload(op.table, op.partition, op.segment, FailedOffload(error)).IgnoreError();
     RETURN_IF_ERROR(engine_.stop().status());
     return Done(index());
+  }
+
+  // Whether an event about this index could ever come.
+  absl::Status CheckCanTell(uint64_t wanted) const {
+    RETURN_IF_ERROR(host_->CheckListening());
+    ASSIGN_OR_RETURN(const uint64_t last, store_->provisional().GetIndex());
+    if (wanted <= last) return absl::OkStatus();
+    return Fail(Error::kInvalid, "no commit has index {} yet; the last one has {}", wanted, last);
   }
 
   absl::StatusOr<protocol::Answer> AwaitDurable(const Request& request) {
@@ -132,7 +146,7 @@ class StoreHandle : public epochal_handle {
       RETURN_IF_ERROR(store_->AwaitDurable(*wanted));
       return Done(*wanted);
     }
-    RETURN_IF_ERROR(host_->CheckListening());
+    RETURN_IF_ERROR(CheckCanTell(*wanted));
     const auto tell = [host = host_, index = *wanted](const absl::Status& durable) {
       host->Tell("durable", [&](json::Writer& out) {
         protocol::WriteAnswer({durable, index}, out);
@@ -147,7 +161,7 @@ class StoreHandle : public epochal_handle {
     std::string table;
     std::optional<uint64_t> wanted;
     RETURN_IF_ERROR(request.Read({{"table", &table, kRequired}, {"index", &wanted, kRequired}}));
-    RETURN_IF_ERROR(host_->CheckListening());
+    RETURN_IF_ERROR(CheckCanTell(*wanted));
     store_->WhenUnreferenced(table, *wanted, [host = host_, table, index = *wanted] {
       host->Tell("unreferenced", [&](json::Writer& out) {
         out.Name("table").Text(table);

@@ -38,8 +38,9 @@ class Get : public Command {
              {"--table", &only_.table, "The table", "NAME"},
              {"--mv", &only_.mv, "Or the view", "NAME"},
              {"--partition", &partition_, "The view's partition; for keys, by default all", "P"},
-             {"--key", &keys_, "The table's keys", "KEY..."},
-             {"--key-hex", &hex_keys_, "The same, for those that are not text", "HEX..."},
+             {"--key", &keys_, "The table's keys", "KEY", /*several=*/true},
+             {"--key-hex", &hex_keys_, "The same, for those that are not text", "HEX",
+              /*several=*/true},
              remote_.CacheOption(),
              remote_.WholeFlag(),
              JsonFlag()}};

@@ -23,7 +23,8 @@ std::string Synopsis(const Usage& usage) {
     const bool option = argument.name.starts_with('-');
     std::string word = argument.name.substr(0, argument.name.find(','));
     if (option && !argument.value_name.empty()) word += " " + argument.value_name;
-    if (!option && std::holds_alternative<std::vector<std::string>*>(argument.target))
+    if (argument.several ||
+        (!option && std::holds_alternative<std::vector<std::string>*>(argument.target)))
       word += "...";
     line += std::holds_alternative<std::string*>(argument.target) ? " " + word : " [" + word + "]";
   }

@@ -63,7 +63,8 @@ absl::StatusOr<const schema::OperationForm*> FindForm(simdjson::ondemand::object
     }
     return schema::FindOperationForm(*name);
   }
-  return Missing("op");
+  if (envelope == nullptr) return Missing("op");
+  return Fail(Error::kInvalid, "op: must be given, unless the line has \"read\" or \"do\"");
 }
 
 absl::Status ReadEnvelope(std::string_view name, JsonValue& value, Envelope& envelope) {

@@ -28,6 +28,16 @@ std::string RequestOf(const Hello& hello) {
                      hello.if_index ? std::to_string(*hello.if_index) : "null");
 }
 
+// A copy of a store that is made of hard links has the original's socket too.
+bool IsOfAnother(const Answer& greeting, const std::string& directory) {
+  const absl::StatusOr<journal::Attributes> ours = journal::Stat({}, directory);
+  bool another = false;
+  ReadMembers(greeting, [&](const json::Node& members) {
+    another = ours.ok() && members["inode"].IntegerText() != std::to_string(ours->id.inode);
+  }).IgnoreError();
+  return another;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Client>> Client::Connect(const std::string& directory,
@@ -41,7 +51,7 @@ absl::StatusOr<std::unique_ptr<Client>> Client::Connect(const std::string& direc
   if (!greeting.answer) {
     return Fail(Error::kTimeout, "the writer of {} does not answer on its socket", directory);
   }
-  if (absl::IsUnknown(greeting.answer->status)) return nullptr;  // It was just closing.
+  if (client->ended_ || IsOfAnother(*greeting.answer, directory)) return nullptr;
   client->greeting_ = *std::move(greeting.answer);
   return client;
 }
@@ -92,6 +102,7 @@ bool Client::Exchange(bool until_answered, AnswerSink& sink, Clock::time_point d
 void Client::SendSome() {
   const ssize_t sent = send(socket_.get(), &unsent_[sent_], unsent_.size() - sent_, MSG_NOSIGNAL);
   if (sent < 0 && errno == EAGAIN) return;
+  in_flight_ = in_flight_ || sent > 0;
   sent_ = sent < 0 ? unsent_.size() : sent_ + sent;
   if (sent_ < unsent_.size()) return;
   unsent_.clear();
@@ -103,13 +114,17 @@ bool Client::ReceiveSome(AnswerSink& sink) {
   const size_t before = received_.size();
   received_.resize(before + kStepBytes);
   const ssize_t got = recv(socket_.get(), &received_[before], kStepBytes, 0);
-  const bool ended = got == 0 || (got < 0 && errno != EAGAIN);
+  ended_ = got == 0 || (got < 0 && errno != EAGAIN);
   received_.resize(before + std::max<ssize_t>(got, 0));
-  if (ended) {
-    PassOn({Fail(Error::kUnknown,
-                 "the writer of {} closed the connection before it answered. This request, and "
-                 "later ones, may or may not have been carried out: see `epochal log`",
-                 directory_)},
+  if (ended_) {
+    PassOn({in_flight_
+                ? Fail(Error::kUnknown,
+                       "the writer of {} closed the connection before it answered. This request, "
+                       "and later ones, may or may not have been carried out: see `epochal log`",
+                       directory_)
+                : Fail(Error::kIo,
+                       "the writer of {} has closed the connection; this request was not sent",
+                       directory_)},
            sink);
     return false;
   }
@@ -127,6 +142,7 @@ bool Client::PassOn(const Answer& answer, AnswerSink& sink) {
   if (asked_.empty()) return false;
   const Asked asked = asked_.front();
   asked_.pop_front();
+  in_flight_ = in_flight_ && !asked_.empty();
   const bool for_placeholder = asked.too_long && absl::IsInvalidArgument(answer.status);
   for_placeholder ? sink.Take(asked.place, {input::TooLong()}) : sink.Take(asked.place, answer);
   return !hello_.StopsAt(answer.status);

@@ -21,7 +21,8 @@ class Client {
 
   const Answer& greeting() const { return greeting_; }  // The answer to the hello.
 
-  // If the writer goes away first, the answer to a request is Error::kUnknown.
+  // If the writer goes away first, the answer to a request is Error::kUnknown, or if it was
+  // never sent, Error::kIo.
   Answer Ask(std::string_view request);
 
   // Does what Session::Run does, through the socket.
@@ -56,8 +57,10 @@ class Client {
 
   std::deque<Asked> asked_;
   std::string unsent_;
-  size_t sent_ = 0;  // Of unsent_.
+  size_t sent_ = 0;         // Of unsent_.
+  bool in_flight_ = false;  // Whether the writer may have any of the unanswered requests.
   std::string received_;
+  bool ended_ = false;
 };
 
 }  // namespace epochal::protocol

@@ -28,14 +28,15 @@ absl::StatusOr<std::string_view> Connection::Read() {
   for (bool go_on = !IsReady(stop_, POLLIN); go_on; go_on = WaitFor(POLLIN)) {
     got = recv(socket_.get(), received_.data(), received_.size(), 0);
     if (got >= 0 || errno != EAGAIN) break;
+    longest_line_ = 0;
   }
   if (got < 0 || evicted_) return Fail(Error::kIo, "the connection has ended");
   at_end_ = got == 0;
   const std::string_view text(received_.data(), got);
   const size_t newline = text.rfind('\n');
-  unended_bytes_ = newline == text.npos
-                       ? std::min(unended_bytes_ + text.size(), input::kMaxItemBytes)
-                       : text.size() - newline - 1;
+  const size_t line = std::min(unended_bytes_ + text.size(), input::kMaxItemBytes);
+  if (newline != text.npos) longest_line_ = std::max<size_t>(longest_line_, line);
+  unended_bytes_ = newline == text.npos ? line : text.size() - newline - 1;
   return text;
 }
 
@@ -59,7 +60,7 @@ bool Connection::Flush() {
     }
   }
   unsent_bytes_ = 0;
-  return rest.empty();
+  return rest.empty() && !IsReady(stop_, POLLIN);
 }
 
 std::optional<Connection::Clock::time_point> Connection::waiting_since() const {

@@ -32,8 +32,12 @@ class Connection : public input::Stream, public AnswerSink {
 
   // Any thread may call the rest.
 
-  // The memory that the client ties up: a line that it has not ended, or answers it has not read.
-  size_t held_bytes() const { return unended_bytes_ + unsent_bytes_; }
+  // About how much memory the client ties up: a line that it has not ended, answers that it has not
+  // read, and what the session keeps of the requests behind those.
+  size_t held_bytes() const {
+    constexpr size_t kKeptPerByte = 6;  // The line, its index in the parser, and its strings.
+    return unended_bytes_ + unsent_bytes_ + kKeptPerByte * longest_line_;
+  }
 
   // When the present wait for the client began. Nothing while the server works for it.
   std::optional<Clock::time_point> waiting_since() const;
@@ -59,6 +63,7 @@ class Connection : public input::Stream, public AnswerSink {
   std::optional<Clock::time_point> give_up_;  // Set by the first wait to send after the stop.
 
   std::atomic<size_t> unended_bytes_ = 0;
+  std::atomic<size_t> longest_line_ = 0;  // Since the last wait to read, before which all is freed.
   std::atomic<size_t> unsent_bytes_ = 0;
   std::atomic<Clock::time_point> waiting_since_ = Clock::time_point();
   std::atomic<bool> answered_ = false;

@@ -5,8 +5,10 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <vector>
 
 namespace epochal::protocol {
 namespace {
@@ -113,24 +115,26 @@ const Rights* Server::RightsOf(const Descriptor& socket) const {
   return access.group_reads ? &group_ : nullptr;
 }
 
-// A client that has asked nothing goes before one that has, and otherwise the one idle for longest.
+// The client that has been idle for longest goes. But while many have asked nothing, one of those
+// does, so that a flood of connections displaces neither a client at work nor one that has just
+// come.
 bool Server::MakeRoomForClient() {
+  using Idle = std::pair<Connection::Clock::time_point, Connection*>;
+  std::vector<Idle> idle;
+  std::vector<Idle> silent;
   size_t count = 0;
-  Connection* idlest = nullptr;
-  std::pair<bool, Connection::Clock::time_point> lowest;
   for (Client& client : clients_) {
     Connection& connection = *client.connection;
     if (connection.evicted()) continue;
     ++count;
     const auto since = connection.waiting_since();
-    if (!since || (idlest != nullptr && std::pair(connection.answered(), *since) >= lowest))
-      continue;
-    idlest = &connection;
-    lowest = {connection.answered(), *since};
+    if (since) idle.emplace_back(*since, &connection);
+    if (since && !connection.answered()) silent.push_back(idle.back());
   }
   if (count < MaxClients()) return true;
-  if (idlest != nullptr) idlest->Evict();
-  return idlest != nullptr;
+  if (idle.empty()) return false;
+  std::ranges::min(silent.size() > count / 4 ? silent : idle).second->Evict();
+  return true;
 }
 
 // The caller is not waiting yet, so it is spared: one large request or answer always gets through.
