@@ -39,7 +39,6 @@ Hold::Hold(Parts& parts, Reach& reach) : Hold(parts) {
   while (!names.empty() && !TakeAll(names)) {
     Release();
     deadline_.reset();
-    if (busy_ != nullptr) patience_ *= 2;
   }
 }
 
@@ -91,13 +90,10 @@ bool Hold::Take(const std::shared_ptr<Part>& part) ABSL_NO_THREAD_SAFETY_ANALYSI
   held_.push_back(part);
   if (held_.size() == 1) {
     part->lock.Lock();
-  } else if (!part->lock.TryLock()) {
-    if (!deadline_) deadline_ = CondVar::Deadline::clock::now() + patience_;
-    if (!part->lock.LockUntil(*deadline_)) {
-      held_.pop_back();
-      busy_ = part;
-      return false;
-    }
+  } else if (!part->lock.TryLock() && !WaitFor(*part)) {
+    held_.pop_back();
+    busy_ = part;
+    return false;
   }
   if (part->forgotten) {
     part->lock.Unlock();
@@ -106,6 +102,18 @@ bool Hold::Take(const std::shared_ptr<Part>& part) ABSL_NO_THREAD_SAFETY_ANALYSI
   }
   part->holder.store(this, std::memory_order_relaxed);
   return true;
+}
+
+// Only a wait against the order of names can close a cycle, so that one is always brief. If it grew
+// like the others, the Holds of a cycle could give up and meet again for ever longer.
+bool Hold::WaitFor(Part& part) ABSL_NO_THREAD_SAFETY_ANALYSIS {
+  const CondVar::Deadline now = CondVar::Deadline::clock::now();
+  const auto is_later = [&part](const auto& held) { return part.name() < held->name(); };
+  if (std::ranges::any_of(held_, is_later)) return part.lock.LockUntil(now + kFirstPatience);
+  if (!deadline_) deadline_ = now + patience_;
+  if (part.lock.LockUntil(*deadline_)) return true;
+  patience_ *= 2;
+  return false;
 }
 
 void Hold::ReleaseRange(size_t begin, size_t end) noexcept ABSL_NO_THREAD_SAFETY_ANALYSIS {

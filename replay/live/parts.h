@@ -59,7 +59,7 @@ class Parts {
 //
 // While it waits for a part that is busy for long, it holds no other. So a checkpoint or a query
 // that needs a busy partition does not make that partition's neighbours wait too. Each time that it
-// has to start again it is twice as patient, so it gets its turn among many busy parts.
+// runs out of patience it has twice as much, so it gets its turn among many busy parts.
 class Hold {
  public:
   Hold(Parts& parts, Reach& reach);
@@ -74,6 +74,8 @@ class Hold {
   void Release() noexcept { ReleaseRange(0, held_.size()); }
 
  private:
+  static constexpr std::chrono::microseconds kFirstPatience{1000};
+
   explicit Hold(Parts& parts) : parts_(parts) {}
 
   // Each returns false if all must be released and taken anew, first `busy_` if that is set.
@@ -82,12 +84,13 @@ class Hold {
   bool TakeChildren(PartName parent);
   bool Take(const std::shared_ptr<Part>& part);
 
+  bool WaitFor(Part& part);  // While others are held. False if it gave up.
   void ReleaseRange(size_t begin, size_t end) noexcept;
 
   Parts& parts_;
   std::vector<std::shared_ptr<Part>> held_;
   std::shared_ptr<Part> busy_;
-  std::chrono::microseconds patience_{1000};
+  std::chrono::microseconds patience_ = kFirstPatience;
   std::optional<CondVar::Deadline> deadline_;  // Set at the first wait with a lock held.
 };
 

@@ -1,5 +1,6 @@
 // What waits for a long operation, and what does not. The operation is held up inside its locks.
 #include <future>
+#include <thread>
 
 #include <gtest/gtest.h>
 
@@ -116,6 +117,31 @@ TEST_F(Parts, ThoseWhoWaitForItHoldUpNobodyEither) {
   EXPECT_GE(checkpoint.get(), index);
   EXPECT_GE(query.get().index(), index);
   EXPECT_GT(alter.get(), index);
+}
+
+// Some wait for the partition and then want the table, which others have taken meanwhile. This
+// hangs if they keep giving way to each other.
+TEST_F(Parts, ManyWhoWaitForOneTableAllGetIt) {
+  constexpr int kWaiters = 16;
+  constexpr int kRounds = 40;
+  replay::Parts& parts = engine_->state().parts();
+  int turns = 0;  // Under the table's lock.
+  for (int round = 0; round < kRounds; ++round) {
+    replay::Reach partition({"t", 1});
+    replay::Hold slow(parts, partition);
+    std::vector<std::jthread> waiters(kWaiters);
+    for (int i = 0; i < kWaiters; ++i) {
+      waiters[i] = std::jthread([&, i] {
+        std::this_thread::sleep_for(i * 700us);
+        replay::Reach table({"t", replay::PartName::kTable});
+        const replay::Hold hold(parts, table);
+        ++turns;
+      });
+    }
+    std::this_thread::sleep_for((1 + round % 8) * 1ms);
+    slow.Release();
+  }
+  EXPECT_EQ(turns, kWaiters * kRounds);
 }
 
 TEST_F(Parts, BusyViewsHoldUpNoPartitionAndTheirCausesGetTheFinalIndex) {
