@@ -11,6 +11,9 @@ target_link_libraries(epochal_json PUBLIC epochal_replay absl::strings PRIVATE s
 
 add_subdirectory(protocol)
 add_subdirectory(bindings/c)
+if(EPOCHAL_JAVA)
+  add_subdirectory(bindings/java)
+endif()
 if(NOT EPOCHAL_TOOLS AND NOT EPOCHAL_TESTS)
   return()
 endif()

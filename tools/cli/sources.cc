@@ -1,7 +1,8 @@
 #include "tools/cli/sources.h"
 
-#include <sys/mman.h>
+#include <linux/memfd.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -24,7 +25,8 @@ using namespace std::string_view_literals;
 
 // Copies a pipe into a memory file, because an image must be mapped and any input is read twice.
 absl::StatusOr<std::string> CopyPipe(const std::string& path) {
-  const int fd = memfd_create("input", MFD_CLOEXEC);
+  // glibc 2.17, which the portable release is built for, has no function for this call.
+  const auto fd = static_cast<int>(syscall(SYS_memfd_create, "input", MFD_CLOEXEC));
   if (fd < 0) return journal::IoError("copy", path, errno);
   Output copy(fd);
   ASSIGN_OR_RETURN(copy.text(), ReadWholeFile(path));

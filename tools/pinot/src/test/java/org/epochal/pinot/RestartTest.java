@@ -1,0 +1,218 @@
+package org.epochal.pinot;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.File;
+import java.lang.reflect.Field;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.apache.commons.io.FileUtils;
+import org.apache.pinot.segment.local.indexsegment.immutable.ImmutableSegmentImpl;
+import org.apache.pinot.segment.spi.ImmutableSegment;
+import org.apache.pinot.segment.spi.V1Constants;
+import org.apache.pinot.spi.config.table.HashFunction;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class RestartTest extends WithTwins {
+  @ParameterizedTest
+  @EnumSource(names = {"FULL", "BOTH_TTLS", "SYNC"})
+  void aRestartReadsNoRow(Kind kind) throws Exception {
+    start(kind);
+    twins.segment("a 1 1", "b 1 2");
+    twins.segment("a 2", "c 2 3");
+    twins.ours.crashAt(twins.ours.durableIndex());
+    twins.ours.start();
+    for (String name : twins.sealed) {
+      twins.ours.announce(withoutRows(name));
+    }
+    assertEquals(twins.stock.docs(), twins.ours.docs());
+  }
+
+  @Test
+  void aSegmentWhoseRowsCannotBeReadShowsNone() throws Exception {
+    start(Kind.FULL);
+    String name = twins.segment("a 1 1", "a 2 2");
+    twins.ours.crashAt(0);
+    twins.ours.start();
+    ImmutableSegment unreadable = withoutRows(name);
+    assertThrows(RuntimeException.class, () -> twins.ours.announce(unreadable));
+    assertTrue(unreadable.getValidDocIds().getMutableRoaringBitmap().isEmpty());
+    twins.ours.announce(name);
+    twins.assertAgree("after a second download");
+  }
+
+  private ImmutableSegment withoutRows(String name) throws Exception {
+    ImmutableSegment segment = twins.ours.open(name);
+    Field sources = ImmutableSegmentImpl.class.getDeclaredField("_dataSources");
+    sources.setAccessible(true);
+    ((Map<?, ?>) sources.get(segment)).clear();
+    return segment;
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"FULL", "SORTED"})
+  void aCrashAtAnyPointOfALargeCommitLosesNothing(Kind kind) throws Exception {
+    start(kind);
+    twins.segment("k1 1 1", "k7000 1 1", "k8000 9 1");
+    String name = twins.startConsuming();
+    for (int i = 0; i < 9_000; i++) {
+      twins.consume("k" + i % 8_500, 2 + i % 3, i);
+    }
+    twins.commit(name);
+    long last = twins.ours.durableIndex();
+    Path whole = folder.resolve("whole");
+    twins.ours.close();
+    Files.move(twins.ours.store(), whole);
+    assertEquals(
+        2,
+        Machine.epochal(0, "log", whole, "--from", last - 3, "--to", last - 1)
+                .split("continueSegment", -1)
+                .length
+            - 1);
+    for (long index = last - 7; index <= last; index++) {
+      FileUtils.deleteDirectory(twins.ours.store().toFile());
+      Machine.epochal(0, "repair", whole, "--to", twins.ours.store(), "--at", index);
+      twins.restart(twins.ours);
+      twins.assertAgree("after a crash at " + index + " of " + last);
+      twins.ours.close();
+    }
+  }
+
+  private void fill() throws Exception {
+    twins.segment("a 1 1", "b 1 2");
+    twins.segment("a 2 3");
+    twins.startConsuming();
+    twins.consume("b", 2, 4);
+    twins.ours.close();
+  }
+
+  private void assertRebuilt(String why) throws Exception {
+    assertContains(why, warningsOf(() -> twins.restart(twins.ours)));
+    assertTrue(twins.servedByEpochal());
+    twins.assertAgree("after the rebuild");
+    assertEquals("", warningsOf(() -> twins.restart(twins.ours)));
+  }
+
+  @Test
+  void aMissingStoreIsRebuilt() throws Exception {
+    start(Kind.SORTED);
+    fill();
+    FileUtils.deleteDirectory(twins.ours.store().toFile());
+    assertRebuilt("");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "garbage"})
+  void aDamagedStoreIsSetAsideAndRebuilt(String contents) throws Exception {
+    start(Kind.PARTIAL);
+    fill();
+    for (File file : FileUtils.listFiles(twins.ours.store().toFile(), null, true)) {
+      Files.writeString(file.toPath(), contents.repeat(2000));
+    }
+    assertRebuilt("rebuilding the store");
+    assertTrue(Files.isDirectory(twins.ours.directory().resolve("_epochal.aside")));
+  }
+
+  @Test
+  void theStoreOfAnEarlierTableIsRebuilt() throws Exception {
+    start(Kind.FULL);
+    fill();
+    twins.catalog.create();
+    assertRebuilt("it was built for");
+  }
+
+  @Test
+  void anotherHashFunctionRebuildsTheStore() throws Exception {
+    start(Kind.FULL);
+    fill();
+    twins.ours.config.getUpsertConfig().setHashFunction(HashFunction.MD5);
+    assertRebuilt("hash=MD5");
+  }
+
+  @Test
+  void aSealedSegmentThatIsToBeConsumedAgainRebuildsItsPartition() throws Exception {
+    start(Kind.PARTIAL);
+    twins.segment("a 1 10");
+    String name = twins.segment("a 2 5");
+    twins.catalog.assign(name, "CONSUMING");
+    twins.sealed.remove(name);
+    twins.open = name;
+    twins.unsealed.put(name, List.of(twins.parse("a 2 5")));
+    assertRebuilt("is to be consumed again");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aSegmentThatIsDeletedUnseenGivesUpItsKeys(boolean afterTheStart) throws Exception {
+    start(Kind.FULL);
+    String gone = twins.segment("a 9 1");
+    twins.segment("b 1 2");
+    twins.ours.close();
+    if (afterTheStart) {
+      twins.ours.start();
+    }
+    twins.catalog.assign(gone, null);
+    twins.stock.remove(gone);
+    if (!afterTheStart) {
+      twins.ours.start();
+    }
+    twins.ours.announce(twins.sealed.get(1));
+    twins.startConsuming();
+    twins.consume("a", 1, 3);
+    assertVisible("a=3 b=2", "a=3 b=2");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"FULL", "METADATA_TTL", "BOTH_TTLS", "SEVERAL"})
+  void theLineCanBeTakenOutAndPutBack(Kind kind) throws Exception {
+    start(kind);
+    int clock = 0;
+    for (boolean on : List.of(false, true, false, true)) {
+      // Each segment updates a key of the one before, and two on, that one is wholly past the TTLs.
+      for (int i = 0; i < 4; i++) {
+        clock += 8;
+        twins.segment(
+            "own" + clock + " " + clock + " 1",
+            "k" + (clock - 8) + " " + clock + " 2",
+            "k" + clock + " " + clock + " 3");
+      }
+      String open = twins.startConsuming();
+      twins.consume("k" + clock, clock, 4);
+      twins.ours.configure(Kind.withEpochal(kind.config(twins.catalog.table), on));
+      twins.restart(twins.ours);
+      assertEquals(on, twins.servedByEpochal());
+      assertEquals(
+          twins.stock.visible(),
+          twins.ours.visible(),
+          on ? "back on the plugin" : "on Pinot's manager");
+      twins.commit(open);
+    }
+    if (kind.hasTtl()) {
+      String watermark = V1Constants.TTL_WATERMARK_TABLE_PARTITION + 0;
+      twins.startConsuming();
+      assertArrayEquals(
+          Files.readAllBytes(twins.stock.directory().resolve(watermark)),
+          Files.readAllBytes(twins.ours.directory().resolve(watermark)));
+    }
+  }
+
+  @Test
+  void onlyADeletedTableLosesItsStore() throws Exception {
+    start(Kind.FULL);
+    fill();
+    assertContains("\"keyCount\":2", Machine.epochal(0, "info", twins.ours.store(), "--json"));
+    twins.restart(twins.ours);
+    twins.ours.table.setDeleted(true);
+    twins.ours.close();
+    assertFalse(Files.exists(twins.ours.store()));
+  }
+}
