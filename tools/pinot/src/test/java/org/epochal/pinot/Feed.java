@@ -36,7 +36,9 @@ final class Feed {
     this.upsert = upsert;
     random = new Random(topic.hashCode());
     stream =
-        cluster.createTopic(topic).put("realtime.segment.flush.threshold.rows", "" + SEGMENT_ROWS);
+        cluster
+            .createTopic(topic)
+            .put("realtime.segment.flush.threshold.segment.rows", "" + SEGMENT_ROWS);
     for (Side side : Side.values()) {
       create(side);
     }

@@ -136,7 +136,7 @@ enum Kind {
   static ObjectNode withEpochal(ObjectNode config, boolean on) {
     ObjectNode upsert = config.withObject("/upsertConfig");
     if (on) {
-      upsert.put("metadataManagerClass", EpochalUpsertManager.class.getName());
+      upsert.put("metadataManagerClass", "org.epochal.pinot.EpochalUpsertManager");
     } else {
       upsert.remove("metadataManagerClass");
     }
