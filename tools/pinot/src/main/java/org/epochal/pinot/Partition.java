@@ -72,10 +72,10 @@ final class Partition {
         });
   }
 
-  /** Notes a copy that the store has just accepted. Returns the one that had its name, or null. */
-  SegmentCopy enter(SegmentCopy copy) {
+  /** Notes a copy that the store has just accepted. */
+  void enter(SegmentCopy copy) {
     inStore = true;
-    return copies.put(copy.name, copy);
+    copies.put(copy.name, copy);
   }
 
   /** Lets the next segment start, also while this one is being replaced. */

@@ -13,6 +13,7 @@ import org.apache.pinot.segment.local.upsert.RecordInfo;
 import org.apache.pinot.segment.spi.ImmutableSegment;
 import org.apache.pinot.segment.spi.IndexSegment;
 import org.apache.pinot.segment.spi.MutableSegment;
+import org.apache.pinot.segment.spi.V1Constants;
 import org.apache.pinot.segment.spi.index.mutable.ThreadSafeMutableRoaringBitmap;
 import org.apache.pinot.spi.data.readers.GenericRow;
 import org.apache.pinot.spi.data.readers.PrimaryKey;
@@ -93,12 +94,13 @@ final class PartitionManager extends BasePartitionUpsertMetadataManager {
 
   @Override
   protected void doAddSegment(ImmutableSegmentImpl segment) {
+    // Queries can reach the segment already, and without bitmaps would read all of its rows.
+    clear(segment);
     try {
       if (!attach(segment)) {
         super.doAddSegment(segment);
       }
     } catch (RuntimeException e) {
-      // Queries can reach the segment already, and without bitmaps would read all of its rows.
       if (copyOf(segment) != null) {
         forget(segment.getSegmentName());
       }
@@ -170,9 +172,14 @@ final class PartitionManager extends BasePartitionUpsertMetadataManager {
   /** If the store had its keys, the rows that they displaced depend on it, however old it is. */
   @Override
   protected boolean skipAddSegmentOutOfTTL(ImmutableSegmentImpl segment) {
-    return !loader.knows(segment.getSegmentName())
-        && super.skipAddSegmentOutOfTTL(segment)
-        && enterKeyless(segment);
+    if (loader.knows(segment.getSegmentName())) {
+      return false;
+    }
+    super.skipAddSegmentOutOfTTL(segment);
+    if (!segment.hasSnapshotFile(V1Constants.VALID_DOC_IDS_SNAPSHOT_FILE_NAME)) {
+      segment.enableUpsert(this, null, null); // Pinot then counts every doc as valid.
+    }
+    return enterKeyless(segment);
   }
 
   @Override

@@ -55,7 +55,7 @@ final class RowConsumer {
       }
       return partition.locked(() -> offer(key, row));
     } catch (StoreGuard.Unavailable e) {
-      throw new ConsumptionStopped(e);
+      throw stop(e);
     }
   }
 
@@ -74,7 +74,7 @@ final class RowConsumer {
         partition.dropUnassigned();
       }
     } catch (StoreGuard.Unavailable e) {
-      throw new ConsumptionStopped(e);
+      throw stop(e);
     }
   }
 
@@ -82,6 +82,16 @@ final class RowConsumer {
     if (rows != null) {
       rows.close();
     }
+  }
+
+  /**
+   * After an interrupt Pinot may consume the message again into the same segment, although it has
+   * indexed some of it. That is harmless, unless rows are merged.
+   */
+  private ConsumptionStopped stop(StoreGuard.Unavailable cause) {
+    boolean couldMergeTwice =
+        store.context.getPartialUpsertHandler() != null && !store.guard.isStopping();
+    return new ConsumptionStopped(couldMergeTwice ? store.guard.fail(cause) : cause);
   }
 
   private byte[] keyOf(RecordInfo row) {

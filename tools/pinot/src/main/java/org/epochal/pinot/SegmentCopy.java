@@ -28,7 +28,7 @@ final class SegmentCopy {
   final boolean unsealed;
 
   /** Whether this server consumed its rows, and a restart has taken them back. */
-  final boolean rewound;
+  boolean rewound;
 
   /** Whether the store still takes rows for it. */
   boolean consuming;
@@ -57,7 +57,6 @@ final class SegmentCopy {
     this.created = created;
     this.unsealed = segment instanceof MutableSegment;
     this.consuming = unsealed;
-    this.rewound = false;
     this.segment = segment;
   }
 
@@ -82,7 +81,7 @@ final class SegmentCopy {
 
   /** Returns the attributes that the copy starts with. {@code replaced} may be null. */
   Map<String, String> firstAttributes(SegmentCopy replaced) {
-    boolean consumed = unsealed || (replaced != null && (replaced.unsealed || replaced.rewound));
+    boolean consumed = unsealed || rewound || (replaced != null && replaced.unsealed);
     return consumed
         ? Map.of(CREATED, Long.toString(created), CONSUMED, "true")
         : Map.of(CREATED, Long.toString(created));

@@ -10,6 +10,7 @@ import org.apache.pinot.segment.local.upsert.RecordInfo;
 import org.apache.pinot.segment.local.upsert.UpsertUtils;
 import org.apache.pinot.segment.spi.IndexSegment;
 import org.epochal.AddSegment;
+import org.epochal.AllCommitted;
 import org.epochal.Atomic;
 import org.epochal.CommitOptions;
 import org.epochal.Committed;
@@ -18,6 +19,7 @@ import org.epochal.KeysReleased;
 import org.epochal.Outcome;
 import org.epochal.Provisional;
 import org.epochal.Records;
+import org.epochal.RemoveSegment;
 import org.epochal.ReplaceSegment;
 import org.epochal.SetAttributes;
 import org.roaringbitmap.buffer.MutableRoaringBitmap;
@@ -28,6 +30,9 @@ import org.roaringbitmap.buffer.MutableRoaringBitmap;
 final class SegmentLoader {
   /** A part holds up the partition's consumer for about a millisecond. */
   private static final int PART_BYTES = 128 << 10;
+
+  /** Stands in for the CRC of a copy that no announced segment may be attached to. */
+  private static final String READ_AGAIN = "none";
 
   private static final CommitOptions OUTCOMES = new CommitOptions().outcomes();
   private static final CommitOptions CHANGES = new CommitOptions().changes();
@@ -40,6 +45,7 @@ final class SegmentLoader {
   private final List<RecordInfo> part = new ArrayList<>();
   private final Records records = new Records();
   private boolean begun;
+  private boolean replacing;
 
   SegmentLoader(Partition partition, Ties ties) {
     this.partition = partition;
@@ -72,11 +78,18 @@ final class SegmentLoader {
     partition.loadLock.lock();
     try {
       begun = false;
+      replacing = false;
       do {
         readPart(rows);
         partition.locked(() -> sendPart(copy));
       } while (rows.hasNext());
       removed = partition.locked(() -> end(copy));
+      // A refresh that removed keys may have them with lower values. Pinot hides those rows until
+      // it
+      // next reads the segment, so that reading must not be skipped.
+      if (removed == 0 && READ_AGAIN.equals(copy.crc)) {
+        partition.locked(() -> vouch(copy));
+      }
     } catch (RuntimeException | Error e) {
       abandon(copy, e);
       throw e;
@@ -160,33 +173,46 @@ final class SegmentLoader {
   }
 
   private Committed sendFirst(SegmentCopy copy) {
-    SegmentCopy replaced = partition.copies.get(copy.name);
-    Map<String, String> attributes = copy.firstAttributes(replaced);
-    Optional<List<String>> yieldsTo = ties.yieldsTo(copy, replaced, partition.copies.values());
+    SegmentCopy known = partition.copies.get(copy.name);
+    copy.rewound = known != null && known.rewound && known.crc == null;
+    Map<String, String> attributes = copy.firstAttributes(known);
+    Optional<List<String>> yieldsTo = ties.yieldsTo(copy, partition.copies.values());
     Committed result;
-    if (replaced == null) {
-      AddSegment add =
-          new AddSegment(store.name, copy.name, records)
-              .partition(partition.number)
-              .sequence(copy.storedSequence());
-      yieldsTo.ifPresent(add::yieldsTo);
-      result = store.keys().commit(add.attributes(attributes).more(true), OUTCOMES);
-    } else {
-      partition.stopConsuming(replaced);
+    if (known != null && known.segment != null) {
+      partition.stopConsuming(known);
       ReplaceSegment replace =
           new ReplaceSegment(store.name, copy.name, records).partition(partition.number);
       yieldsTo.ifPresent(replace::yieldsTo);
       result = store.keys().commit(replace.attributes(attributes).more(true), OUTCOMES);
+      partition.outgoing = known;
+      replacing = true;
+    } else {
+      AddSegment add =
+          new AddSegment(store.name, copy.name, records)
+              .partition(partition.number)
+              .sequence(copy.storedSequence())
+              .attributes(attributes)
+              .more(true);
+      yieldsTo.ifPresent(add::yieldsTo);
+      result = known == null ? store.keys().commit(add, OUTCOMES) : addInsteadOf(known, add);
     }
     begun = true;
-    partition.outgoing = partition.enter(copy);
+    partition.enter(copy);
     return result;
+  }
+
+  /** Pinot no longer has the stored copy, so its values must not outrank those of the new one. */
+  private Committed addInsteadOf(SegmentCopy stale, AddSegment add) {
+    RemoveSegment remove = new RemoveSegment(store.name, stale.name).partition(partition.number);
+    AllCommitted both = store.keys().commit(new Atomic(List.of(remove, add)), OUTCOMES);
+    partition.keyCount.addAndGet(-both.resultOf(remove).removed());
+    return both.resultOf(add);
   }
 
   private Committed sendNext(SegmentCopy copy) {
     ContinueSegment next =
         new ContinueSegment(store.name, copy.name, records).partition(partition.number);
-    ties.yieldsTo(copy, partition.outgoing, partition.copies.values()).ifPresent(next::yieldsTo);
+    ties.yieldsTo(copy, partition.copies.values()).ifPresent(next::yieldsTo);
     return store.keys().commit(next.more(true), OUTCOMES);
   }
 
@@ -196,23 +222,34 @@ final class SegmentLoader {
     if (replaced != null && replaced.unsealed) {
       store.followConsistencyMode();
     }
-    String crc = copy.segment.getSegmentMetadata().getCrc();
+    boolean refresh = replaced != null && !replaced.unsealed;
+    String crc = refresh ? READ_AGAIN : copy.segment.getSegmentMetadata().getCrc();
     records.clear();
     ContinueSegment last =
         new ContinueSegment(store.name, copy.name, records).partition(partition.number);
-    SetAttributes mark =
-        new SetAttributes()
-            .table(store.name)
-            .partition(partition.number)
-            .segment(copy.name)
-            .set(copy.lastAttributes(crc));
     KeysReleased released =
-        store.keys().commit(new Atomic(List.of(last, mark)), CHANGES).resultOf(last);
+        store.keys().commit(new Atomic(List.of(last, mark(copy, crc))), CHANGES).resultOf(last);
     partition.mirrorRelease(replaced, released);
     partition.outgoing = null;
     partition.missing.remove(copy.name);
     copy.crc = crc;
     return released.removed();
+  }
+
+  /** Stores the CRC, so that the next start attaches the segment without reading it. */
+  private Void vouch(SegmentCopy copy) {
+    String crc = copy.segment.getSegmentMetadata().getCrc();
+    store.keys().commit(mark(copy, crc));
+    copy.crc = crc;
+    return null;
+  }
+
+  private SetAttributes mark(SegmentCopy copy, String crc) {
+    return new SetAttributes()
+        .table(store.name)
+        .partition(partition.number)
+        .segment(copy.name)
+        .set(copy.lastAttributes(crc));
   }
 
   /** Pinot discards a segment whose load has thrown, and does not say when. */
@@ -225,7 +262,7 @@ final class SegmentLoader {
           (ImmutableSegmentImpl) copy.segment,
           new MutableRoaringBitmap(),
           new MutableRoaringBitmap());
-      if (partition.outgoing != null) {
+      if (replacing) {
         // Queries go on reading the old copy, and some of its keys have left it.
         store.guard.fail(cause);
       }

@@ -114,6 +114,10 @@ final class StoreGuard {
     return failure.get() == null;
   }
 
+  boolean isStopping() {
+    return stopping;
+  }
+
   boolean isWaiting() {
     return waiting.get() > 0;
   }

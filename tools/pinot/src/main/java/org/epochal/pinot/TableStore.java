@@ -124,11 +124,13 @@ final class TableStore {
     }
   }
 
-  /** Returns whether the keys that a consumed segment gives up go back to their previous rows. */
+  /**
+   * Returns whether the keys that a consumed segment gives up go back to their previous rows. Where
+   * Pinot does not revert, its next start brings those rows back. A store would hide them for good.
+   */
   boolean reverts() {
-    return context.isTableTypeInconsistentDuringConsumption()
-        && ConsumingSegmentConsistencyModeListener.getInstance().getConsistencyMode()
-            != ConsumingSegmentConsistencyModeListener.Mode.UNSAFE;
+    return ConsumingSegmentConsistencyModeListener.getInstance().getConsistencyMode()
+        != ConsumingSegmentConsistencyModeListener.Mode.UNSAFE;
   }
 
   /** The cluster's mode can change at any time, so call this before such a segment ends. */

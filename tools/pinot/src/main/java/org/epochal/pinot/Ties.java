@@ -21,15 +21,13 @@ final class Ties {
     this.rule = rule;
   }
 
-  /** Returns no list if the sequences give the same answers. {@code replaced} may be null. */
-  Optional<List<String>> yieldsTo(
-      SegmentCopy copy, SegmentCopy replaced, Collection<SegmentCopy> all) {
-    boolean rewound = replaced != null && replaced.rewound;
+  /** Returns no list if the sequences give the same answers. */
+  Optional<List<String>> yieldsTo(SegmentCopy copy, Collection<SegmentCopy> all) {
     List<String> stronger = new ArrayList<>();
     boolean bySequence = true;
     for (SegmentCopy other : all) {
       if (!other.name.equals(copy.name)) {
-        boolean wins = wins(copy, rewound, other);
+        boolean wins = wins(copy, other);
         bySequence &= wins ? copy.sequence > other.sequence : copy.sequence < other.sequence;
         if (!wins) {
           stronger.add(other.name);
@@ -39,10 +37,10 @@ final class Ties {
     return bySequence ? Optional.empty() : Optional.of(stronger);
   }
 
-  private boolean wins(SegmentCopy copy, boolean rewound, SegmentCopy other) {
+  private boolean wins(SegmentCopy copy, SegmentCopy other) {
     // When its rows were consumed, they won every tie with an uploaded segment. The restart that
     // took them back must not change that.
-    if (other.sequence >= 0 ? copy.sequence >= 0 : rewound) {
+    if (other.sequence >= 0 ? copy.sequence >= 0 : copy.rewound) {
       return copy.sequence > other.sequence;
     }
     return rule.replaces(copy.name, other.name, copy.created, other.created);

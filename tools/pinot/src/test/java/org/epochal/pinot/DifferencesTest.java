@@ -3,6 +3,7 @@ package org.epochal.pinot;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import java.util.List;
 import java.util.Map;
 import org.apache.pinot.segment.spi.MutableSegment;
 import org.apache.pinot.spi.data.readers.GenericRow;
@@ -24,6 +25,19 @@ class DifferencesTest extends WithTwins {
     twins.startConsuming();
     twins.consume("a", 2, 5);
     assertVisible("a=5 b=1", "a=15 b=1");
+  }
+
+  @Test
+  void aPlainTableRevertsToo() throws Exception {
+    start(Kind.FULL);
+    twins.segment("a 1 10");
+    String removed = twins.startConsuming();
+    twins.consume("a", 2, 20);
+    twins.remove(removed);
+    String downloaded = twins.startConsuming();
+    twins.consume("b", 5, 1); // Another replica has given the row a lower value.
+    twins.upload(downloaded, List.of(twins.parse("b 3 1")));
+    assertVisible("", "a=10 b=1");
   }
 
   @Test

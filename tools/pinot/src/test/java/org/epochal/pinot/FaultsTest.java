@@ -81,6 +81,19 @@ class FaultsTest extends WithTwins {
   }
 
   @Test
+  void anInterruptedWaitStopsAPartialTableSoThatNoRowIsMergedTwice() throws Exception {
+    startOnSmallDisk(Kind.SORTED);
+    twins.startConsuming();
+    Future<?> consumer = consumeUntilHeldUp();
+    threads.shutdownNow();
+    assertInstanceOf(Error.class, assertThrows(ExecutionException.class, consumer::get).getCause());
+    disk.free();
+    assertThrows(Error.class, () -> twins.ours.consume(twins.open, twins.parse("a 1 1")));
+    twins.restart(twins.ours);
+    twins.assertAgree("after a restart");
+  }
+
+  @Test
   void aStoreThatStopsTakesNoRowOrSegmentUntilTheNextStart() throws Exception {
     startOnSmallDisk(Kind.PARTIAL);
     String old = twins.segment("a 1 10");

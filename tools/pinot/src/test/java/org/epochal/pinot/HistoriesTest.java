@@ -42,6 +42,13 @@ class HistoriesTest {
   /** Whether Pinot's previous locations may point into a copy that is gone. */
   private boolean reloaded;
 
+  /**
+   * Whether a refresh may have hidden rows, which a restart or a reload brings back on both sides.
+   */
+  private boolean refreshed;
+
+  private boolean revertsAlike;
+
   static Stream<Arguments> histories() {
     return IntStream.range(0, Integer.getInteger("histories", 3))
         .boxed()
@@ -59,11 +66,15 @@ class HistoriesTest {
     random = new Random(new SplittableRandom(seed * 100L + kind.name().hashCode()).nextLong());
     twins = new Twins(kind, folder);
     assertTrue(twins.servedByEpochal());
+    boolean unsafe = seed % 3 == 2;
     ConsumingSegmentConsistencyModeListener.getInstance()
         .setMode(
-            seed % 3 == 2
+            unsafe
                 ? ConsumingSegmentConsistencyModeListener.Mode.UNSAFE
                 : ConsumingSegmentConsistencyModeListener.Mode.PROTECTED);
+    revertsAlike =
+        unsafe
+            || twins.stock.tableManager().getContext().isTableTypeInconsistentDuringConsumption();
     next();
     for (int step = 0; step < 40; step++) {
       step();
@@ -107,7 +118,7 @@ class HistoriesTest {
       restart();
     } else if (choice < 16) {
       upload();
-    } else if (some != null && choice < 17) {
+    } else if (some != null && choice < 17 && !refreshed) {
       steps.add("reload " + some);
       reloaded = true;
       twins.ours.announce(some);
@@ -142,19 +153,24 @@ class HistoriesTest {
     List<Map<String, Object>> messages = twins.unsealed.get(name);
     int docs = twins.stock.segments.get(name).getSegmentMetadata().getTotalDocs();
     int way = random.nextInt(4);
-    if (way == 0 && !disturbed && !reloaded && docs > 0) {
+    // Where only the plugin reverts, the two agree again once the rest is consumed, unless a sweep
+    // has come between.
+    boolean mayFallShort = !disturbed && !reloaded && (revertsAlike || !twins.kind.hasTtl());
+    if (way == 0 && mayFallShort && docs > 0) {
       int kept = random.nextInt(docs);
       steps.add("commit " + kept + " of " + docs);
       reloadsAreIdle = false;
       twins.commitFirst(name, kept);
-      check();
+      if (revertsAlike) {
+        check();
+      }
       next();
       for (Map<String, Object> message : messages.subList(kept, messages.size())) {
         twins.consume(message);
       }
     } else if (way == 1 && twins.kind != Kind.COMPACTED) {
       steps.add("commit beside the next");
-      boolean mayCrash = !disturbed && !twins.kind.hasTtl();
+      boolean mayCrash = !disturbed && !refreshed && !twins.kind.hasTtl();
       next();
       consume();
       check();
@@ -165,7 +181,7 @@ class HistoriesTest {
       if (mayCrash && random.nextBoolean()) {
         crash(before, "commit");
       }
-    } else if (way == 2 && !disturbed) {
+    } else if (way == 2 && !disturbed && !refreshed) {
       long before = twins.ours.durableIndex();
       twins.commit(name);
       crash(before, "commit");
@@ -180,7 +196,7 @@ class HistoriesTest {
   }
 
   private void restart() throws Exception {
-    if (disturbed) {
+    if (disturbed || refreshed) {
       return;
     }
     if (random.nextBoolean()) {
@@ -214,6 +230,7 @@ class HistoriesTest {
       rows.add(twins.kind.row(random, 0, clock));
     }
     String name = twins.uploadName(random.nextInt(2), random.nextInt(3) * 3);
+    refreshed |= twins.sealed.contains(name);
     steps.add("upload " + name);
     disturb();
     twins.upload(name, rows);

@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.apache.commons.io.FileUtils;
 import org.apache.pinot.segment.local.indexsegment.immutable.ImmutableSegmentImpl;
 import org.apache.pinot.segment.spi.ImmutableSegment;
@@ -85,6 +86,40 @@ class RestartTest extends WithTwins {
       twins.assertAgree("after a crash at " + index + " of " + last);
       twins.ours.close();
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aCopyWithLowerValuesKeepsItsKeysAfterTheNextStart(boolean whileDown) throws Exception {
+    start(Kind.FULL);
+    String name = twins.segment("a 5 1", "b 5 2");
+    List<Map<String, Object>> lower = List.of(twins.parse("a 3 3"), twins.parse("b 5 4"));
+    if (whileDown) {
+      twins.ours.close();
+      twins.stock.build(
+          name, lower.stream().map(Replica::rowOf).collect(Collectors.toList()), folder);
+      twins.stock.download(name, folder);
+      twins.ours.download(name, folder);
+    } else {
+      twins.upload(name, lower);
+      assertVisible("b=4", "b=4");
+    }
+    twins.restart(twins.stock);
+    twins.restart(twins.ours);
+    assertVisible("a=3 b=4", "a=3 b=4");
+    assertEquals(Map.of(0, 2L), twins.ours.tableManager().getPartitionToPrimaryKeyCount());
+  }
+
+  @Test
+  void aSegmentThatComesPastTheTtlWithoutASnapshotKeepsAllItsRows() throws Exception {
+    start(Kind.METADATA_TTL);
+    twins.segment("a 50 1");
+    String old =
+        twins.upload(twins.uploadName(0, 0), List.of(twins.parse("b 1 1"), twins.parse("b 2 2")));
+    twins.restart(twins.ours);
+    assertVisible("a=1 b=1 b=2", "a=1 b=1 b=2");
+    twins.remove(old);
+    twins.assertAgree("after its removal");
   }
 
   private void fill() throws Exception {

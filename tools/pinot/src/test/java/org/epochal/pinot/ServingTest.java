@@ -49,8 +49,9 @@ class ServingTest extends WithTwins {
         sealed, Machine.epochal(0, "explain", twins.ours.store(), "--table", table, "--key", "b"));
     assertContains(
         "\"health\":{\"ok\":true}", Machine.epochal(0, "info", twins.ours.store(), "--json"));
-    String difference =
-        Machine.epochal(1, "diff", twins.stock.store(), twins.ours.store(), "--json");
+    Path bundle = folder.resolve("a.bundle");
+    Machine.epochal(0, "export", twins.stock.store(), "--output", bundle);
+    String difference = Machine.epochal(1, "diff", bundle, twins.ours.store(), "--json");
     assertEquals(List.of("b"), JsonUtils.stringToJsonNode(difference).findValuesAsText("key"));
 
     Path operation =
