@@ -90,9 +90,9 @@ absl::StatusOr<uint64_t> FindKeys(ReadSource& source, std::string_view table, ui
   return copy.index;
 }
 
-absl::StatusOr<Indexed<std::vector<uint32_t>>> ListDocs(ReadSource& source, std::string_view table,
-                                                        uint32_t partition,
-                                                        std::string_view segment, DocKind kind) {
+absl::StatusOr<Indexed<state::DocBitmap>> CopyDocs(ReadSource& source, std::string_view table,
+                                                   uint32_t partition, std::string_view segment,
+                                                   DocKind kind) {
   struct Copy {
     state::SegmentId id;
     state::Cow<state::Segment> segment;
@@ -105,10 +105,16 @@ absl::StatusOr<Indexed<std::vector<uint32_t>>> ListDocs(ReadSource& source, std:
   };
   ASSIGN_OR_RETURN(const Indexed<Copy> read, source.ReadPartition(table, partition, take));
   const Copy& copy = read.value;
-  if (to_reload) RETURN_IF_ERROR(source.Fetch(copy.previous, std::nullopt));
-  return Indexed<std::vector<uint32_t>>{
-      read.index, to_reload ? state::DocsToReload(copy.id, *copy.segment, copy.previous)
-                            : state::ListDocs(*copy.segment, kind == DocKind::kValid)};
+  state::DocBitmap docs;
+  if (to_reload) {
+    RETURN_IF_ERROR(source.Fetch(copy.previous, std::nullopt));
+    docs.AddAll(state::DocsToReload(copy.id, *copy.segment, copy.previous));
+  } else {
+    docs = *copy.segment->valid.Flattened();
+  }
+  if (kind == DocKind::kQueryable)
+    copy.segment->tombstones.ForEach([&docs](uint32_t doc) { docs.Remove(doc); });
+  return Indexed<state::DocBitmap>{read.index, std::move(docs)};
 }
 
 }  // namespace epochal::replay

@@ -29,8 +29,8 @@ size_t TextBytesOf(const KeyLocation& location);  // Its segment's name, and its
 absl::StatusOr<uint64_t> FindKeys(ReadSource& source, std::string_view table, uint32_t partition,
                                   std::span<const std::string_view> keys, state::KeyVisitor found);
 
-absl::StatusOr<Indexed<std::vector<uint32_t>>> ListDocs(ReadSource& source, std::string_view table,
-                                                        uint32_t partition,
-                                                        std::string_view segment, DocKind kind);
+absl::StatusOr<Indexed<state::DocBitmap>> CopyDocs(ReadSource& source, std::string_view table,
+                                                   uint32_t partition, std::string_view segment,
+                                                   DocKind kind);
 
 }  // namespace epochal::replay

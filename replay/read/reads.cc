@@ -1,8 +1,8 @@
 #include "epochal/reads.h"
 
-#include "epochal/roaring.h"
 #include "replay/internals.h"
 #include "replay/read/lookups.h"
+#include "replay/read/roaring.h"
 #include "state/mv/describe.h"
 
 namespace epochal {
@@ -29,6 +29,15 @@ auto AskAboutView(replay::ReadSource& source, std::string_view mv,
     ASSIGN_OR_RETURN(const auto views, replay::CopyViews(source, mv, partitions));
     state::UsabilityGraph graph(views.value);
     return ask(**views.value.views.Find(mv), graph);
+  });
+}
+
+absl::StatusOr<std::vector<uint32_t>> ListDocs(replay::ReadSource& source, std::string_view table,
+                                               uint32_t partition, std::string_view segment,
+                                               DocKind kind) {
+  return PublicCall([&]() -> absl::StatusOr<std::vector<uint32_t>> {
+    ASSIGN_OR_RETURN(const auto docs, replay::CopyDocs(source, table, partition, segment, kind));
+    return docs.value.List();
   });
 }
 
@@ -132,30 +141,27 @@ absl::StatusOr<std::vector<std::optional<KeyLocation>>> Reads::FindKeys(
 absl::StatusOr<std::vector<uint32_t>> Reads::GetValidDocs(std::string_view table,
                                                           uint32_t partition,
                                                           std::string_view segment) const {
-  return ValueOf(
-      [&] { return replay::ListDocs(*source_, table, partition, segment, DocKind::kValid); });
+  return ListDocs(*source_, table, partition, segment, DocKind::kValid);
 }
 
 absl::StatusOr<std::vector<uint32_t>> Reads::GetQueryableDocs(std::string_view table,
                                                               uint32_t partition,
                                                               std::string_view segment) const {
-  return ValueOf(
-      [&] { return replay::ListDocs(*source_, table, partition, segment, DocKind::kQueryable); });
+  return ListDocs(*source_, table, partition, segment, DocKind::kQueryable);
 }
 
 absl::StatusOr<std::string> Reads::GetRoaring(std::string_view table, uint32_t partition,
                                               std::string_view segment, DocKind kind) const {
   return PublicCall([&]() -> absl::StatusOr<std::string> {
-    ASSIGN_OR_RETURN(const auto docs, replay::ListDocs(*source_, table, partition, segment, kind));
-    return ToRoaring(docs.value);
+    ASSIGN_OR_RETURN(const auto docs, replay::CopyDocs(*source_, table, partition, segment, kind));
+    return replay::RoaringOf(docs.value);
   });
 }
 
 absl::StatusOr<std::vector<uint32_t>> Reads::GetDocsToReload(std::string_view table,
                                                              uint32_t partition,
                                                              std::string_view segment) const {
-  return ValueOf(
-      [&] { return replay::ListDocs(*source_, table, partition, segment, DocKind::kToReload); });
+  return ListDocs(*source_, table, partition, segment, DocKind::kToReload);
 }
 
 absl::StatusOr<KeyDigest> Reads::GetDigest(std::string_view table, uint32_t partition) const {

@@ -1,6 +1,7 @@
 // What a host reads in bulk, from a store and from a snapshot.
 #include <roaring/roaring.h>
 
+#include <random>
 #include <thread>
 
 #include <gmock/gmock.h>
@@ -11,6 +12,7 @@
 #include "replay/directory/scratch.h"
 #include "replay/internals.h"
 #include "replay/read/lookups.h"
+#include "replay/read/roaring.h"
 #include "tests/support/basics.h"
 
 namespace epochal::test {
@@ -94,6 +96,27 @@ TEST_F(BulkReads, DocsComeAsRoaringBitmaps) {
               ElementsAre(70'000));
   EXPECT_THAT(DocsIn(Must(store_->GetRoaring("t", 0, "s", DocKind::kToReload))),
               ElementsAre(0, 1, 70'000));
+}
+
+TEST(RoaringOf, GivesTheBytesOfTheListForEachKindOfContainer) {
+  std::mt19937 random(1);
+  state::DocBitmap docs;
+  EXPECT_EQ(replay::RoaringOf(docs), ToRoaring({}));
+  // Each size is in two containers, in a run and scattered, and the last container is the highest.
+  uint32_t first = 0;
+  for (const uint32_t size : {1, 4095, 4096, 4097, 30'000, 65'536}) {
+    for (uint32_t doc = 65'536 - size; doc < 65'536; ++doc) docs.Add(first + doc);
+    first += 2 * 65'536;
+    for (const uint32_t wanted = docs.size() + size; docs.size() < wanted;)
+      docs.Add(first + random() % 65'536);
+    first += 65'536;
+  }
+  docs.Add(first);
+  docs.Remove(first);  // Leaves an empty block.
+  for (uint32_t doc = kMaxCount - 10'000; doc < kMaxCount; doc += 2) docs.Add(doc);
+  const std::string bytes = replay::RoaringOf(docs);
+  EXPECT_TRUE(DocsIn(bytes) == docs.List());
+  EXPECT_TRUE(bytes == ToRoaring(docs.List()));
 }
 
 TEST_F(BulkReads, ChangesComeOnlyOnRequestWithALoadsOutcomes) {

@@ -166,7 +166,7 @@ Index ReadLocations(const Readable& readable, const Request& request, Writer& ou
 
 Index ReadDocRanges(const Readable& readable, const Request& request, Writer& out) {
   ASSIGN_OR_RETURN(const auto docs, ReadDocs(readable.source, request));
-  WriteRanges(json::DocRanges::Of(docs.value), out.Name("docs"));
+  WriteRanges(json::DocRanges::Of(docs.value.List()), out.Name("docs"));
   return docs.index;
 }
 
@@ -237,8 +237,8 @@ Answer AnswerRead(const Readable& readable, const Request& request) {
   });
 }
 
-absl::StatusOr<replay::Indexed<std::vector<uint32_t>>> ReadDocs(replay::ReadSource& source,
-                                                                const Request& request) {
+absl::StatusOr<replay::Indexed<state::DocBitmap>> ReadDocs(replay::ReadSource& source,
+                                                           const Request& request) {
   std::string table;
   uint32_t partition = 0;
   std::string segment;
@@ -251,7 +251,7 @@ absl::StatusOr<replay::Indexed<std::vector<uint32_t>>> ReadDocs(replay::ReadSour
                                 {"toReload", &to_reload}}));
   if (queryable && to_reload) return Fail(Error::kInvalid, "give queryable or toReload, not both");
   const DocKind kind = to_reload ? DocKind::kToReload : DocKind::kValid;
-  return replay::ListDocs(source, table, partition, segment,
+  return replay::CopyDocs(source, table, partition, segment,
                           queryable ? DocKind::kQueryable : kind);
 }
 

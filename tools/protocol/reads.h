@@ -1,8 +1,7 @@
 // Requests with the member "read".
 #pragma once
 
-#include <cstdint>
-#include <vector>
+#include <cstddef>
 
 #include "replay/engine/engine.h"
 #include "replay/read/lookups.h"
@@ -24,7 +23,7 @@ struct Readable {
 Answer AnswerRead(const Readable& readable, const Request& request);
 
 // The docs that {"read":"docs"} asks for.
-absl::StatusOr<replay::Indexed<std::vector<uint32_t>>> ReadDocs(replay::ReadSource& source,
-                                                                const Request& request);
+absl::StatusOr<replay::Indexed<state::DocBitmap>> ReadDocs(replay::ReadSource& source,
+                                                           const Request& request);
 
 }  // namespace epochal::protocol

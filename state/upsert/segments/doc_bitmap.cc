@@ -23,6 +23,13 @@ std::optional<DocBitmap> DocBitmap::From(std::span<const uint32_t> blocks,
   return set;
 }
 
+std::vector<uint32_t> DocBitmap::List() const {
+  std::vector<uint32_t> docs;
+  docs.reserve(size_);
+  ForEach([&docs](uint32_t doc) { docs.push_back(doc); });
+  return docs;
+}
+
 size_t DocBitmap::SearchWord(uint32_t doc) const {
   const auto at = std::lower_bound(blocks_.begin(), blocks_.end(), doc / kBlockDocs);
   if (at == blocks_.end() || *at != doc / kBlockDocs) return kNoWord;

@@ -57,6 +57,8 @@ class DocBitmap {
   void AddAll(std::span<const uint32_t> docs);
   void RemoveAll(std::span<const uint32_t> docs);
 
+  std::vector<uint32_t> List() const;  // Ascending.
+
   // Visits the docs in ascending order.
   template <typename Visit>
   void ForEach(const Visit& visit) const {

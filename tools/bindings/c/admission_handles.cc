@@ -5,9 +5,11 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "epochal/roaring.h"
 #include "replay/engine/engine_ref.h"
 #include "replay/internals.h"
 #include "tools/bindings/c/handle.h"
+#include "tools/json/write/doc_ranges.h"
 #include "tools/json/write/state_writer.h"
 
 namespace epochal::c {
@@ -98,7 +100,14 @@ class QueryHandle : public epochal_handle {
       return Fail(Error::kNotFound, "the query has no {}segment {} in partition {}",
                   outgoing ? "outgoing " : "", Quote(name), partition);
     }
-    return AnswerDocs(query_.index(), found->QueryableDocs(), call);
+    return protocol::MakeAnswer([&](json::Writer& out) {
+      if (call.is_packed()) {
+        call.output.Set(ToRoaring(found->QueryableDocs()));
+      } else {
+        WriteRanges(json::DocRanges::Of(found->QueryableDocs()), out.Name("docs"));
+      }
+      return query_.index();
+    });
   }
 
   const Query query_;

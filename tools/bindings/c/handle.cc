@@ -1,8 +1,7 @@
 #include "tools/bindings/c/handle.h"
 
-#include "epochal/roaring.h"
+#include "replay/read/roaring.h"
 #include "schema/check.h"
-#include "tools/json/write/doc_ranges.h"
 
 absl::StatusOr<epochal::protocol::Answer> epochal_handle::Answer(epochal::c::Call& call) {
   if (!call.is_operation()) return call.request().Unknown({});
@@ -47,20 +46,10 @@ Deadline DeadlineAfter(std::optional<uint64_t> milliseconds) {
 absl::StatusOr<protocol::Answer> AnswerRead(const protocol::Readable& readable, Call& call) {
   const protocol::Request request = call.request();
   if (call.is_packed() && request.name == "keys") return FindPackedKeys(readable.source, call);
-  if (request.name != "docs") return protocol::AnswerRead(readable, request);
+  if (!call.is_packed() || request.name != "docs") return protocol::AnswerRead(readable, request);
   ASSIGN_OR_RETURN(const auto docs, protocol::ReadDocs(readable.source, request));
-  return AnswerDocs(docs.index, docs.value, call);
-}
-
-protocol::Answer AnswerDocs(uint64_t index, const std::vector<uint32_t>& docs, Call& call) {
-  return protocol::MakeAnswer([&](json::Writer& out) {
-    if (call.is_packed()) {
-      call.output.Set(ToRoaring(docs));
-    } else {
-      WriteRanges(json::DocRanges::Of(docs), out.Name("docs"));
-    }
-    return index;
-  });
+  call.output.Set(replay::RoaringOf(docs.value));
+  return Done(docs.index);
 }
 
 Offload FailedOffload(const std::optional<std::string>& error) {

@@ -46,7 +46,6 @@ Deadline DeadlineAfter(std::optional<uint64_t> milliseconds);
 
 // protocol::AnswerRead, but in a packed call the keys and the docs are packed.
 absl::StatusOr<protocol::Answer> AnswerRead(const protocol::Readable& readable, Call& call);
-protocol::Answer AnswerDocs(uint64_t index, const std::vector<uint32_t>& docs, Call& call);
 
 // The offload that {"do":"offloadFailed"} reports.
 Offload FailedOffload(const std::optional<std::string>& error);

@@ -10,6 +10,10 @@ interface Bitmaps {
   void give(
       ImmutableSegmentImpl segment, MutableRoaringBitmap valid, MutableRoaringBitmap queryable);
 
+  default void clear(ImmutableSegmentImpl segment) {
+    give(segment, new MutableRoaringBitmap(), new MutableRoaringBitmap());
+  }
+
   void add(IndexSegment segment, int doc, boolean tombstone);
 
   /** Makes one doc valid and another invalid. A query with a view sees both changes or neither. */

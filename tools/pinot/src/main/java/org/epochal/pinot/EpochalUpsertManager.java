@@ -55,8 +55,7 @@ public final class EpochalUpsertManager extends ConcurrentMapTableUpsertMetadata
 
   @Override
   public void setSegmentContexts(List<SegmentContext> contexts, Map<String, String> options) {
-    // Without a view Pinot reads the segments' bitmaps. With one it asks its own partitions, if
-    // any.
+    // Without a view Pinot reads the segments' bitmaps. With one it asks only its own partitions.
     super.setSegmentContexts(contexts, options);
     if (table != null && !QueryOptionsUtils.isSkipUpsertView(options)) {
       table.forEachView(view -> view.setSegmentContexts(contexts, options));

@@ -95,7 +95,7 @@ final class PartitionManager extends BasePartitionUpsertMetadataManager {
   @Override
   protected void doAddSegment(ImmutableSegmentImpl segment) {
     // Queries can reach the segment already, and without bitmaps would read all of its rows.
-    clear(segment);
+    partition.bitmaps.clear(segment);
     try {
       if (!attach(segment)) {
         super.doAddSegment(segment);
@@ -104,7 +104,7 @@ final class PartitionManager extends BasePartitionUpsertMetadataManager {
       if (copyOf(segment) != null) {
         forget(segment.getSegmentName());
       }
-      clear(segment);
+      partition.bitmaps.clear(segment);
       throw e;
     }
   }
@@ -179,15 +179,19 @@ final class PartitionManager extends BasePartitionUpsertMetadataManager {
     if (!segment.hasSnapshotFile(V1Constants.VALID_DOC_IDS_SNAPSHOT_FILE_NAME)) {
       segment.enableUpsert(this, null, null); // Pinot then counts every doc as valid.
     }
-    return enterKeyless(segment);
+    enterKeyless(segment);
+    return true;
   }
 
   @Override
   protected boolean skipPreloadSegmentOutOfTTL(
       ImmutableSegmentImpl segment, MutableRoaringBitmap snapshot) {
-    return !loader.knows(segment.getSegmentName())
-        && super.skipPreloadSegmentOutOfTTL(segment, snapshot)
-        && enterKeyless(segment);
+    if (loader.knows(segment.getSegmentName())
+        || !super.skipPreloadSegmentOutOfTTL(segment, snapshot)) {
+      return false;
+    }
+    enterKeyless(segment);
+    return true;
   }
 
   private boolean attach(ImmutableSegmentImpl segment) {
@@ -202,7 +206,7 @@ final class PartitionManager extends BasePartitionUpsertMetadataManager {
   }
 
   private long load(ImmutableSegmentImpl segment, Iterator<RecordInfo> rows) {
-    clear(segment);
+    partition.bitmaps.clear(segment);
     return loader.load(newCopy(segment), _partialUpsertHandler == null ? rows : eachKeyOnce(rows));
   }
 
@@ -214,11 +218,10 @@ final class PartitionManager extends BasePartitionUpsertMetadataManager {
     return winners.iterator();
   }
 
-  private boolean enterKeyless(ImmutableSegmentImpl segment) {
+  private void enterKeyless(ImmutableSegmentImpl segment) {
     SegmentCopy copy = newCopy(segment);
     copy.keyless = true;
     loader.load(copy, Collections.emptyIterator());
-    return true;
   }
 
   private SegmentCopy newCopy(ImmutableSegmentImpl segment) {
@@ -227,10 +230,6 @@ final class PartitionManager extends BasePartitionUpsertMetadataManager {
       copy.highest = getMaxComparisonValue(segment);
     }
     return copy;
-  }
-
-  private void clear(ImmutableSegmentImpl segment) {
-    partition.bitmaps.give(segment, new MutableRoaringBitmap(), new MutableRoaringBitmap());
   }
 
   // Segments that go.
@@ -343,8 +342,8 @@ final class PartitionManager extends BasePartitionUpsertMetadataManager {
           PartitionManager.this,
           new ThreadSafeMutableRoaringBitmap(valid),
           deletes ? new ThreadSafeMutableRoaringBitmap(queryable) : null);
-      if (hasView()
-          && !valid.isEmpty()) { // A view copies only the bitmaps that it has seen change.
+      // A view copies only the bitmaps that it has seen change.
+      if (hasView() && !valid.isEmpty()) {
         add(segment, valid.first(), deletes && !queryable.contains(valid.first()));
       }
     }

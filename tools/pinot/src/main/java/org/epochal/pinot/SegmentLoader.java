@@ -22,6 +22,7 @@ import org.epochal.Records;
 import org.epochal.RemoveSegment;
 import org.epochal.ReplaceSegment;
 import org.epochal.SetAttributes;
+import org.roaringbitmap.RoaringBitmap;
 import org.roaringbitmap.buffer.MutableRoaringBitmap;
 
 /**
@@ -84,9 +85,8 @@ final class SegmentLoader {
         partition.locked(() -> sendPart(copy));
       } while (rows.hasNext());
       removed = partition.locked(() -> end(copy));
-      // A refresh that removed keys may have them with lower values. Pinot hides those rows until
-      // it
-      // next reads the segment, so that reading must not be skipped.
+      // A refresh that removed keys may have them with lower values. Pinot hides those rows
+      // until it next reads the segment, so that reading must not be skipped.
       if (removed == 0 && READ_AGAIN.equals(copy.crc)) {
         partition.locked(() -> vouch(copy));
       }
@@ -114,15 +114,20 @@ final class SegmentLoader {
       Provisional keys = store.keys();
       partition.bitmaps.give(
           segment,
-          keys.validDocs(store.name, partition.number, copy.name).toMutableRoaringBitmap(),
+          withoutRuns(keys.validDocs(store.name, partition.number, copy.name)),
           store.context.getDeleteRecordColumn() == null
               ? null
-              : keys.queryableDocs(store.name, partition.number, copy.name)
-                  .toMutableRoaringBitmap());
+              : withoutRuns(keys.queryableDocs(store.name, partition.number, copy.name)));
     }
     copy.segment = segment;
     copy.expired = false;
     return true;
+  }
+
+  /** Roaring splits a run for each doc that leaves it, and never turns the pieces into bits. */
+  private static MutableRoaringBitmap withoutRuns(RoaringBitmap docs) {
+    docs.removeRunCompression();
+    return docs.toMutableRoaringBitmap();
   }
 
   private void takeOver(ImmutableSegmentImpl segment, IndexSegment old) {
@@ -132,7 +137,7 @@ final class SegmentLoader {
       partition.bitmaps.give(segment, valid, queryable);
       return;
     }
-    partition.bitmaps.give(segment, new MutableRoaringBitmap(), new MutableRoaringBitmap());
+    partition.bitmaps.clear(segment);
     for (int doc : valid) {
       partition.bitmaps.move(old, doc, segment, doc, !queryable.contains(doc));
     }
@@ -258,10 +263,7 @@ final class SegmentLoader {
       if (!begun) {
         return;
       }
-      partition.bitmaps.give(
-          (ImmutableSegmentImpl) copy.segment,
-          new MutableRoaringBitmap(),
-          new MutableRoaringBitmap());
+      partition.bitmaps.clear((ImmutableSegmentImpl) copy.segment);
       if (replacing) {
         // Queries go on reading the old copy, and some of its keys have left it.
         store.guard.fail(cause);

@@ -39,6 +39,18 @@ class RestartTest extends WithTwins {
   }
 
   @Test
+  void anAttachedSegmentGetsNoRunsForUpdatesToSplit() throws Exception {
+    start(Kind.FULL);
+    String name = twins.segment("a 1", "b 1", "c 1", "d 1", "e 1", "f 1", "g 1", "h 1");
+    twins.ours.close();
+    twins.ours.start();
+    ImmutableSegment segment = withoutRows(name);
+    twins.ours.announce(segment);
+    assertEquals(8, segment.getValidDocIds().getMutableRoaringBitmap().getCardinality());
+    assertFalse(segment.getValidDocIds().getMutableRoaringBitmap().hasRunCompression());
+  }
+
+  @Test
   void aSegmentWhoseRowsCannotBeReadShowsNone() throws Exception {
     start(Kind.FULL);
     String name = twins.segment("a 1 1", "a 2 2");
