@@ -1,5 +1,6 @@
 #include "state/upsert/handlers/release.h"
 
+#include <algorithm>
 #include <bit>
 #include <limits>
 
@@ -12,29 +13,21 @@ namespace {
 constexpr uint64_t kScanPerRemoval = 128;
 constexpr uint64_t kScanPerMovedByte = 2;
 
-// A key's row, detached from any page.
-struct Row {
-  std::string key;
-  std::string text;
-  Location location;
-};
+void LeaveDigest(Partition& partition, Entry entry) {
+  if (!partition.keeps_digest) return;
+  KeyDigest& digest = partition.digest.Mutable();
+  digest.entries -= Toggle(digest, entry.key(), partition.type, entry.location());
+}
 
 // Takes a key that is about to be removed out of the digest, and drops its previous location.
-// Returns whether it had one, and puts that into `saved` unless it is null.
-bool Retire(Partition& partition, Entry entry, std::vector<Row>* saved) {
-  if (partition.keeps_digest) {
-    KeyDigest& digest = partition.digest.Mutable();
-    digest.entries -= Toggle(digest, entry.key(), partition.type, entry.location());
-  }
+// Returns whether it had one.
+bool Retire(Partition& partition, Entry entry) {
+  LeaveDigest(partition, entry);
   KeyMap& previous = partition.previous;
   if (previous.size() == 0 || !partition.segments[entry.segment()].is_mutable()) return false;
   const KeyMap::Found found = previous.Find(entry.key(), previous.Hash(entry.key()));
   if (!found.entry) return false;
-  const Location location = found.entry.location();
-  if (saved != nullptr) {
-    saved->push_back({std::string(entry.key()), std::string(location.value.text), location});
-  }
-  --partition.segments.Mutable(location.segment).previous_count;
+  --partition.segments.Mutable(found.entry.segment()).previous_count;
   previous.Erase(found);
   return true;
 }
@@ -43,14 +36,11 @@ void Compact(KeyMap& map, Context& context) {
   context.scanned_bytes += map.Compact() * kScanPerMovedByte;
 }
 
-// Inserts `row` as the current row of its key, which the key map must lack.
-void Restore(Partition& partition, const Row& row, DocLog* log) {
-  Location location = row.location;
-  location.value.text = row.text;
-  const KeyHash hash = partition.keys.Hash(row.key);
-  partition.keys.Set(partition.keys.Find(row.key, hash), row.key, hash, location);
+// Counts a previous location, which has just become its key's current one, as that.
+void Restore(Partition& partition, std::string_view key, const Location& location, DocLog* log) {
   LowerFloors(partition, location.value.bits, location.deleted);
   Segment& segment = partition.segments.Mutable(location.segment);
+  --segment.previous_count;
   ++segment.key_count;
   if (log != nullptr)
     log->Added(partition.segments, location.segment, location.doc, location.deleted);
@@ -58,28 +48,46 @@ void Restore(Partition& partition, const Row& row, DocLog* log) {
   if (location.deleted) segment.tombstones.Add(location.doc);
   if (partition.keeps_digest) {
     KeyDigest& digest = partition.digest.Mutable();
-    digest.entries += Toggle(digest, row.key, partition.type, location);
+    digest.entries += Toggle(digest, key, partition.type, location);
   }
 }
 
-// Removes the keys of the segments that are `doomed`; `keys` is their number. The caller must
-// update those segments' docs and counts. Returns how many keys had a previous location.
+// Takes the keys of the `doomed` segments back to their previous locations, and returns how many
+// had one. Both maps place a key by the same hash, so the lookups go through page after page.
+template <typename Predicate>
+uint64_t Revert(Partition& partition, const Predicate& doomed, Context& context) {
+  if (std::ranges::none_of(partition.segments.mutable_ids(), doomed)) return 0;
+  const uint64_t before = partition.previous.size();
+  context.scanned_bytes += before * kScanPerRemoval;
+  context.scanned_bytes += partition.previous.RemoveIf(before, [&](Entry older) {
+    const KeyHash hash = partition.keys.Hash(older.key());
+    const KeyMap::Found found = partition.keys.Find(older.key(), hash);
+    if (!found.entry || !doomed(found.entry.segment())) return false;
+    LeaveDigest(partition, found.entry);
+    partition.keys.Set(found, older.key(), hash, older.location());
+    Restore(partition, older.key(), older.location(), context.docs());
+    return true;
+  });
+  return before - partition.previous.size();
+}
+
+// Reverts or removes the keys of the segments that are `doomed`; `keys` is their number. The caller
+// must update those segments' docs and counts. Returns how many keys had a previous location.
 template <typename Predicate>
 uint64_t Evict(Partition& partition, uint64_t keys, const Predicate& doomed, bool revert,
                KeysReleased& result, Context& context) {
-  uint64_t had_previous = 0;
-  std::vector<Row> saved;
-  context.scanned_bytes += partition.keys.RemoveIf(keys, [&](Entry entry) {
+  const uint64_t reverted = revert && keys > 0 ? Revert(partition, doomed, context) : 0;
+  uint64_t had_previous = reverted;
+  context.scanned_bytes += partition.keys.RemoveIf(keys - reverted, [&](Entry entry) {
     if (!doomed(entry.segment())) return false;
-    had_previous += Retire(partition, entry, revert ? &saved : nullptr) ? 1 : 0;
+    had_previous += Retire(partition, entry) ? 1 : 0;
     return true;
   });
-  for (const Row& row : saved) Restore(partition, row, context.docs());
-  context.scanned_bytes += (keys + 4 * saved.size()) * kScanPerRemoval;
+  context.scanned_bytes += keys * kScanPerRemoval;
   if (keys > 0) Compact(partition.keys, context);
   if (had_previous > 0) Compact(partition.previous, context);
-  result.reverted += saved.size();
-  result.removed += keys - saved.size();
+  result.reverted += reverted;
+  result.removed += keys - reverted;
   return had_previous;
 }
 
@@ -165,7 +173,7 @@ uint64_t Sweep(Partition& partition, const TableConfig& config, Context& context
       LowerFloors(partition, at.value.bits, at.deleted);
       return false;
     }
-    Retire(partition, entry, nullptr);
+    Retire(partition, entry);
     Segment& segment = partition.segments.Mutable(at.segment);
     --segment.key_count;
     if (!expired) {
