@@ -45,7 +45,7 @@ void AddContainer(const DocBitmap& docs, size_t begin, size_t end, roaring_bitma
   const auto words =
       std::span(docs.words())
           .subspan(begin * DocBitmap::kBlockWords, blocks.size() * DocBitmap::kBlockWords);
-  const DocBitmap part = DocBitmap::From(blocks, words).value_or(DocBitmap());
+  const DocBitmap part = DocBitmap::From(blocks, words).value();
   if (part.size() < OneContainer::kFewestDocs) {
     const std::vector<uint32_t> list = part.List();
     roaring_bitmap_add_many(&bitmap, list.size(), list.data());
