@@ -49,6 +49,8 @@ final class Expiry {
         }
       }
     }
+    // A restart sweeps again only if the segment that starts now has not been committed.
+    store.awaitDurable();
   }
 
   private void sweep(double watermark, double ttl, boolean onlyTombstones, ServerMeter meter) {

@@ -217,7 +217,9 @@ class HistoriesTest {
             : earliest + random.nextInt((int) (last - earliest + 1));
     steps.add("crash in " + during + " at " + index + " of " + last);
     twins.ours.crashAt(index);
-    twins.restart(twins.ours, random, mayConsumeEarly());
+    // Until the segment is loaded again, rows that it had dropped get a doc. RestartTest has that.
+    boolean renumbers = twins.kind == Kind.DROP_LATE && during.equals("commit");
+    twins.restart(twins.ours, random, mayConsumeEarly() && !renumbers);
   }
 
   private boolean mayConsumeEarly() {

@@ -134,6 +134,39 @@ class RestartTest extends WithTwins {
     twins.assertAgree("after its removal");
   }
 
+  @Test
+  void aSweepOutlastsACrashInTheCommitAfterIt() throws Exception {
+    start(Kind.DELETED_TTL);
+    twins.segment("a 2", "b 90 1");
+    String name = twins.startConsuming();
+    twins.consume("a", 1, 5); // It would be late, had the tombstone not expired.
+    long durable = twins.ours.durableIndex();
+    twins.commit(name);
+    twins.ours.crashAt(durable);
+    twins.restart(twins.ours);
+    assertVisible("a=5 b=1", "a=5 b=1");
+  }
+
+  @Test
+  void aLateRowThatIsConsumedBeforeItsKeyIsLoadedEndsUpHidden() throws Exception {
+    start(Kind.DROP_LATE);
+    String committing = twins.startConsuming();
+    twins.consume("a", 5, 1);
+    String open = twins.startConsuming();
+    twins.consume("a", 3, 2);
+    twins.consume("b", 1, 3);
+    long durable = twins.ours.durableIndex();
+    twins.commit(committing);
+    twins.ours.crashAt(durable);
+    twins.ours.start();
+    twins.ours.startConsuming(open, 10);
+    for (Map<String, Object> message : twins.unsealed.get(open)) {
+      twins.ours.consume(open, message);
+    }
+    twins.ours.announce(committing);
+    assertVisible("a=1 b=3", "a=1 b=3");
+  }
+
   private void fill() throws Exception {
     twins.segment("a 1 1", "b 1 2");
     twins.segment("a 2 3");
