@@ -16,7 +16,7 @@ if(EPOCHAL_XXH_DISPATCH)
 endif()
 
 if(EPOCHAL_REMOTE)
-  add_library(epochal_http STATIC http/client.cc http/signature.cc http/url.cc)
+  add_library(epochal_http STATIC http/body.cc http/client.cc http/signature.cc http/url.cc)
   target_link_libraries(epochal_http
     PUBLIC epochal_journal PRIVATE absl::strings absl::time PkgConfig::crypto PkgConfig::curl)
 

@@ -48,8 +48,8 @@ std::optional<std::string_view> HeadAt(std::string_view frame, size_t offset) {
 
 }  // namespace
 
-std::string SealBlock(const Magic& magic, std::string_view content) {
-  std::string block(BytesOf(BlockPrefix{0, magic, kFormatVersion}));
+std::string SealBlock(const Magic& magic, std::string_view content, uint64_t version) {
+  std::string block(BytesOf(BlockPrefix{0, magic, version}));
   block += content;
   block.resize(kBlockBytes);
   block.replace(0, kWord, BytesOf(Checksum(std::string_view(block).substr(kWord))));
@@ -57,7 +57,8 @@ std::string SealBlock(const Magic& magic, std::string_view content) {
 }
 
 absl::StatusOr<std::string_view> UnsealBlock(const Magic& magic, std::string_view block,
-                                             std::string_view path, uint64_t offset) {
+                                             std::string_view path, uint64_t offset,
+                                             uint64_t newest) {
   if (block.size() < kBlockBytes)
     return Damaged(path, offset + block.size(), "the file ends early");
   const auto prefix = Load<BlockPrefix>(block.data());
@@ -65,11 +66,13 @@ absl::StatusOr<std::string_view> UnsealBlock(const Magic& magic, std::string_vie
     return Damaged(path, offset, "the block's checksum does not match");
   }
   if (prefix.magic != magic) return Damaged(path, offset, "it is another kind of file");
-  if (prefix.version != kFormatVersion) {
+  if (prefix.version == 0 || prefix.version > newest) {
     return TooNew(path, fmt::format("its format is version {}", prefix.version));
   }
   return block.substr(sizeof(BlockPrefix));
 }
+
+uint64_t VersionOfSealed(std::string_view block) { return Load<BlockPrefix>(block.data()).version; }
 
 absl::StatusOr<LogHeader> ReadLogHeader(const File& log) {
   std::string block(kBlockBytes, '\0');

@@ -45,9 +45,13 @@ struct Identity {
 };
 
 // A sealed block is a checksum, a magic, a version and a struct, padded with zeros.
-std::string SealBlock(const Magic& magic, std::string_view content);
+// UnsealBlock takes every version from 1 to `newest`.
+std::string SealBlock(const Magic& magic, std::string_view content,
+                      uint64_t version = kFormatVersion);
 absl::StatusOr<std::string_view> UnsealBlock(const Magic& magic, std::string_view block,
-                                             std::string_view path, uint64_t offset);
+                                             std::string_view path, uint64_t offset,
+                                             uint64_t newest = kFormatVersion);
+uint64_t VersionOfSealed(std::string_view block);
 
 template <typename T>
 std::string_view BytesOf(const T& value) {

@@ -13,6 +13,13 @@ struct ImageHeader {
   level @2 :UInt32;
   stateHash @3 :UInt64;
   frameChecksum @4 :UInt64;  # Of the frame that ends at `index`: ties the image to one history.
+  runs @5 :List(ImageRun);   # From image format 2: those that its pieces lie in, ascending.
+}
+
+struct ImageRun {
+  index @0 :UInt64;
+  id @1 :UInt64;
+  bytes @2 :UInt64;
 }
 
 struct ImageEntry {
@@ -129,6 +136,34 @@ struct ImagePartition {
   previousPages @7 :List(ImagePage);  # If the table keeps previous locations.
   sealedOffset @8 :Operations.Number;
   sealedWatermark @9 :Operations.Number;
+  pieces @10 :List(ImagePiece);  # From image format 2, in place of both lists of pages.
+}
+
+struct ImagePiece {
+  runIndex @0 :UInt64;
+  runId @1 :UInt64;
+  directoryOffset @2 :UInt64;
+  directorySize @3 :UInt64;
+  entries @4 :UInt64;
+  bytes @5 :UInt64;
+  writtenBuckets @6 :UInt32;
+  buckets @7 :List(UInt64);   # A bit for each bucket whose entries count.
+  floor @8 :UInt64;           # A value's bits.
+  tombstoneFloor @9 :UInt64;
+  segments @10 :List(UInt64);  # A bit for each id that an entry names.
+}
+
+struct ImageLedger {
+  expired @0 :ImageDocs;
+  remembered @1 :ImageDocs;
+  rememberedTombstones @2 :ImageDocs;
+  digest @3 :ImageDigest;
+  rememberedDigest @4 :ImageDigest;
+  hashShare @5 :UInt64;
+  outgoingHashShare @6 :UInt64;
+  hashGain @7 :UInt64;
+  outgoingHashGain @8 :UInt64;
+  validFingerprint @9 :UInt64;
 }
 
 struct ImagePage {
@@ -162,6 +197,7 @@ struct ImageSegment {
   outgoing @11 :Bool;
   previousCount @12 :UInt32;
   attributes @13 :List(Operations.Attribute);
+  ledger @14 :ImageLedger;  # If its partition has pieces.
 
   enum State {
     sealed @0;

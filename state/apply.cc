@@ -1,10 +1,13 @@
 #include "state/apply.h"
 
+#include <absl/strings/cord.h>
+
 #include "base/boundaries.h"
 #include "base/invariant.h"
 #include "state/mv/handlers.h"
 #include "state/outline.h"
 #include "state/store_handlers.h"
+#include "state/upsert/handlers/fetch.h"
 #include "state/upsert/handlers/handlers.h"
 
 namespace epochal::state {
@@ -12,6 +15,9 @@ namespace {
 
 // How many times faster bytes are scanned than applied.
 constexpr uint64_t kScannedBytesPerWork = 8;
+
+// Marks a status as AsRefusal does.
+constexpr const char* kRefusalPayload = "epochal/refusal";
 
 Outcome Dispatch(wire::Operation::Reader op, Context& context) {
   using Op = wire::Operation;
@@ -74,7 +80,8 @@ class Steps {
   Steps(const Prepared& prepared, State& state, Detail detail, Stamps* stamps = nullptr)
       : prepared_(prepared), state_(state), detail_(detail), stamps_(stamps) {}
 
-  uint64_t scanned_bytes() const { return scanned_bytes_; }
+  // Beyond that of the steps' own bytes.
+  uint64_t work() const { return scanned_bytes_ / kScannedBytesPerWork + lookup_work_; }
 
   Outcome Run(const StepWatcher& watcher) {
     const schema::Checked& whole = prepared_.checked;
@@ -101,13 +108,16 @@ class Steps {
     const auto hashes = std::span(prepared_.hashes).subspan(records_done_, step.records.size());
     records_done_ += hashes.size();
     const auto log = detail_ == Detail::kChanges ? std::make_unique<ChangeLog>() : nullptr;
-    Context context{
-        state_,   step, hashes, detail_, trial_, {state_.index + 1}, stamps_, prepared_.outcomes,
-        log.get()};
+    Context context{state_,    step,
+                    hashes,    detail_,
+                    trial_,    {state_.index + 1},
+                    stamps_,   prepared_.outcomes,
+                    log.get(), /*rehearsed=*/prepared_.checked.inner.size() > 1};
     Outcome outcome = Dispatch(step.operation, context);
     if (log != nullptr && outcome.ok()) Attach(*log, *outcome);
     if (watcher && outcome.ok()) watcher(step);
     scanned_bytes_ += context.scanned_bytes;
+    lookup_work_ += context.lookup_work;
     return outcome;
   }
 
@@ -118,6 +128,7 @@ class Steps {
   bool trial_ = false;
   size_t records_done_ = 0;
   uint64_t scanned_bytes_ = 0;
+  uint64_t lookup_work_ = 0;
 };
 
 // Keys cannot be rolled back cheaply, and no refusal depends on one. So an atomic is first tried on
@@ -151,23 +162,42 @@ absl::StatusOr<Result> Apply(const Prepared& prepared, State& state, uint64_t& w
                              const StepWatcher& watcher, Stamps* stamps) {
   const schema::Checked& checked = prepared.checked;
   Steps steps(prepared, state, prepared.detail, stamps);
+  bool refused = false;  // As opposed to a failure that was thrown, or that came after a change.
   Outcome outcome = OperationStep([&]() -> Outcome {
     if (checked.level > state.level) return NeedsLevel(checked, state.level);
-    if (checked.inner.size() <= 1) return steps.Run(watcher);
+    if (checked.inner.size() <= 1) {
+      Outcome one = steps.Run(watcher);
+      refused = !one.ok();
+      return one;
+    }
     RETURN_IF_ERROR(TryOnOutline(prepared, state));
+    const absl::Status rehearsed = RehearseAtomic(prepared, state);
+    refused = !rehearsed.ok();
+    RETURN_IF_ERROR(rehearsed);
     Outcome all = steps.Run(watcher);
-    EPOCHAL_CHECK(all.ok());
+    EPOCHAL_CHECK(all.ok() || IsFailure(all.status()));
     return all;
   });
-  if (!outcome.ok()) return At(checked.form->name, outcome.status());
+  if (!outcome.ok()) {
+    const absl::Status placed = At(checked.form->name, outcome.status());
+    return refused ? AsRefusal(placed) : placed;
+  }
   ++state.index;
-  work += kWorkPerOperation * checked.steps().size() + prepared.words.size_bytes() +
-          steps.scanned_bytes() / kScannedBytesPerWork;
+  work += kWorkPerOperation * checked.steps().size() + prepared.words.size_bytes() + steps.work();
   return outcome;
 }
 
-bool IsFatal(const absl::Status& status) {
+bool IsFailure(const absl::Status& status) {
   return absl::IsDataLoss(status) || absl::IsUnavailable(status);
+}
+
+bool IsFatal(const absl::Status& status) {
+  return IsFailure(status) && !status.GetPayload(kRefusalPayload);
+}
+
+absl::Status AsRefusal(absl::Status status) {
+  if (IsFailure(status)) status.SetPayload(kRefusalPayload, absl::Cord());
+  return status;
 }
 
 }  // namespace epochal::state

@@ -50,7 +50,12 @@ inline constexpr uint64_t kWorkPerOperation = 512;
 absl::StatusOr<Result> Apply(const Prepared& prepared, State& state, uint64_t& work,
                              const StepWatcher& watcher = {}, Stamps* stamps = nullptr);
 
-// Whether memory ran out, or a page that is mapped from an image turned out to be damaged.
+// Whether the error is the store's and not the operation's: memory ran out, or a file is damaged or
+// cannot be read.
+bool IsFailure(const absl::Status& status);
+
+// Whether it is such an error, unless it came before any change. AsRefusal marks one that did.
 bool IsFatal(const absl::Status& status);
+absl::Status AsRefusal(absl::Status status);
 
 }  // namespace epochal::state

@@ -29,7 +29,9 @@ struct Context {
   Stamps* stamps;         // Takes whatever stores that index. Null if the index is final.
   OutcomeSink* outcomes;  // See Prepared.
   ChangeLog* changes;     // Null unless the detail is kChanges.
+  bool rehearsed = false;      // RehearseAtomic has run, so memory has the keys of the records.
   uint64_t scanned_bytes = 0;  // The operation's cost beyond its own bytes, in bytes scanned.
+  uint64_t lookup_work = 0;    // See WorkOfLookups.
 
   DocLog* docs() const { return changes == nullptr ? nullptr : &changes->docs; }
 
@@ -37,7 +39,8 @@ struct Context {
   void Visited(uint64_t entries) { scanned_bytes += entries * 1024; }
 };
 
-// A handler checks, then changes: when it refuses, the state's content is as it was.
+// A handler checks, then changes: when it refuses, the state's content is as it was. That includes
+// a refusal because a run could not be read. Any failure after a change is thrown.
 using Outcome = absl::StatusOr<Result>;
 
 }  // namespace epochal::state

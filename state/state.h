@@ -16,7 +16,7 @@
 namespace epochal::state {
 
 // Copying a State takes O(1). Another thread may read a copy of the state, or of any part of it,
-// while the original changes. Reading keys may throw Damage.
+// while the original changes. Reading keys may throw Damage or ReadFailure.
 struct State {
   uint64_t index = 0;  // Of the last operation applied.
   int level = 1;

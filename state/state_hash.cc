@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "state/upsert/keys/hash_functions.h"
+#include "state/upsert/layers/entry_scan.h"
 
 namespace epochal::state {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 class Hash {
  public:
   Hash() = default;
+  explicit Hash(uint64_t value) : value_(value) {}
 
   [[nodiscard]] Hash With(std::string_view label, std::string_view bytes) const {
     return Hash(Mix(bytes, Mix(label, value_)));
@@ -35,12 +37,10 @@ class Hash {
 
   uint64_t value() const { return value_; }
 
+ private:
   static uint64_t Mix(std::string_view bytes, uint64_t seed) {
     return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
   }
-
- private:
-  explicit Hash(uint64_t value) : value_(value) {}
 
   uint64_t value_ = 0;
 };
@@ -139,16 +139,6 @@ uint64_t HashSegment(Hash hash, const Segment& segment) {
       .value();
 }
 
-// Keys are many, so they go without labels.
-uint64_t HashEntry(uint64_t segment_place, Entry entry) {
-  const Location location = entry.location();
-  uint64_t hash = Hash::Mix(entry.key(), segment_place);
-  if (!location.value.text.empty()) hash = Hash::Mix(location.value.text, hash);
-  const std::array<uint64_t, 2> rest = {location.value.bits,
-                                        location.doc | uint64_t{location.deleted} << 32};
-  return XXH3_64bits_withSeed(rest.data(), sizeof(rest), hash);
-}
-
 // The digest is not hashed, because it is derived from the keys.
 uint64_t HashPartition(Hash place, const Partition& partition) {
   uint64_t sum = place.With("watermark", partition.watermark)
@@ -163,15 +153,23 @@ uint64_t HashPartition(Hash place, const Partition& partition) {
   }
   std::vector<uint64_t> segment_places(partition.segments.id_limit());
   partition.segments.ForEach([&](SegmentId id, const Segment& segment) {
-    const Hash segment_place = place.With(segment.outgoing ? "outgoing" : "segment", segment.name);
+    const size_t which = segment.outgoing ? 1 : 0;
+    const Hash segment_place(SeedsOf(place.value(), segment.name)[which]);
     segment_places[id] = segment_place.value();
-    sum += HashSegment(segment_place, segment) + HashAttributes(segment_place, segment.attributes);
+    sum += HashSegment(segment_place, segment) + HashAttributes(segment_place, segment.attributes) +
+           segment.ledger->saved.sums[which];
   });
-  const auto place_of = [&](Entry entry) {
-    return segment_places[partition.segments.Checked(entry.segment())];
+  const auto add = [&](Entry entry, Role role) {
+    const uint64_t seed = segment_places[partition.segments.Checked(entry.segment())];
+    sum += HashTerm(role == Role::kPrevious ? ~seed : seed, entry.key(), entry.location());
   };
-  partition.keys.ForEach([&](Entry entry) { sum += HashEntry(place_of(entry), entry); });
-  partition.previous.ForEach([&](Entry entry) { sum += HashEntry(~place_of(entry), entry); });
+  if (!partition.has_pieces()) {
+    ForEachEntry(partition, add);
+    return sum;
+  }
+  for (EntryScan scan(partition, {.source = ScanScope::Source::kUnsaved}); scan.Next();) {
+    for (const ScannedEntry& each : scan.entries()) add(each.entry, each.role);
+  }
   return sum;
 }
 
@@ -197,6 +195,15 @@ uint64_t HashTable(Hash place, const Table& table) {
 }
 
 }  // namespace
+
+uint64_t PlaceHash(std::string_view table, uint32_t partition) {
+  return Hash().With("table", table).With("partition", partition).value();
+}
+
+HashSeeds SeedsOf(uint64_t place, std::string_view segment) {
+  return {Hash(place).With("segment", segment).value(),
+          Hash(place).With("outgoing", segment).value()};
+}
 
 uint64_t StateHash(const State& state) {
   uint64_t sum = 0;

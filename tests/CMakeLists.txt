@@ -7,7 +7,7 @@ include(GoogleTest)
 add_compile_options(-O0)
 
 add_library(epochal_test_support STATIC
-  support/basics.cc support/command_line.cc support/disk_state.cc support/generator.cc
+  support/basics.cc support/churn.cc support/command_line.cc support/disk_state.cc support/generator.cc
   support/mock_server.cc support/scheduler.cc support/simulated_disk.cc support/table_generator.cc
   support/view_generator.cc)
 epochal_compile_in_batches(epochal_test_support)
@@ -34,7 +34,8 @@ function(epochal_add_tests folder)
 endfunction()
 
 epochal_add_tests(state
-  audit_test.cc containers_test.cc key_map_test.cc large_history_test.cc model.cc model_dump.cc
+  audit_test.cc containers_test.cc key_map_test.cc large_history_test.cc
+  layered_history_test.cc model.cc model_dump.cc
   model_stacks.cc model_tables.cc model_views.cc property_test.cc work_test.cc)
 target_link_libraries(epochal-state-tests
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash rapidcheck)
@@ -45,6 +46,9 @@ epochal_add_tests(replay
   retention_test.cc rows_test.cc split_test.cc stack_host.cc stack_host_test.cc store_test.cc
   table_host.cc table_host_test.cc usability_test.cc view_host.cc view_host_test.cc)
 target_link_libraries(epochal-replay-tests PRIVATE CRoaring::roaring)
+epochal_add_tests(replay/runs
+  budget_test.cc commands_test.cc damage_test.cc merge_plan_test.cc store_test.cc)
+target_link_libraries(epochal-runs-tests PRIVATE nlohmann_json::nlohmann_json)
 epochal_add_tests(memory footprint_test.cc heap.cc shortage_test.cc)
 target_link_libraries(epochal-memory-tests PRIVATE epochal_c_objects nlohmann_json::nlohmann_json)
 epochal_add_tests(replay/archive
@@ -110,7 +114,7 @@ foreach(name IN ITEMS host listening_host remote_host)
 endforeach()
 
 # Without libFuzzer the targets are only compiled, which keeps them from going stale.
-foreach(name IN ITEMS frames image json operations requests rows v10)
+foreach(name IN ITEMS frames image json operations requests rows runs v10)
   if(EPOCHAL_SANITIZE MATCHES fuzzer)
     add_executable(fuzz-${name} fuzz/${name}_fuzzer.cc)
     target_compile_options(fuzz-${name} PRIVATE -O1)

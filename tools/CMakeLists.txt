@@ -1,6 +1,6 @@
 # Requests, operations and states as JSON. Nothing down to the C API needs libcurl.
 add_library(epochal_json STATIC
-  input/item_reader.cc input/spelling.cc json/read/diagnosis.cc json/read/fields.cc
+  input/item_reader.cc input/spelling.cc json/read/children.cc json/read/diagnosis.cc json/read/fields.cc
   json/read/node.cc json/read/operation_reader.cc json/read/records_reader.cc json/read/values.cc
   json/write/doc_ranges.cc json/write/operation_writer.cc json/write/overview_writer.cc
   json/write/result_writer.cc json/write/state_writer.cc json/write/view_writer.cc

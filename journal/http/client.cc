@@ -59,7 +59,7 @@ class Exchange {
     absl::Status status = Transient(message);
     // libcurl reconnects when a kept connection dies, even after the body has been sent.
     const bool unconnected = code == CURLE_COULDNT_RESOLVE_HOST || code == CURLE_COULDNT_CONNECT;
-    if (unconnected && next_piece_ == 0) status.SetPayload(kTransientPayload, absl::Cord("unsent"));
+    if (unconnected && uploaded_ == 0) status.SetPayload(kTransientPayload, absl::Cord("unsent"));
     return status;
   }
 
@@ -107,11 +107,9 @@ class Exchange {
     Set(CURLOPT_WRITEFUNCTION, &Exchange::Call<&Exchange::OnBody>);
     Set(CURLOPT_WRITEDATA, this);
     if (request_.method == "GET") return;
-    curl_off_t size = 0;
-    for (const std::string_view piece : request_.body) size += std::ssize(piece);
     Set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
     Set(CURLOPT_UPLOAD, 1L);
-    Set(CURLOPT_INFILESIZE_LARGE, size);
+    Set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
     // With no seek callback, libcurl cannot resend a body without the caller's knowledge.
     Set(CURLOPT_READFUNCTION, &Exchange::OnUpload);
     Set(CURLOPT_READDATA, this);
@@ -162,14 +160,17 @@ class Exchange {
 
   static size_t OnUpload(char* into, size_t /*one*/, size_t room, void* self) {
     Exchange& exchange = *static_cast<Exchange*>(self);
+    const Body& body = exchange.request_.body;
     size_t filled = 0;
-    while (filled < room &&
-           (!exchange.piece_.empty() || exchange.next_piece_ < exchange.request_.body.size())) {
-      if (exchange.piece_.empty()) exchange.piece_ = exchange.request_.body[exchange.next_piece_++];
-      const size_t copied = exchange.piece_.copy(into + filled, room - filled);
-      exchange.piece_.remove_prefix(copied);
-      filled += copied;
+    try {
+      while (filled < room && exchange.uploaded_ + filled < body.size()) {
+        filled += body.At(exchange.uploaded_ + filled).copy(into + filled, room - filled);
+      }
+    } catch (...) {
+      exchange.thrown_ = std::current_exception();
+      return CURL_READFUNC_ABORT;
     }
+    exchange.uploaded_ += filled;
     return filled;
   }
 
@@ -177,8 +178,7 @@ class Exchange {
   const Request& request_;
   std::array<char, CURL_ERROR_SIZE> detail_{};
   Head head_;
-  std::string_view piece_;
-  size_t next_piece_ = 0;
+  uint64_t uploaded_ = 0;
   curl_off_t moved_ = -1;
   std::chrono::steady_clock::time_point moved_at_;
   absl::Status stopped_;

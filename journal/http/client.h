@@ -13,6 +13,7 @@
 #include <absl/status/status.h>
 
 #include "base/mutex.h"
+#include "journal/http/body.h"
 
 namespace epochal::http {
 
@@ -34,7 +35,7 @@ struct Request {
   std::string method = "GET";
   std::string url{};
   std::vector<std::string> headers{};
-  std::vector<std::string_view> body{};  // The pieces are sent one after another.
+  Body body{};
 
   // Sends the body only once the server has agreed to take it. That costs a round trip, but a
   // server that hangs up on a large body may lose its refusal with the connection.

@@ -27,13 +27,16 @@ constexpr const char* kNoSha256 = "cannot sign for S3: libcrypto failed to compu
 
 using NameAndValue = std::pair<std::string, std::string>;
 
-std::optional<std::string> Digest(const EVP_MD* kind, std::span<const std::string_view> pieces) {
+std::optional<std::string> Digest(const EVP_MD* kind, const Body& body) {
   const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(),
                                                                    EVP_MD_CTX_free);
   if (context == nullptr) throw std::bad_alloc();
   bool ok = EVP_DigestInit_ex(context.get(), kind, nullptr) == 1;
-  for (const std::string_view piece : pieces)
-    ok = ok && EVP_DigestUpdate(context.get(), piece.data(), piece.size()) == 1;
+  for (uint64_t offset = 0; ok && offset < body.size();) {
+    const std::string_view bytes = body.At(offset);
+    ok = EVP_DigestUpdate(context.get(), bytes.data(), bytes.size()) == 1;
+    offset += bytes.size();
+  }
   std::string digest(EVP_MD_size(kind), '\0');
   auto* into = reinterpret_cast<unsigned char*>(digest.data());
   if (ok && EVP_DigestFinal_ex(context.get(), into, nullptr) == 1) return digest;
@@ -42,7 +45,7 @@ std::optional<std::string> Digest(const EVP_MD* kind, std::span<const std::strin
 }
 
 std::string HexSha256(std::string_view text) {
-  const std::optional<std::string> digest = Digest(EVP_sha256(), {&text, 1});
+  const std::optional<std::string> digest = Digest(EVP_sha256(), text);
   if (!digest) throw std::runtime_error(kNoSha256);
   return absl::BytesToHexString(*digest);
 }
@@ -91,7 +94,7 @@ void SignForS3(Request& request, const Url& url, const S3Credentials& credential
   const std::string time =
       absl::FormatTime("%Y%m%dT%H%M%SZ", absl::FromChrono(now), absl::UTCTimeZone());
   const std::string day = time.substr(0, time.find('T'));
-  const std::string payload = request.body.empty() ? HexSha256("") : "UNSIGNED-PAYLOAD";
+  const std::string payload = request.body.size() == 0 ? HexSha256("") : "UNSIGNED-PAYLOAD";
   request.headers.push_back("Host: " + url.origin.substr(url.origin.find("://") + 3));
   request.headers.push_back("x-amz-content-sha256: " + payload);
   request.headers.push_back("x-amz-date: " + time);
@@ -119,7 +122,7 @@ void SignForS3(Request& request, const Url& url, const S3Credentials& credential
                   credentials.key_id, scope, names, absl::BytesToHexString(signature)));
 }
 
-std::optional<std::string> ContentMd5(std::span<const std::string_view> body) {
+std::optional<std::string> ContentMd5(const Body& body) {
   const std::optional<std::string> digest = Digest(EVP_md5(), body);
   return digest ? std::optional(absl::Base64Escape(*digest)) : std::nullopt;
 }

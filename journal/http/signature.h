@@ -29,6 +29,6 @@ void SignForS3(Request& request, const Url& url, const S3Credentials& credential
                std::chrono::system_clock::time_point now = std::chrono::system_clock::now());
 
 // The value of a Content-MD5 header, or nothing where libcrypto forbids MD5, as in FIPS mode.
-std::optional<std::string> ContentMd5(std::span<const std::string_view> body);
+std::optional<std::string> ContentMd5(const Body& body);
 
 }  // namespace epochal::http

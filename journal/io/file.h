@@ -66,6 +66,7 @@ class File {
 
   bool is_open() const { return fd_ >= 0; }
   const std::string& path() const { return path_; }
+  int descriptor() const { return fd_; }  // Of its FileSystem, which need not be the real one.
 
   // Returns how much was read: all of `into`, unless the file ends first.
   absl::StatusOr<size_t> Read(uint64_t offset, std::span<char> into) const;
@@ -79,6 +80,12 @@ class File {
   void StartWriteback(uint64_t offset, uint64_t size) const {
     fs_->StartWriteback(fd_, offset, size);
   }
+
+  // Hints: that a read of the range will follow, and that reads will not follow each other.
+  void StartReading(uint64_t offset, uint64_t size) const {
+    fs_->Advise(fd_, offset, size, POSIX_FADV_WILLNEED);
+  }
+  void ExpectRandomReads() const { fs_->Advise(fd_, 0, 0, POSIX_FADV_RANDOM); }
 
   // Takes the disk space for a range after the file's end, which then reads as zeros.
   absl::Status Allocate(uint64_t offset, uint64_t size) const;

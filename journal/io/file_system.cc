@@ -54,6 +54,10 @@ void FileSystem::StartWriteback(int fd, uint64_t offset, uint64_t size) {
   sync_file_range(fd, static_cast<off_t>(offset), static_cast<off_t>(size), SYNC_FILE_RANGE_WRITE);
 }
 
+void FileSystem::Advise(int fd, uint64_t offset, uint64_t size, int advice) {
+  posix_fadvise(fd, static_cast<off_t>(offset), static_cast<off_t>(size), advice);
+}
+
 int64_t FileSystem::Truncate(int fd, uint64_t size) {
   return OrErrno(ftruncate(fd, static_cast<off_t>(size)));
 }

@@ -51,6 +51,7 @@ class FileSystem {
   virtual int64_t Truncate(int fd, uint64_t size);
   virtual int64_t Allocate(int fd, uint64_t offset, uint64_t size);
   virtual void StartWriteback(int fd, uint64_t offset, uint64_t size);
+  virtual void Advise(int fd, uint64_t offset, uint64_t size, int advice);  // POSIX_FADV_*.
   virtual int64_t Sync(int fd);           // A file's bytes and size.
   virtual int64_t SyncDirectory(int fd);  // A directory's entries.
   virtual int64_t Lock(int fd);           // Exclusive. Does not wait.

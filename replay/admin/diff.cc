@@ -4,15 +4,16 @@
 
 #include "base/boundaries.h"
 #include "base/text.h"
+#include "replay/admin/compare_keys.h"
 #include "replay/admin/compare_reports.h"
 #include "replay/internals.h"
+#include "replay/memory/budget.h"
 #include "state/mv/usability.h"
 #include "state/names.h"
 
 namespace epochal::replay {
 namespace {
 
-using state::Entry;
 using state::Partition;
 
 // Visits each key of either map once, with both values. One is null where its map lacks the key.
@@ -101,16 +102,6 @@ std::string Standing(const Partition& partition) {
   return offset ? fmt::format("stands at offset {}", *offset) : "is not consuming";
 }
 
-// A page's prefix starts with its bucket, and a short prefix spans several.
-Loaded::Pages PagesOf(const Partition& partition, const Buckets& buckets) {
-  Loaded::Pages pages = partition.keys.pages();
-  std::erase_if(pages, [&buckets](const state::Page* page) {
-    const size_t span = buckets.size() >> std::min<int>(page->shape().depth, 8);
-    return (buckets >> (page->shape().prefix >> 24) << (buckets.size() - span)).none();
-  });
-  return pages;
-}
-
 class Comparer {
  public:
   Comparer(const Loaded& a, const Loaded& b, const DiffOptions& options)
@@ -163,7 +154,8 @@ class Comparer {
     if (!apart && digests && *a.digest == *b.digest) return absl::OkStatus();
     if (!apart && !(unsure && digests)) {
       Buckets buckets = digests ? DifferingBuckets(*a.digest, *b.digest) : Buckets();
-      RETURN_IF_ERROR(Keys(pair, buckets.any() ? buckets : buckets.set(), difference));
+      RETURN_IF_ERROR(CompareKeys(sides_, pair, buckets.any() ? buckets : buckets.set(), options_,
+                                  MemoryBudget::OfProcess()->limit() / 4, difference));
       if (difference.key_count == 0 && !digests) return absl::OkStatus();
       difference.verdict = Verdict::kDifferent;
       if (difference.key_count == 0)
@@ -176,57 +168,6 @@ class Comparer {
                   .reports = difference.reports,
                   .reports_agree = difference.reports_agree};
     return absl::OkStatus();
-  }
-
-  absl::Status Keys(Pair pair, const Buckets& buckets, PartitionDifference& difference) {
-    const Both<Loaded::Pages> pages = {PagesOf(*pair[0], buckets), PagesOf(*pair[1], buckets)};
-    for (const size_t side : {0, 1}) RETURN_IF_ERROR(sides_[side]->Fetch(pages[side]));
-    std::vector<Both<Entry>> found;
-    for (const size_t side : {0, 1}) {
-      const state::KeyMap& other = pair[1 - side]->keys;
-      const auto compare = [&](Entry entry) {
-        const state::KeyHash hash = other.Hash(entry.key());
-        if (!buckets[hash.bucket()]) return;
-        const Entry twin = other.Find(entry.key(), hash).entry;
-        if (side == 1 && twin) return;  // The pass over side 0 compared this pair.
-        const Both<Entry> entries = side == 0 ? Both<Entry>{entry, twin} : Both<Entry>{twin, entry};
-        if (Same(pair, entries)) return;
-        difference.buckets.set(hash.bucket());
-        found.push_back(entries);
-      };
-      for (const state::Page* page : pages[side]) page->ForEach(compare);
-    }
-    List(pair, found, difference);
-    return absl::OkStatus();
-  }
-
-  bool Same(Pair pair, Both<Entry> entries) const {
-    // As in the digest, a tombstone does not count as a row.
-    const auto counts = [this](Entry entry) {
-      return entry && (options_.placement || !entry.location().deleted);
-    };
-    if (!counts(entries[0]) || !counts(entries[1])) return counts(entries[0]) == counts(entries[1]);
-    const state::Location a = entries[0].location();
-    const state::Location b = entries[1].location();
-    if (a.value.bits != b.value.bits || a.value.text != b.value.text) return false;
-    return !options_.placement ||
-           (a.deleted == b.deleted && a.doc == b.doc &&
-            pair[0]->segments[a.segment].name == pair[1]->segments[b.segment].name);
-  }
-
-  void List(Pair pair, std::vector<Both<Entry>>& found, PartitionDifference& difference) const {
-    const auto key_of = [](Both<Entry> entries) { return entries[entries[0] ? 0 : 1].key(); };
-    difference.key_count = found.size();
-    const auto listed = found.begin() + std::min<uint64_t>(found.size(), options_.key_limit);
-    std::partial_sort(found.begin(), listed, found.end(),
-                      [&](Both<Entry> x, Both<Entry> y) { return key_of(x) < key_of(y); });
-    for (const Both<Entry> entries : std::span(found.begin(), listed)) {
-      KeyDifference& key = difference.keys.emplace_back();
-      key.key = key_of(entries);
-      for (const size_t side : {0, 1}) {
-        if (entries[side]) key.locations[side] = Describe(*pair[side], entries[side].location());
-      }
-    }
   }
 
   const Both<const Loaded*> sides_;

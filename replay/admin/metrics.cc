@@ -1,7 +1,5 @@
 #include "replay/admin/metrics.h"
 
-#include "replay/slab_memory.h"
-
 namespace epochal::replay {
 namespace {
 
@@ -9,25 +7,24 @@ void AddMemory(const state::Partition& partition, Metrics& metrics) {
   for (const state::KeyMap* map : {&partition.keys, &partition.previous}) {
     for (size_t number = 0; number < map->page_count(); ++number) {
       const state::Page& page = map->page(number);
-      if (page.mapped()) {
-        metrics.mapped_bytes += page.bytes().size();
-      } else if (!page.InPageMemory()) {
-        metrics.key_bytes += page.shape().capacity;
-      }
+      if (page.mapped()) metrics.mapped_bytes += page.bytes().size();
     }
   }
   partition.segments.ForEach([&metrics](state::SegmentId /*id*/, const state::Segment& segment) {
-    metrics.doc_bytes += segment.valid.bytes() + segment.tombstones.bytes();
+    metrics.doc_bytes += segment.doc_bytes();
   });
 }
 
-void AddMemory(LiveState& state, Metrics& metrics) {
-  std::shared_ptr<SlabMemory> slabs;
-  state.ForEachPartition([&](Part& part) {
-    AddMemory(*PartitionIn(part), metrics);
-    slabs = SlabMemory::Of(part.state);
-  });
-  if (slabs != nullptr) metrics.key_bytes += slabs->pages_in_use() * state::kPageBytes;
+void AddMemory(Engine& engine, Metrics& metrics) {
+  if (!engine.stop().running()) return;
+  engine.state().ForEachPartition(
+      [&metrics](Part& part) { AddMemory(*PartitionIn(part), metrics); });
+  const MemoryAccount& account = engine.upkeep().account();
+  metrics.key_bytes = account.page_bytes();
+  if (!engine.upkeep().applies()) return;
+  metrics.budget_bytes = account.budget()->limit();
+  metrics.budget_used_bytes = account.budget()->used();
+  metrics.merge_due_bytes = engine.upkeep().DueMergeBytes();
 }
 
 }  // namespace
@@ -43,12 +40,13 @@ absl::StatusOr<Metrics> MetricsOf(Engine& engine) {
     metrics.syncs = journal->frame_latency();
     metrics.queued_bytes = journal->backlog();
   }
-  AddMemory(engine.state(), metrics);
+  AddMemory(engine, metrics);
   const auto files = FilesIn(engine.disk(), engine.directory());
   RETURN_IF_ERROR(AsIo(files.status()));
   for (const StoredFile& file : *files) {
     if (file.kind == "journal") metrics.journal_bytes += file.bytes;
     if (file.kind == "image") metrics.image_bytes += file.bytes;
+    if (file.kind == "run") metrics.run_bytes += file.bytes;
   }
   return metrics;
 }

@@ -29,6 +29,7 @@ absl::StatusOr<std::vector<StoredFile>> FilesIn(const Disk& disk, const std::str
     files.push_back({at->path().lexically_relative(root),
                      type == ".log"     ? "journal"
                      : type == ".image" ? "image"
+                     : type == ".run"   ? "run"
                                         : "other",
                      bytes});
   }
@@ -56,7 +57,7 @@ TableFigures FiguresOf(const state::Table& table) {
   TableFigures figures{table.health, table.failed_segment, table.partitions.size()};
   for (const auto& [number, partition] : table.partitions) {
     figures.segments += partition->segments.size();
-    figures.keys += partition->keys.size();
+    figures.keys += partition->key_count;
     figures.out_of_order += partition->out_of_order;
     figures.reverted += partition->reverted;
     figures.inconsistent += partition->inconsistent;

@@ -40,7 +40,7 @@ struct TableFigures {
 
 struct StoredFile {
   std::string path;  // Relative to the store's directory.
-  std::string kind;  // "journal", "image" or "other".
+  std::string kind;  // "journal", "image", "run" or "other".
   uint64_t bytes = 0;
 };
 

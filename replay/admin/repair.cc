@@ -17,7 +17,7 @@ Diagnosis WithJoinedStretches(Diagnosis diagnosis) {
   std::vector<Stretch> joined;
   for (const Stretch& stretch : diagnosis.savable) {
     if (joined.empty() || stretch.first > joined.back().last + 1) joined.push_back(stretch);
-    joined.back().last = stretch.last;
+    joined.back().last = std::max(joined.back().last, stretch.last);
   }
   diagnosis.savable = std::move(joined);
   return diagnosis;
@@ -68,9 +68,12 @@ absl::StatusOr<uint64_t> Repair(const StorePath& store, const std::string& new_d
     RETURN_IF_ERROR(CheckOutside(target, store.directory));
     ASSIGN_OR_RETURN(const replay::Findings findings, FindingsOf(store, options.progress));
     if (options.diagnosis != nullptr) *options.diagnosis = WithJoinedStretches(findings);
-    ASSIGN_OR_RETURN(const uint64_t index,
-                     options.at ? *options.at : HighestSavable(findings, store.directory));
-    RETURN_IF_ERROR(replay::Salvage(findings, index, target, options.progress));
+    ASSIGN_OR_RETURN(
+        const uint64_t index,
+        options.at ? *options.at : HighestSavable(WithJoinedStretches(findings), store.directory));
+    ASSIGN_OR_RETURN(std::vector<std::string> failed,
+                     replay::Salvage(findings, index, target, options.progress));
+    if (options.diagnosis != nullptr) (*options.diagnosis)->failed_tables = std::move(failed);
     return index;
   });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.h"
+#include "replay/admin/lost_keys.h"
 #include "replay/admin/verify.h"
 #include "replay/directory/create.h"
 #include "replay/recovery/recover.h"
@@ -74,19 +75,33 @@ struct Start {
   journal::Range tail;
 };
 
-absl::StatusOr<Start> StartAt(const Listing& listing, uint64_t index) {
+enum class Keys { kAll, kThoseThatCanBeRead };
+
+absl::StatusOr<Start> StartAt(const Listing& listing, uint64_t index, Keys keys) {
+  const MemorySettings memory = MemoryToRead(listing.disk, listing.directory);
   Start start;
   if (index == 0) {
     RETURN_IF_ERROR(CheckFirstLevel(listing.directory, listing.mark.identity));
-    start.state = EmptyState(listing.mark.identity, RandomWord());
+    start.state = EmptyState(listing.mark.identity, RandomWord(), memory);
     RETURN_IF_ERROR(listing.Read({})->Open());
     return start;
   }
   ASSIGN_OR_RETURN(const Image image, Image::Open(listing.disk, listing.directory, index));
   RETURN_IF_ERROR(image.CheckBelongsTo(listing.mark.identity.id));
-  ASSIGN_OR_RETURN(start.state, LoadAudited(image));
   start.tail = {index, image.header().position.checksum};
+  if (keys == Keys::kAll || image.header().runs.empty()) {
+    ASSIGN_OR_RETURN(start.state, LoadAudited(image, memory));
+    return start;
+  }
+  ASSIGN_OR_RETURN(start.state, image.Load(memory));
+  RETURN_IF_ERROR(DropUnreadableKeys(start.state));
+  RETURN_IF_ERROR(InFile(image.path(), state::Audit(start.state)));
   return start;
+}
+
+bool Covers(const std::vector<Stretch>& stretches, uint64_t index) {
+  return std::ranges::any_of(stretches,
+                             [index](Stretch s) { return s.first <= index && index <= s.last; });
 }
 
 void Note(const absl::Status& status, Findings& findings) {
@@ -100,17 +115,24 @@ void Note(const absl::Status& status, Findings& findings) {
   }
 }
 
-void Follow(uint64_t index, bool marked, const Progress& progress, Findings& findings) {
-  const bool passed = !findings.savable.empty() && index < findings.savable.back().last;
-  if (passed && marked) return;  // VerifyStore has checked this image.
-  absl::StatusOr<Start> start = StartAt(findings.journal, index);
+void Follow(uint64_t index, Keys keys, bool marked, const Progress& progress, Findings& findings) {
+  const bool whole = keys == Keys::kAll;
+  const bool passed = whole ? !findings.whole.empty() && index < findings.whole.back().last
+                            : index == 0 || Covers(findings.whole, index);
+  if (passed && (marked || !whole)) return;  // It has been checked.
+  absl::StatusOr<Start> start = StartAt(findings.journal, index, keys);
   Note(start.status(), findings);
   if (passed || !start.ok()) return;
   Replayer replayer(findings.journal, start->tail, start->state, progress);
   Note(replayer.RunTo(Replayer::kToTheEnd), findings);
   const Stretch stretch{index, start->state.index};
-  if (findings.savable.empty() || stretch.last > findings.savable.back().last) {
-    findings.savable.push_back(stretch);
+  if (!whole) {
+    const bool highest =
+        findings.partial.empty() && (findings.whole.empty() || findings.whole.back().last < index);
+    if (highest) findings.failed_tables = FailTablesWithLostKeys(start->state);
+    findings.partial.push_back(stretch);
+  } else if (findings.whole.empty() || stretch.last > findings.whole.back().last) {
+    findings.whole.push_back(stretch);
   }
   const journal::Cursor& reader = replayer.Finish();
   const journal::End end = reader.end();
@@ -134,12 +156,22 @@ absl::StatusOr<Findings> ExamineRemote(const Disk& disk, const std::string& dire
   ASSIGN_OR_RETURN(const Verification verified, VerifyStore(disk, directory, progress, &remote));
   findings.damage = verified.damage;
   findings.reached = survey.acknowledged;
-  if (verified.index >= survey.earliest_index())
-    findings.savable = {{survey.earliest_index(), verified.index}};
+  uint64_t last = verified.index;
+  if (!verified.damage.empty() && last < survey.acknowledged) {
+    // A damaged run stops that replay too, but the archive's bundles have the same keys.
+    const auto around = Recover(disk, directory,
+                                {.from = RecoveryRequest::From::kEarliest,
+                                 .progress = progress,
+                                 .remote = &remote,
+                                 .audited = true});
+    if (around.ok()) last = around->state.index;
+  }
+  if (last >= survey.earliest_index())
+    findings.savable = findings.whole = {{survey.earliest_index(), last}};
   return findings;
 }
 
-absl::StatusOr<state::State> StateAt(const Findings& findings, Stretch stretch,
+absl::StatusOr<state::State> StateAt(const Findings& findings, Stretch stretch, Keys keys,
                                      const Progress& progress) {
   const Listing& listing = findings.journal;
   if (findings.remote != nullptr) {
@@ -147,10 +179,11 @@ absl::StatusOr<state::State> StateAt(const Findings& findings, Stretch stretch,
                                                 {.from = RecoveryRequest::From::kEarliest,
                                                  .at = stretch.last,
                                                  .progress = progress,
-                                                 .remote = findings.remote}));
+                                                 .remote = findings.remote,
+                                                 .audited = true}));
     return std::move(recovery.state);
   }
-  ASSIGN_OR_RETURN(Start start, StartAt(listing, stretch.first));
+  ASSIGN_OR_RETURN(Start start, StartAt(listing, stretch.first, keys));
   RETURN_IF_ERROR(Replayer(listing, start.tail, start.state, progress).RunTo(stretch.last));
   if (start.state.index == stretch.last) return std::move(start.state);
   return Fail(Error::kIo, "{} changed while it was read; try again", listing.directory);
@@ -178,9 +211,14 @@ absl::StatusOr<Findings> Examine(const Disk& disk, const std::string& directory,
     findings.reached = std::max(findings.reached, listing.logs.back().first_index - 1);
     if (listing.logs.front().first_index == 1) starts.insert(starts.begin(), 0);
   }
-  for (const uint64_t index : starts) {
-    if (index + 1 >= listing.mark.oldest_log) Follow(index, !mark_fault, progress, findings);
+  std::erase_if(starts, [&listing](uint64_t index) { return index + 1 < listing.mark.oldest_log; });
+  for (const uint64_t index : starts) Follow(index, Keys::kAll, !mark_fault, progress, findings);
+  for (auto index = starts.rbegin(); index != starts.rend(); ++index) {
+    Follow(*index, Keys::kThoseThatCanBeRead, !mark_fault, progress, findings);
   }
+  findings.savable = findings.whole;
+  findings.savable.insert(findings.savable.end(), findings.partial.begin(), findings.partial.end());
+  std::ranges::sort(findings.savable, {}, &Stretch::first);
   // A lack of memory or descriptors is not damage, and may have hidden any part of the store.
   for (const absl::Status& failure : findings.damage) {
     if (IsShortage(failure)) return failure;
@@ -188,19 +226,25 @@ absl::StatusOr<Findings> Examine(const Disk& disk, const std::string& directory,
   return findings;
 }
 
-absl::Status Salvage(const Findings& findings, uint64_t index, const std::string& new_directory,
-                     const Progress& progress) {
+absl::StatusOr<std::vector<std::string>> Salvage(const Findings& findings, uint64_t index,
+                                                 const std::string& new_directory,
+                                                 const Progress& progress) {
   const Listing& listing = findings.journal;
+  const bool whole = Covers(findings.whole, index);
+  const std::vector<Stretch>& stretches = whole ? findings.whole : findings.partial;
   const auto stretch =
-      std::find_if(findings.savable.begin(), findings.savable.end(),
-                   [index](const Stretch& s) { return s.first <= index && index <= s.last; });
-  if (stretch == findings.savable.end()) {
+      std::ranges::find_if(stretches, [index](Stretch s) { return Covers({s}, index); });
+  if (stretch == stretches.end()) {
     return Fail(Error::kInvalid, "index {} of {} cannot be saved; choose one that can", index,
                 listing.directory);
   }
-  ASSIGN_OR_RETURN(const state::State state, StateAt(findings, {stretch->first, index}, progress));
+  ASSIGN_OR_RETURN(state::State state,
+                   StateAt(findings, {stretch->first, index},
+                           whole ? Keys::kAll : Keys::kThoseThatCanBeRead, progress));
+  std::vector<std::string> failed = FailTablesWithLostKeys(state);
   RETURN_IF_ERROR(state::Audit(state));
-  return CreateStore(listing.disk, new_directory, state);
+  RETURN_IF_ERROR(CreateStore(listing.disk, new_directory, state));
+  return failed;
 }
 
 }  // namespace epochal::replay

@@ -17,13 +17,20 @@ namespace epochal::replay {
 struct Findings : Diagnosis {
   journal::Listing journal;  // The log files, as far as they could be listed.
   Remote* remote = nullptr;  // Null unless the journal is on etcd.
+
+  // The stretches that lose no key, and those that start at an image with a damaged run, newest
+  // first. `savable` has both.
+  std::vector<Stretch> whole;
+  std::vector<Stretch> partial;
 };
 
 absl::StatusOr<Findings> Examine(const Disk& disk, const std::string& directory,
                                  const Progress& progress = {}, Remote* remote = nullptr);
 
-// Writes the state at a savable index as a store with a new id, and no history before it.
-absl::Status Salvage(const Findings& findings, uint64_t index, const std::string& new_directory,
-                     const Progress& progress = {});
+// Writes the state at a savable index as a store with a new id, and no history before it. Returns
+// the tables that it has had to mark as failed.
+absl::StatusOr<std::vector<std::string>> Salvage(const Findings& findings, uint64_t index,
+                                                 const std::string& new_directory,
+                                                 const Progress& progress = {});
 
 }  // namespace epochal::replay

@@ -4,6 +4,8 @@
 
 #include "base/boundaries.h"
 #include "replay/recovery/recover.h"
+#include "replay/runs/run_check.h"
+#include "replay/upkeep/spiller.h"
 #include "state/audit.h"
 #include "state/state_hash.h"
 
@@ -18,10 +20,18 @@ absl::Status Note(const absl::Status& status, Verification& result) {
   return absl::OkStatus();
 }
 
+// Such an error says where the damage is by itself.
+bool NamesARun(const absl::Status& damage, const state::State& state) {
+  return std::ranges::any_of(RunsOf(state), [&damage](const auto& run) {
+    return MessageOf(damage).starts_with(run.second->path());
+  });
+}
+
 absl::Status CheckState(const state::State& state, const std::string& path, uint64_t state_hash,
                         std::string_view otherwise) {
   const absl::Status audit = state::Audit(state);  // First, because it checks every page.
-  if (absl::IsDataLoss(audit)) return journal::Damaged(path, 0, MessageOf(audit));
+  if (absl::IsDataLoss(audit) && !NamesARun(audit, state))
+    return journal::Damaged(path, 0, MessageOf(audit));
   RETURN_IF_ERROR(audit);
   if (state::StateHash(state) == state_hash) return absl::OkStatus();
   return journal::Damaged(path, 0, otherwise);
@@ -32,6 +42,7 @@ class HistoryCheck {
   HistoryCheck(Recovery start, Progress progress, Verification& result)
       : survey_(std::move(start.survey)),
         state_(std::move(start.state)),
+        memory_(MemorySettingsOf(state_)),
         progress_(std::move(progress)),
         result_(result) {
     replayer_.emplace(*survey_.journal, start.tail, state_, progress_);
@@ -69,7 +80,7 @@ class HistoryCheck {
     const journal::Journal& journal = *survey_.journal;
     ASSIGN_OR_RETURN(const Image image, Image::Open(survey_.disk, survey_.directory, index));
     RETURN_IF_ERROR(image.CheckBelongsTo(journal.identity().id));
-    ASSIGN_OR_RETURN(state::State stored, LoadAudited(image));
+    ASSIGN_OR_RETURN(state::State stored, LoadAudited(image, memory_, &sound_runs_));
     const journal::Range tail{index, image.header().position.checksum, survey_.acknowledged};
     if (!replayer_) {  // The journal is damaged before here. The rest of it can still be checked.
       state_ = std::move(stored);
@@ -84,6 +95,8 @@ class HistoryCheck {
 
   const Survey survey_;
   state::State state_;
+  const MemorySettings memory_;
+  std::set<RunName> sound_runs_;
   const Progress progress_;
   Verification& result_;
   std::optional<Replayer> replayer_;  // None after damage, until the next sound image.
@@ -103,8 +116,15 @@ absl::StatusOr<Verification> VerifyStore(const Disk& disk, const std::string& di
   return result;
 }
 
-absl::StatusOr<state::State> LoadAudited(const Image& image) {
-  ASSIGN_OR_RETURN(state::State state, image.Load());
+absl::StatusOr<state::State> LoadAudited(const Image& image, const MemorySettings& memory,
+                                         std::set<RunName>* sound) {
+  ASSIGN_OR_RETURN(state::State state, image.Load(memory));
+  RETURN_IF_ERROR(CheckRunsArePresent(state));
+  for (const auto& [name, run] : RunsOf(state)) {
+    if (sound != nullptr && sound->contains(name)) continue;
+    RETURN_IF_ERROR(CheckRun(*run, state.key_seed));
+    if (sound != nullptr) sound->insert(name);
+  }
   RETURN_IF_ERROR(AuditStored(state, image.header(), image.path()));
   return state;
 }

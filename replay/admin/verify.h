@@ -1,6 +1,7 @@
 // What stands behind Verify, on any Disk.
 #pragma once
 
+#include <set>
 #include <string>
 
 #include <absl/status/statusor.h>
@@ -15,8 +16,11 @@ namespace epochal::replay {
 absl::StatusOr<Verification> VerifyStore(const Disk& disk, const std::string& directory,
                                          const Progress& progress = {}, Remote* remote = nullptr);
 
-// Loads the image's state. Fails unless it passes state::Audit and has the hash in its header.
-absl::StatusOr<state::State> LoadAudited(const Image& image);
+// Loads the image's state. Fails unless its runs are sound, it passes state::Audit, and it has the
+// hash in its header. The runs in `sound` are not checked again, and those that pass are added to
+// it.
+absl::StatusOr<state::State> LoadAudited(const Image& image, const MemorySettings& memory = {},
+                                         std::set<RunName>* sound = nullptr);
 absl::Status AuditStored(const state::State& state, const ImageHeader& header,
                          const std::string& path);
 

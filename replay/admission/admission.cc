@@ -158,7 +158,7 @@ bool QuerySegment::IsQueryable(uint32_t doc) const {
 }
 
 std::vector<uint32_t> QuerySegment::QueryableDocs() const {
-  return state::ListDocs(*segment_, /*with_tombstones=*/false);
+  return state::QueryableDocs(*segment_).List();
 }
 
 uint64_t Query::index() const { return admitted_->index; }

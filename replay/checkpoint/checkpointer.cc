@@ -1,5 +1,7 @@
 #include "replay/checkpoint/checkpointer.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include "base/boundaries.h"
 #include "base/invariant.h"
 #include "replay/log.h"
@@ -7,6 +9,13 @@
 #include "state/upsert/keys/remap.h"
 
 namespace epochal::replay {
+namespace {
+
+// Close merges this much at most, unless runs pile up. A tool that commits a little and closes
+// again gives the background no time.
+constexpr uint64_t kMergeBytesAtClose = uint64_t{32} << 20;
+
+}  // namespace
 
 Checkpointer::Checkpointer(const Parts& parts, const Recovery& opened)
     : parts_(parts),
@@ -15,8 +24,9 @@ Checkpointer::Checkpointer(const Parts& parts, const Recovery& opened)
       store_(opened.survey.journal->identity().id),
       replayed_disk_bytes_(opened.disk_bytes),
       schedule_(parts.options.min_checkpoint_bytes),
+      has_runs_(opened.run_bytes > 0),
       image_index_(opened.image.value_or(0)) {
-  schedule_.Succeed(opened.image_bytes);
+  schedule_.Succeed({opened.image_bytes, opened.run_bytes});
 }
 
 void Checkpointer::Start() {
@@ -40,7 +50,20 @@ CheckpointSchedule::Effort Checkpointer::effort() const {
 
 bool Checkpointer::IsDue() {
   const MutexLock lock(schedule_mutex_);
+  if (imaging_ && has_runs_ && schedule_.IsFarBehind(effort())) far_behind_ = true;
   return parts_.stop.running() && schedule_.IsDue(effort(), parts_.timers.Now());
+}
+
+void Checkpointer::AwaitImage() {
+  const MutexLock lock(schedule_mutex_);
+  while (far_behind_) image_ended_.Wait(schedule_mutex_);
+}
+
+void Checkpointer::SetImaging(bool imaging) {
+  const MutexLock lock(schedule_mutex_);
+  imaging_ = imaging;
+  far_behind_ = false;
+  image_ended_.NotifyAll();
 }
 
 void Checkpointer::CheckpointIfDue() {
@@ -48,21 +71,41 @@ void Checkpointer::CheckpointIfDue() {
   // The call may be left over from before the last checkpoint began.
   if (!IsDue()) return;
   parts_.background.Report(Background::Task::kCheckpoint,
-                           CutAndSave(/*drop_history=*/false).status());
+                           CutAndSave(/*automatic=*/true, /*drop_history=*/false).status());
 }
 
 absl::StatusOr<uint64_t> Checkpointer::Checkpoint(bool drop_history) {
   const MutexLock lock(mutex_);
-  absl::StatusOr<uint64_t> index = CutAndSave(drop_history);
+  absl::StatusOr<uint64_t> index = CutAndSave(/*automatic=*/false, drop_history);
   if (index.ok()) parts_.background.Report(Background::Task::kCheckpoint, absl::OkStatus());
   return index;
 }
 
-absl::StatusOr<uint64_t> Checkpointer::CutAndSave(bool drop_history) {
+absl::Status Checkpointer::CheckpointAtClose() {
+  if (!parts_.options.auto_checkpoint || !parts_.stop.running()) return absl::OkStatus();
+  const MutexLock lock(mutex_);
+  return ThreadStep([this]() ABSL_NO_THREAD_SAFETY_ANALYSIS {
+    if (!has_runs_ && !parts_.upkeep.WantsRuns()) return absl::OkStatus();
+    if (parts_.sequencer.index() == image_index_ && parts_.upkeep.merges() == merges_in_image_) {
+      return absl::OkStatus();
+    }
+    parts_.upkeep.Merge(kMergeBytesAtClose).IgnoreError();  // It reports itself, and loses nothing.
+    parts_.background.Report(Background::Task::kCheckpoint,
+                             CutAndSave(/*automatic=*/true, /*drop_history=*/false).status());
+    return absl::OkStatus();
+  });
+}
+
+absl::StatusOr<uint64_t> Checkpointer::CutAndSave(bool automatic, bool drop_history) {
+  SetImaging(true);
+  const absl::Cleanup done = [this] { SetImaging(false); };
   std::optional<PageReserve> reserve;
-  // Without the memory for a forecast, the commits only wait longer.
+  // Without the memory for a forecast, the commits only wait longer. A flush makes them copy no
+  // page.
   ThreadStep([&] {
-    if (parts_.sequencer.journal() != nullptr) forecast_->Fill(parts_.state, reserve);
+    if (parts_.sequencer.journal() != nullptr && !has_runs_ && !parts_.upkeep.WantsRuns()) {
+      forecast_->Fill(parts_.state, reserve);
+    }
     return absl::OkStatus();
   }).IgnoreError();
   absl::StatusOr<Cut> cut = TakeCut();
@@ -72,6 +115,7 @@ absl::StatusOr<uint64_t> Checkpointer::CutAndSave(bool drop_history) {
     schedule_.Fail(parts_.timers.Now());
     return cut.status();
   }
+  cut->automatic = automatic;
   cut->drop_history = drop_history;
   const uint64_t index = cut->state.index;
   RETURN_IF_ERROR(SaveAndSchedule(*std::move(cut)));
@@ -79,30 +123,47 @@ absl::StatusOr<uint64_t> Checkpointer::CutAndSave(bool drop_history) {
 }
 
 absl::StatusOr<Cut> Checkpointer::TakeCut() {
+  const auto start = LatencyMeter::Clock::now();
   absl::StatusOr<Cut> cut = ThreadStep([this]() -> absl::StatusOr<Cut> {
-    Sequencer& sequencer = parts_.sequencer;
-    MutexLock between_frames(sequencer.place_mutex());
-    const bool as_writer = sequencer.journal() != nullptr;
-    // So that little is left to sync while the commits wait.
-    if (as_writer) RETURN_IF_ERROR(sequencer.journal()->Drain(UINT64_MAX));
-    state::State state;
-    journal::Position position;
-    {
-      Reach all(PartName{});
-      Hold hold(parts_.state.parts(), all);
-      const FairLockGuard no_commit(sequencer.order());
-      ASSIGN_OR_RETURN(state, parts_.state.Copy(hold, sequencer.index()));
-      hold.Release();
-      ASSIGN_OR_RETURN(position, sequencer.PlaceForImage());
-      const MutexLock lock(schedule_mutex_);
-      schedule_.Begin(effort());
-    }
-    between_frames.Unlock();
-    EPOCHAL_CHECK(state::CountsAgree(state));
-    const ImageHeader header = HeaderOf(state, store_, position);
-    return Cut{std::move(state), header, as_writer};
+    Upkeep& upkeep = parts_.upkeep;
+    const MutexLock one_flush(upkeep.flush_mutex());
+    RETURN_IF_ERROR(parts_.stop.status());
+    std::optional<Flush> flush;
+    RETURN_IF_ERROR(upkeep.BeginCheckpoint(flush));
+    merges_in_image_ = upkeep.merges();
+    ASSIGN_OR_RETURN(Cut taken, CutState(flush ? &*flush : nullptr));
+    EPOCHAL_CHECK(state::CountsAgree(taken.state));
+    if (flush) RETURN_IF_ERROR(upkeep.EndCheckpoint(*flush, taken.state));
+    taken.header = HeaderOf(taken.state, store_, taken.header.position);
+    for (const auto& [name, run] : RunsOf(taken.state)) taken.run_bytes += run->bytes();
+    return taken;
   });
   RETURN_IF_ERROR(parts_.stop.StopIfBroken(cut.status()));
+  cut->began = start;
+  return cut;
+}
+
+// Of the header, it sets only the position.
+absl::StatusOr<Cut> Checkpointer::CutState(Flush* flush) {
+  Sequencer& sequencer = parts_.sequencer;
+  const MutexLock between_frames(sequencer.place_mutex());
+  Cut cut{.as_writer = sequencer.journal() != nullptr};
+  // So that little is left to sync while the commits wait.
+  if (cut.as_writer) RETURN_IF_ERROR(sequencer.journal()->Drain(UINT64_MAX));
+  Reach all(PartName{});
+  Hold hold(parts_.state.parts(), all);
+  RETURN_IF_ERROR(parts_.stop.status());
+  for (const std::shared_ptr<Part>& part : hold.parts()) {
+    if (flush == nullptr || !part->exists || !part->name().is_partition()) continue;
+    flush->Add(part->table, static_cast<uint32_t>(part->number), PartitionIn(*part));
+  }
+  const FairLockGuard no_commit(sequencer.order());
+  ASSIGN_OR_RETURN(cut.state, parts_.state.Copy(hold, sequencer.index()));
+  hold.Release();
+  ASSIGN_OR_RETURN(cut.header.position, sequencer.PlaceForImage());
+  cut.work = sequencer.work();
+  const MutexLock lock(schedule_mutex_);
+  schedule_.Begin(effort());
   return cut;
 }
 
@@ -113,29 +174,37 @@ absl::Status Checkpointer::Save(Cut cut) {
 }
 
 absl::Status Checkpointer::SaveAndSchedule(Cut cut) {
-  const auto start = LatencyMeter::Clock::now();
-  uint64_t bytes = 0;
-  absl::Status saved = parts_.stop.StopIfBroken(ThreadStep([&] {
-    const absl::StatusOr<uint64_t> written = Write(std::move(cut));
-    bytes = written.value_or(0);
-    return AsIo(written.status());
-  }));
+  const auto start = cut.began;
+  uint64_t image_bytes = 0;
+  const uint64_t run_bytes = cut.run_bytes;
+  absl::Status saved = parts_.stop.StopIfBroken(AsIo(ThreadStep([&]() -> absl::Status {
+    ASSIGN_OR_RETURN(image_bytes, Write(cut));
+    has_runs_ = run_bytes > 0;
+    SetImaging(false);  // What follows may take long, and shortens no restart.
+    RETURN_IF_ERROR(MayWrite());
+    RETURN_IF_ERROR(parts_.images.Saved(std::move(cut)));
+    return parts_.upkeep.folder().DeleteUnused().status();
+  })));
   saved.ok() ? latency_.Add(LatencyMeter::Clock::now() - start) : void(++failures_);
+  const CheckpointSchedule::Sizes sizes{image_bytes, run_bytes,
+                                        parts_.upkeep.account().page_bytes()};
   const MutexLock lock(schedule_mutex_);
-  saved.ok() ? schedule_.Succeed(bytes) : schedule_.Fail(parts_.timers.Now());
+  saved.ok() ? schedule_.Succeed(sizes) : schedule_.Fail(parts_.timers.Now());
   return saved;
 }
 
+absl::Status Checkpointer::MayWrite() const {
+  return parts_.stop.takes_writes() ? absl::OkStatus() : parts_.stop.status();
+}
+
 // Returns the image's size.
-absl::StatusOr<uint64_t> Checkpointer::Write(Cut cut) {
+absl::StatusOr<uint64_t> Checkpointer::Write(const Cut& cut) {
   const uint64_t index = cut.state.index;
-  const auto may_write = [&stop = parts_.stop] {
-    return stop.takes_writes() ? absl::OkStatus() : stop.status();
-  };
   WrittenImage image;
   RETURN_IF_ERROR(parts_.images.WithRoom([&]() -> absl::Status {
-    RETURN_IF_ERROR(may_write());
-    ASSIGN_OR_RETURN(image, WriteImage(disk_, directory_, cut.state, cut.header));
+    RETURN_IF_ERROR(MayWrite());
+    ASSIGN_OR_RETURN(image,
+                     WriteImage(disk_, directory_, parts_.upkeep.folder(), cut.state, cut.header));
     return absl::OkStatus();
   }));
   image_index_ = index;
@@ -144,8 +213,6 @@ absl::StatusOr<uint64_t> Checkpointer::Write(Cut cut) {
   // Without the memory for it, the pages stay where they are until the next checkpoint.
   const absl::Status remapped = ThreadStep([&] { return Remap(index, image.mapped); });
   if (!IsShortage(remapped)) RETURN_IF_ERROR(remapped);
-  RETURN_IF_ERROR(may_write());
-  RETURN_IF_ERROR(parts_.images.Saved(std::move(cut)));
   return image.bytes;
 }
 

@@ -17,6 +17,7 @@
 #include "replay/engine/background.h"
 #include "replay/engine/sequencer.h"
 #include "replay/recovery/recover.h"
+#include "replay/upkeep/upkeep.h"
 
 namespace epochal::replay {
 
@@ -28,6 +29,7 @@ class Checkpointer {
   struct Parts {
     LiveState& state;
     Sequencer& sequencer;
+    Upkeep& upkeep;
     ImagePolicy& images;
     Background& background;
     journal::StopSignal& stop;
@@ -46,7 +48,18 @@ class Checkpointer {
   // Returns the image's index. For `drop_history`, see Cut.
   absl::StatusOr<uint64_t> Checkpoint(bool drop_history = false);
 
-  // The two halves of a checkpoint, for a follower, which must not wait for the second.
+  // For Close: if the store has runs, or is large enough to, leaves no journal to replay.
+  absl::Status CheckpointAtClose();
+
+  // To be called before records are applied, under no lock. It holds a writer back that would pass
+  // the memory budget, or leave a restart too much to replay.
+  absl::Status Throttle() {
+    if (far_behind_) AwaitImage();
+    return parts_.upkeep.MakeRoom();
+  }
+
+  // The two halves of a checkpoint, for a follower, which must not wait for the second. The first
+  // includes writing the run, if there is one.
   absl::StatusOr<Cut> TakeCut();
   absl::Status Save(Cut cut);
 
@@ -65,9 +78,14 @@ class Checkpointer {
   CheckpointSchedule::Effort effort() const;
   bool IsDue();
   void CheckpointIfDue();
-  absl::StatusOr<uint64_t> CutAndSave(bool drop_history) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void AwaitImage();
+  void SetImaging(bool imaging);
+  absl::StatusOr<Cut> CutState(Flush* flush);
+  absl::StatusOr<uint64_t> CutAndSave(bool automatic, bool drop_history)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status SaveAndSchedule(Cut cut) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  absl::StatusOr<uint64_t> Write(Cut cut);
+  absl::Status MayWrite() const;
+  absl::StatusOr<uint64_t> Write(const Cut& cut);
   absl::Status Remap(uint64_t image, const std::vector<MappedPage>& pages);
 
   const Parts parts_;
@@ -81,6 +99,12 @@ class Checkpointer {
   Mutex schedule_mutex_ ABSL_ACQUIRED_AFTER(mutex_);  // Never held during I/O.
   CheckpointSchedule schedule_ ABSL_GUARDED_BY(schedule_mutex_);
 
+  CondVar image_ended_;
+  bool imaging_ ABSL_GUARDED_BY(schedule_mutex_) = false;  // Between a writer's cut and its image.
+  std::atomic<bool> far_behind_ = false;
+
+  std::atomic<bool> has_runs_;                 // The last image has.
+  std::atomic<uint64_t> merges_in_image_ = 0;  // Upkeep::merges at its cut.
   std::atomic<uint64_t> image_index_;
   std::atomic<uint64_t> failures_ = 0;
   LatencyMeter latency_;

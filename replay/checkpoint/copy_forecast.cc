@@ -17,7 +17,7 @@ std::shared_ptr<SlabMemory> SlabsToReserveIn(LiveState& state) {
   uint64_t keys = 0;
   std::shared_ptr<SlabMemory> slabs;
   state.ForEachPartition([&](Part& part) {
-    keys += PartitionIn(part)->keys.size();
+    keys += PartitionIn(part)->key_count;
     slabs = SlabMemory::Of(part.state);
   });
   return keys < kKeysWorthAReserve ? nullptr : slabs;

@@ -8,7 +8,7 @@
 #include "base/mutex.h"
 #include "replay/engine/observer.h"
 #include "replay/live/live_state.h"
-#include "replay/slab_memory.h"
+#include "replay/memory/slab_memory.h"
 
 namespace epochal::replay {
 

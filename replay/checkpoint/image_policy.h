@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+
 #include <absl/functional/function_ref.h>
 #include <absl/status/status.h>
 
@@ -12,9 +14,13 @@ namespace epochal::replay {
 
 // A copy of the state, taken between two frames of the journal, from which an image is written.
 struct Cut {
-  state::State state;
-  ImageHeader header;
+  state::State state{};
+  ImageHeader header{};
+  std::chrono::steady_clock::time_point began{};
   bool as_writer = false;     // It was taken by the one who writes the journal.
+  bool automatic = false;     // Nobody has asked for it.
+  uint64_t run_bytes = 0;     // Of the state's runs.
+  uint64_t work = 0;          // Sequencer::work at that moment.
   bool drop_history = false;  // Whatever the limits, keep only what a recovery needs.
 };
 

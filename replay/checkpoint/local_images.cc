@@ -23,7 +23,8 @@ struct Period {
 // Plans one trim on a list of the files, and then carries it out.
 class Trimmer {
  public:
-  Trimmer(const Disk& disk, const std::string& directory) : disk_(disk), directory_(directory) {}
+  Trimmer(const Disk& disk, const std::string& directory, RunFolder& runs)
+      : disk_(disk), directory_(directory), runs_(runs) {}
 
   absl::Status Survey(std::optional<uint64_t> sound) {
     RETURN_IF_ERROR(ListPeriods());
@@ -38,9 +39,23 @@ class Trimmer {
     return absl::OkStatus();
   }
 
-  uint64_t HistoryBytes() const {
+  // With `without`, as if that spare were gone.
+  uint64_t HistoryBytes(std::optional<size_t> without = std::nullopt) const {
     uint64_t bytes = 0;
-    for (const Period& period : history_) bytes += period.image_bytes + period.journal_bytes;
+    std::set<RunName> counted;
+    const auto count_runs = [&](uint64_t image) {
+      uint64_t added = 0;
+      if (const auto named = runs_of_.find(image); named != runs_of_.end()) {
+        for (const auto& [name, size] : named->second)
+          added += counted.insert(name).second ? size : 0;
+      }
+      return added;
+    };
+    for (const uint64_t image : needed_) count_runs(image);
+    for (size_t at = 0; at < history_.size(); ++at) {
+      bytes += history_[at].journal_bytes;
+      if (at != without) bytes += history_[at].image_bytes + count_runs(history_[at].index);
+    }
     return bytes;
   }
 
@@ -62,7 +77,7 @@ class Trimmer {
     while (HistoryBytes() > bytes) {
       // If some of the journal must go in any case, the last spare lets the newer part stay.
       bool cut = history_.size() == 1;
-      if (history_.size() == 2 && HistoryBytes() - history_[1].image_bytes > bytes) {
+      if (history_.size() == 2 && HistoryBytes(/*without=*/1) > bytes) {
         ASSIGN_OR_RETURN(cut, IsSound(history_[1].index));
       }
       cut ? DropOldest() : DropSpare();
@@ -83,7 +98,8 @@ class Trimmer {
       RETURN_IF_ERROR(journal::Remove(disk_, ImagePath(directory_, index)));
       freed += bytes;
     }
-    return freed;
+    ASSIGN_OR_RETURN(const uint64_t of_runs, runs_.DeleteUnused());
+    return freed + of_runs;
   }
 
  private:
@@ -95,6 +111,7 @@ class Trimmer {
     history_ = {{.index = earliest}};
     for (const uint64_t index : images) {
       ASSIGN_OR_RETURN(images_[index], journal::FileSize(disk_, ImagePath(directory_, index)));
+      ASSIGN_OR_RETURN(runs_of_[index], runs_.RunsOfImage(index));
       if (index > earliest) history_.push_back({.index = index});
       if (index >= earliest) history_.back().image_bytes = images_[index];
     }
@@ -152,11 +169,13 @@ class Trimmer {
 
   const Disk& disk_;
   const std::string& directory_;
-  std::map<uint64_t, uint64_t> images_;  // Their sizes, by index.
-  std::map<uint64_t, uint64_t> logs_;    // Their sizes, by first index.
-  std::vector<uint64_t> needed_;         // The newest image, and then the fallback.
-  std::vector<Period> history_;          // Oldest first.
-  std::set<uint64_t> doomed_;            // Images that go although the history reaches them.
+  RunFolder& runs_;
+  std::map<uint64_t, RunSizes> runs_of_;  // By the index of the image.
+  std::map<uint64_t, uint64_t> images_;   // Their sizes, by index.
+  std::map<uint64_t, uint64_t> logs_;     // Their sizes, by first index.
+  std::vector<uint64_t> needed_;          // The newest image, and then the fallback.
+  std::vector<Period> history_;           // Oldest first.
+  std::set<uint64_t> doomed_;             // Images that go although the history reaches them.
 };
 
 }  // namespace
@@ -168,7 +187,7 @@ absl::Status LocalImages::Saved(Cut cut) {
 
 absl::Status LocalImages::Trim(std::optional<uint64_t> sound, uint64_t history_bytes) {
   const MutexLock lock(mutex_);
-  Trimmer trimmer(disk_, directory_);
+  Trimmer trimmer(disk_, directory_, *runs_);
   RETURN_IF_ERROR(trimmer.Survey(sound));
   RETURN_IF_ERROR(trimmer.FitAge(limits_.age));
   RETURN_IF_ERROR(trimmer.FitBytes(history_bytes));
@@ -187,7 +206,7 @@ bool LocalImages::GiveUpHistory() {
 
 absl::StatusOr<uint64_t> LocalImages::FreeSomeBytes() {
   const MutexLock lock(mutex_);
-  Trimmer trimmer(disk_, directory_);
+  Trimmer trimmer(disk_, directory_, *runs_);
   RETURN_IF_ERROR(trimmer.Survey(std::nullopt));
   const uint64_t bytes = trimmer.HistoryBytes();
   if (bytes == 0) trimmer.DropFallback();

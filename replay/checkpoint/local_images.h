@@ -13,12 +13,14 @@
 #include "journal/journal.h"
 #include "replay/checkpoint/image_policy.h"
 #include "replay/directory/layout.h"
+#include "replay/runs/run_folder.h"
 
 namespace epochal::replay {
 
 // Recovery needs the newest image, and in case that goes bad a fallback: the sound image before it
 // and the journal since. Everything older is history. It starts at an image or at the empty store,
-// and the other images in it are spares, which only make `dump --at` quicker.
+// and the other images in it are spares, which only make `dump --at` quicker. The runs that
+// only those images name count as history too.
 //
 // Any thread may call. Nothing is written but the mark, in place, so a full disk is no obstacle.
 class LocalImages : public ImagePolicy {
@@ -28,11 +30,12 @@ class LocalImages : public ImagePolicy {
     std::chrono::seconds age = std::chrono::seconds::max();
   };
 
-  LocalImages(Disk disk, std::string directory, journal::Appender& journal, Limits limits,
-              Logger logger)
+  LocalImages(Disk disk, std::string directory, journal::Appender& journal,
+              std::shared_ptr<RunFolder> runs, Limits limits, Logger logger)
       : disk_(std::move(disk)),
         directory_(std::move(directory)),
         journal_(journal),
+        runs_(std::move(runs)),
         limits_(limits),
         logger_(std::move(logger)) {}
 
@@ -52,6 +55,7 @@ class LocalImages : public ImagePolicy {
   const Disk disk_;
   const std::string directory_;
   journal::Appender& journal_;
+  const std::shared_ptr<RunFolder> runs_;
   const Limits limits_;
   const Logger logger_;
   Mutex mutex_;  // Lets one thread delete at a time. No lock of the engine is taken under it.

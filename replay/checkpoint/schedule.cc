@@ -8,6 +8,13 @@ namespace {
 // Writing a byte of an image takes about as long as replaying this many of operations.
 constexpr uint64_t kWorkPerImageByte = 3;
 
+// A checkpoint with runs costs only what has changed, so there it is the restart that sets the
+// limit: this many times the least work. By default that is a second or two.
+constexpr uint64_t kMostWorkWithRuns = 6;
+
+// It also looks through the keys in memory, and this many of their bytes cost one of work.
+constexpr uint64_t kMemoryPerWork = 16;
+
 // An attempt can write a whole image before it fails, so a lasting fault must not cause many. Yet
 // the journal grows meanwhile, so the store should not be long in noticing that it has passed.
 constexpr std::chrono::seconds kFirstPause{1};
@@ -15,15 +22,22 @@ constexpr std::chrono::seconds kLongestPause{300};
 
 }  // namespace
 
+uint64_t CheckpointSchedule::threshold() const {
+  const uint64_t for_restart = std::min(min_bytes_, UINT64_MAX / 16) * kMostWorkWithRuns;
+  const uint64_t with_runs = std::max(for_restart, last_.key_memory / kMemoryPerWork);
+  return std::max({min_bytes_, last_.image * kWorkPerImageByte,
+                   std::min(last_.runs * kWorkPerImageByte, with_runs)});
+}
+
 bool CheckpointSchedule::IsDue(Effort effort, Time now) const {
   const uint64_t owed = std::max(effort.work - begun_.work, effort.disk_bytes - begun_.disk_bytes);
-  return owed > std::max(min_bytes_, image_bytes_ * kWorkPerImageByte) && now >= not_before_;
+  return owed > threshold() && now >= not_before_;
 }
 
 void CheckpointSchedule::Begin(Effort effort) { begun_ = effort; }
 
-void CheckpointSchedule::Succeed(uint64_t image_bytes) {
-  image_bytes_ = image_bytes;
+void CheckpointSchedule::Succeed(Sizes sizes) {
+  last_ = sizes;
   saved_ = begun_;
   pause_ = {};
   not_before_ = {};

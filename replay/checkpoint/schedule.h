@@ -16,21 +16,33 @@ class CheckpointSchedule {
     uint64_t disk_bytes = 0;  // A lone commit takes a whole block, however little work it is.
   };
 
+  // In bytes, at a checkpoint.
+  struct Sizes {
+    uint64_t image = 0;
+    uint64_t runs = 0;  // Those that the image names.
+    uint64_t key_memory = 0;
+  };
+
   explicit CheckpointSchedule(uint64_t min_bytes) : min_bytes_(min_bytes) {}
 
   bool IsDue(Effort effort, Time now) const;
 
+  // Whether twice as much has been done since the last checkpoint that succeeded as makes one due.
+  bool IsFarBehind(Effort effort) const { return (effort.work - saved_.work) / 2 > threshold(); }
+
   // An image is being written of the state after this effort.
   void Begin(Effort effort);
 
-  void Succeed(uint64_t image_bytes);
+  void Succeed(Sizes sizes);
 
   // The checkpoint stays owed, and is due again after a pause that doubles with each failure.
   void Fail(Time now);
 
  private:
+  uint64_t threshold() const;
+
   const uint64_t min_bytes_;
-  uint64_t image_bytes_ = 0;
+  Sizes last_;
   Effort saved_;
   Effort begun_;
   Time pause_{};

@@ -10,6 +10,7 @@
 #include "journal/local/writer.h"
 #include "replay/directory/held_directory.h"
 #include "replay/image/image.h"
+#include "replay/upkeep/spiller.h"
 
 namespace epochal::replay {
 namespace {
@@ -18,7 +19,9 @@ namespace {
 bool IsDebris(const Disk& disk, const std::string& folder, const std::string& name) {
   const std::string path = fmt::format("{}/{}", folder, name);
   if (name == "lost+found" || path == RestoreStagingPath(folder)) return true;
-  if (name != journal::DirectoryLock::kFileName && !name.ends_with(journal::kScratchSuffix)) {
+  // A run is of no use without an image.
+  if (name != journal::DirectoryLock::kFileName && !name.ends_with(journal::kScratchSuffix) &&
+      !ParseRunFileName(name)) {
     return false;
   }
   const auto found = journal::Stat(disk, path);
@@ -79,9 +82,13 @@ absl::Status LayOutStore(const Disk& disk, const std::string& directory,
   RETURN_IF_ERROR(journal::MakeDirectory(disk, ImageFolder(directory)));
   const journal::Identity identity = NewIdentity(state.level);
   const journal::Position start{state.index, 0};
-  if (state.index > 0)
+  if (state.index > 0) {
+    RunFolder runs(MemorySettingsOf(state), disk, directory);
+    state::State moved = state;
+    RETURN_IF_ERROR(MoveKeysTo(runs, moved));
     RETURN_IF_ERROR(
-        WriteImage(disk, directory, state, HeaderOf(state, identity.id, start)).status());
+        WriteImage(disk, directory, runs, moved, HeaderOf(moved, identity.id, start)).status());
+  }
   return journal::Writer::Create(disk, directory, identity, start);
 }
 

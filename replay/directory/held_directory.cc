@@ -59,6 +59,7 @@ absl::Status GrantIfOwned(const Disk& disk, const std::string& path, bool folder
 
 absl::StatusOr<HeldDirectory> HeldDirectory::Take(const Disk& disk, const std::string& path,
                                                   const Settings& chosen) {
+  RETURN_IF_ERROR(chosen.Check());
   const absl::StatusOr<Disk> pinned = disk.PinnedTo(path);
   if (absl::IsNotFound(pinned.status())) return NotAStore(path);
   RETURN_IF_ERROR(pinned.status());
@@ -68,6 +69,7 @@ absl::StatusOr<HeldDirectory> HeldDirectory::Take(const Disk& disk, const std::s
   ASSIGN_OR_RETURN(held.recorded_, ReadSettings(*pinned, path));
   held.chosen_ = chosen;
   held.settings_ = chosen.Over(held.recorded_);
+  if (held.settings_.memory_bytes == 0) held.settings_.memory_bytes.reset();
   ASSIGN_OR_RETURN(access,
                    AccessTo(*pinned, path, held.settings_.readable_by == ReadableBy::kGroup));
   held.disk_ = pinned->Granting(access);
@@ -76,6 +78,7 @@ absl::StatusOr<HeldDirectory> HeldDirectory::Take(const Disk& disk, const std::s
 
 absl::StatusOr<HeldDirectory> HeldDirectory::Make(const Disk& disk, const std::string& path,
                                                   const Settings& chosen) {
+  RETURN_IF_ERROR(chosen.Check());
   RETURN_IF_ERROR(journal::MakeDirectories(disk, path));
   return Take(disk, path, chosen);
 }

@@ -48,6 +48,14 @@ absl::StatusOr<std::vector<uint64_t>> ListImages(const Disk& disk, const std::st
   return journal::ListIndexed(disk, ImageFolder(directory), kImageSuffix);
 }
 
+absl::Status RemoveImagesAndRuns(const Disk& disk, const std::string& directory) {
+  ASSIGN_OR_RETURN(const std::vector<uint64_t> images, ListImages(disk, directory));
+  for (const uint64_t index : images)
+    RETURN_IF_ERROR(journal::Remove(disk, ImagePath(directory, index)));
+  if (!journal::Stat(disk, ImageFolder(directory)).ok()) return absl::OkStatus();
+  return RunFolder({}, disk, directory).DeleteUnused().status();
+}
+
 absl::StatusOr<std::string> CleanPath(std::string path) {
   if (path.empty()) return Fail(Error::kInvalid, "the store's path is empty");
   if (path.find('\0') != std::string::npos) return Fail(Error::kInvalid, "the path holds a NUL");

@@ -20,6 +20,9 @@ std::string ImagePath(const std::string& directory, uint64_t index);
 std::string ImageScratchPath(const std::string& directory);
 absl::StatusOr<std::vector<uint64_t>> ListImages(const Disk& disk, const std::string& directory);
 
+// For a directory that is to be no store any more.
+absl::Status RemoveImagesAndRuns(const Disk& disk, const std::string& directory);
+
 // The path without slashes at its end. An empty path is kInvalid.
 absl::StatusOr<std::string> CleanPath(std::string path);
 

@@ -18,6 +18,7 @@ namespace {
 using std::chrono::seconds;
 
 constexpr const char* kUnlimited = "unlimited";
+constexpr const char* kAuto = "auto";
 
 struct Unit {
   const char* name;
@@ -42,6 +43,8 @@ constexpr auto kSizeUnits = std::to_array<Unit>({{"TiB", uint64_t{1} << 40},
                                                  {"K", 1 << 10}});
 constexpr auto kTimeUnits = std::to_array<Unit>(
     {{"d", 86'400}, {"h", 3600}, {"m", 60}, {"s", 1}, {"min", 60}, {"w", 604'800}});
+
+constexpr auto kCountUnits = std::to_array<Unit>({{"", 1}});
 
 // Parses a number, which may have a fraction, and a unit. "unlimited" parses as `unlimited`.
 std::optional<uint64_t> ParseAmount(const std::string& text, std::span<const Unit> units,
@@ -73,7 +76,7 @@ std::string AmountText(uint64_t amount, std::span<const Unit> units, uint64_t un
 
 Settings Settings::Defaults() {
   const Options options;
-  return {options.history_bytes, options.history_age, options.readable_by};
+  return {options.history_bytes, options.history_age, options.readable_by, 0, UINT64_MAX};
 }
 
 Settings Settings::ChosenIn(const Options& options) {
@@ -84,13 +87,23 @@ Settings Settings::ChosenIn(const Options& options) {
     chosen.history_age = std::max(options.history_age, seconds(0));
   }
   if (options.readable_by != usual.readable_by) chosen.readable_by = options.readable_by;
+  chosen.memory_bytes = options.memory_bytes;
   return chosen;
 }
 
 Settings Settings::Over(const Settings& weaker) const {
   return {history_bytes ? history_bytes : weaker.history_bytes,
           history_age ? history_age : weaker.history_age,
-          readable_by ? readable_by : weaker.readable_by};
+          readable_by ? readable_by : weaker.readable_by,
+          memory_bytes ? memory_bytes : weaker.memory_bytes,
+          keep_bundles ? keep_bundles : weaker.keep_bundles};
+}
+
+absl::Status Settings::Check() const {
+  if (keep_bundles == 0) return Fail(Error::kInvalid, "keep-bundles must be at least 1");
+  if (memory_bytes.value_or(0) == 0 || memory_bytes >= kMinMemoryBytes) return absl::OkStatus();
+  return Fail(Error::kInvalid, "memory must be at least {}, not {} bytes",
+              AmountText(kMinMemoryBytes, kSizeUnits, UINT64_MAX), *memory_bytes);
 }
 
 absl::Status Settings::Set(const std::string& name, const std::string& value) {
@@ -108,10 +121,18 @@ absl::Status Settings::Set(const std::string& name, const std::string& value) {
     const bool group = absl::EqualsIgnoreCase(value, "group");
     if (!group && !absl::EqualsIgnoreCase(value, "owner")) return expected("owner or group");
     readable_by = group ? ReadableBy::kGroup : ReadableBy::kOwner;
+  } else if (name == "keep-bundles") {
+    keep_bundles = ParseAmount(value, kCountUnits, UINT64_MAX);
+    if (!keep_bundles) return expected("a number, or unlimited");
+  } else if (name == "memory") {
+    const bool automatic = absl::EqualsIgnoreCase(value, kAuto);
+    memory_bytes = automatic ? 0 : ParseAmount(value, kSizeUnits, UINT64_MAX);
+    if (!memory_bytes || (memory_bytes == 0 && !automatic))
+      return expected("a size such as 4GiB, or auto");
   } else {
     return UnknownSetting(name);
   }
-  return absl::OkStatus();
+  return Check();
 }
 
 std::vector<std::pair<std::string, std::string>> Settings::Texts() const {
@@ -125,6 +146,12 @@ std::vector<std::pair<std::string, std::string>> Settings::Texts() const {
   if (readable_by) {
     texts.emplace_back("readable-by", readable_by == ReadableBy::kGroup ? "group" : "owner");
   }
+  if (memory_bytes) {
+    texts.emplace_back(
+        "memory", memory_bytes == 0 ? kAuto : AmountText(*memory_bytes, kSizeUnits, UINT64_MAX));
+  }
+  if (keep_bundles)
+    texts.emplace_back("keep-bundles", AmountText(*keep_bundles, kCountUnits, UINT64_MAX));
   return texts;
 }
 

@@ -30,11 +30,15 @@ struct Settings {
   absl::Status Set(const std::string& name, const std::string& value);
   std::vector<std::pair<std::string, std::string>> Texts() const;
 
+  absl::Status Check() const;
+
   bool operator==(const Settings&) const = default;
 
   std::optional<uint64_t> history_bytes{};
   std::optional<std::chrono::seconds> history_age{};
   std::optional<ReadableBy> readable_by{};
+  std::optional<uint64_t> memory_bytes{};  // 0 stands for the default, and is never recorded.
+  std::optional<uint64_t> keep_bundles{};  // See etcd::ReplicaOptions.
 };
 
 std::string SettingsPath(const std::string& directory);

@@ -13,11 +13,15 @@ struct TaskWords {
 };
 
 // In the enum's order. A follower rides out every election in etcd, so its trouble is a warning.
-constexpr std::array<TaskWords, 3> kTaskWords = {{
+constexpr std::array<TaskWords, 6> kTaskWords = {{
     {"the replica cannot follow just now", "the replica follows again", Severity::kWarning},
     {"recording the journal's progress failed", "the journal's progress is recorded again",
      Severity::kError},
     {"an automatic checkpoint failed", "checkpoints succeed again", Severity::kError},
+    {"moving keys from memory to a run failed", "keys move to runs again", Severity::kError},
+    {"merging runs failed", "runs are merged again", Severity::kError},
+    {"some keys cannot be read; rebuild their table, or see `epochal repair`",
+     "no damaged run is in use any more", Severity::kError},
 }};
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace epochal::replay {
 // throws.
 class Background {
  public:
-  enum class Task { kFollow, kRecordProgress, kCheckpoint };
+  enum class Task { kFollow, kRecordProgress, kCheckpoint, kSpill, kMerge, kReadRuns };
 
   explicit Background(const Logger& logger) : logger_(logger) {}
 
@@ -26,7 +26,7 @@ class Background {
  private:
   const Logger& logger_;
   mutable Mutex mutex_;
-  std::array<absl::Status, 3> failures_ ABSL_GUARDED_BY(mutex_);  // By task.
+  std::array<absl::Status, 6> failures_ ABSL_GUARDED_BY(mutex_);  // By task.
 };
 
 }  // namespace epochal::replay

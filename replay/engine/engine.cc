@@ -108,15 +108,19 @@ absl::Status Engine::Close() {
   absl::Status status = stop_->status();
   for (const auto& observer : observers_) status.Update(observer->BeforeClose(*this));
   if (following_) following_->StopSaving();
+  upkeep_.Stop();
   checkpointer_.Stop();
+  if (leading()) status.Update(checkpointer_.CheckpointAtClose());
   timer_.reset();
 
   MutexLock no_checkpoint(checkpointer_.mutex());
+  MutexLock no_flush(upkeep_.flush_mutex());
   closed_ = true;
   {
     const HeldDirectory released = std::move(held_);
     status.Update(sequencer_.Close(std::move(refusal)));
   }
+  no_flush.Unlock();
   no_checkpoint.Unlock();
   flusher_.Flush();
   status.Update(background_.FailureOf(Background::Task::kCheckpoint));

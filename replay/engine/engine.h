@@ -45,6 +45,7 @@ class Engine {
   Flusher& flusher() { return flusher_; }
   LiveState& state() { return state_; }
   Sequencer& sequencer() { return sequencer_; }
+  Upkeep& upkeep() { return upkeep_; }
   Checkpointer& checkpointer() { return checkpointer_; }
   Following& following() { return *following_; }  // Only if it was opened by Follow.
   Background& background() { return background_; }
@@ -123,11 +124,12 @@ class Engine {
   void CloseAndLog() noexcept;
 
  private:
-  Engine(HeldDirectory directory, Recovery& opened, Options options, journal::Timers& timers,
-         std::unique_ptr<journal::StopSignal> stop, std::unique_ptr<ImagePolicy> images);
+  Engine(HeldDirectory directory, Recovery& opened, Options options, const Environment& environment,
+         std::unique_ptr<journal::StopSignal> stop, std::unique_ptr<ImagePolicy> images,
+         std::shared_ptr<RunFolder> runs);
 
   Checkpointer::Parts parts() {
-    return {state_, sequencer_, *images_, background_, *stop_, timers_, options_};
+    return {state_, sequencer_, upkeep_, *images_, background_, *stop_, timers_, options_};
   }
   void Tick();
   absl::Status RecordProgress();
@@ -146,6 +148,7 @@ class Engine {
   Background background_;
   Sequencer sequencer_;
   LiveState state_;
+  Upkeep upkeep_;
   Checkpointer checkpointer_;
   CommitPipeline pipeline_;
   Flusher flusher_;

@@ -5,7 +5,9 @@
 
 #include "journal/io/timers.h"
 #include "replay/directory/held_directory.h"
+#include "replay/directory/layout.h"
 #include "replay/recovery/replayer.h"
+#include "replay/upkeep/upkeep.h"
 
 namespace epochal::replay {
 
@@ -20,6 +22,16 @@ struct Environment {
   // gaps.
   Settings overrides{};
   Settings defaults{};
+
+  std::shared_ptr<MemoryBudget> budget = MemoryBudget::OfProcess();
+  Upkeep::Settings upkeep{};
+
+  // For the store's writer, whose temporary runs go beside its images.
+  MemorySettings MemoryFor(const HeldDirectory& directory) const {
+    const std::string images = ImageFolder(directory.path());
+    return {budget, *SettingsFor(directory).memory_bytes, directory.disk(),
+            journal::Stat(directory.disk(), images).ok() ? images : directory.path()};
+  }
 
   Settings SettingsFor(const HeldDirectory& directory) const {
     return overrides.Over(directory.settings()).Over(defaults).Over(Settings::Defaults());

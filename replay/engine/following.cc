@@ -14,6 +14,7 @@ journal::Position Following::position() {
 
 absl::Status Following::Apply(const journal::Chunk& chunk, journal::Position end) {
   Sequencer& sequencer = parts_.sequencer;
+  RETURN_IF_ERROR(parts_.upkeep.MakeRoom());
   // Held until the frames are applied or the store has stopped, so that no cut falls within one.
   const MutexLock lock(sequencer.place_mutex());
   for (const journal::Record& record : chunk.records) {
@@ -45,6 +46,7 @@ absl::Status Following::ApplyOne(const JournaledOperation& operation) {
 
 absl::Status Following::Rebase(PlacedState later) {
   Sequencer& sequencer = parts_.sequencer;
+  const MutexLock no_flush(parts_.upkeep.flush_mutex());
   const MutexLock lock(sequencer.place_mutex());
   Reach all(PartName{});
   const Hold hold(parts_.state.parts(), all);

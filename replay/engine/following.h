@@ -22,8 +22,9 @@ class Following {
   // The end of the last frame that was applied.
   journal::Position position();
 
-  // Applies whole frames, which end at `end`. Any failure stops the store: the state may be in the
-  // middle of the frames, and a second attempt would apply some records twice.
+  // Applies whole frames, which end at `end`. Any failure but one to make room for them stops the
+  // store: the state may be in the middle of the frames, and a second attempt would apply some
+  // records twice.
   absl::Status Apply(const journal::Chunk& chunk, journal::Position end);
 
   // Goes on from a later state, when the journal in between has been trimmed.

@@ -4,6 +4,7 @@
 #include "replay/directory/create.h"
 #include "replay/engine/engine.h"
 #include "replay/log.h"
+#include "replay/upkeep/spiller.h"
 
 namespace epochal::replay {
 namespace {
@@ -59,13 +60,14 @@ void AdoptAndLog(HeldDirectory& held, const Recovery& recovery, const Logger& lo
 }  // namespace
 
 // Takes the state out of `opened`.
-Engine::Engine(HeldDirectory directory, Recovery& opened, Options options, journal::Timers& timers,
-               std::unique_ptr<journal::StopSignal> stop, std::unique_ptr<ImagePolicy> images)
+Engine::Engine(HeldDirectory directory, Recovery& opened, Options options,
+               const Environment& environment, std::unique_ptr<journal::StopSignal> stop,
+               std::unique_ptr<ImagePolicy> images, std::shared_ptr<RunFolder> runs)
     : directory_(directory.path()),
       options_(std::move(options)),
       disk_(directory.disk()),
       directory_inode_(journal::Stat(disk_, directory_).value_or(journal::Attributes()).id.inode),
-      timers_(timers),
+      timers_(*environment.timers),
       held_(std::move(directory)),
       stop_(std::move(stop)),
       images_(std::move(images)),
@@ -75,7 +77,9 @@ Engine::Engine(HeldDirectory directory, Recovery& opened, Options options, journ
                   opened.counts.work,
                   opened.state.level},
                  options_.max_queued_bytes, *images_, *stop_),
-      state_(std::move(opened.state), *stop_),
+      state_(opened.state, *stop_),
+      upkeep_({state_, sequencer_, *images_, background_, *stop_}, std::move(runs),
+              std::exchange(opened.state, {}), environment.upkeep),
       checkpointer_(parts(), opened),
       pipeline_(directory_, {state_, sequencer_, observers_, *stop_}, checkpointer_, flusher_),
       flusher_(sequencer_, *stop_) {
@@ -89,9 +93,11 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(const std::string& director
     ASSIGN_OR_RETURN(const std::string path, CleanPath(directory));
     ASSIGN_OR_RETURN(HeldDirectory held, HoldStore(environment.disk, path, mode, options));
     const Disk disk = held.disk();
-    ASSIGN_OR_RETURN(
-        Recovery recovery,
-        Recover(disk, path, {.key_seed = environment.key_seed, .progress = environment.progress}));
+    const MemorySettings memory = environment.MemoryFor(held);
+    ASSIGN_OR_RETURN(Recovery recovery, Recover(disk, path,
+                                                {.key_seed = environment.key_seed,
+                                                 .progress = environment.progress,
+                                                 .memory = memory}));
     // A copy of a store may have dropped the folder while it was empty.
     RETURN_IF_ERROR(journal::MakeDirectory(disk, ImageFolder(path)));
 
@@ -101,14 +107,14 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(const std::string& director
     ASSIGN_OR_RETURN(auto appender,
                      recovery.survey.journal->Continue(recovery.end, appending, *stop));
     const Settings settings = environment.SettingsFor(held);
+    auto runs = std::make_shared<RunFolder>(memory, disk, path);
     auto images = std::make_unique<LocalImages>(
-        disk, path, *appender, LocalImages::Limits{*settings.history_bytes, *settings.history_age},
-        options.logger);
+        disk, path, *appender, runs,
+        LocalImages::Limits{*settings.history_bytes, *settings.history_age}, options.logger);
     AdoptAndLog(held, recovery, options.logger);
 
-    std::unique_ptr<Engine> engine(new Engine(std::move(held), recovery, options,
-                                              *environment.timers, std::move(stop),
-                                              std::move(images)));
+    std::unique_ptr<Engine> engine(new Engine(std::move(held), recovery, options, environment,
+                                              std::move(stop), std::move(images), std::move(runs)));
     RETURN_IF_ERROR(engine->Lead(std::move(appender), kTickPeriod));
     return engine;
   });
@@ -118,9 +124,11 @@ std::unique_ptr<Engine> Engine::Follow(HeldDirectory directory, Recovery start,
                                        const Options& options, std::unique_ptr<ImagePolicy> images,
                                        const Environment& environment) {
   AdoptAndLog(directory, start, options.logger);
-  std::unique_ptr<Engine> engine(
-      new Engine(std::move(directory), start, options, *environment.timers,
-                 std::make_unique<journal::StopSignal>(), std::move(images)));
+  auto runs = std::make_shared<RunFolder>(MemorySettingsOf(start.state), directory.disk(),
+                                          directory.path());
+  std::unique_ptr<Engine> engine(new Engine(std::move(directory), start, options, environment,
+                                            std::make_unique<journal::StopSignal>(),
+                                            std::move(images), std::move(runs)));
   engine->following_.emplace(engine->parts(), engine->observers_, engine->checkpointer_);
   return engine;
 }

@@ -65,7 +65,7 @@ std::span<Pending> CommitPipeline::Submit(std::span<Pending> operations, CommitO
 std::span<Pending> CommitPipeline::SubmitBy(std::span<Pending> operations, const Rules& rules) {
   const auto is_last = [&rules](const Pending& pending) {
     return !pending.answer.ok() &&
-           (!rules.options.keep_going || state::IsFatal(pending.answer.status()));
+           (!rules.options.keep_going || state::IsFailure(pending.answer.status()));
   };
   const size_t before_last = std::ranges::find_if(operations, is_last) - operations.begin();
   operations = operations.first(std::min(before_last + 1, operations.size()));
@@ -86,11 +86,14 @@ absl::StatusOr<size_t> CommitPipeline::SubmitBlock(std::span<Pending> operations
                                                    const Rules& rules) {
   Reach reach;
   uint64_t entry_bytes = 0;
+  bool has_records = false;
   for (const Pending& pending : operations) {
     if (!pending.answer.ok()) continue;
     reach.Add(pending.prepared.checked);
+    has_records = has_records || !pending.prepared.hashes.empty();
     entry_bytes += journal::FrameBuilder::SizeOf(pending.prepared.words.size_bytes());
   }
+  if (has_records) RETURN_IF_ERROR(checkpointer_.Throttle());
   journal::Room room;
   RETURN_IF_ERROR(parts_.sequencer.Reserve(journal::Run::SpaceFor(entry_bytes), room));
 
@@ -136,7 +139,7 @@ absl::StatusOr<size_t> CommitPipeline::ApplyInTurn(std::span<Pending> operations
       if (state::IsFatal(pending.answer.status())) return pending.answer.status();
     }
     if (!pending.answer.ok()) {
-      if (!rules.options.keep_going) break;
+      if (!rules.options.keep_going || state::IsFailure(pending.answer.status())) break;
     } else if (rules.result_bytes != SIZE_MAX &&
                (held += SizeOf(*pending.answer)) >= rules.result_bytes) {
       break;

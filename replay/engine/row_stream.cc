@@ -22,9 +22,15 @@ RowStream::RowStream(std::shared_ptr<Engine> engine, AddRecords names, schema::E
 absl::StatusOr<const KeyLocation*> RowStream::Find(std::string_view key) {
   LiveState& state = engine_->state();
   const state::KeyHash hash = state::HashKey(key, state.key_seed());
+  RETURN_IF_ERROR(engine_->upkeep().MakeRoom());
   return engine_->Read(Seen::kProvisional, [&](uint64_t& rests_on) {
     return state.WithPartition(op_.table, op_.partition, part_, rests_on, [&](Part& part) {
-      return absl::StatusOr<const KeyLocation*>(adder_.Find(*PartitionIn(part), key, hash));
+      state::Cow<state::Partition>& partition = PartitionIn(part);
+      const bool may_change = !partition->is_flat();
+      auto found = OperationStep([&] { return adder_.Find(partition, key, hash); });
+      if (may_change && state::IsFatal(found.status()))
+        found = engine_->stop().Stop(StoreStopped(found.status()));
+      return found;
     });
   });
 }
@@ -36,6 +42,7 @@ absl::Status RowStream::Add(const Record& record, std::optional<uint64_t> end_of
     Row row;
     RETURN_IF_ERROR(Prepare(record, end_offset, row));
     journal::Run run = row.compact ? journal::Run(head_, row.bytes) : journal::Run({&row.bytes, 1});
+    RETURN_IF_ERROR(engine_->checkpointer().Throttle());
     if (room_.bytes() < run.space()) RETURN_IF_ERROR(Reserve(run.space()));
     uint64_t unused = 0;
     return engine_->state().WithPartition(op_.table, op_.partition, part_, unused, [&](Part& part) {
@@ -97,7 +104,9 @@ absl::Status RowStream::ApplyAndSequence(const Row& row, journal::Run& run, Part
     const FairLockGuard order(sequencer.order());
     if (!engine_->stop().running()) return engine_->stop().status();
     // A replay merges compact rows into batches.
-    sequencer.Append(run, room_, row.bytes.size() + (row.compact ? 0 : state::kWorkPerOperation));
+    sequencer.Append(
+        run, room_,
+        row.bytes.size() + done.lookup_work + (row.compact ? 0 : state::kWorkPerOperation));
     part.last_index = sequencer.index();
   }
   added = {part.last_index, done.won, done.doc, done.displaced};

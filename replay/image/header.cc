@@ -17,10 +17,13 @@ absl::StatusOr<ImageHeader> ImageHeader::Parse(std::string_view value, const std
     }
     const std::string_view store = schema::ViewOf(stored.getStoreId());
     if (store.size() != sizeof(journal::StoreId)) return Fail(Error::kDamaged, "it names no store");
-    return ImageHeader{journal::Load<journal::StoreId>(store.data()),
+    ImageHeader parsed{journal::Load<journal::StoreId>(store.data()),
                        {stored.getIndex(), stored.getFrameChecksum()},
                        static_cast<int>(stored.getLevel()),
                        stored.getStateHash()};
+    for (const auto run : stored.getRuns())
+      parsed.runs[{run.getIndex(), run.getId()}] = run.getBytes();
+    return parsed;
   });
   RETURN_IF_ERROR(InFile(path, header.status()));
   return header;
@@ -34,6 +37,14 @@ std::string ImageHeader::Body() const {
   stored.setLevel(level);
   stored.setStateHash(state_hash);
   stored.setFrameChecksum(position.checksum);
+  if (!runs.empty()) {
+    auto next = runs.begin();
+    for (auto run : stored.initRuns(runs.size())) {
+      run.setIndex(next->first.index);
+      run.setId(next->first.id);
+      run.setBytes(next++->second);
+    }
+  }
   const kj::Array<capnp::word> words = capnp::canonicalize(stored.asReader());
   return std::string(schema::ViewOf(capnp::Data::Reader(words.asBytes())));
 }

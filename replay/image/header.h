@@ -8,6 +8,7 @@
 #include <absl/status/statusor.h>
 
 #include "journal/format.h"
+#include "replay/runs/run_file.h"
 #include "state/state.h"
 
 namespace epochal::replay {
@@ -24,10 +25,11 @@ struct ImageHeader {
   journal::Position position{};
   int level = 0;
   uint64_t state_hash = 0;
+  RunSizes runs{};  // WriteImage sets them. A bundle has none.
 };
 
-// Returns the header of a state whose journal is at `position`. Reads all keys, and may throw
-// Damage.
+// Returns the header of a state whose journal is at `position`. Reads the keys that no run has,
+// and may throw Damage.
 ImageHeader HeaderOf(const state::State& state, journal::StoreId store, journal::Position position);
 
 // Adds `path` to a kDamaged status, at offset 0: damage under a good checksum has no known offset.

@@ -1,25 +1,23 @@
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include "base/errors.h"
+#include "base/boundaries.h"
 #include "replay/image/image.h"
 #include "replay/image/trailer.h"
 #include "replay/lmdb_handles.h"
-#include "replay/slab_memory.h"
+#include "replay/memory/mapping_window.h"
+#include "replay/runs/run_piece.h"
 #include "state/image/values.h"
+#include "state/upsert/keys/remap.h"
 
 namespace epochal::replay {
 namespace {
 
 // Unmaps the parts of an image that a load has passed, since what it copies from them would
-// otherwise count twice in the process's size. They stay in the page cache, and come back if used.
+// otherwise count twice in the process's size.
 class Trail {
  public:
   void Pass(std::string_view value) {
     if (begin_ == nullptr || value.data() < begin_) begin_ = value.data();
     if (static_cast<size_t>(value.data() - begin_) < kStrideBytes) return;
-    const char* from = begin_ - reinterpret_cast<uintptr_t>(begin_) % getpagesize();
-    madvise(const_cast<char*>(from), value.data() - from, MADV_DONTNEED);
+    UnmapForNow({begin_, value.data()});
     begin_ = value.data();
   }
 
@@ -40,15 +38,21 @@ struct Image::Database {
 
 absl::StatusOr<Image> Image::Open(const Disk& disk, const std::string& path) {
   Image image;
+  image.disk_ = disk;
   image.path_ = path;
   ASSIGN_OR_RETURN(const auto file, journal::File::Open(disk, path, journal::File::Mode::kRead));
-  ASSIGN_OR_RETURN(image.bytes_, VerifyTrailer(file));
+  ASSIGN_OR_RETURN(const Trailer trailer, VerifyTrailer(file));
+  image.bytes_ = trailer.file_bytes;
+  image.format_ = trailer.format;
 
   image.database_ = std::make_shared<Database>();
   Database& database = *image.database_;
   ASSIGN_OR_RETURN(database.env, lmdb::OpenEnv(file, MDB_RDONLY, image.bytes_));
   ASSIGN_OR_RETURN(database.txn, lmdb::Begin(database.env, MDB_RDONLY, database.dbi, path));
   RETURN_IF_ERROR(image.ReadHeader());
+  if (!image.header_.runs.empty()) {
+    ASSIGN_OR_RETURN(image.id_, file.Id());
+  }
   return image;
 }
 
@@ -93,7 +97,28 @@ absl::StatusOr<state::KeyMap::Replacements> Image::MapAgain(
   return replacements;
 }
 
-absl::StatusOr<state::State> Image::Load() const {
+absl::StatusOr<RunFiles> Image::OpenRuns() const {
+  const size_t slash = path_.rfind('/');
+  const std::string folder = slash == std::string::npos ? "." : path_.substr(0, slash);
+  RunFiles runs;
+  for (const auto& [name, bytes] : header_.runs) {
+    ASSIGN_OR_RETURN(runs[name], RunFile::Open(disk_, folder, name, bytes));
+    if (runs[name]->fault().ok()) continue;
+    // A writer deletes a run only after it has deleted or replaced the images that name it.
+    const absl::Status in_place = journal::CheckInPlace(disk_, path_, id_);
+    if (ReasonOf(in_place) == Reason::kStopped)
+      return MakeError(Error::kNotFound, MessageOf(in_place));
+  }
+  return runs;
+}
+
+absl::StatusOr<state::State> Image::Load(const MemorySettings& memory) const {
+  ASSIGN_OR_RETURN(const RunFiles runs, OpenRuns());
+  const auto open_piece = [&](RunName name, Extent directory) {
+    const auto run = runs.find(name);
+    return run == runs.end() ? nullptr
+                             : std::make_shared<RunPiece>(run->second, directory, memory.budget);
+  };
   MDB_cursor* raw = nullptr;
   RETURN_IF_ERROR(
       lmdb::Check(mdb_cursor_open(database_->txn.get(), database_->dbi, &raw), "read", path_));
@@ -109,12 +134,28 @@ absl::StatusOr<state::State> Image::Load() const {
     return lmdb::ViewOf(value);
   };
   next();  // Skips the header.
-  auto state = state::LoadState(next, NewPageSource(std::make_shared<SlabMemory>()));
+  auto state =
+      state::LoadState(next, NewPageSource(std::make_shared<SlabMemory>(memory)), open_piece);
   if (result != MDB_NOTFOUND) RETURN_IF_ERROR(lmdb::Check(result, "read", path_));
   RETURN_IF_ERROR(InFile(path_, state.status()));
   state->index = header_.position.index;
   state->level = header_.level;
+  if (format_ >= 2) {
+    RETURN_IF_ERROR(Decoding(Error::kDamaged, [&state] {
+      state::UnmapPages(*state);
+      return absl::OkStatus();
+    }));
+  }
   return state;
+}
+
+absl::Status CheckRunsArePresent(const state::State& state) {
+  std::string faults;
+  for (const auto& [name, run] : RunsOf(state)) {
+    if (!run->fault().ok())
+      faults += fmt::format("{}{}", faults.empty() ? "" : "; ", MessageOf(run->fault()));
+  }
+  return faults.empty() ? absl::OkStatus() : MakeError(Error::kDamaged, faults);
 }
 
 absl::Status Image::CheckBelongsTo(journal::StoreId store) const {

@@ -55,24 +55,25 @@ absl::StatusOr<std::vector<uint64_t>> ChecksumChunks(const File& file, uint64_t 
 
 }  // namespace
 
-absl::StatusOr<uint64_t> AppendTrailer(const File& file) {
+absl::StatusOr<uint64_t> AppendTrailer(const File& file, uint64_t format) {
   ASSIGN_OR_RETURN(const uint64_t bytes, file.Size());
   ASSIGN_OR_RETURN(const std::vector<uint64_t> table, ChecksumChunks(file, bytes));
   const Seal seal{bytes, journal::Checksum(BytesOf(table))};
-  const std::string trailer =
-      std::string(BytesOf(table)) + journal::SealBlock(Seal::kMagic, journal::BytesOf(seal));
+  const std::string trailer = std::string(BytesOf(table)) +
+                              journal::SealBlock(Seal::kMagic, journal::BytesOf(seal), format);
   RETURN_IF_ERROR(file.Write(bytes, trailer));
   return bytes + trailer.size();
 }
 
-absl::StatusOr<uint64_t> VerifyTrailer(const File& file) {
+absl::StatusOr<Trailer> VerifyTrailer(const File& file) {
   const std::string& path = file.path();
   ASSIGN_OR_RETURN(const uint64_t size, file.Size());
   if (size < kBlockBytes) return journal::Damaged(path, size, "it is too short to be an image");
   const uint64_t seal_offset = size - kBlockBytes;
   std::string block(kBlockBytes, '\0');
   RETURN_IF_ERROR(file.Read(seal_offset, block).status());
-  const auto content = journal::UnsealBlock(Seal::kMagic, block, path, seal_offset);
+  const auto content =
+      journal::UnsealBlock(Seal::kMagic, block, path, seal_offset, kNewestImageFormat);
   if (absl::IsDataLoss(content.status())) {
     return journal::Damaged(
         path, seal_offset,
@@ -97,7 +98,7 @@ absl::StatusOr<uint64_t> VerifyTrailer(const File& file) {
                               "the 256 KiB from there do not match their checksum");
     }
   }
-  return size;
+  return Trailer{size, journal::VersionOfSealed(block)};
 }
 
 }  // namespace epochal::replay

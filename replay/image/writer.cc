@@ -18,11 +18,11 @@ using journal::File;
 constexpr size_t kBatchBytes = size_t{4} << 20;
 
 // Fills the scratch file. LMDB takes only a path, so its writes bypass the FileSystem.
-class DatabaseWriter {
+class DatabaseWriter : public state::ImageSink {
  public:
   explicit DatabaseWriter(const File& file) : file_(file) {}
 
-  absl::Status Put(std::string_view key, state::ImageValue value) {
+  absl::Status Put(std::string_view key, state::ImageValue value) override {
     const size_t size = sizeof(value.checksum) + value.body.size();
     if (txn_ != nullptr && batch_bytes_ + size > kBatchBytes) {
       RETURN_IF_ERROR(Commit());
@@ -85,25 +85,42 @@ absl::StatusOr<std::vector<MappedPage>> WriteDatabase(const File& file, const st
   const std::string body = header.Body();
   DatabaseWriter writer(file);
   RETURN_IF_ERROR(writer.Put(ImageHeader::kKey, {journal::Checksum(body), body}));
-  RETURN_IF_ERROR(state::SaveState(state, std::bind_front(&DatabaseWriter::Put, &writer)));
+  RETURN_IF_ERROR(state::SaveState(state, state::KeysAs::kPieces, writer));
   RETURN_IF_ERROR(writer.Commit());
   return writer.TakeMapped();
 }
 
-}  // namespace
-
-absl::StatusOr<WrittenImage> WriteImage(const Disk& disk, const std::string& directory,
-                                        const state::State& state, const ImageHeader& header) {
-  EPOCHAL_CHECK(header.position.index == state.index);
+absl::StatusOr<WrittenImage> WriteImageFile(const Disk& disk, const std::string& directory,
+                                            const state::State& state, const ImageHeader& header) {
   const std::string scratch = ImageScratchPath(directory);
   // Removes the scratch file after a failure: on a full disk, the journal needs the space.
   absl::Cleanup remove_scratch = [&] { journal::RemoveIfPossible(disk, scratch); };
   WrittenImage image;
   ASSIGN_OR_RETURN(const File file, File::Open(disk, scratch, File::Mode::kReplace));
   ASSIGN_OR_RETURN(image.mapped, WriteDatabase(file, state, header));
-  ASSIGN_OR_RETURN(image.bytes, AppendTrailer(file));
+  ASSIGN_OR_RETURN(image.bytes, AppendTrailer(file, ImageFormatOf(state.level)));
   RETURN_IF_ERROR(journal::Install(disk, file, ImagePath(directory, state.index)));
   std::move(remove_scratch).Cancel();
+  return image;
+}
+
+}  // namespace
+
+absl::StatusOr<WrittenImage> WriteImage(const Disk& disk, const std::string& directory,
+                                        RunFolder& runs, const state::State& state,
+                                        ImageHeader header) {
+  EPOCHAL_CHECK(header.position.index == state.index);
+  header.runs.clear();
+  for (const auto& [name, run] : RunsOf(state)) {
+    if (!runs.Has(*run))
+      return Fail(Error::kIo, "{} is not in {} yet; try again", run->path(), directory);
+    header.runs[name] = run->bytes();
+  }
+  WrittenImage image;
+  RETURN_IF_ERROR(runs.WhileWritingImage(state.index, header.runs, [&]() -> absl::Status {
+    ASSIGN_OR_RETURN(image, WriteImageFile(disk, directory, state, header));
+    return absl::OkStatus();
+  }));
   return image;
 }
 

@@ -101,19 +101,15 @@ absl::StatusOr<Indexed<state::DocBitmap>> CopyDocs(ReadSource& source, std::stri
   const bool to_reload = kind == DocKind::kToReload;
   const auto take = [&](const SharedPartition& shared) -> absl::StatusOr<Copy> {
     ASSIGN_OR_RETURN(const state::SegmentId id, state::FindSegment(*shared, segment));
-    return Copy{id, shared->segments.Share(id), to_reload ? shared->previous : state::KeyMap()};
+    const bool needs_map = to_reload && !shared->layered();
+    return Copy{id, shared->segments.Share(id), needs_map ? shared->previous : state::KeyMap()};
   };
   ASSIGN_OR_RETURN(const Indexed<Copy> read, source.ReadPartition(table, partition, take));
   const Copy& copy = read.value;
-  state::DocBitmap docs;
-  if (to_reload) {
-    RETURN_IF_ERROR(source.Fetch(copy.previous, std::nullopt));
-    docs.AddAll(state::DocsToReload(copy.id, *copy.segment, copy.previous));
-  } else {
-    docs = *copy.segment->valid.Flattened();
-  }
-  if (kind == DocKind::kQueryable)
-    copy.segment->tombstones.ForEach([&docs](uint32_t doc) { docs.Remove(doc); });
+  RETURN_IF_ERROR(source.Fetch(copy.previous, std::nullopt));
+  state::DocBitmap docs = to_reload ? state::DocsToReload(copy.id, *copy.segment, copy.previous)
+                          : kind == DocKind::kQueryable ? state::QueryableDocs(*copy.segment)
+                                                        : *copy.segment->valid.Flattened();
   return Indexed<state::DocBitmap>{read.index, std::move(docs)};
 }
 

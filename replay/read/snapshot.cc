@@ -3,15 +3,16 @@
 #include "replay/internals.h"
 #include "replay/read/lookups.h"
 #include "replay/recovery/recover.h"
+#include "state/upsert/layers/entry_scan.h"
 
 namespace epochal {
 
 using replay::Internals;
 
 struct replay::KeyScan {
-  state::Cow<state::Partition> partition;
-  size_t next_page = 0;
-  std::vector<state::Entry> unread{};  // Of the page before that.
+  const state::Cow<state::Partition> partition;
+  state::EntryScan entries{*partition, {.previous = false}};
+  std::span<const state::ScannedEntry> unread{};  // Of its last step.
   std::string_view key{};
   KeyLocation location{};
 };
@@ -24,16 +25,14 @@ KeyCursor::~KeyCursor() = default;
 // After a failure, the next call takes the same step again.
 absl::StatusOr<bool> KeyCursor::Next() {
   return PublicCall([&scan = *scan_]() -> absl::StatusOr<bool> {
-    const state::KeyMap& keys = scan.partition->keys;
-    for (; scan.unread.empty(); ++scan.next_page) {
-      if (scan.next_page == keys.page_count()) return false;
-      const state::Page& page = keys.page(scan.next_page);
-      scan.unread.reserve(page.shape().keys);
-      page.ForEach([&scan](state::Entry entry) { scan.unread.push_back(entry); });
+    while (scan.unread.empty()) {
+      if (!scan.entries.Next()) return false;
+      scan.unread = scan.entries.entries();
     }
-    scan.key = scan.unread.back().key();
-    DescribeInto(*scan.partition, scan.unread.back().location(), scan.location);
-    scan.unread.pop_back();
+    const state::Entry entry = scan.unread.front().entry;
+    scan.key = entry.key();
+    DescribeInto(*scan.partition, entry.location(), scan.location);
+    scan.unread = scan.unread.subspan(1);
     return true;
   });
 }
@@ -52,6 +51,11 @@ absl::StatusOr<Snapshot> Snapshot::OpenImage(const std::string& path) {
   return PublicCall([&]() -> absl::StatusOr<Snapshot> {
     ASSIGN_OR_RETURN(const auto image, replay::Image::Open({}, path));
     ASSIGN_OR_RETURN(state::State state, image.Load());
+    if (const absl::Status present = replay::CheckRunsArePresent(state); !present.ok()) {
+      return Fail(Error::kDamaged,
+                  "{} needs runs beside it: {}. To move a store's state, use `epochal export`",
+                  path, MessageOf(present));
+    }
     return Internals::SnapshotOf({std::move(state)});
   });
 }
@@ -63,7 +67,7 @@ absl::StatusOr<KeyCursor> Snapshot::ScanKeys(std::string_view table, uint32_t pa
     replay::ReadSource& source = Internals::SourceOf(*this);
     ASSIGN_OR_RETURN(const auto copy, replay::CopyPartition(source, table, partition));
     RETURN_IF_ERROR(source.Fetch(copy.value->keys, std::nullopt));
-    return KeyCursor(std::make_unique<replay::KeyScan>(replay::KeyScan{copy.value}));
+    return KeyCursor(std::unique_ptr<replay::KeyScan>(new replay::KeyScan{copy.value}));
   });
 }
 

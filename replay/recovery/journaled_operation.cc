@@ -30,7 +30,7 @@ absl::Status JournaledOperation::Apply(const state::Prepared& prepared, state::S
 }
 
 absl::Status JournaledOperation::Unreplayable(const absl::Status& why) const noexcept try {
-  if (why.ok() || state::IsFatal(why)) return why;  // A fatal error is not the operation's fault.
+  if (why.ok() || state::IsFailure(why)) return why;
   const std::string what = fmt::format("at index {}, {}", record.index, MessageOf(why));
   // Only an upgrade past this build's levels is journaled and then refused for its level.
   if (ErrorOf(why) == Error::kTooNew || ErrorOf(why) == Error::kLevel) {

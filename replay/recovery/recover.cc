@@ -2,7 +2,9 @@
 
 #include "base/errors.h"
 #include "base/invariant.h"
+#include "replay/admin/verify.h"
 #include "replay/directory/create.h"
+#include "replay/directory/settings.h"
 #include "replay/log.h"
 
 namespace epochal::replay {
@@ -24,13 +26,22 @@ constexpr std::array<ImageRule, 4> kImageRules = {{
      Response::kWarnAndTryOlder},  // Damaged or unreadable.
 }};
 
+enum class Runs { kAllPresent, kAny };
+
 // Returns false if the image is bad and an older one may be tried.
-absl::StatusOr<bool> TryImage(uint64_t index, Recovery& recovery) {
+absl::StatusOr<bool> TryImage(uint64_t index, const RecoveryRequest& request, Runs runs,
+                              Recovery& recovery) {
   const Survey& survey = recovery.survey;
   const absl::StatusOr<Image> image = Image::Open(survey.disk, survey.directory, index);
   // Epochal cannot tell whether the image or the journal belongs here, so it serves neither.
   if (image.ok()) RETURN_IF_ERROR(image->CheckBelongsTo(survey.journal->identity().id));
-  absl::StatusOr<state::State> state = image.ok() ? image->Load() : image.status();
+  absl::StatusOr<state::State> state = image.ok() ? image->Load(*request.memory) : image.status();
+  if (state.ok() && runs == Runs::kAllPresent) {
+    absl::Status whole = CheckRunsArePresent(*state);
+    if (!whole.ok()) recovery.lacking_runs = recovery.lacking_runs.value_or(index);
+    if (whole.ok() && request.audited) whole = AuditStored(*state, image->header(), image->path());
+    if (!whole.ok()) state = whole;
+  }
   if (!state.ok()) {
     const auto matches = [&state](const ImageRule& rule) { return rule.matches(state.status()); };
     const Response response =
@@ -42,6 +53,7 @@ absl::StatusOr<bool> TryImage(uint64_t index, Recovery& recovery) {
   recovery.state = *std::move(state);
   recovery.image = index;
   recovery.image_bytes = image->bytes();
+  for (const auto& [name, bytes] : image->header().runs) recovery.run_bytes += bytes;
   recovery.image_hash = image->header().state_hash;
   recovery.tail.after = index;
   recovery.tail.after_checksum = image->header().position.checksum;
@@ -59,15 +71,24 @@ absl::Status LoadStart(const RecoveryRequest& request, Recovery& recovery) {
   recovery.tail.acknowledged = survey.acknowledged;
   for (size_t i = survey.images.size(); i-- > 0 && latest > 0;) {
     if (survey.images[i] < earliest || survey.images[i] > latest) continue;
-    ASSIGN_OR_RETURN(const bool loaded, TryImage(survey.images[i], recovery));
+    ASSIGN_OR_RETURN(const bool loaded,
+                     TryImage(survey.images[i], request, Runs::kAllPresent, recovery));
     if (loaded) return absl::OkStatus();
   }
   if (earliest > 0 && request.remote != nullptr) {
-    ASSIGN_OR_RETURN(PlacedState bundled, request.remote->LoadBundle(latest));
+    ASSIGN_OR_RETURN(
+        PlacedState bundled,
+        request.remote->LoadBundle(latest, std::make_shared<SlabMemory>(*request.memory)));
     recovery.state = std::move(bundled.state);
     recovery.tail.after = bundled.position.index;
     recovery.tail.after_checksum = bundled.position.checksum;
     return absl::OkStatus();
+  }
+  // The views and the other tables are worth serving, though some keys cannot be read.
+  if (earliest > 0 && recovery.lacking_runs && !request.audited) {
+    ASSIGN_OR_RETURN(const bool loaded,
+                     TryImage(*recovery.lacking_runs, request, Runs::kAny, recovery));
+    if (loaded) return absl::OkStatus();
   }
   if (earliest > 0) {
     // An image that merely could not be read may be sound, and then the store is not lost.
@@ -78,23 +99,32 @@ absl::Status LoadStart(const RecoveryRequest& request, Recovery& recovery) {
     return journal::Damaged(ImagePath(survey.directory, earliest), 0,
                             "the file is missing, and the journal starts after it");
   }
-  recovery.state =
-      EmptyState(survey.journal->identity(), request.key_seed ? *request.key_seed : RandomWord());
+  recovery.state = EmptyState(survey.journal->identity(),
+                              request.key_seed ? *request.key_seed : RandomWord(), *request.memory);
   return absl::OkStatus();
 }
 
 }  // namespace
 
-state::State EmptyState(journal::Identity identity, uint64_t key_seed) {
+MemorySettings MemoryToRead(const Disk& disk, const std::string& directory) {
+  // Settings that cannot be read keep a writer from starting, but must not keep anyone from
+  // looking.
+  return {.chosen_bytes =
+              ReadSettings(disk, directory).value_or(Settings()).memory_bytes.value_or(0)};
+}
+
+state::State EmptyState(journal::Identity identity, uint64_t key_seed,
+                        const MemorySettings& memory) {
   state::State state;
   state.level = static_cast<int>(identity.level);
   state.key_seed = key_seed;
-  state.page_memory = std::make_shared<SlabMemory>();
+  state.page_memory = std::make_shared<SlabMemory>(memory);
   return state;
 }
 
 absl::StatusOr<Recovery> FindStart(const Disk& disk, const std::string& directory,
-                                   const RecoveryRequest& request) {
+                                   RecoveryRequest request) {
+  if (!request.memory) request.memory = MemoryToRead(disk, directory);
   while (true) {
     Recovery recovery;
     ASSIGN_OR_RETURN(recovery.survey, SurveyStore(disk, directory, request.remote));

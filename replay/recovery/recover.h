@@ -28,15 +28,22 @@ struct RecoveryRequest {
   std::optional<uint64_t> key_seed{};  // Used if the state starts empty. Random by default.
   Progress progress{};
   Remote* remote = nullptr;
+  std::optional<MemorySettings> memory{};  // By default, a reader's: see MemoryToRead.
+  bool audited = false;  // Whether to start only from an image that passes an audit.
 };
+
+// The budget that a store has recorded, with the usual folder for temporary files.
+MemorySettings MemoryToRead(const Disk& disk, const std::string& directory);
 
 struct Recovery {
   Survey survey;
   state::State state;
   std::optional<uint64_t> image;  // The index of the image that was loaded, if any.
   uint64_t image_bytes = 0;
+  uint64_t run_bytes = 0;  // Of the runs that it names.
   uint64_t image_hash = 0;
-  journal::Range tail;  // The part of the journal after the starting state.
+  std::optional<uint64_t> lacking_runs;  // The newest image that was passed over for a missing run.
+  journal::Range tail;                   // The part of the journal after the starting state.
   ReplayCounts counts;
   journal::End end;                 // Not set if the request had `at`.
   uint64_t disk_bytes = 0;          // The tail's size. Not set if the request had `at`.
@@ -49,11 +56,12 @@ struct Recovery {
 };
 
 // The state at index 0, with page memory of its own.
-state::State EmptyState(journal::Identity identity, uint64_t key_seed);
+state::State EmptyState(journal::Identity identity, uint64_t key_seed,
+                        const MemorySettings& memory);
 
 // Loads the state that a replay starts from, and replays nothing.
 absl::StatusOr<Recovery> FindStart(const Disk& disk, const std::string& directory,
-                                   const RecoveryRequest& request);
+                                   RecoveryRequest request);
 
 absl::StatusOr<Recovery> Recover(const Disk& disk, const std::string& directory,
                                  const RecoveryRequest& request = {});

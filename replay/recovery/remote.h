@@ -6,6 +6,7 @@
 #include <absl/status/statusor.h>
 
 #include "journal/journal.h"
+#include "replay/memory/slab_memory.h"
 #include "state/state.h"
 
 namespace epochal::replay {
@@ -24,8 +25,9 @@ class Remote {
   virtual absl::StatusOr<std::shared_ptr<const journal::Journal>> List() = 0;
 
   // Loads the newest bundle, at or before index `latest`, from which the journal continues. Used
-  // when a replica has no image to start from.
-  virtual absl::StatusOr<PlacedState> LoadBundle(uint64_t latest) = 0;
+  // when a replica has no image to start from. The state's pages will come from `memory`.
+  virtual absl::StatusOr<PlacedState> LoadBundle(uint64_t latest,
+                                                 std::shared_ptr<SlabMemory> memory) = 0;
 };
 
 }  // namespace epochal::replay

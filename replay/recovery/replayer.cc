@@ -2,6 +2,7 @@
 
 #include "base/boundaries.h"
 #include "replay/recovery/journaled_operation.h"
+#include "replay/upkeep/spiller.h"
 
 namespace epochal::replay {
 namespace {
@@ -28,6 +29,7 @@ Replayer::Replayer(const journal::Journal& journal, const journal::Range& range,
       state_(state),
       key_seed_(state.key_seed),
       slabs_(SlabMemory::Of(state)),
+      spiller_(std::make_unique<Spiller>(state)),
       goal_(journal.acknowledged()),
       progress_(std::move(progress)),
       thread_([this] { ReadAhead(); }) {}
@@ -48,6 +50,7 @@ absl::Status Replayer::RunTo(uint64_t index, const Visitor& visit) {
   while (state_.index < index) {
     Batch& batch = CurrentBatch();
     while (applied_in_batch_ < batch.size && state_.index < index) {
+      RETURN_IF_ERROR(spiller_->Tend(counts_.work));
       ASSIGN_OR_RETURN(const bool merged, visit ? false : ApplyMerged(batch, index));
       if (!merged) RETURN_IF_ERROR(ApplyOne(batch, visit));
     }

@@ -13,11 +13,13 @@
 #include "base/mutex.h"
 #include "epochal/options.h"
 #include "journal/journal.h"
+#include "replay/memory/slab_memory.h"
 #include "replay/recovery/merged_rows.h"
-#include "replay/slab_memory.h"
 #include "state/apply.h"
 
 namespace epochal::replay {
+
+class Spiller;
 
 struct ReplayCounts {
   uint64_t operations = 0;
@@ -28,7 +30,8 @@ struct ReplayCounts {
 // Called with each journaled operation.
 using Visitor = std::function<void(const journal::Record&, const schema::Checked&)>;
 
-// A second thread reads, checks and hashes operations ahead, so the caller's thread only applies.
+// A second thread reads, checks and hashes operations ahead, so the caller's thread only applies. A
+// state at level 4 stays within its memory's budget.
 class Replayer {
  public:
   static constexpr uint64_t kToTheEnd = UINT64_MAX;
@@ -72,6 +75,7 @@ class Replayer {
   state::State& state_;
   const uint64_t key_seed_;
   const std::shared_ptr<SlabMemory> slabs_;
+  const std::unique_ptr<Spiller> spiller_;
   const uint64_t goal_;
   const Progress progress_;
   ReplayCounts counts_;
@@ -86,8 +90,8 @@ class Replayer {
   CondVar changed_;
   uint64_t filled_ ABSL_GUARDED_BY(mutex_) = 0;
   uint64_t released_ ABSL_GUARDED_BY(mutex_) = 0;
-  size_t bytes_ahead_ ABSL_GUARDED_BY(mutex_) =
-      0;  // The memory of the batches that are filled and not yet released.
+  // The memory of the batches that are filled and not yet released.
+  size_t bytes_ahead_ ABSL_GUARDED_BY(mutex_) = 0;
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   std::thread thread_;
 };

@@ -1,4 +1,5 @@
-add_library(epochal_etcd STATIC follower.cc init.cc image_publisher.cc replica.cc settings.cc remote_store.cc)
+add_library(epochal_etcd STATIC
+  bundle_list.cc follower.cc image_publisher.cc init.cc remote_store.cc replica.cc settings.cc)
 epochal_compile_in_batches(epochal_etcd)
 target_link_libraries(epochal_etcd
   PUBLIC epochal_archive epochal_etcd_journal PRIVATE absl::strings)

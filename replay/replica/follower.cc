@@ -60,13 +60,14 @@ absl::StatusOr<OpenedReplica> Follower::Open(const std::string& directory,
                   path);
     }
     ASSIGN_OR_RETURN(auto held,
-                     replay::HeldDirectory::Take(environment.disk, path,
-                                                 replay::Settings::ChosenIn(options.store)));
+                     replay::HeldDirectory::Take(environment.disk, path, ChosenIn(options)));
     const journal::Disk disk = held.disk();
     RETURN_IF_ERROR(journal::MakeDirectory(disk, replay::ImageFolder(path)));
     remote->CopyBundlesTo(disk, path);
-    ASSIGN_OR_RETURN(replay::Recovery found,
-                     replay::FindStart(disk, path, {.remote = remote.get()}));
+    ASSIGN_OR_RETURN(
+        replay::Recovery found,
+        replay::FindStart(disk, path,
+                          {.remote = remote.get(), .memory = environment.MemoryFor(held)}));
     // If etcd has lost what an image holds, nothing may be built on it. A cursor words the error.
     if (found.tail.acknowledged > found.survey.journal->acknowledged()) {
       RETURN_IF_ERROR(found.survey.journal->Read(found.tail)->Open());
@@ -74,7 +75,7 @@ absl::StatusOr<OpenedReplica> Follower::Open(const std::string& directory,
     const uint64_t imaged = found.image.value_or(0);
 
     auto policy = std::make_unique<ImagePublisher>(disk, path, std::move(remote),
-                                                   *environment.SettingsFor(held).history_bytes);
+                                                   environment.SettingsFor(held));
     ImagePublisher& images = *policy;
     if (found.image) images.Note(*found.image, found.image_hash);
     OpenedReplica opened;
@@ -144,7 +145,8 @@ absl::StatusOr<Meta> Follower::CatchUp(const Progress& progress) {
     }
     RETURN_IF_ERROR(images_.Compare(meta));
     if (reached < meta.start.index) {
-      ASSIGN_OR_RETURN(replay::PlacedState bundled, remote_.LoadBundle(UINT64_MAX));
+      ASSIGN_OR_RETURN(replay::PlacedState bundled,
+                       remote_.LoadBundle(UINT64_MAX, engine_.upkeep().memory()));
       RETURN_IF_ERROR(engine_.following().Rebase(std::move(bundled)));
       continue;
     }

@@ -5,6 +5,12 @@
 #include "replay/directory/layout.h"
 
 namespace epochal::etcd {
+namespace {
+
+// Exporting a byte and reading it back takes about as long as replaying this many.
+constexpr uint64_t kWorkPerBundleByte = 3;
+
+}  // namespace
 
 void ImagePublisher::Note(uint64_t index, uint64_t state_hash) {
   const MutexLock lock(mutex_);
@@ -39,37 +45,79 @@ void ImagePublisher::Lead(std::shared_ptr<journal::etcd::Term> term) {
 }
 
 absl::Status ImagePublisher::Saved(replay::Cut cut) {
-  const auto& [state, header, as_writer, drop_history] = cut;
-  const uint64_t history_bytes = drop_history ? 0 : history_bytes_;
-  Note(state.index, header.state_hash);
+  const uint64_t index = cut.state.index;
+  Note(index, cut.header.state_hash);
   // Compares hashes before deleting older images, since the new image may have diverged.
-  ASSIGN_OR_RETURN(const Meta meta, remote_->Look(state.index));
+  ASSIGN_OR_RETURN(const Meta meta, remote_->Look(index));
   RETURN_IF_ERROR(Compare(meta));
-  if (history_bytes != UINT64_MAX) RETURN_IF_ERROR(DeleteOldImages());
-  if (!as_writer) return absl::OkStatus();
+  if (cut.drop_history || history_bytes_ != UINT64_MAX) RETURN_IF_ERROR(DeleteOldImages());
+
+  const bool has_archive = !remote_->settings().archive.empty() && index > 0;
+  const bool keeps_list = has_archive && (cut.run_bytes > 0 || keep_bundles_ != UINT64_MAX);
+  BundleList list;
+  if (keeps_list) {
+    ASSIGN_OR_RETURN(list, BundleList::Read(disk_, directory_));
+    RETURN_IF_ERROR(Update(cut, list));
+  }
+  if (!cut.as_writer) return absl::OkStatus();
   MutexLock lock(mutex_);
   const auto term = term_;
   unconfirmed_.clear();
   lock.Unlock();
-  return Announce(*term, state, header, history_bytes);
+  RETURN_IF_ERROR(journal::etcd::RecordCheckpoint(
+      *term, index, {cut.header.position.checksum, cut.header.state_hash}));
+  // A bundle holds all keys, where a checkpoint with runs writes only those that have changed.
+  const bool due =
+      !cut.automatic || list.urls.empty() || list.work_since >= kWorkPerBundleByte * cut.run_bytes;
+  if (!has_archive || !due) return absl::OkStatus();
+  RETURN_IF_ERROR(Publish(*term, cut));
+  if (!keeps_list) return absl::OkStatus();
+  RETURN_IF_ERROR(Update(cut, list));
+  return DeleteOldBundles(list);
 }
 
-absl::Status ImagePublisher::Announce(const journal::etcd::Term& term, const state::State& state,
-                                      const replay::ImageHeader& header,
-                                      uint64_t history_bytes) const {
-  journal::etcd::Checkpoint checkpoint{header.position.checksum, header.state_hash};
-  RETURN_IF_ERROR(journal::etcd::RecordCheckpoint(term, state.index, checkpoint));
-  if (remote_->settings().archive.empty() || state.index == 0) return absl::OkStatus();
+absl::Status ImagePublisher::Publish(const journal::etcd::Term& term,
+                                     const replay::Cut& cut) const {
+  const uint64_t history_bytes = cut.drop_history ? 0 : history_bytes_;
+  journal::etcd::Checkpoint checkpoint{cut.header.position.checksum, cut.header.state_hash};
   ASSIGN_OR_RETURN(const Meta meta, remote_->Look(0));
   uint64_t previous = 0;
   for (const auto& [index, each] : meta.checkpoints) {
-    if (index < state.index && !each.bundle.empty()) previous = index;
-    if (index == state.index) checkpoint.bundle = each.bundle;
+    if (index < cut.state.index && !each.bundle.empty()) previous = index;
+    if (index == cut.state.index) checkpoint.bundle = each.bundle;
   }
-  ASSIGN_OR_RETURN(checkpoint.bundle, remote_->Export(state, header, checkpoint.bundle));
-  RETURN_IF_ERROR(journal::etcd::RecordCheckpoint(term, state.index, checkpoint));
+  ASSIGN_OR_RETURN(checkpoint.bundle, remote_->Export(cut.state, cut.header, checkpoint.bundle));
+  RETURN_IF_ERROR(journal::etcd::RecordCheckpoint(term, cut.state.index, checkpoint));
   if (history_bytes == UINT64_MAX) return absl::OkStatus();
-  return journal::etcd::TrimTo(term, history_bytes == 0 ? state.index : previous);
+  return journal::etcd::TrimTo(term, history_bytes == 0 ? cut.state.index : previous);
+}
+
+absl::Status ImagePublisher::Update(const replay::Cut& cut, BundleList& list) {
+  // The writer has deleted what a follower lists beyond this many, unless it keeps more.
+  constexpr size_t kMostListed = 1000;
+  list.work_since += cut.work - std::exchange(counted_work_, cut.work);
+  ASSIGN_OR_RETURN(const Meta meta, remote_->Look(0));
+  for (const auto& [index, checkpoint] : meta.checkpoints) {
+    const bool newest = list.urls.empty() || index > list.urls.rbegin()->first;
+    if (checkpoint.bundle.empty() || !newest) continue;
+    list.urls[index] = checkpoint.bundle;
+    list.work_since = 0;
+  }
+  while (list.urls.size() > kMostListed && !cut.as_writer) list.urls.erase(list.urls.begin());
+  return list.Write(disk_, directory_);
+}
+
+// The bundle that the journal starts from stays in any case.
+absl::Status ImagePublisher::DeleteOldBundles(BundleList& list) const {
+  if (list.urls.size() <= keep_bundles_) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const Meta meta, remote_->Look(UINT64_MAX));
+  const auto kept = std::prev(list.urls.end(), static_cast<ptrdiff_t>(keep_bundles_));
+  for (auto at = list.urls.begin(); at != kept;) {
+    const bool needed = at->first == meta.start.index;
+    if (!needed) RETURN_IF_ERROR(remote_->DeleteBundle(at->second));
+    at = needed ? std::next(at) : list.urls.erase(at);
+  }
+  return list.Write(disk_, directory_);
 }
 
 absl::Status ImagePublisher::DeleteOldImages() const {

@@ -5,6 +5,8 @@
 
 #include "base/mutex.h"
 #include "replay/checkpoint/image_policy.h"
+#include "replay/directory/settings.h"
+#include "replay/replica/bundle_list.h"
 #include "replay/replica/remote_store.h"
 
 namespace epochal::etcd {
@@ -15,11 +17,12 @@ namespace epochal::etcd {
 class ImagePublisher : public replay::ImagePolicy {
  public:
   ImagePublisher(journal::Disk disk, std::string directory, std::unique_ptr<RemoteStore> remote,
-                 uint64_t history_bytes)
+                 const replay::Settings& settings)
       : disk_(std::move(disk)),
         directory_(std::move(directory)),
         remote_(std::move(remote)),
-        history_bytes_(history_bytes) {}
+        history_bytes_(*settings.history_bytes),
+        keep_bundles_(*settings.keep_bundles) {}
 
   RemoteStore& remote() const { return *remote_; }
   replay::Remote* remote_journal() const override { return remote_.get(); }
@@ -39,14 +42,19 @@ class ImagePublisher : public replay::ImagePolicy {
   absl::Status Saved(replay::Cut cut) override;
 
  private:
-  absl::Status Announce(const journal::etcd::Term& term, const state::State& state,
-                        const replay::ImageHeader& header, uint64_t history_bytes) const;
+  absl::Status Publish(const journal::etcd::Term& term, const replay::Cut& cut) const;
+
+  // Brings the list up to date with etcd's checkpoints and with this cut.
+  absl::Status Update(const replay::Cut& cut, BundleList& list);
+  absl::Status DeleteOldBundles(BundleList& list) const;
   absl::Status DeleteOldImages() const;
 
   const journal::Disk disk_;
   const std::string directory_;
   const std::unique_ptr<RemoteStore> remote_;
   const uint64_t history_bytes_;
+  const uint64_t keep_bundles_;
+  uint64_t counted_work_ = 0;  // Cut::work, as far as the list has it. For Saved alone.
 
   Mutex mutex_;                                                       // Never held during I/O.
   std::map<uint64_t, uint64_t> unconfirmed_ ABSL_GUARDED_BY(mutex_);  // Own hashes, by index.

@@ -5,6 +5,7 @@
 #include "replay/directory/create.h"
 #include "replay/directory/held_directory.h"
 #include "replay/image/image.h"
+#include "replay/replica/bundle_list.h"
 #include "replay/replica/remote_store.h"
 
 namespace epochal::etcd {
@@ -91,8 +92,7 @@ absl::StatusOr<bool> Attach(const Disk& disk, const std::string& directory, cons
   ASSIGN_OR_RETURN(const std::string path, replay::CleanPath(directory));
   ASSIGN_OR_RETURN(Settings settings, Checked(given));
   RETURN_IF_ERROR(replay::CheckLevel(options.store.level));
-  ASSIGN_OR_RETURN(auto held, replay::HeldDirectory::Make(
-                                  disk, path, replay::Settings::ChosenIn(options.store)));
+  ASSIGN_OR_RETURN(auto held, replay::HeldDirectory::Make(disk, path, ChosenIn(options)));
   RETURN_IF_ERROR(replay::CheckVacant(held.disk(), path));
   const RemoteStore unknown({settings, ""}, options);
   ASSIGN_OR_RETURN(Meta meta, unknown.keys()->Look(UINT64_MAX));
@@ -138,10 +138,8 @@ absl::Status InitFrom(const Origin& origin, const std::string& directory, const 
 absl::Status Detach(const Disk& outer, const std::string& directory) {
   ASSIGN_OR_RETURN(const auto held, replay::HeldDirectory::Take(outer, directory));
   const Disk& disk = held.disk();
-  ASSIGN_OR_RETURN(const std::vector<uint64_t> images, replay::ListImages(disk, directory));
-  for (const uint64_t index : images) {
-    RETURN_IF_ERROR(journal::Remove(disk, replay::ImagePath(directory, index)));
-  }
+  RETURN_IF_ERROR(replay::RemoveImagesAndRuns(disk, directory));
+  RETURN_IF_ERROR(journal::Remove(disk, BundleList::PathIn(directory)));
   RETURN_IF_ERROR(journal::Remove(disk, replay::SettingsPath(directory)));
   return journal::Remove(disk, replay::EtcdSettingsPath(directory));
 }

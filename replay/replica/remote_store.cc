@@ -7,7 +7,9 @@
 #include "replay/archive/bundle/reader.h"
 #include "replay/archive/bundle/writer.h"
 #include "replay/archive/object/object.h"
+#include "replay/archive/object/upload.h"
 #include "replay/directory/create.h"
+#include "replay/upkeep/spiller.h"
 
 namespace epochal::etcd {
 namespace {
@@ -61,16 +63,20 @@ absl::StatusOr<std::shared_ptr<const journal::Journal>> RemoteStore::List() {
   return std::make_shared<journal::etcd::Listing>(keys_, std::move(meta));
 }
 
-absl::StatusOr<replay::PlacedState> RemoteStore::LoadBundle(uint64_t latest) {
+absl::StatusOr<replay::PlacedState> RemoteStore::LoadBundle(
+    uint64_t latest, std::shared_ptr<replay::SlabMemory> memory) {
   ASSIGN_OR_RETURN(const Meta meta, Look(0));
   absl::Status failure;
   for (auto at = meta.checkpoints.rbegin(); at != meta.checkpoints.rend(); ++at) {
     const auto& [index, checkpoint] = *at;
     if (index > latest || checkpoint.bundle.empty()) continue;
     absl::StatusOr<replay::PlacedState> loaded =
-        Load(checkpoint.bundle, {index, checkpoint.checksum}, *checkpoint.state_hash);
-    if (loaded.ok()) return loaded;
+        Load(checkpoint.bundle, {index, checkpoint.checksum}, *checkpoint.state_hash, memory);
     failure.Update(loaded.status());
+    if (!loaded.ok()) continue;
+    replay::RunFolder temporary(memory->settings());
+    RETURN_IF_ERROR(replay::MoveKeysTo(temporary, loaded->state));
+    return loaded;
   }
   if (failure.ok())
     return Fail(Error::kIo, "{} has just been trimmed past index {}; try again", keys_->name(),
@@ -79,12 +85,13 @@ absl::StatusOr<replay::PlacedState> RemoteStore::LoadBundle(uint64_t latest) {
   return At(keys_->name() + " starts from a bundle", failure);
 }
 
-absl::StatusOr<replay::PlacedState> RemoteStore::Load(const std::string& url,
-                                                      journal::Position position,
-                                                      uint64_t state_hash) const {
+absl::StatusOr<replay::PlacedState> RemoteStore::Load(
+    const std::string& url, journal::Position position, uint64_t state_hash,
+    std::shared_ptr<replay::SlabMemory> memory) const {
   ASSIGN_OR_RETURN(const auto bundle, archive::Bundle::Open(url, {.source = archive_options_,
                                                                   .allow_whole = true,
-                                                                  .own_file = own_file_}));
+                                                                  .own_file = own_file_,
+                                                                  .memory = std::move(memory)}));
   const replay::ImageHeader& header = bundle->header();
   if (IdText(header.store) != recorded_.store || header.position != position ||
       header.state_hash != state_hash) {
@@ -110,6 +117,13 @@ absl::StatusOr<std::string> RemoteStore::Export(const state::State& state,
   RETURN_IF_ERROR(archive::WriteBundle(state, header, url, archive_options_).status());
   RETURN_IF_ERROR(Load(url, header.position, header.state_hash).status());
   return url;
+}
+
+// The URL comes from etcd or from a file, so it is checked to be one that Export would choose.
+absl::Status RemoteStore::DeleteBundle(const std::string& url) const {
+  const std::string start = fmt::format("{}/{}-", settings().archive, recorded_.store);
+  const bool own = url.starts_with(start) && url.find('/', start.size()) == std::string::npos;
+  return own ? archive::DeleteObject(url, archive_options_) : absl::OkStatus();
 }
 
 }  // namespace epochal::etcd

@@ -33,7 +33,8 @@ class RemoteStore : public replay::Remote {
   absl::StatusOr<Meta> Look(uint64_t checkpoints_from) const;
 
   absl::StatusOr<std::shared_ptr<const journal::Journal>> List() override;
-  absl::StatusOr<replay::PlacedState> LoadBundle(uint64_t latest) override;
+  absl::StatusOr<replay::PlacedState> LoadBundle(
+      uint64_t latest, std::shared_ptr<replay::SlabMemory> memory) override;
 
   // Writes a bundle into the archive, reads all of it back, and returns its URL. `published` is the
   // URL already recorded for this index, if any. That bundle may be the only copy, so it is
@@ -41,9 +42,12 @@ class RemoteStore : public replay::Remote {
   absl::StatusOr<std::string> Export(const state::State& state, const replay::ImageHeader& header,
                                      const std::string& published = "") const;
 
+  absl::Status DeleteBundle(const std::string& url) const;
+
  private:
-  absl::StatusOr<replay::PlacedState> Load(const std::string& url, journal::Position position,
-                                           uint64_t state_hash) const;
+  absl::StatusOr<replay::PlacedState> Load(
+      const std::string& url, journal::Position position, uint64_t state_hash,
+      std::shared_ptr<replay::SlabMemory> memory = nullptr) const;
 
   const Recorded recorded_;
   const archive::SourceOptions archive_options_;

@@ -6,6 +6,7 @@
 #include "epochal/replica.h"
 #include "journal/format.h"
 #include "journal/io/disk.h"
+#include "replay/directory/settings.h"
 
 namespace epochal::etcd {
 
@@ -13,6 +14,13 @@ struct Recorded {
   Settings settings;
   std::string store;  // The store's id, to detect another store under the same prefix.
 };
+
+// What the options choose of a store's own settings.
+inline replay::Settings ChosenIn(const ReplicaOptions& options) {
+  replay::Settings chosen = replay::Settings::ChosenIn(options.store);
+  chosen.keep_bundles = options.keep_bundles;
+  return chosen;
+}
 
 std::string IdText(journal::StoreId id);
 

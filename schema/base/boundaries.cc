@@ -27,6 +27,8 @@ absl::Status Describe(std::optional<Error> instead) {
     return MakeError(ReasonForErrno(exception.code().value()), exception.what());
   } catch (const BrokenInvariant& exception) {
     return MakeError(Reason::kInternal, exception.what());
+  } catch (const ReadFailure& failure) {
+    return failure.status();
   } catch (const Damage& exception) {
     return MakeError(instead.value_or(Error::kDamaged), exception.what());
   } catch (const std::exception& exception) {

@@ -5,6 +5,7 @@
 //   std::bad_alloc             Error::kIo, Reason::kOutOfMemory
 //   std::system_error          Error::kIo, with the reason that its code stands for
 //   BrokenInvariant            Error::kIo, Reason::kInternal
+//   ReadFailure                The status that it carries
 //   Damage, kj::Exception      Error::kDamaged
 //   Any other std::exception   Error::kIo
 //
@@ -23,6 +24,16 @@ class Damage : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Thrown when a file that is read on demand is damaged or cannot be read.
+class ReadFailure : public std::exception {
+ public:
+  explicit ReadFailure(absl::Status status) : status_(std::move(status)) {}
+  const absl::Status& status() const { return status_; }
+
+ private:
+  absl::Status status_;
+};
+
 // The status for the exception that is being handled. `instead` replaces the last two rows above.
 absl::Status StatusOfException(std::optional<Error> instead);
 
@@ -34,6 +45,18 @@ auto Decoding(std::optional<Error> error, const Work& work) -> decltype(work()) 
     return work();
   } catch (...) {
     return StatusOfException(error);
+  }
+}
+
+// Around reads that change nothing, so that their failure can be a refusal. Returns the status of a
+// ReadFailure, and lets any other exception pass.
+template <typename Work>
+absl::Status Reading(const Work& work) {
+  try {
+    work();
+    return absl::OkStatus();
+  } catch (const ReadFailure& failure) {
+    return failure.status();
   }
 }
 

@@ -24,9 +24,12 @@ struct LaneSettings {
   size_t most_threads;
 };
 
-// Ticks and flushes mostly wait for a disk or for etcd. Images take a core and memory.
-constexpr std::array<LaneSettings, 3> kLanes = {
-    {{"epochal-tick", 16}, {"epochal-flush", 16}, {"epochal-image", 4}}};
+// Ticks and flushes mostly wait for a disk or for etcd. The others take a core and memory.
+constexpr std::array<LaneSettings, 5> kLanes = {{{"epochal-tick", 16},
+                                                 {"epochal-flush", 16},
+                                                 {"epochal-image", 4},
+                                                 {"epochal-spill", 2},
+                                                 {"epochal-merge", 4}}};
 
 }  // namespace
 

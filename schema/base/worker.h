@@ -14,7 +14,7 @@ namespace epochal {
 class Worker {
  public:
   // Each lane has threads of its own, so that slow work of one kind delays no other kind.
-  enum class Lane { kTicks, kFlushes, kImages };
+  enum class Lane { kTicks, kFlushes, kImages, kSpills, kMerges };
 
   // Throws if the lane has no thread and none can be started.
   Worker(Lane lane, std::function<void()> task,

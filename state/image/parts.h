@@ -16,18 +16,21 @@ using EntryBuilder = wire::ImageEntry::Builder;
 // Writes an image's values to a sink. Once the sink has failed, Put does nothing.
 class Saver {
  public:
-  explicit Saver(const ImageSink& sink) : sink_(sink) {}
+  Saver(KeysAs form, ImageSink& sink) : form_(form), sink_(sink) {}
 
   // LMDB's keys are too short for users' names, so everything is numbered.
   static std::string Key(std::string_view parent, uint32_t number);
 
   void Put(const std::string& key, const std::function<void(EntryBuilder)>& build);
   void Put(const std::string& key, const Page& page);
+  void Put(const std::string& key, const LazyPage& page);
 
+  KeysAs form() const { return form_; }
   const absl::Status& status() const { return status_; }
 
  private:
-  const ImageSink& sink_;
+  const KeysAs form_;
+  ImageSink& sink_;
   absl::Status status_;
 };
 

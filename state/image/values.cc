@@ -21,15 +21,24 @@ void Saver::Put(const std::string& key, const std::function<void(EntryBuilder)>&
   build(entry);
   const kj::Array<capnp::word> words = capnp::canonicalize(entry.asReader());
   const std::string_view body = schema::ViewOf(capnp::Data::Reader(words.asBytes()));
-  status_ = sink_(key, {XXH3_64bits(body.data(), body.size()), body});
+  status_ = sink_.Put(key, {XXH3_64bits(body.data(), body.size()), body});
 }
 
 void Saver::Put(const std::string& key, const Page& page) {
-  if (status_.ok()) status_ = sink_(key, {page.Checksum(), page.bytes(), &page});
+  if (status_.ok()) status_ = sink_.Put(key, {page.Checksum(), page.bytes(), &page});
 }
 
-absl::Status SaveState(const State& state, const ImageSink& sink) {
-  Saver saver(sink);
+void Saver::Put(const std::string& key, const LazyPage& page) {
+  if (status_.ok()) status_ = sink_.PutLazily(key, page);
+}
+
+absl::Status ImageSink::PutLazily(std::string_view key, const LazyPage& page) {
+  const Cow<Page> made = page.make();
+  return Put(key, {made->Checksum(), made->bytes(), &*made});
+}
+
+absl::Status SaveState(const State& state, KeysAs form, ImageSink& sink) {
+  Saver saver(form, sink);
   saver.Put("root", [&](EntryBuilder out) { out.initRoot().setKeySeed(state.key_seed); });
   uint32_t number = 0;
   for (const auto& [name, table] : state.tables) {
@@ -43,7 +52,8 @@ absl::Status SaveState(const State& state, const ImageSink& sink) {
 }
 
 absl::StatusOr<State> LoadState(const ImageCursor& next,
-                                const std::shared_ptr<const PageSource>& source) {
+                                const std::shared_ptr<const PageSource>& source,
+                                const PieceOpener& open_piece) {
   const NextValue next_value = [&next] {
     const std::string_view value = next().value_or("");
     Expect(value.size() >= sizeof(uint64_t), "a value is missing");
@@ -56,13 +66,14 @@ absl::StatusOr<State> LoadState(const ImageCursor& next,
     const auto root = first.Get<wire::ImageEntry>();
     Expect(root.isRoot(), "the root is missing");
     state.key_seed = root.getRoot().getKeySeed();
-    TableLoader tables(state, next_value, source);
+    TableLoader tables(state, next_value, source, open_piece);
     ViewLoader views(state);
     while (const std::optional<std::string_view> value = next()) {
       StoredMessage message(*value);
       const auto entry = message.Get<wire::ImageEntry>();
       Expect(tables.Add(entry) || views.Add(entry), "a value is of an unknown kind");
     }
+    tables.EndPartition();
     Expect(CountsAgree(state), "its segments do not count the keys that its pages have");
     state.dependents = Dependents::Of(state.views);
     return state;

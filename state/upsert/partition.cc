@@ -5,6 +5,8 @@
 
 #include "state/upsert/keys/hash_functions.h"
 #include "state/upsert/keys/key_window.h"
+#include "state/upsert/layers/entry_scan.h"
+#include "state/upsert/layers/search.h"
 
 namespace epochal::state {
 namespace {
@@ -40,42 +42,54 @@ Partition NewPartition(const TableConfig& config, uint64_t key_seed,
 
 KeyDigest ComputeDigest(const Partition& partition) {
   KeyDigest digest;
-  partition.keys.ForEach([&](Entry entry) {
+  ForEachEntry(partition, [&](Entry entry, Role role) {
+    if (role != Role::kCurrent) return;
     digest.entries += Toggle(digest, entry.key(), partition.type, entry.location());
   });
   return digest;
 }
 
 void LowerFloors(Partition& partition, uint64_t value_bits, bool deleted) {
-  if (!partition.floors) return;
-  const auto lower = [&](uint64_t& floor) {
-    const bool below = partition.type == ComparisonType::kDouble
-                           ? std::bit_cast<double>(value_bits) < std::bit_cast<double>(floor)
-                           : static_cast<int64_t>(value_bits) < static_cast<int64_t>(floor);
-    if (below) floor = value_bits;
-  };
-  lower(partition.floors->any);
-  if (deleted) lower(partition.floors->tombstone);
+  if (partition.floors) partition.floors->Lower(partition.type, value_bits, deleted);
 }
 
-Entry FindPrevious(const Partition& partition, std::string_view key) {
-  if (partition.previous.size() == 0) return {};
-  return partition.previous.Find(key, partition.previous.Hash(key)).entry;
+void CountPrevious(Partition& partition, int sign, std::string_view key, const Location& row) {
+  Segment& segment = partition.segments.Mutable(row.segment);
+  segment.previous_count += sign;
+  partition.previous_count += sign;
+  if (!partition.layered()) return;
+  Ledger& ledger = segment.ledger.Mutable();
+  ledger.Count(sign, Role::kPrevious, key, row);
+  if (sign > 0) LowerFloors(partition, row.value.bits, row.deleted);
+  Remembered& remembered = ledger.remembered;
+  if (segment.previous_count == 0) {
+    remembered = {};
+    return;
+  }
+  sign > 0 ? remembered.docs.Add(row.doc) : remembered.docs.Remove(row.doc);
+  if (row.deleted) {
+    sign > 0 ? remembered.tombstones.Add(row.doc) : remembered.tombstones.Remove(row.doc);
+  } else if (partition.keeps_digest) {
+    KeyDigest& digest = remembered.digest.Mutable();
+    digest.entries += sign * Toggle(digest, key, partition.type, row);
+  }
 }
 
-std::vector<uint32_t> DocsToReload(SegmentId id, const Segment& segment, const KeyMap& previous) {
-  std::vector<uint32_t> docs = ListDocs(segment, /*with_tombstones=*/true);
-  if (segment.previous_count == 0) return docs;
+DocBitmap DocsToReload(SegmentId id, const Segment& segment, const KeyMap& previous) {
+  DocBitmap docs = *segment.valid.Flattened();
+  if (segment.previous_count == segment.ledger->remembered.docs.size()) {
+    segment.ledger->remembered.docs.ForEach([&docs](uint32_t doc) { docs.Add(doc); });
+    return docs;
+  }
   previous.ForEach([&](Entry entry) {
-    if (entry.segment() == id) docs.push_back(entry.location().doc);
+    if (entry.segment() == id) docs.Add(entry.doc());
   });
-  std::sort(docs.begin(), docs.end());
   return docs;
 }
 
 PartitionInfo Describe(const Partition& partition) {
   PartitionInfo info;
-  info.key_count = partition.keys.size();
+  info.key_count = partition.key_count;
   if (partition.watermark) info.watermark = CopyValue(partition.type, {*partition.watermark, {}});
   if (partition.sealed_watermark) {
     info.sealed_watermark = CopyValue(partition.type, {*partition.sealed_watermark, {}});
@@ -113,25 +127,37 @@ void DescribeInto(const Partition& partition, const Location& location, KeyLocat
 }
 
 std::optional<KeyLocation> FindKey(const Partition& partition, std::string_view key) {
-  const Entry entry = partition.keys.Find(key, partition.keys.Hash(key)).entry;
-  if (!entry) return std::nullopt;
-  return Describe(partition, entry.location());
+  std::optional<KeyLocation> found;
+  if (!partition.is_flat()) {
+    FindKeys(partition, {&key, 1}, [&found](const KeyLocation* location) {
+      if (location != nullptr) found = *location;
+    });
+  } else if (const Entry entry = partition.keys.Find(key, partition.keys.Hash(key)).entry) {
+    found = Describe(partition, entry.location());
+  }
+  return found;
 }
 
 void FindKeys(const Partition& partition, std::span<const std::string_view> keys,
               KeyVisitor found) {
   std::array<RecordHash, KeyProbe::kMaxSize> hashes;
   KeyLocation location;
+  const auto tell = [&](Entry entry) {
+    if (entry) DescribeInto(partition, entry.location(), location);
+    found(entry ? &location : nullptr);
+  };
   while (!keys.empty()) {
-    const size_t size = std::min(keys.size(), hashes.size());
-    for (size_t i = 0; i < size; ++i) hashes[i].key = partition.keys.Hash(keys[i]);
-    const KeyProbe probe(partition.keys, std::span(hashes).first(size), keys[0].size());
-    for (size_t i = 0; i < size; ++i) {
-      const Entry entry = probe.Find(i, keys[i]).entry;
-      if (entry) DescribeInto(partition, entry.location(), location);
-      found(entry ? &location : nullptr);
+    const auto some = keys.first(std::min(keys.size(), hashes.size()));
+    keys = keys.subspan(some.size());
+    for (size_t i = 0; i < some.size(); ++i) hashes[i].key = partition.keys.Hash(some[i]);
+    const auto hashed = std::span(hashes).first(some.size());
+    if (partition.is_flat()) {
+      const KeyProbe probe(partition.keys, hashed, some[0].size());
+      for (size_t i = 0; i < some.size(); ++i) tell(probe.Find(i, some[i]).entry);
+    } else {
+      const Search search(partition, some, hashed, {});
+      for (size_t i = 0; i < some.size(); ++i) tell(search.found(i).current);
     }
-    keys = keys.subspan(size);
   }
 }
 

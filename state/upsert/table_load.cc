@@ -1,3 +1,5 @@
+#include "state/state_hash.h"
+#include "state/upsert/layers/settle.h"
 #include "state/upsert/table_image.h"
 
 namespace epochal::state {
@@ -16,11 +18,27 @@ KeyDigest DigestOf(wire::ImageDigest::Reader stored) {
   return digest;
 }
 
-DocSet DocsOf(wire::ImageDocs::Reader stored) {
+DocSet DocsOf(wire::ImageDocs::Reader stored, uint64_t fingerprint = 0) {
   auto docs =
       DocBitmap::From(SpanOf<uint32_t>(stored.getBlocks()), SpanOf<uint64_t>(stored.getWords()));
   Expect(docs.has_value(), "a bitmap is malformed");
-  return DocSet(*std::move(docs));
+  return DocSet(*std::move(docs), fingerprint);
+}
+
+Ledger LedgerOf(wire::ImageLedger::Reader stored, uint32_t doc_count, HashSeeds seeds) {
+  Ledger ledger{
+      .saved_docs = doc_count,
+      .saving_docs = doc_count,
+      .seeds = seeds,
+      .saved = {{stored.getHashShare(), stored.getOutgoingHashShare()},
+                {stored.getHashGain(), stored.getOutgoingHashGain()}},
+      .expired = DocsOf(stored.getExpired()),
+      .remembered = {DocsOf(stored.getRemembered()), DocsOf(stored.getRememberedTombstones())}};
+  if (stored.hasDigest()) ledger.digest.Mutable() = DigestOf(stored.getDigest());
+  if (stored.hasRememberedDigest()) {
+    ledger.remembered.digest.Mutable() = DigestOf(stored.getRememberedDigest());
+  }
+  return ledger;
 }
 
 PageShape ShapeOf(wire::ImagePage::Reader stored) {
@@ -45,8 +63,9 @@ bool TableLoader::Add(wire::ImageEntry::Reader entry) {
 }
 
 void TableLoader::AddTable(wire::ImageTable::Reader stored) {
-  table_ = &AddLast(state_.tables, ViewOf(stored.getName())).Mutable();
-  partition_ = nullptr;
+  EndPartition();
+  table_name_ = ViewOf(stored.getName());
+  table_ = &AddLast(state_.tables, table_name_).Mutable();
   table_->config = ConfigOf(stored, stored.getParallel());
   EnumOf(stored.getComparisonType(), ComparisonType::kString);
   EnumOf(stored.getUpsert(), UpsertMode::kPartial);
@@ -58,7 +77,9 @@ void TableLoader::AddTable(wire::ImageTable::Reader stored) {
 }
 
 void TableLoader::AddPartition(wire::ImagePartition::Reader stored) {
+  EndPartition();
   Table& table = Parent(table_);
+  place_ = PlaceHash(table_name_, stored.getNumber());
   partition_ = &AddLast(table.partitions, stored.getNumber()).Mutable();
   *partition_ = NewPartition(table.config, state_.key_seed, state_.page_memory);
   partition_->watermark = schema::NumberIf(stored.hasWatermark(), stored.getWatermark());
@@ -69,8 +90,43 @@ void TableLoader::AddPartition(wire::ImagePartition::Reader stored) {
   partition_->reverted = stored.getReverted();
   partition_->inconsistent = stored.getInconsistent();
   if (partition_->keeps_digest) partition_->digest.Mutable() = DigestOf(stored.getDigest());
+  if (stored.getPieces().size() > 0) {
+    partition_->layers = {.resident_end = 0};
+    for (const auto piece : stored.getPieces())
+      partition_->layers->pieces.Mutable().push_back(PieceOf(piece));
+    return;
+  }
   partition_->keys = MapPages(stored.getPages());
   if (table.config.keeps_previous()) partition_->previous = MapPages(stored.getPreviousPages());
+}
+
+void TableLoader::EndPartition() {
+  Partition* partition = std::exchange(partition_, nullptr);
+  if (partition == nullptr || !partition->layered()) return;
+  size_t words = 0;
+  for (const Piece& piece : *partition->layers->pieces)
+    words = std::max(words, piece.segments->size());
+  partition->segments.RetireUnused(std::min<size_t>(64 * words, kSegmentIdLimit));
+  ReclaimIds(*partition);
+}
+
+Piece TableLoader::PieceOf(wire::ImagePiece::Reader stored) const {
+  const auto buckets = SpanOf<uint64_t>(stored.getBuckets());
+  const auto segments = SpanOf<uint64_t>(stored.getSegments());
+  Piece piece{.entries = stored.getEntries(),
+              .bytes = stored.getBytes(),
+              .written_buckets = stored.getWrittenBuckets(),
+              .floors = {stored.getFloor(), stored.getTombstoneFloor()},
+              .segments = Cow<std::vector<uint64_t>>::Make(segments.begin(), segments.end())};
+  for (size_t i = 0; i < buckets.size(); ++i) piece.buckets |= BucketSet(buckets[i]) << (64 * i);
+  if (open_piece_) {
+    piece.stored = open_piece_({stored.getRunIndex(), stored.getRunId()},
+                               {stored.getDirectoryOffset(), stored.getDirectorySize()});
+  }
+  Expect(piece.stored != nullptr && piece.buckets.any() &&
+             piece.buckets.count() <= piece.written_buckets,
+         "a piece of a run is malformed");
+  return piece;
 }
 
 KeyMap TableLoader::MapPages(capnp::List<wire::ImagePage>::Reader shapes) {
@@ -93,15 +149,23 @@ void TableLoader::AddSegment(wire::ImageSegment::Reader stored) {
                   .doc_count = stored.getDocCount(),
                   .key_count = stored.getKeyCount(),
                   .previous_count = stored.getPreviousCount(),
-                  .valid = DocsOf(stored.getValid()),
+                  .valid = DocsOf(stored.getValid(), stored.getLedger().getValidFingerprint()),
                   .tombstones = DocsOf(stored.getTombstones()),
                   .attributes = WithAttributes(stored.getAttributes())};
   const bool loading = segment.state == SegmentState::kLoading;
   const bool repeated = segment.outgoing ? loading || segments.outgoing()
                                          : segments.by_name().Find(segment.name) != nullptr;
-  Expect(stored.getId() >= segments.id_limit() && stored.getId() <= kMaxSegments && !repeated &&
+  Expect(stored.getId() >= segments.id_limit() && stored.getId() < kSegmentIdLimit && !repeated &&
              !(loading && segments.loading()) && segment.doc_count <= kMaxCount,
          "a segment is repeated or malformed");
+  Expect(stored.hasLedger() == partition_->layered(),
+         "a segment's ledger is missing or out of place");
+  if (stored.hasLedger()) {
+    segment.ledger.Mutable() =
+        LedgerOf(stored.getLedger(), segment.doc_count, SeedsOf(place_, segment.name));
+  }
+  partition_->key_count += segment.key_count;
+  partition_->previous_count += segment.previous_count;
   segments.AddAt(stored.getId(), std::move(segment));
 }
 

@@ -1,3 +1,5 @@
+#include "state/upsert/layers/flush.h"
+#include "state/upsert/layers/page_packer.h"
 #include "state/upsert/table_image.h"
 
 namespace epochal::state {
@@ -27,6 +29,38 @@ void SetShape(const PageShape& shape, wire::ImagePage::Builder out) {
   out.setUsedSlots(shape.used_slots);
   out.setKeys(shape.keys);
   out.setLiveBytes(shape.live_bytes);
+}
+
+void SetPiece(const Piece& piece, wire::ImagePiece::Builder out) {
+  out.setRunIndex(piece.stored->run().index);
+  out.setRunId(piece.stored->run().id);
+  out.setDirectoryOffset(piece.stored->directory().offset);
+  out.setDirectorySize(piece.stored->directory().size);
+  out.setEntries(piece.entries);
+  out.setBytes(piece.bytes);
+  out.setWrittenBuckets(piece.written_buckets);
+  auto buckets = out.initBuckets(piece.buckets.size() / 64);
+  for (unsigned i = 0; i < buckets.size(); ++i) {
+    buckets.set(i, (piece.buckets >> (size_t{64} * i) & BucketSet(UINT64_MAX)).to_ullong());
+  }
+  out.setFloor(piece.floors.any);
+  out.setTombstoneFloor(piece.floors.tombstone);
+  Fill(out.initSegments(piece.segments->size()), *piece.segments);
+}
+
+void SetLedger(const Segment& segment, wire::ImageLedger::Builder out) {
+  const Ledger& ledger = *segment.ledger;
+  if (ledger.expired.size() > 0) SetDocs(ledger.expired, out.initExpired());
+  if (ledger.digest->entries > 0) SetDigest(SparseDigest::Of(*ledger.digest), out.initDigest());
+  const auto& [docs, tombstones, digest] = ledger.remembered;
+  if (docs.size() > 0) SetDocs(docs, out.initRemembered());
+  if (tombstones.size() > 0) SetDocs(tombstones, out.initRememberedTombstones());
+  if (digest->entries > 0) SetDigest(SparseDigest::Of(*digest), out.initRememberedDigest());
+  out.setHashShare(ledger.saved.sums[0]);
+  out.setOutgoingHashShare(ledger.saved.sums[1]);
+  out.setHashGain(ledger.saved.gains[0]);
+  out.setOutgoingHashGain(ledger.saved.gains[1]);
+  out.setValidFingerprint(segment.valid.Fingerprint());
 }
 
 void SetSegment(SegmentId id, const Segment& segment, wire::ImageSegment::Builder out) {
@@ -72,18 +106,53 @@ void SetReport(const KeptReport& report, wire::ImageReport::Builder out) {
   }
 }
 
-void SetShapes(const std::vector<const Page*>& pages, capnp::List<wire::ImagePage>::Builder out) {
-  for (unsigned i = 0; i < out.size(); ++i) SetShape(pages[i]->shape(), out[i]);
-}
+// The pages that hold a partition's entries of one role: its own, or else ones that are made for
+// this.
+class PagesToSave {
+ public:
+  PagesToSave() = default;
 
-void PutPages(const std::string& key, const std::vector<const Page*>& pages, Saver& saver) {
-  for (const Page* page : pages) saver.Put(Saver::Key(key, page->shape().prefix), *page);
-}
+  PagesToSave(const Partition& partition, Role role) {
+    const KeyMap& map = role == Role::kCurrent ? partition.keys : partition.previous;
+    if (partition.is_flat() || map.page_count() == 0) {
+      own_ = map.pages();
+      for (const Page* page : own_) shapes_.push_back(page->shape());
+      return;
+    }
+    // The shapes are stored before the pages, so each page is made twice.
+    const auto packer = std::make_shared<PagePacker>(partition, role);
+    for (uint64_t at = 0; at < PositionRange::kEnd; at = shapes_.back().end()) {
+      const Cow<Page> page = packer->PageAt(at);
+      shapes_.push_back(page->shape());
+      lazy_.push_back({page->bytes().size(), [packer, at] { return packer->PageAt(at); }});
+    }
+  }
+
+  size_t size() const { return shapes_.size(); }
+
+  void SetShapes(capnp::List<wire::ImagePage>::Builder out) const {
+    for (unsigned i = 0; i < out.size(); ++i) SetShape(shapes_[i], out[i]);
+  }
+
+  void Put(const std::string& parent, Saver& saver) const {
+    for (size_t i = 0; i < size(); ++i) {
+      const std::string key = Saver::Key(parent, shapes_[i].prefix);
+      lazy_.empty() ? saver.Put(key, *own_[i]) : saver.Put(key, lazy_[i]);
+    }
+  }
+
+ private:
+  std::vector<PageShape> shapes_;
+  std::vector<const Page*> own_;
+  std::vector<LazyPage> lazy_;
+};
 
 void SavePartition(const std::string& key, uint32_t number, const Partition& partition,
                    Saver& saver) {
-  const std::vector<const Page*> pages = partition.keys.pages();
-  const std::vector<const Page*> previous = partition.previous.pages();
+  const bool as_pieces = saver.form() == KeysAs::kPieces && partition.has_pieces();
+  EPOCHAL_CHECK(!as_pieces || !HasUnsaved(partition));
+  const auto pages = as_pieces ? PagesToSave() : PagesToSave(partition, Role::kCurrent);
+  const auto previous = as_pieces ? PagesToSave() : PagesToSave(partition, Role::kPrevious);
   saver.Put(key, [&](EntryBuilder entry) {
     auto out = entry.initPartition();
     out.setNumber(number);
@@ -94,19 +163,25 @@ void SavePartition(const std::string& key, uint32_t number, const Partition& par
     out.setReverted(partition.reverted);
     out.setInconsistent(partition.inconsistent);
     SetDigest(SparseDigest::Of(*partition.digest), out.initDigest());
-    SetShapes(pages, out.initPages(pages.size()));
-    if (!previous.empty()) SetShapes(previous, out.initPreviousPages(previous.size()));
+    if (pages.size() > 0) pages.SetShapes(out.initPages(pages.size()));
+    if (previous.size() > 0) previous.SetShapes(out.initPreviousPages(previous.size()));
+    if (!as_pieces) return;
+    auto next = partition.layers->pieces->begin();
+    for (auto piece : out.initPieces(partition.layers->pieces->size())) SetPiece(*next++, piece);
   });
-  PutPages(key + "/page", pages, saver);
-  PutPages(key + "/previous", previous, saver);
+  pages.Put(key + "/page", saver);
+  previous.Put(key + "/previous", saver);
   for (size_t i = 0; i < partition.reports.size(); ++i) {
     saver.Put(Saver::Key(key + "/report", i),
               [&](EntryBuilder out) { SetReport(*partition.reports[i], out.initReport()); });
   }
   for (SegmentId id = 0; id < partition.segments.id_limit(); ++id) {
     if (!partition.segments.Has(id)) continue;
-    saver.Put(Saver::Key(key + "/segment", id),
-              [&](EntryBuilder out) { SetSegment(id, partition.segments[id], out.initSegment()); });
+    saver.Put(Saver::Key(key + "/segment", id), [&](EntryBuilder entry) {
+      auto out = entry.initSegment();
+      SetSegment(id, partition.segments[id], out);
+      if (as_pieces) SetLedger(partition.segments[id], out.initLedger());
+    });
   }
 }
 

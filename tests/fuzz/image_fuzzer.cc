@@ -10,11 +10,8 @@ namespace {
 
 absl::StatusOr<std::vector<std::string>> BodiesOf(const state::State& state) {
   std::vector<std::string> bodies;
-  const absl::Status saved =
-      state::SaveState(state, [&](std::string_view, state::ImageValue value) {
-        bodies.emplace_back(value.body);
-        return absl::OkStatus();
-      });
+  const absl::Status saved = ForEachImageValue(
+      state, [&](std::string_view, std::string_view body) { bodies.emplace_back(body); });
   if (!saved.ok()) return saved;
   return bodies;
 }

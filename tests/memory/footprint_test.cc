@@ -9,7 +9,7 @@
 #include "epochal/store.h"
 #include "replay/directory/scratch.h"
 #include "replay/engine/engine.h"
-#include "replay/slab_memory.h"
+#include "replay/memory/slab_memory.h"
 #include "state/upsert/keys/page_memory.h"
 #include "tests/memory/heap.h"
 #include "tests/support/c_api.h"
@@ -127,11 +127,11 @@ TEST(PageMemory, OfFreedPagesGoesBackThoughTheirNeighboursStay) {
   replay::SlabMemory memory;
   std::vector<char*> pages(2048);
   for (char*& page : pages) {
-    page = memory.Allocate();
+    page = memory.Allocate(state::kPageBytes);
     std::fill_n(page, state::kPageBytes, 'x');
   }
   for (size_t i = 0; i < pages.size(); ++i) {
-    if (i % 4 != 0) memory.Free(pages[i]);
+    if (i % 4 != 0) memory.Free(pages[i], state::kPageBytes);
   }
   size_t resident = 0;
   for (char* page : pages) {
@@ -144,7 +144,7 @@ TEST(PageMemory, OfFreedPagesGoesBackThoughTheirNeighboursStay) {
   for (size_t i = 0; i < pages.size(); i += 4) {
     EXPECT_EQ(std::string_view(pages[i], state::kPageBytes).find_first_not_of('x'),
               std::string_view::npos);
-    Shortage(0, /*lasts=*/true).During([&] { memory.Free(pages[i]); });
+    Shortage(0, /*lasts=*/true).During([&] { memory.Free(pages[i], state::kPageBytes); });
   }
 }
 
@@ -159,10 +159,10 @@ TEST(PageMemory, OfAReserveIsReadyAndThenGoesBack) {
     while (reserve.pages() < kPages) ASSERT_TRUE(reserve.Grow());
     EXPECT_GT(ResidentBytes(), before + kBytes * 9 / 10);
     std::vector<char*> pages(kPages / 2);
-    for (char*& page : pages) page = memory->Allocate();
+    for (char*& page : pages) page = memory->Allocate(state::kPageBytes);
     for (char* page : pages) std::fill_n(page, state::kPageBytes, 'x');
     EXPECT_LT(ResidentBytes(), before + kBytes * 11 / 10);
-    for (char* page : pages) memory->Free(page);
+    for (char* page : pages) memory->Free(page, state::kPageBytes);
   }
   EXPECT_LT(ResidentBytes(), before + kBytes / 4);
 }

@@ -150,6 +150,10 @@ TEST_P(OutOfMemory, InAFollowerStopsItBeforeItCanApplyARecordTwice) {
       const auto apply = [&] { return engine->following().Apply(chunk, end); };
       const absl::Status applied = shortage.During(apply);
       if (applied.ok()) continue;
+      if (ReasonOf(applied) == Reason::kOutOfMemory) {  // It has not begun.
+        Must(apply());
+        continue;
+      }
       EXPECT_EQ(ReasonOf(applied), Reason::kStopped);
       EXPECT_EQ(apply(), applied);
       EXPECT_EQ(engine->Index().status(), applied);

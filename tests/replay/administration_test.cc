@@ -168,8 +168,8 @@ TEST_F(Administration, MetricsCountCommitsCheckpointsMemoryAndDisk) {
   Must(store->Close());
   EXPECT_EQ(Must(store->GetMetrics()).durable_index, 5U);
   metrics = Must(Must(Store::Open(path_))->GetMetrics());
-  EXPECT_EQ(metrics.key_bytes, 0U);
-  EXPECT_GT(metrics.mapped_bytes, 50'000U * 24);
+  EXPECT_GT(metrics.key_bytes, 50'000U * 24);
+  EXPECT_EQ(metrics.mapped_bytes, 0U);
   EXPECT_EQ(metrics.image_index, 5U);
 }
 

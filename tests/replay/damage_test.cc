@@ -228,7 +228,7 @@ TEST_F(Damage, ARepairNeverSkipsOverAHole) {
   EXPECT_THAT(savable_, ElementsAre(Stretch{0, 12}));
   const replay::Findings diagnosis = Must(replay::Examine(disk_, disk_.store()));
   EXPECT_EQ(reached_, kLast);
-  EXPECT_EQ(ErrorOf(replay::Salvage(diagnosis, 13, disk_.PathOf("new"))), Error::kInvalid);
+  EXPECT_EQ(ErrorOf(replay::Salvage(diagnosis, 13, disk_.PathOf("new")).status()), Error::kInvalid);
 }
 
 TEST_F(Damage, ARepairWithoutTheMarkStillSaysWhatIsLost) {

@@ -25,10 +25,11 @@ struct Fault {
 class FaultedHost {
  public:
   FaultedHost(const Fault& fault, uint64_t at, const std::vector<std::string>& lines,
-              const std::vector<std::string>& dumps)
+              const std::vector<std::string>& dumps, bool in_runs)
       : fault_(fault), at_(at), lines_(lines), dumps_(dumps), random_(at), disk_({}, at) {
+    disk_.KeepKeysInRuns(in_runs);
     disk_.SetHook([this](const Step& step) {
-      if (!fault_.hits(step)) return 0;
+      if (looking_ || !fault_.hits(step)) return 0;
       const uint64_t number = steps_++;
       if (number == at_) step_ = step.Name();
       return number == at_ || (fault_.lasts && number > at_ && !failed_) ? fault_.fate : 0;
@@ -62,13 +63,21 @@ class FaultedHost {
     failed_ = true;
   }
 
+  // It reads the runs, but is no step of the store's life.
+  std::string DumpUnharmed(const State& state) {
+    looking_ = true;
+    std::string dump = Dump(state);
+    looking_ = false;
+    return dump;
+  }
+
   void Open() {
     auto opened = disk_.OpenStore(/*create=*/index_ == 0);
     Expect(opened.status());
     engine_ = Must(opened.ok() ? std::move(opened) : disk_.OpenStore(/*create=*/index_ == 0));
     const State state = StateOf(*engine_);
     if (state.index < index_ || state.index > index_ + in_doubt_ ||
-        Dump(state) != dumps_[state.index]) {
+        DumpUnharmed(state) != dumps_[state.index]) {
       throw std::runtime_error(
           fmt::format("index {} was acknowledged, and it came up at {}", index_, state.index));
     }
@@ -128,6 +137,7 @@ class FaultedHost {
   SimulatedDisk disk_;
   std::atomic<uint64_t> steps_ = 0;
   std::string step_;
+  bool looking_ = false;
   bool failed_ = false;
   bool saw_unknown_ = false;
   uint64_t index_ = 0;     // Acknowledged, or shown by a restart.
@@ -137,14 +147,33 @@ class FaultedHost {
 
 class Faults : public testing::TestWithParam<Fault> {};
 
-TEST_P(Faults, AtAnyStepAreReportedTrulyAndLoseNothing) {
-  const Fault& fault = GetParam();
-  const std::vector<std::string> lines = AcceptedOperations(1, 40);
+// Most of its operations change keys, which are in runs from the start.
+std::vector<std::string> OperationsOnRuns() {
+  std::vector<std::string> lines = {
+      R"({"op":"upgrade","level":4})",
+      R"({"op":"createTable","table":"t","rewindable":true,"metadataTtl":12})",
+      R"({"op":"startConsuming","table":"t","segment":"c"})"};
+  for (int round = 0; round < 18; ++round) {
+    const std::string records = fmt::format(
+        R"("records":[{{"key":"a{0}","value":{1}}},{{"key":"b{2}","value":{1}}},{{"key":"c{1}","value":{1}}}]}})",
+        round % 2, round, round % 5);
+    lines.push_back(
+        round % 3 == 0
+            ? fmt::format(R"({{"op":"addSegment","table":"t","segment":"s{}",)", round) + records
+            : R"({"op":"addRecords","table":"t","segment":"c",)" + records);
+    if (round == 8) lines.emplace_back(R"({"op":"rewind","table":"t"})");
+    if (round == 11) lines.emplace_back(R"({"op":"removeSegment","table":"t","segment":"s3"})");
+    if (round == 16) lines.emplace_back(R"({"op":"sweepKeys","table":"t"})");
+  }
+  return lines;
+}
+
+void FailEachStep(const Fault& fault, const std::vector<std::string>& lines, bool in_runs) {
   const std::vector<std::string> dumps = DumpsAlong(lines);
   uint64_t tried = 0;
   uint64_t unknown = 0;
   for (uint64_t at = 0;; at += kSanitized ? 5 : 1, ++tried) {
-    FaultedHost host(fault, at, lines, dumps);
+    FaultedHost host(fault, at, lines, dumps, in_runs);
     ASSERT_NO_THROW(host.Live()) << "at step " << at << ", " << host.step();
     if (host.step().empty()) break;
     unknown += host.saw_unknown() ? 1 : 0;
@@ -153,6 +182,14 @@ TEST_P(Faults, AtAnyStepAreReportedTrulyAndLoseNothing) {
   // Room is made before an operation is applied, so a full disk never leaves one in doubt.
   EXPECT_EQ(unknown > 0, !fault.harmless && !fault.lasts);
   std::cout << fmt::format("{} faults, {} with an unknown outcome\n", tried, unknown);
+}
+
+TEST_P(Faults, AtAnyStepAreReportedTrulyAndLoseNothing) {
+  FailEachStep(GetParam(), AcceptedOperations(1, 40), /*in_runs=*/false);
+}
+
+TEST_P(Faults, AtAnyStepOfAFlushOrAMergeLikewise) {
+  FailEachStep(GetParam(), OperationsOnRuns(), /*in_runs=*/true);
 }
 
 INSTANTIATE_TEST_SUITE_P(, Faults,

@@ -82,7 +82,7 @@ TEST(Reasons, AnImageThatIsWholeButOfAnotherLmdbIsNotDamaged) {
     Must(file.Write(offset, "\x03"));
     EXPECT_EQ(ErrorOf(replay::Image::Open({}, path).status()), Error::kDamaged);
 
-    Must(replay::AppendTrailer(file));  // Now the checksums pass.
+    Must(replay::AppendTrailer(file, /*format=*/1));  // Now the checksums pass.
     const absl::Status refusal = VerifyImage(path).status();
     EXPECT_EQ(ErrorOf(refusal), Error::kIo);
     EXPECT_THAT(refusal.ToString(), testing::HasSubstr("LMDB 0.9"));
@@ -171,7 +171,7 @@ TEST(Schedule, PausesTwiceAsLongAfterEachFailure) {
     EXPECT_FALSE(schedule.IsDue({.work = 1'000'000}, now - 1ms));
   }
   schedule.Begin(effort);
-  schedule.Succeed(/*image_bytes=*/1000);
+  schedule.Succeed({.image = 1000});
   EXPECT_FALSE(schedule.IsDue({.work = 3101, .disk_bytes = 3000}, now));
   EXPECT_TRUE(schedule.IsDue({.work = 3102}, now));
   EXPECT_TRUE(schedule.IsDue({.work = 101, .disk_bytes = 3001}, now));

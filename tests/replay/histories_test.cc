@@ -189,7 +189,7 @@ class RacedHistory {
                           for (const auto& entry :
                                Must(state::FindTable(state, table))->partitions) {
                             entry.second->segments.ForEach([&](auto /*id*/, const auto& segment) {
-                              docs.push_back(state::ListDocs(segment, /*with_tombstones=*/false));
+                              docs.push_back(state::QueryableDocs(segment).List());
                             });
                           }
                         }

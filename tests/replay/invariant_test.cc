@@ -93,7 +93,7 @@ TEST_F(Invariants, CountsThatDisagreeReachNoImage) {
 TEST_F(Invariants, CountsThatDisagreeInAnImageAreDamageAndNoBug) {
   Must(Must(disk_.OpenStore(/*create=*/false, UINT64_MAX))->Checkpoint());
   const replay::Recovery wrong = Miscounted();
-  Must(replay::WriteImage(disk_, disk_.store(), wrong.state, wrong.Header()));
+  WriteImageOf(disk_, disk_.store(), wrong);
   EXPECT_EQ(ErrorOf(Must(replay::Recover(disk_, disk_.store())).flaws.at(0)), Error::kDamaged);
   Must(Must(disk_.OpenStore(/*create=*/false))->Checkpoint());
   disk_.RequireSound();

@@ -5,7 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "epochal/store.h"
-#include "replay/slab_memory.h"
+#include "replay/memory/slab_memory.h"
 #include "tests/support/simulated_disk.h"
 
 namespace epochal::test {

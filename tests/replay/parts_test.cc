@@ -68,9 +68,7 @@ class Parts : public testing::Test {
   }
 
   uint64_t KeysIn(const std::string& table, uint32_t partition) {
-    const auto count = [](const auto& found) {
-      return absl::StatusOr<uint64_t>(found->keys.size());
-    };
+    const auto count = [](const auto& found) { return absl::StatusOr<uint64_t>(found->key_count); };
     return Must(replay::LiveSource(*engine_, Seen::kDurable).ReadPartition(table, partition, count))
         .value;
   }

@@ -2,6 +2,7 @@
 // every step of the recovery that follows.
 #include <atomic>
 #include <iostream>
+#include <set>
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -68,7 +69,9 @@ class Recorder {
 class Workload {
  public:
   // Steps whose name starts with `ignored` are syncs that do nothing.
-  Workload(uint64_t seed, const std::string& ignored) : seed_(seed), scheduler_(seed) {
+  Workload(uint64_t seed, const std::string& ignored, bool in_runs)
+      : seed_(seed), scheduler_(seed) {
+    disk_.KeepKeysInRuns(in_runs);
     disk_.SetHook([this, ignored](const Step& step) {
       scheduler_.Yield(step.Name());
       recorder_.Before(step);
@@ -219,11 +222,15 @@ class Workload {
 // Restarts from each moment of a workload, and throws at the first broken promise.
 class Examiner {
  public:
-  explicit Examiner(uint64_t seed) : random_(seed) {}
+  explicit Examiner(uint64_t seed, bool in_runs = false) : random_(seed), in_runs_(in_runs) {}
 
   void Examine(uint64_t seed, const std::string& ignored = "") {
-    Workload workload(seed, ignored);
+    Workload workload(seed, ignored, in_runs_);
     const std::vector<Moment> moments = workload.Run();
+    for (const Moment& moment : moments) {
+      if (moment.step.ends_with("-run"))
+        steps_on_runs_.insert(moment.step.substr(0, moment.step.find(' ')));
+    }
     history_ = workload.history();
     states_ = {State()};
     for (const std::string& line : history_)
@@ -236,6 +243,7 @@ class Examiner {
 
   uint64_t first_cuts() const { return first_cuts_; }
   uint64_t second_cuts() const { return second_cuts_; }
+  const std::set<std::string>& steps_on_runs() const { return steps_on_runs_; }
   uint64_t torn_tails() const { return torn_tails_; }
 
  private:
@@ -307,6 +315,8 @@ class Examiner {
   }
 
   Random random_;
+  const bool in_runs_;
+  std::set<std::string> steps_on_runs_;
   SimulatedDisk disk_;
   std::vector<std::string> history_;
   std::vector<State> states_;
@@ -335,6 +345,17 @@ TEST_P(PowerCut, NothingThatWasShownIsLost) {
 
 INSTANTIATE_TEST_SUITE_P(, PowerCut, testing::Range(uint64_t{0}, kShares),
                          testing::PrintToStringParamName());
+
+TEST(PowerCutInRuns, NothingThatWasShownIsLost) {
+  for (const uint64_t seed : Seeds(1)) {
+    SCOPED_TRACE(fmt::format("EPOCHAL_SEED={}", seed));
+    Examiner examiner(seed, /*in_runs=*/true);
+    ASSERT_NO_THROW(examiner.Examine(seed));
+    EXPECT_THAT(examiner.steps_on_runs(), testing::IsSupersetOf({"Remove", "Sync", "Write"}));
+    std::cout << fmt::format("{} cuts, {} more during their recoveries\n", examiner.first_cuts(),
+                             examiner.second_cuts());
+  }
+}
 
 TEST(PowerCutCases, AStoreSurvivesWithTheParentsThatWereMadeForIt) {
   SimulatedDisk disk;

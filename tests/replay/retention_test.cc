@@ -186,7 +186,7 @@ TEST(HistoryAge, TakesOnlyWhatIsOlderAndNotNeeded) {
 
 TEST(TrimmedImages, AreNotKeptByAMapping) {
   const replay::Scratch scratch;
-  const Options options{.create_if_missing = true, .history_bytes = 0};
+  const Options options{.create_if_missing = true, .level = 3, .history_bytes = 0};
   auto store = Must(Store::Open(scratch.path(), options));
   Must(store->Commit(CreateTable{"cold"}));
   Must(store->Commit(AddSegment{"cold", 0, "s", NumberedRecords(0, 20'000)}));
@@ -200,7 +200,7 @@ TEST(TrimmedImages, AreNotKeptByAMapping) {
   };
   ASSERT_TRUE(mapped(2));
   for (int i = 0; i < 3; ++i) {
-    Must(store->Commit(Upgrade{}));
+    Must(store->Commit(Upgrade{3}));
     Must(store->Checkpoint());
   }
   EXPECT_FALSE(mapped(2) || mapped(3));

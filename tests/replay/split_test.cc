@@ -10,9 +10,10 @@ using From = replay::RecoveryRequest::From;
 
 // The images were all written by one state that never restarted. Each is then the start of a
 // replay.
-void ExpectEverySplitAgrees(const std::vector<std::string>& lines) {
+void ExpectEverySplitAgrees(const std::vector<std::string>& lines, bool in_runs = false) {
   const std::vector<std::string> dumps = DumpsAlong(lines);
   SimulatedDisk disk;
+  disk.KeepKeysInRuns(in_runs);
   auto engine = Must(disk.OpenStore(/*create=*/true, /*history_bytes=*/UINT64_MAX));
   Must(engine->Checkpoint());
   for (const std::string& line : lines) {
@@ -42,6 +43,13 @@ TEST(Split, ImageAndTailEqualTheWholeJournalAtEveryPoint) {
   }
 }
 
+TEST(Split, AlsoWhenTheKeysAreInRuns) {
+  for (const uint64_t seed : Seeds(kSanitized ? 1 : 6)) {
+    SCOPED_TRACE(fmt::format("EPOCHAL_SEED={}", seed));
+    ExpectEverySplitAgrees(AcceptedOperations(seed, 100), /*in_runs=*/true);
+  }
+}
+
 TEST(Split, AlsoWhenMappedPagesSplitAndShrink) {
   std::vector<std::string> lines = OpeningOperations();
   Random random(1);
@@ -67,13 +75,16 @@ TEST(Split, AlsoWhenMappedPagesSplitAndShrink) {
 
 TEST(Split, AStoreThatRestartsFromEachOfItsImagesEndsTheSame) {
   const std::vector<std::string> lines = AcceptedOperations(1, 200);
-  SimulatedDisk disk;
-  for (const std::string& line : lines) {
-    const auto engine = Must(disk.OpenStore(/*create=*/true));
-    Must(engine->Commit(EncodeLine(line), {}));
-    Must(engine->Checkpoint());
+  for (const bool in_runs : {false, true}) {
+    SimulatedDisk disk;
+    disk.KeepKeysInRuns(in_runs);
+    for (const std::string& line : lines) {
+      const auto engine = Must(disk.OpenStore(/*create=*/true));
+      Must(engine->Commit(EncodeLine(line), {}));
+      Must(engine->Checkpoint());
+    }
+    EXPECT_EQ(Dump(Must(replay::Recover(disk, disk.store())).state), DumpsAlong(lines).back());
   }
-  EXPECT_EQ(Dump(Must(replay::Recover(disk, disk.store())).state), DumpsAlong(lines).back());
 }
 
 }  // namespace

@@ -23,7 +23,9 @@ Error ErrorIn(const absl::StatusOr<T>& answer) {
 
 class StoreTest : public testing::Test {
  protected:
-  StoreTest() {
+  StoreTest() { Fill(); }
+
+  void Fill() {
     Must(store_->Commit(CreateMv{.mv = "v"}));
     Must(store_->Commit(CreateTable{.table = "t"}));
     Must(store_->Commit(StartConsuming{.table = "t", .segment = "s", .start_offset = 10}));
@@ -139,6 +141,10 @@ TEST_F(StoreTest, AMistypedPathIsNoEmptyStore) {
 
 // The image was sound when it was opened, so only the checksum of each page can tell.
 TEST_F(StoreTest, DamageToAMappedImageIsNeverSignedAfresh) {
+  store_.reset();
+  std::filesystem::remove_all(path_);
+  store_ = Must(Store::Create(path_, {.level = 3}));  // Level 4 maps no image.
+  Fill();
   Must(Add({{"a key that is easy to find", 1}}));
   Must(store_->Checkpoint());
   store_.reset();
@@ -156,7 +162,7 @@ TEST_F(StoreTest, DamageToAMappedImageIsNeverSignedAfresh) {
   std::string warning;
   store_.reset();
   store_ = Must(Store::Open(path_, {.logger = [&](Severity severity, std::string_view message) {
-                              if (severity == Severity::kWarning) warning = message;
+                              if (severity == Severity::kWarning) warning += message;
                             }}));
   EXPECT_THAT(warning, HasSubstr(image.first));
   EXPECT_TRUE(Must(store_->FindKey("t", 0, "a key that is easy to find")).has_value());

@@ -123,7 +123,7 @@ void TableHost::BeginLoad(size_t segment, bool reload) {
     ++cluster_.events["reload"];
     const state::Partition partition = PartitionNow();
     const state::SegmentId id = Must(state::FindSegment(partition, NameOf(segment)));
-    load_->docs = state::DocsToReload(id, partition.segments[id], partition.previous);
+    load_->docs = state::DocsToReload(id, partition.segments[id], partition.previous).List();
   }
   LoadPart();
 }

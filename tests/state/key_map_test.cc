@@ -26,13 +26,16 @@ void Set(KeyMap& keys, const std::string& key, const std::string& text, uint32_t
 void ExpectHolds(const KeyMap& keys, const Rows& rows) {
   ASSERT_EQ(keys.size(), rows.size());
   auto row = rows.begin();
-  state::ForEachInOrder(keys, [&](Entry entry) {
+  std::vector<state::SortItem> items;
+  keys.ForEach([&items](Entry entry) { items.push_back({entry}); });
+  state::SortByKey(items);
+  for (const auto& [entry, unused] : items) {
     ASSERT_EQ(entry.key(), row->first);
     ASSERT_EQ(entry.location().value.text, row->second.first);
     ASSERT_EQ(entry.segment(), row->second.second);
     ASSERT_EQ(keys.Find(row->first, keys.Hash(row->first)).entry.bytes(), entry.bytes());
     ++row;
-  });
+  }
   EXPECT_EQ(row, rows.end());
 }
 

@@ -15,6 +15,7 @@
 #include "state/state_hash.h"
 #include "tests/state/model.h"
 #include "tests/support/basics.h"
+#include "tests/support/churn.h"
 #include "tests/support/generator.h"
 
 namespace epochal::test {
@@ -77,6 +78,32 @@ TEST(Property, AnswersAndDumpsAreThoseOfThePlainModel) {
   }
   EXPECT_EQ(errors, (std::set<std::string>{"exists", "invalid", "level", "notFound", "refused",
                                            "stale", "tableFailed"}));
+}
+
+TEST(Property, NothingDependsOnWhereTheEntriesAre) {
+  uint64_t seed = 0;
+  std::map<std::string, uint64_t> steps;
+  CheckProperty([&](const Lines& lines) {
+    state::State plain;
+    state::State churned;
+    churned.key_seed = ++seed;
+    Churn churn(seed);
+    Model model;
+    for (const std::string& line : lines) {
+      const absl::StatusOr<Result> result = ApplyLine(line, churned);
+      RC_ASSERT(AnswerOf(result).dump() == model.Apply(Json::parse(line)).dump());
+      RC_ASSERT(ApplyLine(line, plain).status() == result.status());
+      churn.Step(churned);
+      Must(state::Audit(churned));
+      RC_ASSERT(state::CountsAgree(churned));
+      RC_ASSERT(state::StateHash(churned) == state::StateHash(plain));
+    }
+    RC_ASSERT(Dump(churned) == Dump(plain));
+    for (const auto& [kind, count] : churn.counts()) steps[kind] += count;
+  });
+  for (const char* kind :
+       {"abandon", "drain", "evict", "half warm", "keep", "merge", "warm", "whole"})
+    EXPECT_GT(steps[kind], 100U) << kind;
 }
 
 TEST(Property, ARefusedOperationLeavesNoTrace) {
@@ -182,7 +209,9 @@ TEST(Property, TheChangesTurnTheDocsBeforeIntoTheDocsAfter) {
   std::set<std::string_view> changers;
   CheckProperty([&](const Lines& lines) {
     state::State state;
+    Churn churn(lines.size());
     for (const std::string& line : lines) {
+      if (lines.size() % 2 == 0) churn.Step(state);
       const schema::Encoded bytes = Must(EncodeLine(line));
       state::Prepared prepared;
       prepared.detail = state::Detail::kChanges;

@@ -26,7 +26,7 @@ class ReportedWork : public testing::Test {
   }
 
   size_t Keys() const {
-    return Must(state::FindPartition(*Must(state::FindTable(state_, "t")), 0))->keys.size();
+    return Must(state::FindPartition(*Must(state::FindTable(state_, "t")), 0))->key_count;
   }
 
   state::State state_;

@@ -8,6 +8,7 @@
 
 #include "base/errors.h"
 #include "state/apply.h"
+#include "state/image/values.h"
 #include "state/state_hash.h"
 #include "tools/input/item_reader.h"
 #include "tools/json/read/operation_reader.h"
@@ -72,6 +73,20 @@ std::string Dump(const state::State& state) {
   json::Writer writer(out);
   json::WriteState(state, state::StateHash(state), /*with_keys=*/true, writer);
   return out.text();
+}
+
+absl::Status ForEachImageValue(
+    const state::State& state,
+    const std::function<void(std::string_view, std::string_view)>& visit) {
+  struct Sink : state::ImageSink {
+    absl::Status Put(std::string_view key, state::ImageValue value) override {
+      (*take)(key, value.body);
+      return absl::OkStatus();
+    }
+    const std::function<void(std::string_view, std::string_view)>* take = nullptr;
+  } sink;
+  sink.take = &visit;
+  return state::SaveState(state, state::KeysAs::kPages, sink);
 }
 
 std::vector<std::string> DumpsAlong(const std::vector<std::string>& lines) {

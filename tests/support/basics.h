@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <random>
 #include <stdexcept>
@@ -63,6 +64,11 @@ void QueueRecord(journal::Appender& journal, uint64_t index, std::string_view re
 
 // What `epochal dump --json --keys` prints.
 std::string Dump(const state::State& state);
+
+// Calls `visit` with each value that an image without runs would have, until one fails.
+absl::Status ForEachImageValue(
+    const state::State& state,
+    const std::function<void(std::string_view key, std::string_view body)>& visit);
 
 // The dump at each index from 0, if all these operations are accepted.
 std::vector<std::string> DumpsAlong(const std::vector<std::string>& lines);

@@ -20,21 +20,27 @@ std::filesystem::path MirrorParent() {
 
 }  // namespace
 
+std::string Step::Name() const {
+  const bool random = path.ends_with(".run") || path.find("/epochal-") != std::string::npos;
+  return std::string(call) + " " + (random ? path.substr(0, path.rfind('-')) + "-run" : path);
+}
+
 SimulatedDisk::SimulatedDisk(DiskState state, uint64_t seed)
     : root_(MirrorParent()), state_(std::move(state)), random_(seed) {}
 
 absl::StatusOr<std::unique_ptr<replay::Engine>> SimulatedDisk::OpenStore(bool create,
                                                                          uint64_t history_bytes) {
+  const replay::Environment usual{.disk = *this,
+                                  .key_seed = 1,
+                                  .timers = &timers_,
+                                  .overrides = {.history_bytes = history_bytes}};
   return replay::Engine::Open(store(), replay::Engine::Mode::kOpen,
                               {.create_if_missing = create,
                                .level = 1,
                                .auto_checkpoint = false,
                                .segment_bytes = 8 * journal::kBlockBytes,
                                .logger = [](Severity, std::string_view) {}},
-                              {.disk = *this,
-                               .key_seed = 1,
-                               .timers = &timers_,
-                               .overrides = {.history_bytes = history_bytes}});
+                              in_runs_ ? WithKeysInRuns(usual) : usual);
 }
 
 void SimulatedDisk::RequireSound() {
@@ -82,7 +88,7 @@ int64_t SimulatedDisk::Open(const journal::Place& place, int flags) {
                 if (node && creates) return -EEXIST;
                 if (creates) node = state_.Create(relative, /*directory=*/false);
                 if (!node) return -ENOENT;
-                const bool lmdb_writes = creates && relative.find("/images/") != std::string::npos;
+                const bool lmdb_writes = creates && relative.ends_with("/images/.scratch");
                 if (lmdb_writes ||
                     (relative.ends_with(".image") && exported_[relative] != state_.Cached(*node))) {
                   Export(relative, state_.Cached(*node));
@@ -252,5 +258,17 @@ int64_t SimulatedDisk::Remove(const journal::Place& place) {
 }
 
 state::State StateOf(replay::Engine& engine) { return Must(engine.CopyState()); }
+
+void WriteImageOf(const journal::Disk& disk, const std::string& directory,
+                  const replay::Recovery& recovered) {
+  replay::RunFolder runs({}, disk, directory);
+  Must(replay::WriteImage(disk, directory, runs, recovered.state, recovered.Header()));
+}
+
+replay::Environment WithKeysInRuns(replay::Environment environment) {
+  environment.budget = std::make_shared<replay::MemoryBudget>(kMinMemoryBytes, /*eager=*/true);
+  environment.upkeep = {.threads = false, .planner = replay::MergePlanner(/*step_bytes=*/600)};
+  return environment;
+}
 
 }  // namespace epochal::test

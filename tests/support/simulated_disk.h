@@ -21,7 +21,7 @@ struct Step {
   bool changes = false;  // What a power cut could leave.
   bool takes_space = false;
 
-  std::string Name() const { return std::string(call) + " " + path; }
+  std::string Name() const;  // Without the random part of a file's name.
 };
 
 // LMDB takes only a path. So an image is also copied to a real file when it is opened, and what
@@ -48,6 +48,9 @@ class SimulatedDisk : public journal::FileSystem {
   SimulatedTimers& timers() { return timers_; }
   replay::Environment environment() { return {.disk = *this, .timers = &timers_}; }
 
+  // From now on, OpenStore opens it WithKeysInRuns.
+  void KeepKeysInRuns(bool in_runs = true) { in_runs_ = in_runs; }
+
   // Opens store(), with small files and with no thread of its own.
   absl::StatusOr<std::unique_ptr<replay::Engine>> OpenStore(bool create,
                                                             uint64_t history_bytes = 0);
@@ -62,6 +65,7 @@ class SimulatedDisk : public journal::FileSystem {
   int64_t Truncate(int fd, uint64_t size) override;
   int64_t Allocate(int fd, uint64_t offset, uint64_t size) override;
   void StartWriteback(int /*fd*/, uint64_t /*offset*/, uint64_t /*size*/) override {}
+  void Advise(int /*fd*/, uint64_t /*offset*/, uint64_t /*size*/, int /*advice*/) override {}
   int64_t Sync(int fd) override;
   int64_t SyncDirectory(int fd) override;
   int64_t Lock(int fd) override;
@@ -96,6 +100,7 @@ class SimulatedDisk : public journal::FileSystem {
   const replay::Scratch root_;
   SimulatedTimers timers_;
   Hook hook_;
+  bool in_runs_ = false;
   Mutex mutex_;
   DiskState state_;
   Random random_;
@@ -111,5 +116,13 @@ struct KeepImages : replay::ImagePolicy {
 };
 
 state::State StateOf(replay::Engine& engine);
+
+// Writes the recovered state, which must have no runs, as an image of that store.
+void WriteImageOf(const journal::Disk& disk, const std::string& directory,
+                  const replay::Recovery& recovered);
+
+// For a store at level 4 that flushes before each commit of records, and merges a few buckets at a
+// time. It has no threads for that, so its steps come in the same order each time.
+replay::Environment WithKeysInRuns(replay::Environment environment = {});
 
 }  // namespace epochal::test

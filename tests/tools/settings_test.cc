@@ -35,8 +35,8 @@ class RecordedSettings : public testing::Test {
 
 TEST_F(RecordedSettings, AHostsChoiceIsRecordedAndTheDefaultIsNot) {
   Must(Store::Open(store_));
-  EXPECT_EQ(Shown(), R"({"historyBytes": 1073741824, "historyAgeSeconds": null,
-                         "readableBy": "owner", "recorded": []})"_json);
+  EXPECT_EQ(Shown(), R"({"historyBytes": 1073741824, "historyAgeSeconds": null, "keepBundles": null,
+                         "memoryBytes": null, "readableBy": "owner", "recorded": []})"_json);
   EXPECT_EQ(EarliestAfterHost({.history_bytes = 0}), 3);
   EXPECT_EQ(EarliestAfterHost({}), 7);
   EXPECT_EQ(EarliestAfterHost({.history_bytes = UINT64_MAX}), 7);

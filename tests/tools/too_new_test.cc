@@ -10,6 +10,7 @@
 #include "schema/encode.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
+#include "tests/support/simulated_disk.h"
 
 namespace epochal::test {
 namespace {
@@ -98,7 +99,7 @@ TEST_F(TooNew, AnImageOfAHigherLevel) {
   Succeed({"checkpoint", store_.path()});
   replay::Recovery recovery = Must(replay::Recover(fs_, store_.path()));
   recovery.state.level = kNewestLevel + 1;
-  Must(replay::WriteImage(fs_, store_.path(), recovery.state, recovery.Header()));
+  WriteImageOf(fs_, store_.path(), recovery);
   ExpectExit4AndNoChange({"replay", "apply", "checkpoint", "dump", "verify", "repair"});
 }
 

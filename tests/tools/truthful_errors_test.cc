@@ -18,9 +18,9 @@ using testing::Not;
 
 class TruthfulErrors : public testing::Test {
  protected:
-  // An image at index 2, and one operation after it.
+  // An image at index 2, and one operation after it. Below level 4, a writer maps the image.
   TruthfulErrors() {
-    const auto store = Must(Store::Create(store_));
+    const auto store = Must(Store::Create(store_, {.level = 3}));
     Must(store->Commit(CreateTable{"t"}));
     Must(store->Commit(AddSegment{"t", 0, "s", {{"a key that is easy to find", 1}}}));
     Must(store->Checkpoint());

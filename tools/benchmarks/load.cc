@@ -39,9 +39,14 @@ void Load::AppendKey(uint64_t record, std::string& out) const {
     out += CraftedKey(number);
     return;
   }
-  out.append(key_bytes, 'k');
-  char* digit = out.data() + out.size() - 16;
-  for (uint64_t bits = Scramble(number, 64), i = 0; i < 16; ++i, bits >>= 4) {
+  out.append(key_bytes - kKeyBytes, 'k');
+  AppendNumberedKey(number, out);
+}
+
+void AppendNumberedKey(uint64_t number, std::string& out) {
+  out.resize(out.size() + kKeyBytes);
+  char* digit = out.data() + out.size() - kKeyBytes;
+  for (uint64_t bits = Scramble(number, 64), i = 0; i < kKeyBytes; ++i, bits >>= 4) {
     *digit++ = "0123456789abcdef"[bits % 16];
   }
 }

@@ -33,6 +33,9 @@ struct Load {
   std::string Column(uint64_t count) const;
 };
 
+// Appends a key of kKeyBytes that looks random, and is another for each number.
+void AppendNumberedKey(uint64_t number, std::string& out);
+
 // Sums up keys and their values, in any order, so that systems can be compared.
 struct Contents {
   uint64_t keys = 0;

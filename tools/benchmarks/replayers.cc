@@ -11,6 +11,7 @@
 
 #include "epochal/store.h"
 #include "replay/recovery/recover.h"
+#include "state/upsert/layers/entry_scan.h"
 #include "tools/benchmarks/meters.h"
 #include "tools/must.h"
 
@@ -167,8 +168,9 @@ Contents ContentsOf(const state::State& state) {
   Contents contents;
   for (const auto& table : state.tables) {
     for (const auto& partition : table.second->partitions) {
-      partition.second->keys.ForEach(
-          [&](state::Entry entry) { contents.Add(entry.key(), entry.location().value.bits); });
+      state::ForEachEntry(*partition.second, [&](state::Entry entry, state::Role role) {
+        if (role == state::Role::kCurrent) contents.Add(entry.key(), entry.location().value.bits);
+      });
     }
   }
   return contents;

@@ -7,9 +7,10 @@
 #include "replay/admin/verify.h"
 #include "replay/archive/bundle/reader.h"
 #include "replay/directory/create.h"
+#include "replay/directory/settings.h"
+#include "replay/memory/mapping_window.h"
 #include "replay/recovery/recover.h"
 #include "state/state_hash.h"
-#include "tools/input/spelling.h"
 #include "tools/input/text_source.h"
 #include "tools/json/departures.h"
 #include "tools/json/write/state_writer.h"
@@ -26,12 +27,33 @@ constexpr int kCopyAttempts = 5;
 // Where the copy is made, within the golden folder.
 constexpr const char* kUnfinished = "epochal-unfinished";
 
-std::string FullDump(const state::State& state) {
-  Output out;
+absl::Status WriteDump(const state::State& state, const journal::File& file) {
+  Output out(file.descriptor());
   json::Writer writer(out);
   json::WriteState(state, state::StateHash(state), /*with_keys=*/true, writer);
-  return std::move(out.text());
+  return At(file.path(), out.Flush());
 }
+
+// A dump may be larger than memory, so it is compared in a temporary file.
+class MappedText {
+ public:
+  static absl::StatusOr<MappedText> Of(
+      absl::FunctionRef<absl::Status(const journal::File&)> write) {
+    ASSIGN_OR_RETURN(const journal::File file, replay::TemporaryFile({}));
+    RETURN_IF_ERROR(write(file));
+    MappedText mapped;
+    ASSIGN_OR_RETURN(mapped.size_, file.Size());
+    if (mapped.size_ == 0) return mapped;
+    ASSIGN_OR_RETURN(mapped.bytes_, file.Map(mapped.size_));
+    return mapped;
+  }
+
+  std::string_view text() const { return {bytes_.get(), size_}; }
+
+ private:
+  std::shared_ptr<const char> bytes_;
+  uint64_t size_ = 0;
+};
 
 absl::Status RequireSound(const std::string& store) {
   ASSIGN_OR_RETURN(const Verification verified, replay::VerifyStore({}, store));
@@ -42,6 +64,10 @@ absl::Status RequireSound(const std::string& store) {
 absl::Status CopyFiles(const std::string& from, const std::string& to) {
   fs::remove_all(to);
   fs::create_directory(to);
+  // Of the settings, only the budget bears on reading the copy.
+  if (const uint64_t bytes = replay::MemoryToRead({}, from).chosen_bytes; bytes != 0) {
+    RETURN_IF_ERROR(replay::WriteSettings({}, to, {.memory_bytes = bytes}));
+  }
   for (const char* name : {"images", "mark", "journal"}) {
     std::error_code error;
     const fs::path source = fs::path(from) / name;
@@ -73,13 +99,16 @@ absl::StatusOr<uint64_t> Freeze(const std::string& directory, replay::Remote* re
   const std::string copy = folder / kUnfinished;
   RETURN_IF_ERROR(CopyStore(directory, remote, copy));
   ASSIGN_OR_RETURN(const replay::Recovery recovery, replay::Recover({}, copy));
-  RETURN_IF_ERROR(journal::ReplaceFile({}, copy + "/dump.json", FullDump(recovery.state)));
+  ASSIGN_OR_RETURN(const auto dump,
+                   journal::File::Open({}, copy + "/dump.json", journal::File::Mode::kCreate));
+  RETURN_IF_ERROR(WriteDump(recovery.state, dump));
+  RETURN_IF_ERROR(dump.Sync());
   RETURN_IF_ERROR(journal::Rename({}, copy, folder / "store"));
   RETURN_IF_ERROR(journal::Rename({}, folder / "store/dump.json", folder / "dump.json"));
   return recovery.state.index;
 }
 
-absl::StatusOr<std::string> ExpectedDump(const std::string& folder) {
+absl::StatusOr<MappedText> ExpectedDump(const std::string& folder) {
   if (!fs::is_directory(folder)) return Fail(Error::kNotFound, "there is no folder {}", folder);
   const auto source = input::TextSource::Open(folder + "/dump.json");
   if (absl::IsNotFound(source.status())) {
@@ -88,23 +117,44 @@ absl::StatusOr<std::string> ExpectedDump(const std::string& folder) {
                 folder);
   }
   RETURN_IF_ERROR(source.status());
-  return (*source)->ReadAll();
+  return MappedText::Of([&source](const journal::File& file) -> absl::Status {
+    for (uint64_t offset = 0; !(*source)->at_end();) {
+      ASSIGN_OR_RETURN(const std::string_view text, (*source)->Read());
+      RETURN_IF_ERROR(file.Write(offset, text));
+      offset += text.size();
+    }
+    return absl::OkStatus();
+  });
 }
 
-// The states that one entry of a golden folder gives, if it is a store or a bundle.
-absl::StatusOr<std::vector<state::State>> StatesOf(const fs::path& path) {
-  std::vector<state::State> states;
+absl::StatusOr<Lines> DeparturesOf(const state::State& state, const MappedText& expected,
+                                   const std::string& folder) {
+  ASSIGN_OR_RETURN(const MappedText actual, MappedText::Of([&state](const journal::File& file) {
+                     return WriteDump(state, file);
+                   }));
+  absl::StatusOr<Lines> lines =
+      json::Departures(expected.text(), actual.text(), replay::UnmapForNow);
+  return lines.ok() ? std::move(lines) : At(folder + "/dump.json", lines.status());
+}
+
+// Nothing unless this entry of a golden folder is a store or a bundle. It holds one state at a
+// time.
+absl::StatusOr<std::optional<Lines>> CheckEntry(const std::string& folder, const std::string& name,
+                                                const MappedText& expected) {
+  const fs::path path = fs::path(folder) / name;
   if (path.extension() == ".bundle") {
     ASSIGN_OR_RETURN(const auto bundle, archive::Bundle::Open(path, {}));
-    ASSIGN_OR_RETURN(states.emplace_back(), bundle->LoadAudited());
-  } else if (fs::exists(path / "journal")) {
-    RETURN_IF_ERROR(RequireSound(path));
-    for (const From from : {From::kNewestImage, From::kEarliest}) {
-      ASSIGN_OR_RETURN(replay::Recovery recovery, replay::Recover({}, path, {.from = from}));
-      states.push_back(std::move(recovery.state));
-    }
+    ASSIGN_OR_RETURN(const state::State state, bundle->LoadAudited());
+    return DeparturesOf(state, expected, folder);
   }
-  return states;
+  if (!fs::exists(path / "journal")) return std::nullopt;
+  RETURN_IF_ERROR(RequireSound(path));
+  for (const From from : {From::kNewestImage, From::kEarliest}) {
+    ASSIGN_OR_RETURN(const replay::Recovery recovery, replay::Recover({}, path, {.from = from}));
+    ASSIGN_OR_RETURN(Lines lines, DeparturesOf(recovery.state, expected, folder));
+    if (!lines.empty()) return lines;
+  }
+  return Lines();
 }
 
 }  // namespace
@@ -125,21 +175,15 @@ absl::StatusOr<uint64_t> RecordGolden(const std::string& directory, replay::Remo
 }
 
 absl::StatusOr<Lines> CheckGolden(const std::string& folder) {
-  ASSIGN_OR_RETURN(const std::string expected, ExpectedDump(folder));
+  ASSIGN_OR_RETURN(const MappedText expected, ExpectedDump(folder));
   ASSIGN_OR_RETURN(const Lines names, journal::ListDirectory({}, folder));
   Lines found;
   size_t checked = 0;
   for (const std::string& name : names) {
-    ASSIGN_OR_RETURN(const std::vector<state::State> states, StatesOf(fs::path(folder) / name));
-    checked += states.size();
-    for (const state::State& state : states) {
-      const absl::StatusOr<Lines> departures =
-          json::Departures(input::Trimmed(expected), input::Trimmed(FullDump(state)));
-      if (!departures.ok()) return At(folder + "/dump.json", departures.status());
-      for (const std::string& line : *departures)
-        found.push_back(fmt::format("{}: {}", name, line));
-      if (!departures->empty()) break;
-    }
+    ASSIGN_OR_RETURN(const std::optional<Lines> departures, CheckEntry(folder, name, expected));
+    checked += departures ? 1 : 0;
+    for (const std::string& line : departures.value_or(Lines()))
+      found.push_back(fmt::format("{}: {}", name, line));
   }
   if (checked == 0) return Fail(Error::kNotFound, "{} holds no store and no bundle", folder);
   return found;

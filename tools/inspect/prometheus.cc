@@ -69,6 +69,10 @@ void WriteWriter(const replay::LiveFigures& live, Exposition& out) {
   out.Single("key_bytes", "Memory that keys take.", metrics.key_bytes);
   out.Single("mapped_bytes", "Keys that are mapped from an image.", metrics.mapped_bytes);
   out.Single("doc_bytes", "Memory that bitmaps of docs take.", metrics.doc_bytes);
+  out.Single("budget_bytes", "The memory that the process's stores may take.",
+             metrics.budget_bytes);
+  out.Single("budget_used_bytes", "What they have taken.", metrics.budget_used_bytes);
+  out.Single("merge_due_bytes", "What the next merge of runs will read.", metrics.merge_due_bytes);
 }
 
 }  // namespace

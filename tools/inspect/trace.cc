@@ -96,9 +96,11 @@ void KeyTracer::Follow(uint32_t number, const schema::Checked* operation, const 
   const auto* table = state.tables.Find(table_);
   if (const auto* found = table == nullptr ? nullptr : (*table)->partitions.Find(number)) {
     const state::Partition& partition = **found;
-    if (const state::Entry entry = partition.keys.Find(key_, partition.keys.Hash(key_)).entry) {
-      event.holder = Describe(partition, entry.location());
-      holders_[number] = {*event.holder, partition.segments[entry.segment()].sequence};
+    event.holder = state::FindKey(partition, key_);
+    if (event.holder) {
+      // An outgoing copy has the sequence of the one that replaces it.
+      const state::SegmentId id = *partition.segments.by_name().Find(event.holder->segment);
+      holders_[number] = {*event.holder, partition.segments[id].sequence};
     }
     won = operation != nullptr && Contest(*operation, partition, before, event, events);
   }

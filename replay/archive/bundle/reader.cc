@@ -10,7 +10,6 @@
 #include "replay/archive/bundle/format.h"
 #include "replay/archive/object/object.h"
 #include "replay/archive/v10/faults.h"
-#include "replay/slab_memory.h"
 #include "state/image/values.h"
 
 namespace epochal::archive {
@@ -20,6 +19,9 @@ using NameSet = std::set<std::string, std::less<>>;
 
 // Smaller than a page, so that the pages between two wanted buckets are not fetched too.
 constexpr uint64_t kMergeGap = uint64_t{16} << 10;
+
+// A larger bundle is read as a stream: a scan unmaps the pages that it has passed.
+constexpr uint64_t kMostBytesMapped = uint64_t{16} << 20;
 
 // The key of the head that an entry belongs to.
 std::string_view HeadOf(std::string_view key) {
@@ -69,6 +71,7 @@ absl::Status CopyFile(const journal::File& from, uint64_t size, const journal::F
 absl::StatusOr<std::shared_ptr<Bundle>> Bundle::Open(const std::string& url,
                                                      const Settings& settings) {
   std::shared_ptr<Bundle> bundle(new Bundle);
+  bundle->memory_ = settings.memory;
   const std::optional<std::string> path = LocalPathOf(url);
   RETURN_IF_ERROR(path ? bundle->OpenLocal(*path, settings) : bundle->OpenRemote(url, settings));
   RETURN_IF_ERROR(bundle->ReadHeads());
@@ -152,11 +155,14 @@ absl::StatusOr<state::State> Bundle::LoadFrom(const std::vector<size_t>& files) 
   for (const size_t file : files) {
     ASSIGN_OR_RETURN(values.emplace_back(), BytesOf(file));
   }
+  state::PageSource source{name_, shared_from_this(),
+                           memory_ != nullptr ? memory_ : std::make_shared<replay::SlabMemory>()};
+  if (size_ > kMostBytesMapped)
+    source.scanned = [this](std::string_view page) { window_.Visit(page); };
   auto at = values.begin();
   absl::StatusOr<state::State> state =
       state::LoadState([&] { return at == values.end() ? std::nullopt : std::optional(*at++); },
-                       std::make_shared<state::PageSource>(state::PageSource{
-                           name_, shared_from_this(), std::make_shared<replay::SlabMemory>()}));
+                       std::make_shared<state::PageSource>(std::move(source)));
   RETURN_IF_ERROR(replay::InFile(name_, state.status()));
   state->index = header_.position.index;
   state->level = header_.level;

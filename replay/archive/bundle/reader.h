@@ -9,6 +9,8 @@
 #include "replay/directory/scratch.h"
 #include "replay/image/header.h"
 #include "replay/image/loaded.h"
+#include "replay/memory/mapping_window.h"
+#include "replay/memory/slab_memory.h"
 
 namespace epochal::archive {
 
@@ -23,6 +25,9 @@ class Bundle : public std::enable_shared_from_this<Bundle> {
     // Protects a local bundle that others can delete or overwrite. If set, it must return an empty,
     // unlinked file, into which the bundle is copied before it is mapped.
     std::function<absl::StatusOr<journal::File>()> own_file{};
+
+    std::shared_ptr<replay::SlabMemory>
+        memory{};  // For the states that it loads. By default their own.
   };
 
   // Reads the header and the names of the tables and views. A local file is mapped where it is.
@@ -55,6 +60,8 @@ class Bundle : public std::enable_shared_from_this<Bundle> {
   std::unique_ptr<Mapper> mapper_;
   Layout local_layout_;
   std::shared_ptr<const char> local_bytes_;
+  std::shared_ptr<replay::SlabMemory> memory_;
+  replay::MappingWindow window_;
   replay::ImageHeader header_;
   std::vector<size_t> entries_;  // The files that hold the state, in load order.
 };

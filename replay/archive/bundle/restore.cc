@@ -55,7 +55,8 @@ absl::StatusOr<BundleInfo> RestoreAsNew(const std::string& url, const std::strin
   });
 }
 
-// Removes the image and log file of an interrupted restore, which has not written its mark yet.
+// Removes the image, runs and log file of an interrupted restore, which has not written its mark
+// yet.
 absl::Status RemoveUnfinishedStore(const Disk& disk, const std::string& directory) {
   const absl::Status marked = journal::Stat(disk, journal::MarkPath(directory)).status();
   if (!absl::IsNotFound(marked)) return marked.ok() ? NotEmpty(directory) : marked;
@@ -68,8 +69,7 @@ absl::Status RemoveUnfinishedStore(const Disk& disk, const std::string& director
     if (size > journal::kBlockBytes) return NotEmpty(directory);  // It holds operations.
     RETURN_IF_ERROR(journal::Remove(disk, path));
   }
-  return images.empty() ? absl::OkStatus()
-                        : journal::Remove(disk, replay::ImagePath(directory, images[0]));
+  return replay::RemoveImagesAndRuns(disk, directory);
 }
 
 // Restores into an existing directory, which may be a mount point or have a chosen owner and mode.

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "base/errors.h"
+#include "base/boundaries.h"
 #include "journal/io/file.h"
 #include "replay/archive/object/object.h"
 #include "replay/directory/create.h"
@@ -11,42 +11,23 @@
 namespace epochal::archive {
 namespace {
 
-using Pieces = std::vector<std::string_view>;
+using http::Body;
 
-absl::Status WriteLocal(const std::string& path, const Pieces& pieces) {
+absl::Status WriteLocal(const std::string& path, const Body& body) {
   constexpr size_t kWriteBytes = size_t{1} << 20;
   if (struct stat info{}; stat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
     return Fail(Error::kInvalid, "{} is not a file; name one to write", path);
   }
-  return replay::WriteWhole(path, [&pieces](const journal::File& file) -> absl::Status {
+  return replay::WriteWhole(path, [&body](const journal::File& file) -> absl::Status {
     std::string held;
-    uint64_t offset = 0;
-    for (const std::string_view& piece : pieces) {
-      held += piece;
-      if (held.size() < kWriteBytes && &piece != &pieces.back()) continue;
-      RETURN_IF_ERROR(file.Write(offset, held));
-      offset += held.size();
+    for (uint64_t offset = 0; offset < body.size(); offset += held.size()) {
+      const Body step = body.Slice(offset, kWriteBytes);
       held.clear();
+      while (held.size() < step.size()) held += step.At(held.size());
+      RETURN_IF_ERROR(file.Write(offset, held));
     }
     return absl::OkStatus();
   });
-}
-
-std::vector<Pieces> Divide(const Pieces& pieces, uint64_t part_bytes) {
-  std::vector<Pieces> parts;
-  uint64_t room = 0;
-  for (std::string_view piece : pieces) {
-    while (!piece.empty()) {
-      if (room == 0) {
-        parts.emplace_back();
-        room = part_bytes;
-      }
-      const std::string_view taken = parts.back().emplace_back(piece.substr(0, room));
-      piece.remove_prefix(taken.size());
-      room -= taken.size();
-    }
-  }
-  return parts;
 }
 
 struct Reply {
@@ -77,7 +58,7 @@ absl::StatusOr<Reply> Call(Object& object, http::Request request) {
 }
 
 // Puts a whole object, or with a query one part of it.
-absl::StatusOr<Reply> Put(Object& object, const std::string& query, const Pieces& body) {
+absl::StatusOr<Reply> Put(Object& object, const std::string& query, const Body& body) {
   // A smaller body fits the sockets' buffers, so sending it in vain costs less than asking first.
   constexpr uint64_t kLargeBodyBytes = uint64_t{1} << 20;
   http::Request request{.method = "PUT", .url = query, .body = body};
@@ -85,9 +66,7 @@ absl::StatusOr<Reply> Put(Object& object, const std::string& query, const Pieces
     // A bucket with Object Lock takes no body without a checksum. Other URLs get none, since a
     // presigned URL may allow no further header.
     if (const auto md5 = http::ContentMd5(body)) request.headers.push_back("Content-MD5: " + *md5);
-    uint64_t bytes = 0;
-    for (const std::string_view piece : body) bytes += piece.size();
-    request.expect_continue = bytes >= kLargeBodyBytes;
+    request.expect_continue = body.size() >= kLargeBodyBytes;
   }
   return Call(object, std::move(request));
 }
@@ -97,13 +76,13 @@ class MultipartUpload {
  public:
   explicit MultipartUpload(Object& object) : object_(object) {}
 
-  absl::Status Run(const std::vector<Pieces>& parts) {
+  absl::Status Run(const Body& body, uint64_t part_bytes) {
     ASSIGN_OR_RETURN(const Reply begun,
                      Call(object_, {.method = "POST",
                                     .url = "?uploads=",
                                     .headers = {fmt::format("{}: {}", kStampHeader, stamp_)}}));
     id_parameter_ = "uploadId=" + http::EncodeQueryValue(XmlText(begun.body, "UploadId"));
-    absl::Status put = PutParts(parts);
+    absl::Status put = PublicCall([&] { return PutParts(body, part_bytes); });
     // Parts that are left behind cost money.
     if (!put.ok()) object_.Send({.method = "DELETE", .url = "?" + id_parameter_}).IgnoreError();
     return put;
@@ -112,11 +91,11 @@ class MultipartUpload {
  private:
   static constexpr const char* kStampHeader = "x-amz-meta-epochal-upload";
 
-  absl::Status PutParts(const std::vector<Pieces>& parts) {
+  absl::Status PutParts(const Body& body, uint64_t part_bytes) {
     std::string list = "<CompleteMultipartUpload>";
-    for (size_t number = 1; number <= parts.size(); ++number) {
+    for (uint64_t number = 1, offset = 0; offset < body.size(); ++number, offset += part_bytes) {
       const std::string query = fmt::format("?partNumber={}&{}", number, id_parameter_);
-      ASSIGN_OR_RETURN(const Reply put, Put(object_, query, parts[number - 1]));
+      ASSIGN_OR_RETURN(const Reply put, Put(object_, query, body.Slice(offset, part_bytes)));
       list +=
           fmt::format("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag></Part>", number, put.etag);
     }
@@ -159,12 +138,19 @@ class MultipartUpload {
 
 }  // namespace
 
-absl::Status Upload(const std::string& url, const Pieces& pieces, const WriteOptions& options) {
-  if (const auto path = LocalPathOf(url)) return WriteLocal(*path, pieces);
+absl::Status Upload(const std::string& url, const Body& body, const WriteOptions& options) {
+  if (const auto path = LocalPathOf(url)) return WriteLocal(*path, body);
   ASSIGN_OR_RETURN(const auto object, Object::Locate(url, options.source));
-  const std::vector<Pieces> parts = Divide(pieces, std::max<uint64_t>(options.part_bytes, 1));
-  if (!object->is_s3() || parts.size() == 1) return Put(*object, "", pieces).status();
-  return MultipartUpload(*object).Run(parts);
+  const uint64_t part_bytes = std::max<uint64_t>(options.part_bytes, 1);
+  if (!object->is_s3() || body.size() <= part_bytes) return Put(*object, "", body).status();
+  return MultipartUpload(*object).Run(body, part_bytes);
+}
+
+absl::Status DeleteObject(const std::string& url, const SourceOptions& options) {
+  if (const auto path = LocalPathOf(url)) return journal::Remove({}, *path);
+  ASSIGN_OR_RETURN(const auto object, Object::Locate(url, options));
+  const absl::Status deleted = Call(*object, {.method = "DELETE"}).status();
+  return absl::IsNotFound(deleted) ? absl::OkStatus() : deleted;
 }
 
 }  // namespace epochal::archive

@@ -40,6 +40,15 @@ absl::StatusOr<uint64_t> HeaderSize(std::string_view start, uint64_t object_byte
 absl::StatusOr<Layout> ParseHeader(std::string_view header, uint64_t object_bytes,
                                    std::string_view source);
 
+// What the header says of a NewFile.
+struct FileLabel {
+  std::string_view name;
+  uint64_t size = 0;
+  std::string_view bundle{};
+};
+
+absl::StatusOr<std::string> MakeHeaderFor(std::span<const FileLabel> files,
+                                          const WriteOptions& options);
 absl::StatusOr<std::string> MakeHeader(std::span<const NewFile> files, const WriteOptions& options);
 
 }  // namespace epochal::archive

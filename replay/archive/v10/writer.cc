@@ -18,7 +18,7 @@ uint64_t SizeOf(std::span<const std::string_view> pieces) {
   return size;
 }
 
-absl::StatusOr<std::string> MetadataOf(std::span<const NewFile> files, uint64_t container_bytes) {
+absl::StatusOr<std::string> MetadataOf(std::span<const FileLabel> files, uint64_t container_bytes) {
   struct Filled {
     uint64_t offset;
     uint64_t size;
@@ -28,8 +28,8 @@ absl::StatusOr<std::string> MetadataOf(std::span<const NewFile> files, uint64_t 
   std::set<std::string_view> names;
   std::string text = R"({"files":{)";
   uint64_t total = 0;
-  for (const NewFile& file : files) {
-    const uint64_t size = SizeOf(file.pieces);
+  for (const FileLabel& file : files) {
+    const uint64_t size = file.size;
     if (!IsUtf8(file.name) || file.name.find(',') != std::string::npos ||
         !names.insert(file.name).second) {
       return Fail(Error::kInvalid, "the name {} is repeated, has a comma or is not UTF-8",
@@ -91,6 +91,14 @@ std::string Compress(std::string_view text, Codec codec) {
 
 absl::StatusOr<std::string> MakeHeader(std::span<const NewFile> files,
                                        const WriteOptions& options) {
+  std::vector<FileLabel> labels;
+  labels.reserve(files.size());
+  for (const NewFile& file : files) labels.push_back({file.name, SizeOf(file.pieces), file.bundle});
+  return MakeHeaderFor(labels, options);
+}
+
+absl::StatusOr<std::string> MakeHeaderFor(std::span<const FileLabel> files,
+                                          const WriteOptions& options) {
   ASSIGN_OR_RETURN(const std::string text,
                    MetadataOf(files, std::min(options.container_bytes, kMaxContainerBytes)));
   const Codec codec = CodecFor(text.size(), options.codec);

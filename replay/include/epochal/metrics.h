@@ -23,12 +23,18 @@ struct Metrics {
 
   // Memory. A store that has stopped gives zeros.
   uint64_t key_bytes = 0;     // Includes most copies that a checkpoint or a Snapshot causes.
-  uint64_t mapped_bytes = 0;  // Keys that are mapped from an image, and take only page cache.
+  uint64_t mapped_bytes = 0;  // Keys that are mapped from an image of format 1.
   uint64_t doc_bytes = 0;     // The bitmaps of valid docs.
+
+  // The memory budget, and what all stores of the process have taken of it. Zeros below level 4.
+  uint64_t budget_bytes = 0;
+  uint64_t budget_used_bytes = 0;
 
   // The local disk.
   uint64_t journal_bytes = 0;
   uint64_t image_bytes = 0;
+  uint64_t run_bytes = 0;
+  uint64_t merge_due_bytes = 0;  // What the next step of merging reads, or 0 if none is due.
 };
 
 }  // namespace epochal

@@ -25,9 +25,12 @@ enum class ReadableBy {
   kGroup,  // The group of the store's directory may read too, and so may inspect and export it.
 };
 
-// `history_bytes`, `history_age` and `readable_by` are recorded with the store, so that the tool
-// and other programs keep to them. A value that is not the default wins and is recorded. Otherwise
-// the recorded value applies. `epochal settings` shows and changes the recorded values.
+inline constexpr uint64_t kMinMemoryBytes = uint64_t{16} << 20;
+
+// `history_bytes`, `history_age`, `readable_by` and `memory_bytes` are recorded with the store, so
+// that the tool and other programs keep to them. A value that is not the default wins and is
+// recorded. Otherwise the recorded value applies. `epochal settings` shows and changes the recorded
+// values.
 struct Options {
   // Lets Open create the store. Off by default: a mistyped path must not look like an empty state.
   bool create_if_missing = false;
@@ -37,7 +40,8 @@ struct Options {
 
   // Writes an image in the background once replaying the journal since the last image would take
   // about as long as writing one, or once that journal is three times the image's size. In both
-  // cases it waits for about `min_checkpoint_bytes` of operations.
+  // cases it waits for about `min_checkpoint_bytes` of operations. A store with runs also writes
+  // one after six times that, which takes a second or two to replay by default, and in Close.
   bool auto_checkpoint = true;
   uint64_t min_checkpoint_bytes = uint64_t{64} << 20;
 
@@ -63,6 +67,12 @@ struct Options {
 
   // While more than this waits to be written to the journal, a commit waits before it is applied.
   uint64_t max_queued_bytes = uint64_t{64} << 20;
+
+  // The memory for keys, which all stores of the process at level 4 share. What does not fit is
+  // read from the disk. The least that any open store asks for holds. If none asks, it is a quarter
+  // of what the process may use, container limits included. It must be at least kMinMemoryBytes, or
+  // else 0, which takes back a recorded choice.
+  std::optional<uint64_t> memory_bytes{};
 };
 
 struct CommitOptions {

@@ -78,7 +78,7 @@ class Reads {
   // Error::kRefused for a table without `snapshot_metadata`.
   absl::StatusOr<KeyDigest> GetDigest(std::string_view table, uint32_t partition) const;
 
-  // The hash that `epochal dump` shows. Takes a pass over all keys, while commits go on.
+  // The hash that `epochal dump` shows. Passes over the keys in memory, while commits go on.
   absl::StatusOr<uint64_t> GetStateHash() const;
 
   // The whole state as it is now. It copies no key, and commits go on.

@@ -42,6 +42,10 @@ struct Diagnosis {
   std::vector<Stretch> savable;      // Ascending.
   uint64_t reached = 0;              // The highest index of which any evidence remains.
 
+  // The tables whose keys lie in a damaged run, and that no replay can restore. A repair to the
+  // highest index, or to the one that it is given, saves them as failed and all else as it was.
+  std::vector<std::string> failed_tables;
+
   // The error for the first unreadable file, which may hold more than `savable` says, or OK.
   absl::Status Unreadable() const;
 };

@@ -38,11 +38,13 @@ class Offer {
       TakeKeys(begin, std::min(begin + KeyWindow::kMaxSize, size));
       if (partition_.keeps_digest) UpdateDigest();
       UpdateDocs();
+      if (partition_.layered()) UpdateLedgers();
       if (batch_.docs != nullptr) LogDocs(*batch_.docs);
       if (partition_.floors) UpdateFloors();
       lost -= won_;
     }
     RaiseWatermark(partition_.watermark, batch_.records);
+    if (partition_.layered()) partition_.layers->lookups_owed += size - met_unsaved_;
     return lost;
   }
 
@@ -54,8 +56,8 @@ class Offer {
 
   // A row that has lost its key to a record.
   struct Displaced {
-    // A number's bits. For a string, which is overwritten, its digest contribution.
-    uint64_t value;
+    uint64_t bits;          // Of a number.
+    uint64_t contribution;  // To the digest. For a number, UpdateDigest sets it.
     SegmentId segment;
     uint32_t record;
     bool deleted;
@@ -104,15 +106,20 @@ class Offer {
       }
       if (!wins) continue;
       if (found.entry) {
-        const uint64_t value = kStrings ? ContributionOf(i, old.value) : old.value.bits;
+        // A string is about to be overwritten, so all that needs it is done now.
+        if (kStrings && partition_.layered()) {
+          partition_.segments.MutableLedger(old.segment).Count(-1, Role::kCurrent, key, old);
+        }
         displaced_docs_[displaced] = old.doc;
-        displaced_rows_[displaced++] = {value, old.segment, i, old.deleted};
+        displaced_rows_[displaced++] = {old.value.bits, kStrings ? ContributionOf(i, old.value) : 0,
+                                        old.segment, i, old.deleted};
       }
       window.Set(i - begin, found, key, location);
       won_docs_[won] = location.doc;
       won_records_[won++] = i;
     }
     partition_.segments.Mutable(id_).doc_count = doc_count;
+    partition_.key_count += won - displaced;
     won_ = won;
     displaced_ = displaced;
   }
@@ -141,7 +148,7 @@ class Offer {
       const bool greater =
           Comparable<kType>(present.value) > Comparable<kType>(meeting.record.value);
       if (greater && !meeting.wins) return;
-      --partition_.segments.Mutable(present.segment).previous_count;
+      CountPrevious(partition_, -1, key, present);
       if (meeting.wins) previous.Erase(at, found);
     }
     if (!meeting.wins) Remember(previous, at, key, found, meeting.record);
@@ -149,7 +156,7 @@ class Offer {
 
   void Remember(KeyWindow& previous, size_t at, std::string_view key, KeyMap::Found found,
                 const Location& location) {
-    ++partition_.segments.Mutable(location.segment).previous_count;
+    CountPrevious(partition_, 1, key, location);
     previous.Set(at, found, key, location);
   }
 
@@ -162,12 +169,12 @@ class Offer {
       ++entries;
     }
     for (size_t i = 0; i < displaced_; ++i) {
-      const Displaced& old = displaced_rows_[i];
+      Displaced& old = displaced_rows_[i];
       // Prefetches for UpdateDocs. The hashing in this loop hides the latency.
       __builtin_prefetch(partition_.segments[old.segment].valid.LikelyPlace(displaced_docs_[i]));
       if (old.deleted) continue;
-      digest.buckets[batch_.hashes[old.record].key.bucket()] ^=
-          kStrings ? old.value : ContributionOf(old.record, {old.value, {}});
+      if (!kStrings) old.contribution = ContributionOf(old.record, {old.bits, {}});
+      digest.buckets[batch_.hashes[old.record].key.bucket()] ^= old.contribution;
       --entries;
     }
     digest.entries = entries;
@@ -189,6 +196,36 @@ class Offer {
       }
       loser.key_count -= end - begin;
       loser.valid.RemoveAll({&displaced_docs_[begin], end - begin});
+    }
+  }
+
+  // The records' own entries are unsaved, and so are in no share of the stateHash yet.
+  [[gnu::noinline]] void UpdateLedgers() {
+    if (partition_.keeps_digest && won_ > 0) {
+      KeyDigest& share = partition_.segments.MutableLedger(id_).digest.Mutable();
+      for (const uint32_t record : std::span(won_records_).first(won_)) {
+        if (batch_.records.deleted(record)) continue;
+        share.buckets[batch_.hashes[record].key.bucket()] ^= batch_.hashes[record].contribution;
+        ++share.entries;
+      }
+    }
+    for (size_t i = 0; i < displaced_;) {
+      const SegmentId id = displaced_rows_[i].segment;
+      Ledger& ledger = partition_.segments.MutableLedger(id);
+      KeyDigest* share = partition_.keeps_digest ? &ledger.digest.Mutable() : nullptr;
+      for (; i < displaced_ && displaced_rows_[i].segment == id; ++i) {
+        const Displaced& old = displaced_rows_[i];
+        if (share != nullptr && !old.deleted) {
+          share->buckets[batch_.hashes[old.record].key.bucket()] ^= old.contribution;
+          --share->entries;
+        }
+        if (displaced_docs_[i] >= ledger.saving_docs) {
+          ++met_unsaved_;
+        } else if (!kStrings) {
+          ledger.Count(-1, Role::kCurrent, batch_.records.key(old.record),
+                       {{old.bits, {}}, id, displaced_docs_[i], old.deleted});
+        }
+      }
     }
   }
 
@@ -216,6 +253,8 @@ class Offer {
   const SegmentId id_;
   const Batch batch_;
   RecordsAdded* const consumed_;
+
+  size_t met_unsaved_ = 0;  // The records that displaced a row which no run has.
 
   // The winners and the displaced rows of the current window.
   size_t won_ = 0;

@@ -1,5 +1,5 @@
 // The operations on a whole partition.
-#include "base/errors.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 #include "state/upsert/handlers/handlers.h"
 #include "state/upsert/handlers/release.h"
@@ -72,12 +72,17 @@ Outcome Handle(wire::SweepKeys::Reader op, Context& context) {
   if (level_4 && partition.segments.loading())
     return KeysSwept{context.committed, 0, /*loading=*/true};
 
+  std::optional<uint64_t> watermark = partition.watermark;
   if (op.hasWatermark()) {
     const uint64_t bits = op.getWatermark().getBits();
-    partition.watermark = type == partition.type ? bits : schema::Widen(bits);
-    if (level_4) partition.sealed_watermark = partition.watermark;
+    watermark = type == partition.type ? bits : schema::Widen(bits);
   }
-  return KeysSwept{context.committed, Sweep(partition, target.config, context)};
+  KeysSwept result{context.committed};
+  RETURN_IF_ERROR(
+      Reading([&] { result.removed = Sweep(partition, target.config, watermark, context); }));
+  partition.watermark = watermark;
+  if (op.hasWatermark() && level_4) partition.sealed_watermark = watermark;
+  return result;
 }
 
 Outcome Handle(wire::DropPartition::Reader op, Context& context) {

@@ -1,5 +1,5 @@
-// The ways in which keys leave a partition. Each takes at most one pass over the keys, and tells
-// the context its cost and the docs that it changes.
+// The ways in which keys leave a partition. Each tells the context its cost and the docs that it
+// changes. A ReadFailure from one of them leaves the partition as it was.
 #pragma once
 
 #include <cstdint>
@@ -13,10 +13,12 @@ namespace epochal::state {
 void Release(Partition& partition, const TableConfig& config, SegmentId id, KeysReleased& result,
              Context& context);
 
-// Empties the mutable segments, reverting every key that can be.
+// Empties the mutable segments, reverting every key that can be. It reads no run.
 void RewindMutable(Partition& partition, KeysReleased& result, Context& context);
 
-// Returns how many keys the TTLs removed. Scans nothing if the partition's floors rule out any.
-uint64_t Sweep(Partition& partition, const TableConfig& config, Context& context);
+// Returns how many keys the TTLs removed below `watermark`. Scans nothing if the partition's floors
+// rule out any.
+uint64_t Sweep(Partition& partition, const TableConfig& config, std::optional<uint64_t> watermark,
+               Context& context);
 
 }  // namespace epochal::state

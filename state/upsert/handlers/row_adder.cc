@@ -1,6 +1,9 @@
 #include "state/upsert/handlers/row_adder.h"
 
+#include "state/apply.h"
+#include "state/upsert/handlers/fetch.h"
 #include "state/upsert/handlers/offer.h"
+#include "state/upsert/layers/settle.h"
 #include "state/upsert/lookup.h"
 
 namespace epochal::state {
@@ -15,10 +18,23 @@ absl::StatusOr<SegmentId> FindConsuming(const Partition& partition, std::string_
   return FindSegment(partition, name);
 }
 
+absl::Status SettleRow(Partition& partition, std::string_view key, KeyHash hash) {
+  if (partition.is_flat()) return absl::OkStatus();
+  const RecordHash hashes{hash};
+  return AsRefusal(Reading([&] { SettleKeys(partition, {&key, 1}, {&hashes, 1}, {}); }));
+}
+
 }  // namespace
 
+absl::StatusOr<const KeyLocation*> RowAdder::Find(Cow<Partition>& partition, std::string_view key,
+                                                  KeyHash hash) {
+  if (!partition->is_flat()) RETURN_IF_ERROR(SettleRow(partition.Mutable(), key, hash));
+  return FindSettled(*partition, key, hash);
+}
+
 // A row's time goes to cache misses. Those that adding it will take are started here, to overlap.
-const KeyLocation* RowAdder::Find(const Partition& partition, std::string_view key, KeyHash hash) {
+const KeyLocation* RowAdder::FindSettled(const Partition& partition, std::string_view key,
+                                         KeyHash hash) {
   partition.keys.Prefetch(hash);
   partition.previous.Prefetch(hash);
   const Entry entry = partition.keys.Find(key, hash).entry;
@@ -44,13 +60,16 @@ absl::StatusOr<RowAdder::Added> RowAdder::Add(const AddRecords& op, schema::Reco
     HashRecords(record, state.key_seed, {&hash, 1});
   }
 
-  const KeyLocation* holder = Find(partition, record.key(0), hash.key);
+  if (!partition.layered() && state.level >= 4 && NeedsLayers(partition)) AddLayers(partition);
+  RETURN_IF_ERROR(SettleRow(partition, record.key(0), hash.key));
+  const uint64_t owed = partition.layered() ? partition.layers->lookups_owed : 0;
+  const KeyLocation* holder = FindSettled(partition, record.key(0), hash.key);
   segments.Mutable(id).offset = op.end_offset.value_or(offset + 1);
   RecordsAdded counts;
   Consume(partition, table.config, id, {record, {&hash, 1}, std::nullopt}, counts);
   const bool won = counts.out_of_order == 0;
   return Added{won, segments[id].doc_count > doc ? std::optional(doc) : std::nullopt,
-               won ? holder : nullptr, counts.inconsistent > 0};
+               won ? holder : nullptr, counts.inconsistent > 0, WorkOfLookups(partition, owed)};
 }
 
 }  // namespace epochal::state

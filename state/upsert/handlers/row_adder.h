@@ -20,16 +20,21 @@ class RowAdder {
     std::optional<uint32_t> doc;
     const KeyLocation* displaced = nullptr;
     bool inconsistent = false;
+    uint64_t lookup_work = 0;  // See WorkOfLookups.
   };
 
-  // Locations are null for a key that is absent, and last until the next call.
-  const KeyLocation* Find(const Partition& partition, std::string_view key, KeyHash hash);
+  // Locations are null for a key that is absent, and last until the next call. Find keeps in memory
+  // what it reads from the runs, since an Add of the key is likely to follow.
+  absl::StatusOr<const KeyLocation*> Find(Cow<Partition>& partition, std::string_view key,
+                                          KeyHash hash);
 
   // `record` is the one in `op`, checked. The state has the operation's partition.
   absl::StatusOr<Added> Add(const AddRecords& op, schema::RecordBatch record, RecordHash hash,
                             State& state);
 
  private:
+  const KeyLocation* FindSettled(const Partition& partition, std::string_view key, KeyHash hash);
+
   KeyLocation found_;
   std::vector<uint64_t> widened_;
 };

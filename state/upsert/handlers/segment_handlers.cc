@@ -1,6 +1,7 @@
 // A segment's life: consumed or loaded, replaced, and removed.
-#include "base/errors.h"
+#include "base/boundaries.h"
 #include "base/text.h"
+#include "state/upsert/handlers/fetch.h"
 #include "state/upsert/handlers/handlers.h"
 #include "state/upsert/handlers/offer.h"
 #include "state/upsert/handlers/release.h"
@@ -54,7 +55,8 @@ absl::Status CheckNewSegment(const Segments& segments, const Segment& segment, P
 
 // Adds the empty segment that `op` names, and its partition if that is new.
 template <typename Op>
-absl::StatusOr<Target> NewSegment(Op op, SegmentState state, Table& table, const State& all) {
+absl::StatusOr<Target> NewSegment(Op op, SegmentState state, Table& table, const Context& context) {
+  const State& all = context.state;
   Segment segment{.name = std::string(ViewOf(op.getSegment())), .state = state};
   const Cow<Partition>* known = table.partitions.Find(op.getPartition());
   if (known != nullptr)
@@ -67,6 +69,7 @@ absl::StatusOr<Target> NewSegment(Op op, SegmentState state, Table& table, const
         Cow<Partition>::Make(NewPartition(table.config, all.key_seed, all.page_memory));
   }
   Partition& partition = table.partitions[op.getPartition()].Mutable();
+  RETURN_IF_ERROR(FetchForRecords(partition, context));
   segment.sequence =
       NumberIf(op.hasSequence(), op.getSequence()).value_or(partition.segments.NextSequence());
   return Target{table.config, partition, partition.segments.Add(std::move(segment))};
@@ -89,7 +92,7 @@ class OutcomeList : public OutcomeSink {
 // Calls `feed` with the operation's records, as values of the partition's type. Their outcomes go
 // to the caller's sink if there is one, or else to `outcomes` unless that is null.
 template <typename Feed>
-void FeedRecords(const Target& target, const Context& context, std::vector<RecordOutcome>* outcomes,
+void FeedRecords(const Target& target, Context& context, std::vector<RecordOutcome>* outcomes,
                  const Feed& feed) {
   const RecordBatch& records = context.operation.records;
   if (context.trial) {
@@ -102,14 +105,18 @@ void FeedRecords(const Target& target, const Context& context, std::vector<Recor
   OutcomeSink* sink = context.outcomes;
   if (sink == nullptr && outcomes != nullptr) sink = &list.emplace(*outcomes, records.size());
   const YieldsTo yields_to = YieldsToOf(context.operation.operation);
-  if (records.type() == target.partition.type || records.size() == 0) {
-    return feed({records, context.hashes, yields_to, sink, context.docs()});
+  const Partition& partition = target.partition;
+  const uint64_t owed = partition.layered() ? partition.layers->lookups_owed : 0;
+  if (records.type() == partition.type || records.size() == 0) {
+    feed({records, context.hashes, yields_to, sink, context.docs()});
+  } else {
+    std::vector<uint64_t> values;
+    const RecordBatch doubles = records.AsDoubles(values);
+    std::vector<RecordHash> hashes(doubles.size());
+    HashRecords(doubles, context.state.key_seed, hashes);
+    feed({doubles, hashes, yields_to, sink, context.docs()});
   }
-  std::vector<uint64_t> values;
-  const RecordBatch doubles = records.AsDoubles(values);
-  std::vector<RecordHash> hashes(doubles.size());
-  HashRecords(doubles, context.state.key_seed, hashes);
-  feed({doubles, hashes, yields_to, sink, context.docs()});
+  context.lookup_work += WorkOfLookups(partition, owed);
 }
 
 // Where the stream stands after a load that is ending, if that is known.
@@ -148,8 +155,7 @@ KeysReleased LoadPart(Op op, const Target& target, Context& context) {
 Outcome Handle(wire::StartConsuming::Reader op, Context& context) {
   ASSIGN_OR_RETURN(Table* const table, MutableTable(op.getTable(), context));
   RETURN_IF_ERROR(CheckHealthy(ViewOf(op.getTable()), *table));
-  ASSIGN_OR_RETURN(const Target target,
-                   NewSegment(op, SegmentState::kConsuming, *table, context.state));
+  ASSIGN_OR_RETURN(const Target target, NewSegment(op, SegmentState::kConsuming, *table, context));
   context.Visited(target.partition.segments.mutable_ids().size() / 16);  // Each was only read.
   Segment& segment = target.partition.segments.Mutable(target.id);
   segment.start_offset = segment.offset = op.getStartOffset();
@@ -163,6 +169,7 @@ Outcome Handle(wire::AddRecords::Reader op, Context& context) {
   const uint64_t from = NumberIf(op.hasFromOffset(), op.getFromOffset()).value_or(before.offset);
   const std::optional<uint64_t> end = NumberIf(op.hasEndOffset(), op.getEndOffset());
   RETURN_IF_ERROR(CheckAppend(before, records, from, end));
+  RETURN_IF_ERROR(FetchForRecords(target.partition, context));
 
   Segment& segment = target.partition.segments.Mutable(target.id);
   segment.offset = end.value_or(from + records);
@@ -191,8 +198,7 @@ Outcome Handle(wire::StopConsuming::Reader op, Context& context) {
 
 Outcome Handle(wire::AddSegment::Reader op, Context& context) {
   ASSIGN_OR_RETURN(Table* const table, MutableTable(op.getTable(), context));
-  ASSIGN_OR_RETURN(const Target target,
-                   NewSegment(op, SegmentState::kLoading, *table, context.state));
+  ASSIGN_OR_RETURN(const Target target, NewSegment(op, SegmentState::kLoading, *table, context));
   LoadPart(op, target, context);
   return context.committed;
 }
@@ -202,6 +208,8 @@ Outcome Handle(wire::ReplaceSegment::Reader op, Context& context) {
   Segments& segments = target.partition.segments;
   RETURN_IF_ERROR(CheckMayLoad(segments));
   RETURN_IF_ERROR(CheckAttributeCount(op.getAttributes().size()));
+  RETURN_IF_ERROR(FetchForRecords(target.partition, context));
+  if (!op.getMore()) RETURN_IF_ERROR(RehearseRelease(target.partition, target.id, context));
   const Segment& old = segments[target.id];
   target.id = segments.Add({.name = old.name,
                             .state = SegmentState::kLoading,
@@ -222,13 +230,19 @@ Outcome Handle(wire::ContinueSegment::Reader op, Context& context) {
                 Quote(segment.name), segment.doc_count);
   }
   RETURN_IF_ERROR(records.CheckDocs(segment.doc_count));
+  RETURN_IF_ERROR(FetchForRecords(target.partition, context));
+  if (const auto outgoing = target.partition.segments.outgoing(); outgoing && !op.getMore()) {
+    RETURN_IF_ERROR(RehearseRelease(target.partition, *outgoing, context));
+  }
   return LoadPart(op, target, context);
 }
 
 Outcome Handle(wire::RemoveSegment::Reader op, Context& context) {
   ASSIGN_OR_RETURN(const Target target, TargetOf(op, context));
   KeysReleased result{context.committed};
-  Release(target.partition, target.config, target.id, result, context);
+  RETURN_IF_ERROR(FetchForRecords(target.partition, context));
+  RETURN_IF_ERROR(
+      Reading([&] { Release(target.partition, target.config, target.id, result, context); }));
   return result;
 }
 

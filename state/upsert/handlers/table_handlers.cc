@@ -1,11 +1,12 @@
 // A table's settings and health.
 #include <map>
 
-#include "base/errors.h"
+#include "base/boundaries.h"
 #include "base/text.h"
 #include "schema/combinations.h"
 #include "state/mv/invalidation.h"
 #include "state/upsert/handlers/handlers.h"
+#include "state/upsert/layers/settle.h"
 #include "state/upsert/lookup.h"
 
 namespace epochal::state {
@@ -21,7 +22,7 @@ void ChangePartitions(Table& table, Context& context, const Change& change) {
 }
 
 KeyDigest ScanDigest(const Partition& partition, Context& context) {
-  context.scanned_bytes += partition.keys.size() * 4 * Entry::kHeadBytes;
+  context.scanned_bytes += partition.key_count * 4 * Entry::kHeadBytes;
   return ComputeDigest(partition);
 }
 
@@ -38,6 +39,7 @@ absl::Status CheckTotals(wire::ConfirmRebuild::Reader op, const Table& table, Co
     uint64_t total = 0;
     if (const Cow<Partition>* found = table.partitions.Find(number)) {
       const Partition& partition = **found;
+      if (partition.keys_lost) continue;
       total = partition.keeps_digest ? partition.digest->total()
                                      : ScanDigest(partition, context).total();
     }
@@ -86,11 +88,16 @@ Outcome Handle(wire::AlterTable::Reader op, Context& context) {
       schema::CheckTtls(config.comparison_type, config.metadata_ttl, config.deleted_keys_ttl));
 
   if (config.snapshot_metadata != table->config.snapshot_metadata) {
-    ChangePartitions(*table, context, [&](Partition& partition) {
-      partition.keeps_digest = config.snapshot_metadata;
-      partition.digest = {};
-      if (partition.keeps_digest) partition.digest.Mutable() = ScanDigest(partition, context);
-    });
+    Table changed = *table;  // The table stays as it is if a run cannot be read.
+    RETURN_IF_ERROR(Reading([&] {
+      ChangePartitions(changed, context, [&](Partition& partition) {
+        partition.keeps_digest = config.snapshot_metadata;
+        partition.digest = {};
+        if (partition.keeps_digest) partition.digest.Mutable() = ScanDigest(partition, context);
+        if (partition.layered()) ShareOutDigest(partition);
+      });
+    }));
+    *table = std::move(changed);
   }
   table->config = config;
   return context.committed;
@@ -130,7 +137,9 @@ Outcome Handle(wire::ConfirmRebuild::Reader op, Context& context) {
     return Fail(Error::kRefused, "segment {} of partition {} is still loading",
                 Quote(partition->segments[*loading].name), number);
   }
-  if (!op.hasForce()) RETURN_IF_ERROR(CheckTotals(op, *table, context));
+  absl::Status totals;
+  if (!op.hasForce()) RETURN_IF_ERROR(Reading([&] { totals = CheckTotals(op, *table, context); }));
+  RETURN_IF_ERROR(totals);
   context.Visited(table->partitions.size());
   table->health = Health::kHealthy;
   table->failed_segment.clear();

@@ -11,8 +11,12 @@
 
 namespace epochal::state {
 
-// Names one copy of a segment within its partition. An id is reused once its copy is gone.
+// Names one copy of a segment within its partition. An id is reused once no entry names it.
 using SegmentId = uint32_t;
+inline constexpr SegmentId kSegmentIdLimit = 0xffffff;
+
+// What an entry is to its key. Only a layered partition keeps entries that are gone.
+enum class Role : uint8_t { kCurrent, kPrevious, kGone };
 
 struct Location {
   schema::RawValue value;
@@ -48,6 +52,14 @@ class Entry {
     return kHeadBytes + (key.size() >= kLongKey ? sizeof(uint32_t) : 0) + key.size() + text.size();
   }
 
+  // Whether `room` bytes at `bytes`, which may be anything, start with a whole entry.
+  static bool Fits(const char* bytes, size_t room, bool strings) {
+    const Entry entry(bytes, strings);
+    return room >= kHeadBytes && (!entry.has_long_key() || room >= kLongKey) &&
+           entry.key().size() <= kMaxTextBytes && entry.text_size() <= kMaxTextBytes &&
+           entry.size() <= room;
+  }
+
   // Write, Relocate and Kill change the entry at `bytes`, which must have room.
   static void Write(char* bytes, std::string_view key, const Location& location) {
     bytes[kKeySize] = static_cast<char>(std::min(key.size(), kLongKey));
@@ -78,6 +90,7 @@ class Entry {
   bool dead() const { return segment() == kDead; }
   bool has_long_key() const { return static_cast<uint8_t>(bytes_[kKeySize]) == kLongKey; }
   SegmentId segment() const { return place() >> 40; }
+  uint32_t doc() const { return place() & 0x7fffffff; }
   uint64_t text_size() const { return strings_ ? LoadUnaligned<uint64_t>(bytes_) : 0; }
   size_t size() const { return key().data() - bytes_ + key().size() + text_size(); }
 
@@ -88,6 +101,9 @@ class Entry {
     }
     return {at, static_cast<uint8_t>(bytes_[kKeySize])};
   }
+
+  // No two entries of a partition are for the same doc of the same segment, unless they are copies.
+  bool IsCopyOf(Entry other) const { return segment() == other.segment() && doc() == other.doc(); }
 
   // Not memcmp, which reads past a short key into a cache line that nothing has fetched.
   bool HasKey(std::string_view other) const {
@@ -108,14 +124,14 @@ class Entry {
   Location location() const {
     return {.value = {LoadUnaligned<uint64_t>(bytes_), {key().data() + key().size(), text_size()}},
             .segment = segment(),
-            .doc = static_cast<uint32_t>(place() & 0x7fffffff),
+            .doc = doc(),
             .deleted = (place() >> 31 & 1) != 0};
   }
 
  private:
   static constexpr size_t kPlace = 8;
   static constexpr size_t kKeySize = 12;
-  static constexpr SegmentId kDead = 0xffffff;
+  static constexpr SegmentId kDead = kSegmentIdLimit;
   static_assert(kMaxSegments < kDead);
 
   uint64_t place() const { return LoadUnaligned<uint64_t>(bytes_ + kPlace); }

@@ -4,6 +4,7 @@
 
 #define XXH_INLINE_ALL
 #include <algorithm>
+#include <array>
 
 #include <xxhash.h>
 
@@ -44,6 +45,15 @@ inline uint64_t Contribution(uint64_t plain, ComparisonType type, schema::RawVal
   v = (v ^ v >> 30) * 0xBF58476D1CE4E5B9;
   v = (v ^ v >> 27) * 0x94D049BB133111EB;
   return v ^ v >> 31;
+}
+
+// An entry's term in the stateHash. `seed` stands for its segment and its role.
+inline uint64_t HashTerm(uint64_t seed, std::string_view key, const Location& row) {
+  uint64_t hash = XXH3_64bits_withSeed(key.data(), key.size(), seed);
+  const std::string_view text = row.value.text;
+  if (!text.empty()) hash = XXH3_64bits_withSeed(text.data(), text.size(), hash);
+  const std::array<uint64_t, 2> rest = {row.value.bits, row.doc | uint64_t{row.deleted} << 32};
+  return XXH3_64bits_withSeed(rest.data(), sizeof(rest), hash);
 }
 
 // XORs a row into or out of its bucket. Returns the entries toggled: 1, or 0 for a tombstone.

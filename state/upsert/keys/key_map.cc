@@ -25,7 +25,7 @@ KeyMap::KeyMap(bool strings, uint64_t seed, std::shared_ptr<PageMemory> memory)
 
 KeyMap::KeyMap(bool strings, uint64_t seed, std::vector<Cow<Page>> pages)
     : pages_(std::move(pages)), strings_(strings), seed_(seed) {
-  constexpr uint64_t kPositions = uint64_t{1} << 32;
+  constexpr uint64_t kPositions = PositionRange::kEnd;
   uint64_t next = 0;
   for (const Cow<Page>& page : pages_) {
     const PageShape& shape = page->shape();
@@ -33,13 +33,29 @@ KeyMap::KeyMap(bool strings, uint64_t seed, std::vector<Cow<Page>> pages)
         next % (kPositions >> shape.depth) != 0) {
       throw Damage("a partition's pages are out of order");
     }
-    next += kPositions >> shape.depth;
+    next = shape.end();
     depth_ = std::max<uint32_t>(depth_, shape.depth);
     size_ += shape.keys;
   }
   if (next != kPositions) throw Damage("a partition lacks some of its pages");
   directory_.resize(size_t{1} << depth_);
   for (uint32_t number = 0; number < pages_.size(); ++number) Direct(number);
+}
+
+KeyMap KeyMap::Emptied() const {
+  return pages_.empty() ? KeyMap() : KeyMap(strings_, seed_, pages_[0]->memory());
+}
+
+uint64_t KeyMap::memory_bytes() const {
+  uint64_t bytes = 0;
+  for (const Cow<Page>& page : pages_) bytes += page->mapped() ? 0 : page->shape().capacity;
+  return bytes;
+}
+
+void KeyMap::UnmapAll() {
+  for (Cow<Page>& page : pages_) {
+    if (page->mapped()) Unmap(page);
+  }
 }
 
 std::vector<const Page*> KeyMap::pages() const {

@@ -29,7 +29,15 @@ class KeyMap {
   // A map of an image's pages. Throws Damage unless they cover all positions, in order.
   KeyMap(bool strings, uint64_t seed, std::vector<Cow<Page>> pages);
 
+  // An empty map of the same kind, or one without pages if this has none.
+  KeyMap Emptied() const;
+
+  // How deep the pages of a map with at least this many may be.
+  static uint32_t MaxDepth(size_t pages);
+
   uint64_t size() const { return size_; }
+  uint64_t seed() const { return seed_; }
+  uint64_t memory_bytes() const;  // Without the pages that are mapped.
   KeyHash Hash(std::string_view key) const { return HashKey(key, seed_); }
 
   // The pages, in the order of their prefixes.
@@ -85,6 +93,9 @@ class KeyMap {
   // dead entries. Costs a look at each page's shape, and returns how many bytes it moved.
   uint64_t Compact();
 
+  // Copies the pages that are mapped into memory.
+  void UnmapAll();
+
   // Swaps each page that is a key of `replacements` for its value, which must hold the same bytes.
   using Replacements = std::unordered_map<const Page*, Cow<Page>>;
   void Replace(const Replacements& replacements);
@@ -130,7 +141,6 @@ class KeyMap {
     return page.Mutable();
   }
 
-  static uint32_t MaxDepth(size_t pages);
   static void Unmap(Cow<Page>& page);
   void Remove(uint32_t number, const std::vector<size_t>& offsets);
   void MakeRoom(KeyHash hash, size_t entry_size);

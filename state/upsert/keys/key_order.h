@@ -1,12 +1,20 @@
 #pragma once
 
-#include <functional>
+#include <cstdint>
+#include <span>
 
-#include "state/upsert/keys/key_map.h"
+#include "state/upsert/keys/entry.h"
 
 namespace epochal::state {
 
-// Visits the entries in the order of their keys' bytes. Takes 24 bytes per key meanwhile.
-void ForEachInOrder(const KeyMap& keys, const std::function<void(Entry)>& visit);
+// An entry to be sorted. Entries lie all over memory, so the sort works on a few bytes of each key
+// that are kept beside it.
+struct SortItem {
+  Entry entry;
+  uint64_t scratch = 0;
+};
+
+// Sorts by the keys' bytes.
+void SortByKey(std::span<SortItem> items);
 
 }  // namespace epochal::state

@@ -81,15 +81,16 @@ Page::Page(const Page& other)
 
 Page::~Page() {
   if (mapped()) return;
-  InPageMemory() ? memory_->Free(data_) : operator delete (data_, std::align_val_t{kCacheLine});
+  memory_ != nullptr ? memory_->Free(data_, shape_.capacity) : PageMemory::FreeOnHeap(data_);
 }
 
 char* Page::Allocate() const {
-  if (InPageMemory()) return memory_->Allocate();
-  return static_cast<char*>(operator new (shape_.capacity, std::align_val_t{kCacheLine}));
+  return memory_ != nullptr ? memory_->Allocate(shape_.capacity)
+                            : PageMemory::AllocateOnHeap(shape_.capacity);
 }
 
 uint64_t Page::Checksum() const {
+  NoteScan();
   const uint64_t checksum = XXH3_64bits(data_, size_);
   if (mapped() && checksum != LoadUnaligned<uint64_t>(data_ - sizeof(uint64_t))) {
     Fail("does not match its checksum");
@@ -153,9 +154,7 @@ void Page::CheckLayout() const {
   for (size_t offset = EntriesBegin(); offset < size_;) {
     const size_t room = size_ - offset;
     const Entry entry = EntryAt(offset);
-    if (room < Entry::kHeadBytes || (entry.has_long_key() && room < Entry::kLongKey) ||
-        entry.key().size() > kMaxTextBytes || entry.text_size() > kMaxTextBytes ||
-        Padded(entry.size()) > room) {
+    if (!Entry::Fits(entry.bytes(), room, strings_) || Padded(entry.size()) > room) {
       Fail("has an entry that does not fit");
     }
     starts[offset >> shape_.shift] = true;

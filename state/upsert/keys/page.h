@@ -8,6 +8,7 @@
 #include <atomic>
 #include <bit>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -31,6 +32,9 @@ struct PageShape {
   uint32_t keys = 0;
   uint32_t live_bytes = 0;
 
+  // The position after the page's last.
+  uint64_t end() const { return prefix + (PositionRange::kEnd >> depth); }
+
   // An empty shape for this many keys and bytes of entries, and some room to grow.
   static PageShape For(size_t keys, size_t entry_bytes);
 
@@ -43,6 +47,9 @@ struct PageSource {
   std::string name;
   std::shared_ptr<const void> mapping;
   std::shared_ptr<PageMemory> memory;  // For the writable copies of those pages.
+
+  // If set, it is told of each page that a scan reads, so that it can unmap those read before.
+  std::function<void(std::string_view bytes)> scanned{};
 };
 
 // The bytes are groups of slots, then the entries. A group fills one cache line with 16 tags and
@@ -67,9 +74,6 @@ class Page {
   bool mapped() const { return source_ != nullptr; }
   const std::shared_ptr<PageMemory>& memory() const { return memory_; }
   std::string_view bytes() const { return {data_, size_}; }
-
-  // Whether a page that is not mapped has its bytes from memory(), and not from the heap.
-  bool InPageMemory() const { return memory_ != nullptr && shape_.capacity == kPageBytes; }
 
   // What removed entries still take.
   size_t dead_bytes() const { return size_ - EntriesBegin() - shape_.live_bytes; }
@@ -116,12 +120,18 @@ class Page {
   // Visits the live entries.
   template <typename Visit>
   void ForEach(const Visit& visit) const {
+    NoteScan();
     EnsureChecked();
     for (size_t offset = EntriesBegin(); offset < size_;) {
       const Entry entry = EntryAt(offset);
       offset += Padded(entry.size());
       if (!entry.dead()) visit(entry);
     }
+  }
+
+  // See PageSource::scanned. ForEach and Checksum call it.
+  void NoteScan() const {
+    if (mapped() && source_->scanned) source_->scanned(bytes());
   }
 
   size_t OffsetOf(Entry entry) const { return entry.bytes() - data_; }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <new>
 
 namespace epochal::state {
 
@@ -11,14 +12,18 @@ inline constexpr size_t kCacheLine = 64;
 // of all pages would compete for the same few sets of the cache.
 inline constexpr size_t kPageBytes = (size_t{64} << 10) - kCacheLine;
 
-// Blocks of kPageBytes, aligned to a cache line. A store gives its state one of these, and each
-// page keeps it alive. Pages of other sizes, and those of a state that has none, come from the
-// heap. Any thread may call.
+// Gives pages their bytes, aligned to a cache line. A store gives its state one of these, and each
+// page keeps it alive. The pages of a state that has none come from the heap. Any thread may call.
 class PageMemory {
  public:
+  static char* AllocateOnHeap(size_t bytes) {
+    return static_cast<char*>(operator new (bytes, std::align_val_t{kCacheLine}));
+  }
+  static void FreeOnHeap(char* page) { operator delete (page, std::align_val_t{kCacheLine}); }
+
   virtual ~PageMemory() = default;
-  virtual char* Allocate() = 0;
-  virtual void Free(char* page) noexcept = 0;
+  virtual char* Allocate(size_t bytes) = 0;
+  virtual void Free(char* page, size_t bytes) noexcept = 0;
 };
 
 }  // namespace epochal::state

@@ -18,6 +18,21 @@ struct KeyHash {
   size_t bucket() const { return plain >> 56; }
 };
 
+// The positions from `begin` up to `end`. By default, all.
+struct PositionRange {
+  static constexpr uint64_t kEnd = uint64_t{1} << 32;
+  static constexpr int kBucketShift = 24;
+
+  static PositionRange OfBuckets(size_t begin, size_t end) {
+    return {uint64_t{begin} << kBucketShift, uint64_t{end} << kBucketShift};
+  }
+
+  bool Contains(uint64_t position) const { return begin <= position && position < end; }
+
+  uint64_t begin = 0;
+  uint64_t end = kEnd;
+};
+
 struct RecordHash {
   KeyHash key;
   uint64_t contribution = 0;  // What the record puts into its digest bucket.

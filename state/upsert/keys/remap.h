@@ -10,4 +10,7 @@ namespace epochal::state {
 // throws for lack of memory.
 void RemapPages(const KeyMap::Replacements& replacements, State& state);
 
+// Copies all mapped pages into memory, and so checks them. May throw Damage.
+void UnmapPages(State& state);
+
 }  // namespace epochal::state

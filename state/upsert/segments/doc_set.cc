@@ -6,7 +6,8 @@
 
 namespace epochal::state {
 
-DocSet::DocSet(DocBitmap bitmap) {
+DocSet::DocSet(DocBitmap bitmap, uint64_t fingerprint) {
+  fingerprint_.value = fingerprint;
   if (!bitmap.blocks().empty()) bitmap_.Mutable() = std::move(bitmap);
 }
 

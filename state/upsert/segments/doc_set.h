@@ -17,7 +17,8 @@ namespace epochal::state {
 class DocSet {
  public:
   DocSet() = default;
-  explicit DocSet(DocBitmap bitmap);
+  // `fingerprint` is the set's, or 0 if that is not known.
+  explicit DocSet(DocBitmap bitmap, uint64_t fingerprint = 0);
 
   uint32_t size() const { return bitmap_->size() + surplus_; }
 

@@ -21,13 +21,20 @@ SegmentInfo Describe(const Segment& segment) {
           .attributes = CopyOf(segment.attributes)};
 }
 
-std::vector<uint32_t> ListDocs(const Segment& segment, bool with_tombstones) {
-  std::vector<uint32_t> docs;
-  docs.reserve(segment.valid.size());
-  segment.valid.ForEach([&](uint32_t doc) {
-    if (with_tombstones || !segment.tombstones.Contains(doc)) docs.push_back(doc);
-  });
+DocBitmap QueryableDocs(const Segment& segment) {
+  DocBitmap docs = *segment.valid.Flattened();
+  segment.tombstones.ForEach([&docs](uint32_t doc) { docs.Remove(doc); });
   return docs;
+}
+
+SegmentId Segments::TakeId() {
+  if (free_ids_->empty()) {
+    EPOCHAL_CHECK(id_limit() < kSegmentIdLimit);
+    return id_limit();
+  }
+  const SegmentId id = free_ids_->back();
+  free_ids_.Mutable().pop_back();
+  return id;
 }
 
 SegmentId Segments::Add(Segment segment) {
@@ -35,11 +42,7 @@ SegmentId Segments::Add(Segment segment) {
     outgoing_ = *named;
     Mutable(*named).outgoing = true;
   }
-  SegmentId id = id_limit();
-  if (!free_ids_->empty()) {
-    id = free_ids_->back();
-    free_ids_.Mutable().pop_back();
-  }
+  const SegmentId id = TakeId();
   AddAt(id, std::move(segment));
   return id;
 }
@@ -110,8 +113,38 @@ void Segments::SealLoading() {
 }
 
 void Segments::Remove(SegmentId id) {
-  const Cow<Segment> segment = std::move(by_id_.Mutable(Checked(id)).copy);
+  Erase(id);
   free_ids_.Mutable().push_back(id);
+}
+
+void Segments::Retire(SegmentId id) {
+  Erase(id);
+  retired_ids_.Mutable().push_back(id);
+}
+
+SegmentId Segments::Renumber(SegmentId id) {
+  Segment segment = (*this)[id];
+  Retire(id);
+  const SegmentId fresh = TakeId();
+  AddAt(fresh, std::move(segment));
+  return fresh;
+}
+
+void Segments::Reclaim(absl::FunctionRef<bool(SegmentId)> is_named) {
+  if (retired_ids_->empty()) return;
+  std::vector<SegmentId>& retired = retired_ids_.Mutable();
+  const auto unnamed = std::partition(retired.begin(), retired.end(), is_named);
+  free_ids_.Mutable().insert(free_ids_.Mutable().end(), unnamed, retired.end());
+  retired.erase(unnamed, retired.end());
+}
+
+void Segments::RetireUnused(SegmentId limit) {
+  for (; id_limit() < limit; by_id_.Grow()) free_ids_.Mutable().push_back(id_limit());
+  retired_ids_ = std::exchange(free_ids_, {});
+}
+
+void Segments::Erase(SegmentId id) {
+  const Cow<Segment> segment = std::move(by_id_.Mutable(Checked(id)).copy);
   if (segment->is_mutable()) std::erase(mutable_ids_.Mutable(), id);
   if (segment->outgoing) {
     outgoing_.reset();

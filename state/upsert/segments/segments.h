@@ -6,13 +6,15 @@
 #include <string>
 #include <vector>
 
+#include <absl/functional/function_ref.h>
+
 #include "epochal/values.h"
 #include "state/attributes.h"
 #include "state/cow/cow_map.h"
 #include "state/cow/cow_vector.h"
 #include "state/cow/name.h"
 #include "state/upsert/keys/entry.h"
-#include "state/upsert/segments/doc_set.h"
+#include "state/upsert/segments/ledger.h"
 
 namespace epochal::state {
 
@@ -31,6 +33,10 @@ struct Segment {
   DocSet valid{};               // The docs of the keys that live here, and of expired keys.
   DocSet tombstones{};          // The valid docs that are tombstones.
   AttributeMap attributes{};
+  Cow<Ledger> ledger{};  // Only in a layered partition.
+
+  // The memory of its bitmaps and its ledger.
+  size_t doc_bytes() const { return valid.bytes() + tombstones.bytes() + ledger->bytes(); }
 
   bool is_mutable() const {
     return state == SegmentState::kConsuming || state == SegmentState::kCommitting;
@@ -39,8 +45,8 @@ struct Segment {
 
 SegmentInfo Describe(const Segment& segment);
 
-// The segment's valid docs, in ascending order.
-std::vector<uint32_t> ListDocs(const Segment& segment, bool with_tombstones);
+// The segment's valid docs without the tombstones.
+DocBitmap QueryableDocs(const Segment& segment);
 
 // What a report says of a sealed segment's valid docs.
 struct DocsSummary {
@@ -86,8 +92,34 @@ class Segments {
     return slot.copy.Mutable();
   }
 
-  AttributeMap& MutableAttributes(SegmentId id) {  // Spares the next report a visit.
+  // These two spare the next report a visit.
+  AttributeMap& MutableAttributes(SegmentId id) {
     return by_id_.Mutable(Checked(id)).copy.Mutable().attributes;
+  }
+  Ledger& MutableLedger(SegmentId id) {
+    return by_id_.Mutable(Checked(id)).copy.Mutable().ledger.Mutable();
+  }
+
+  // Null if no copy has the id.
+  const Segment* Find(SegmentId id) const {
+    if (id >= id_limit()) return nullptr;
+    const Cow<Segment>& copy = by_id_[id].copy;
+    return copy.empty() ? nullptr : &*copy;
+  }
+
+  // In a layered partition, the bitmaps say what an entry is, wherever it is kept.
+  Role RoleOf(Entry entry) const {
+    const Segment* segment = Find(entry.segment());
+    if (segment == nullptr) return Role::kGone;
+    const uint32_t doc = entry.doc();
+    if (segment->key_count == segment->doc_count && doc < segment->doc_count) return Role::kCurrent;
+    if (segment->valid.Contains(doc)) {
+      const bool some_expired = segment->valid.size() != segment->key_count;
+      return some_expired && segment->ledger->expired.Contains(doc) ? Role::kGone : Role::kCurrent;
+    }
+    const bool remembered =
+        segment->previous_count > 0 && segment->ledger->remembered.docs.Contains(doc);
+    return remembered ? Role::kPrevious : Role::kGone;
   }
 
   // Returns the sealed segments' summaries. Visits only the copies that have changed since the last
@@ -117,8 +149,18 @@ class Segments {
   void SealLoading();
   void Remove(SegmentId id);
 
+  // For a layered partition, whose entries may outlive their copy. Retire is Remove, but the id is
+  // not given out again until Reclaim has found it unnamed. Renumber moves a mutable copy to a new
+  // id, which it returns, and retires the old one.
+  void Retire(SegmentId id);
+  SegmentId Renumber(SegmentId id);
+  void Reclaim(absl::FunctionRef<bool(SegmentId)> is_named);
+
+  // After loading an image: retires every id below `limit` that no copy has.
+  void RetireUnused(SegmentId limit);
+
   SegmentId id_limit() const { return by_id_.size(); }
-  bool Has(SegmentId id) const { return id < id_limit() && !by_id_[id].copy.empty(); }
+  bool Has(SegmentId id) const { return Find(id) != nullptr; }
 
  private:
   struct Slot {
@@ -128,8 +170,12 @@ class Segments {
 
   [[noreturn]] static void ThrowUnknown(SegmentId id);
 
+  SegmentId TakeId();
+  void Erase(SegmentId id);
+
   CowVector<Slot> by_id_;
   Cow<std::vector<SegmentId>> free_ids_;
+  Cow<std::vector<SegmentId>> retired_ids_;
   Cow<std::vector<SegmentId>> mutable_ids_;
   CowMap<std::string, SegmentId> by_name_;
   CowMap<uint64_t, uint32_t> sequences_;  // How many copies have each sequence.

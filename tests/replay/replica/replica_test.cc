@@ -203,7 +203,7 @@ TEST_F(Replicas, OneThatDisagreesStopsLoudlyAndStaysStopped) {
       Must(replay::Recover(journal::Disk(), scratch / "b",
                            {.remote = Must(etcd::RemoteStore::Open(scratch / "b")).get()}));
   wrong.state.views["v"].Mutable().task_history = 7;
-  Must(replay::WriteImage(journal::Disk(), scratch / "b", wrong.state, wrong.Header()));
+  WriteImageOf(journal::Disk(), scratch / "b", wrong);
   auto b = Open("b");
   Must(Create(*a, "w"));
   Must(a->store().Checkpoint());
@@ -283,6 +283,55 @@ TEST_F(Replicas, NewAndLaggingFollowersStartFromTheBundle) {
   ExpectAlike(*a, *Open("new"));
   EXPECT_EQ(Must(replay::ListImages(journal::Disk(), scratch / "a")),
             (std::vector<uint64_t>{2, 3}));
+}
+
+TEST_F(Replicas, KeepTheirKeysInRunsAndStartFromABundleOfThem) {
+  settings.archive = scratch / "archive";
+  options.store.memory_bytes = kMinMemoryBytes;
+  options.store.history_bytes = 0;
+  const auto writer = OpenWriter("a");
+  const auto follower = Open("b");
+  Must(writer->store().Commit(CreateTable{"t"}));
+  for (int64_t number = 0; number < 12; ++number) {
+    Records records;
+    for (int64_t key = 0; key < 1500; ++key)
+      records.Add({fmt::format("{:-<1000}", number * 1400 + key), number});
+    Must(writer->store().Commit(AddSegment{"t", 0, std::to_string(number), records}));
+    if (number % 5 != 4) continue;
+    ExpectAlike(*writer, *follower);
+    Must(writer->store().Checkpoint());
+  }
+  const auto late = Open("c");
+  for (etcd::Replica* replica : {follower.get(), late.get()}) {
+    ExpectAlike(*writer, *replica);
+    EXPECT_EQ(Must(replica->store().FindKey("t", 0, fmt::format("{:-<1000}", 1450)))->segment, "1");
+  }
+  Must(late->Promote(/*force=*/true));
+  Must(late->store().Checkpoint());
+  for (etcd::Replica* replica : {follower.get(), late.get()}) {
+    EXPECT_GT(Must(replica->store().GetMetrics()).run_bytes, 0U);
+  }
+  Succeed({"verify", scratch / "c"});
+  EXPECT_EQ(LoggedErrors(), "");
+}
+
+TEST_F(Replicas, OldBundlesAreDeletedOnlyOnRequest) {
+  settings.archive = scratch / "archive";
+  const auto bundles_after = [this](const std::string& name, int checkpoints) {
+    const auto writer = OpenWriter(name);
+    for (int i = 0; i < checkpoints; ++i) {
+      Must(Create(*writer, name + std::to_string(Must(writer->store().GetIndex()))));
+      Must(writer->store().Checkpoint());
+    }
+    return ReadTree(settings.archive).size();
+  };
+  options.keep_bundles = 3;
+  EXPECT_EQ(bundles_after("a", 5), 3U);
+  options.keep_bundles.reset();
+  Succeed({"settings", scratch / "a", "--keep-bundles", "1"});
+  EXPECT_EQ(bundles_after("a", 1), 2U) << "the journal starts from the older";
+  Succeed({"verify", scratch / "a"});
+  EXPECT_EQ(bundles_after("b", 3), 5U);
 }
 
 TEST_F(Replicas, NothingIsTrimmedUnlessItsBundleReadsBack) {

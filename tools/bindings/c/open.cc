@@ -38,6 +38,7 @@ absl::Status ReadOptions(std::string_view text, Chosen& chosen) {
                                     {"segmentBytes", &segment_bytes},
                                     {"flushDelayMicros", &flush_delay},
                                     {"maxQueuedBytes", &max_queued_bytes},
+                                    {"memoryBytes", &options.memory_bytes},
                                     {"readOnly", &chosen.read_only},
                                     {"at", &chosen.snapshot.at},
                                     {"fromStart", &chosen.snapshot.from_start}}));

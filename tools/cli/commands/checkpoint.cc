@@ -68,6 +68,7 @@ class Checkpoint : public Command {
                                     {.defaults = {.history_bytes = UINT64_MAX}});
     if (!engine.ok()) return {engine.status()};
     const Activity activity("writing the image");
+    (*engine)->upkeep().Merge(UINT64_MAX).IgnoreError();  // It reports itself, and loses nothing.
     protocol::Answer answer = protocol::AnswerCheckpoint(**engine, trim_);
     if (answer.status.ok()) answer.status = (*engine)->Close();
     return answer;

@@ -49,7 +49,8 @@ class Dump : public Command {
     if (only_.mv) RETURN_IF_ERROR(state::FindView(state, *only_.mv).status());
     if (only_.table) RETURN_IF_ERROR(state::FindTable(state, *only_.table).status());
     const Activity activity("dumping", /*printing=*/true);
-    // FetchKeys or Hash finds any damaged page before output begins.
+    // FetchKeys or Hash finds any damaged page before output begins. A damaged run shows only when
+    // its partition's turn comes.
     if (loaded.state_hash && keys_) RETURN_IF_ERROR(FetchKeys(loaded, only_));
     const uint64_t hash = loaded.Hash();
     json::Writer writer(out);

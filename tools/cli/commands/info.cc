@@ -69,9 +69,14 @@ void PrintWriter(const replay::LiveFigures& live, Output& out) {
             live.health.ok()
                 ? Styled("is healthy", Style::kGood)
                 : Styled("has trouble: " + Printable(MessageOf(live.health)), Style::kBad));
-  out.Print("it holds {} of keys and {} of docs, maps {}, and has {} queued\n\n",
+  out.Print("it holds {} of keys and {} of docs, maps {}, and has {} queued\n",
             Bytes(metrics.key_bytes), Bytes(metrics.doc_bytes), Bytes(metrics.mapped_bytes),
             Bytes(metrics.queued_bytes));
+  if (metrics.budget_bytes > 0) {
+    out.Print("its process has taken {} of a budget of {}\n", Bytes(metrics.budget_used_bytes),
+              Bytes(metrics.budget_bytes));
+  }
+  out.Print("\n");
   Table table(out, {"since it opened", ">count", ">half within", ">99% within"});
   for (const auto& [name, member] : json::kMetricLatencies) {
     const Latency& latency = metrics.*member;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/errors.h"
+#include "base/text.h"
 #include "epochal/verify.h"
 #include "tools/cli/command.h"
 #include "tools/cli/render/table.h"
@@ -70,6 +71,9 @@ class RepairCommand : public Command {
           });
         }
       });
+      writer.Name("failedTables").Array([&] {
+        for (const std::string& name : diagnosis.failed_tables) writer.Text(name);
+      });
       writer.Name("reached").Number(diagnosis.reached);
       writer.Name("saved");
       saved_ ? writer.Number(*saved_) : writer.Null();
@@ -95,6 +99,13 @@ class RepairCommand : public Command {
     const uint64_t last = diagnosis.savable.back().last;
     if (last < diagnosis.reached && diagnosis.too_new.ok() && all_read) {
       table.Add({"lost", Indexes({last + 1, diagnosis.reached}) + ", and any later"}, Style::kBad);
+    }
+    for (const std::string& name : diagnosis.failed_tables) {
+      table.Add(
+          {"lost",
+           fmt::format("keys of table {}, which is saved as failed; rebuild it from its segments",
+                       Quote(name))},
+          Style::kBad);
     }
     if (saved_) {
       table.Add({"saved", fmt::format("index {} as the new store {}", *saved_, *to_)},

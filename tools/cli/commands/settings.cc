@@ -1,5 +1,6 @@
 #include "replay/directory/settings.h"
 
+#include "base/errors.h"
 #include "replay/directory/held_directory.h"
 #include "tools/cli/command.h"
 #include "tools/cli/render/table.h"
@@ -13,7 +14,7 @@ class SettingsCommand : public Command {
  public:
   Usage Describe() override {
     return {"settings",
-            "Show or change how much history a store keeps, and who may read it",
+            "Show or change a store's history, memory and readers",
             "epochal settings meta --history 2GiB --readable-by group",
             {StoreArgument(),
              {"--history", &history_, "Keep this much beyond what recovery needs, or unlimited",
@@ -22,6 +23,10 @@ class SettingsCommand : public Command {
               "DURATION"},
              {"--readable-by", &readable_by_, "Whether the directory's group may read the files",
               "owner|group"},
+             {"--memory", &memory_,
+              "The budget for keys, or auto for a quarter of the process's limit", "SIZE"},
+             {"--keep-bundles", &keep_bundles_,
+              "On etcd: delete all but the archive's newest, or unlimited", "N"},
              JsonFlag()}};
   }
 
@@ -30,14 +35,20 @@ class SettingsCommand : public Command {
     if (history_) RETURN_IF_ERROR(chosen.Set("history", *history_));
     if (history_age_) RETURN_IF_ERROR(chosen.Set("history-age", *history_age_));
     if (readable_by_) RETURN_IF_ERROR(chosen.Set("readable-by", *readable_by_));
+    if (memory_) RETURN_IF_ERROR(chosen.Set("memory", *memory_));
+    if (keep_bundles_) RETURN_IF_ERROR(chosen.Set("keep-bundles", *keep_bundles_));
     ASSIGN_OR_RETURN(const StorePath store, LocateStore(path()));
+    if (keep_bundles_ && store.remote == nullptr) {
+      return Fail(Error::kInvalid, "--keep-bundles is for a store on etcd; {} has no archive",
+                  store.directory);
+    }
     if (store.remote == nullptr) RETURN_IF_ERROR(replay::SurveyStore({}, store.directory).status());
     if (chosen != replay::Settings()) {
       ASSIGN_OR_RETURN(auto held, replay::HeldDirectory::Take({}, store.directory, chosen));
       RETURN_IF_ERROR(held.Adopt());
     }
     ASSIGN_OR_RETURN(const replay::Settings recorded, replay::ReadSettings({}, store.directory));
-    json() ? WriteJson(recorded, out) : WriteText(recorded, out);
+    json() ? WriteJson(recorded, out) : WriteText(recorded, store.remote != nullptr, out);
     return Exit::kDone;
   }
 
@@ -55,16 +66,23 @@ class SettingsCommand : public Command {
           : writer.Number(settings.history_age->count());
       writer.Name("readableBy")
           .Text(settings.readable_by == ReadableBy::kGroup ? "group" : "owner");
+      writer.Name("memoryBytes");
+      settings.memory_bytes == 0 || settings.memory_bytes == UINT64_MAX
+          ? writer.Null()
+          : writer.Number(*settings.memory_bytes);
+      writer.Name("keepBundles");
+      settings.keep_bundles == UINT64_MAX ? writer.Null() : writer.Number(*settings.keep_bundles);
       writer.Name("recorded").Array([&] {
         for (const auto& setting : recorded.Texts()) writer.Text(setting.first);
       });
     });
   }
 
-  static void WriteText(const replay::Settings& recorded, Output& out) {
+  static void WriteText(const replay::Settings& recorded, bool on_etcd, Output& out) {
     const auto chosen = recorded.Texts();
     Table table(out, {"", "", ""});
     for (const auto& setting : recorded.Over(replay::Settings::Defaults()).Texts()) {
+      if (setting.first == "keep-bundles" && !on_etcd) continue;
       const bool is_chosen = std::find(chosen.begin(), chosen.end(), setting) != chosen.end();
       table.Add({setting.first, setting.second, is_chosen ? "" : "(default)"});
     }
@@ -73,6 +91,8 @@ class SettingsCommand : public Command {
   std::optional<std::string> history_;
   std::optional<std::string> history_age_;
   std::optional<std::string> readable_by_;
+  std::optional<std::string> memory_;
+  std::optional<std::string> keep_bundles_;
 };
 
 }  // namespace

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "replay/admin/overview.h"
+#include "replay/read/sorted_keys.h"
 #include "state/names.h"
-#include "state/upsert/keys/key_order.h"
 #include "tools/cli/render/phrases.h"
 #include "tools/cli/render/table.h"
 #include "tools/json/write/writer.h"
@@ -127,10 +127,10 @@ void PrintSegments(const Partition& partition, Output& out) {
 
 void PrintKeys(const Partition& partition, Output& out) {
   Table table(out, {"key", "segment", ">doc", ">value", ""}, 2 * kIndent);
-  state::ForEachInOrder(partition.keys, [&](state::Entry entry) {
+  replay::ForEachKeyInOrder(partition, [&](state::Entry entry, state::Entry previous) {
     const KeyLocation at = Describe(partition, entry.location());
     std::string remark = at.deleted ? "deleted" : "";
-    if (const state::Entry previous = state::FindPrevious(partition, entry.key())) {
+    if (previous) {
       remark +=
           (at.deleted ? "; was " : "was ") + LocationText(Describe(partition, previous.location()));
     }
@@ -140,7 +140,7 @@ void PrintKeys(const Partition& partition, Output& out) {
 }
 
 void PrintPartition(uint32_t number, const Partition& partition, bool with_keys, Output& out) {
-  out.Print("  partition {}: {}, {} out of order", number, Count(partition.keys.size(), "key"),
+  out.Print("  partition {}: {}, {} out of order", number, Count(partition.key_count, "key"),
             Count(partition.out_of_order));
   if (partition.reverted > 0) out.Print(", {} reverted", Count(partition.reverted));
   if (partition.inconsistent > 0) {

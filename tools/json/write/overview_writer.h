@@ -16,7 +16,7 @@ void WriteLiveFigures(const replay::LiveFigures& live, Writer& out);  // "health
 void WriteHealth(const absl::Status& health, Writer& out);
 
 // The members of "metrics", other than "level".
-inline constexpr std::array<std::pair<std::string_view, uint64_t Metrics::*>, 10> kMetricNumbers = {
+inline constexpr std::array<std::pair<std::string_view, uint64_t Metrics::*>, 14> kMetricNumbers = {
     {
         {"appliedIndex", &Metrics::applied_index},
         {"durableIndex", &Metrics::durable_index},
@@ -26,8 +26,12 @@ inline constexpr std::array<std::pair<std::string_view, uint64_t Metrics::*>, 10
         {"keyBytes", &Metrics::key_bytes},
         {"mappedBytes", &Metrics::mapped_bytes},
         {"docBytes", &Metrics::doc_bytes},
+        {"budgetBytes", &Metrics::budget_bytes},
+        {"budgetUsedBytes", &Metrics::budget_used_bytes},
         {"journalBytes", &Metrics::journal_bytes},
         {"imageBytes", &Metrics::image_bytes},
+        {"runBytes", &Metrics::run_bytes},
+        {"mergeDueBytes", &Metrics::merge_due_bytes},
     }};
 inline constexpr std::array<std::pair<std::string_view, Latency Metrics::*>, 3> kMetricLatencies = {
     {

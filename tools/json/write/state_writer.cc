@@ -2,8 +2,8 @@
 
 #include <absl/strings/escaping.h>
 
+#include "replay/read/sorted_keys.h"
 #include "state/names.h"
-#include "state/upsert/keys/key_order.h"
 #include "tools/json/write/view_writer.h"
 
 namespace epochal::json {
@@ -19,10 +19,10 @@ void WriteCopy(const state::Segment& segment, bool with_docs, Writer& out) {
   });
 }
 
-void WriteKey(const Partition& partition, state::Entry entry, Writer& out) {
+void WriteKey(const Partition& partition, state::Entry entry, state::Entry previous, Writer& out) {
   out.KeyMember(entry.key());
   WriteLocation(Describe(partition, entry.location()), out);
-  if (const state::Entry previous = state::FindPrevious(partition, entry.key())) {
+  if (previous) {
     out.Name("previous").Object([&] {
       WriteLocation(Describe(partition, previous.location()), out);
     });
@@ -98,7 +98,7 @@ void WriteTable(const state::Table& table, bool with_keys, Writer& out) {
 }
 
 void WritePartition(const Partition& partition, bool with_keys, Writer& out) {
-  out.Name("keyCount").Number(partition.keys.size());
+  out.Name("keyCount").Number(partition.key_count);
   const auto write_watermark = [&](std::string_view name, std::optional<uint64_t> bits) {
     out.Name(name);
     bits ? out.Comparison(schema::ValueOf(partition.type, {*bits, {}})) : out.Null();
@@ -118,8 +118,8 @@ void WritePartition(const Partition& partition, bool with_keys, Writer& out) {
   WriteSegments(partition.segments, with_keys, out.Name("segments"));
   if (!with_keys) return;
   out.Name("keys").Array([&] {
-    state::ForEachInOrder(partition.keys, [&](state::Entry entry) {
-      out.Object([&] { WriteKey(partition, entry, out); });
+    replay::ForEachKeyInOrder(partition, [&](state::Entry entry, state::Entry previous) {
+      out.Object([&] { WriteKey(partition, entry, previous, out); });
     });
   });
 }

@@ -47,6 +47,10 @@ struct ReplicaOptions {
   std::chrono::milliseconds patience{15'000};
 
   archive::SourceOptions archive{};
+
+  // As the writer, deletes all but this many of the archive's newest bundles, and the one that the
+  // journal starts from. It is recorded as Options::history_bytes is. By default none is deleted.
+  std::optional<uint64_t> keep_bundles{};
 };
 
 // Makes an empty or missing directory a replica. Creates the store if the prefix holds none, and

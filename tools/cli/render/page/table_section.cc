@@ -121,7 +121,7 @@ void WritePart(const Part& part, Output& out) {
   const state::Partition& partition = *part.partition;
   out.Print(
       "<p class=faint>{}, {} out of order, {} reverted, {} inconsistent{}</p>\n<div class=split>",
-      Count(partition.keys.size(), "key"), Count(partition.out_of_order), Count(partition.reverted),
+      Count(partition.key_count, "key"), Count(partition.out_of_order), Count(partition.reverted),
       Count(partition.inconsistent),
       partition.sealed_offset ? fmt::format("; sealed to offset {}", *partition.sealed_offset)
                               : "");

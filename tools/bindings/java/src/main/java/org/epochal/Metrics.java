@@ -38,7 +38,7 @@ public final class Metrics extends Info {
     return number("keyBytes");
   }
 
-  /** Returns the bytes of keys that are mapped from an image, and take only page cache. */
+  /** Returns the bytes of keys that are mapped from an image below level 4. */
   public long mappedBytes() {
     return number("mappedBytes");
   }
@@ -46,6 +46,16 @@ public final class Metrics extends Info {
   /** Returns the native memory that the bitmaps of valid docs take. */
   public long docBytes() {
     return number("docBytes");
+  }
+
+  /** Returns the memory budget that the stores of this process share, or 0 below level 4. */
+  public long budgetBytes() {
+    return number("budgetBytes");
+  }
+
+  /** Returns how much of that budget they have taken. */
+  public long budgetUsedBytes() {
+    return number("budgetUsedBytes");
   }
 
   /** Returns the size of the journal on disk. */
@@ -56,5 +66,15 @@ public final class Metrics extends Info {
   /** Returns the size of the images on disk. */
   public long imageBytes() {
     return number("imageBytes");
+  }
+
+  /** Returns the size of the runs on disk, which hold the keys of a large store. */
+  public long runBytes() {
+    return number("runBytes");
+  }
+
+  /** Returns what the next step of merging runs will read, or 0 if none is due. */
+  public long mergeDueBytes() {
+    return number("mergeDueBytes");
   }
 }

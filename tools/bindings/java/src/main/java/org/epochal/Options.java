@@ -58,6 +58,14 @@ public final class Options extends Struct {
     return with("maxQueuedBytes", bytes);
   }
 
+  /**
+   * Sets the memory for keys, which all stores of the process share. The least that an open store
+   * asks for holds. 0 stands for the default, a quarter of what the process may use.
+   */
+  public Options memoryBytes(long bytes) {
+    return with("memoryBytes", bytes);
+  }
+
   private Options with(String name, Object value) {
     put(name, value);
     return this;

@@ -1,4 +1,4 @@
-#include "replay/slab_memory.h"
+#include "replay/memory/slab_memory.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -103,7 +103,18 @@ SlabMemory::~SlabMemory() {
   }
 }
 
-char* SlabMemory::Allocate() {
+char* SlabMemory::Allocate(size_t bytes) {
+  char* page = bytes == kPageBytes ? TakeFromSlab() : AllocateOnHeap(bytes);
+  account_.CountPages(static_cast<int64_t>(bytes));
+  return page;
+}
+
+void SlabMemory::Free(char* page, size_t bytes) noexcept {
+  bytes == kPageBytes ? GiveBack(page) : FreeOnHeap(page);
+  account_.CountPages(-static_cast<int64_t>(bytes));
+}
+
+char* SlabMemory::TakeFromSlab() {
   const MutexLock lock(mutex_);
   if (with_stock_ == nullptr && with_released_ == nullptr) {
     Relist(spares_ != nullptr ? TakeSpare() : MapSlab());
@@ -123,7 +134,7 @@ char* SlabMemory::Allocate() {
   return page;
 }
 
-void SlabMemory::Free(char* page) noexcept {
+void SlabMemory::GiveBack(char* page) noexcept {
   const MutexLock lock(mutex_);
   ASAN_POISON_MEMORY_REGION(page, kPageBytes);
   Slab& slab = Slab::Of(page);

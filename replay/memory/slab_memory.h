@@ -5,14 +5,24 @@
 #include <memory>
 
 #include "base/mutex.h"
+#include "journal/io/disk.h"
+#include "replay/memory/budget.h"
 #include "state/state.h"
 
 namespace epochal::replay {
 
 struct Slab;
 
-// Carves pages from slabs of one huge page each. Beyond a small stock, freed pages go back to the
-// system.
+// What a state may take, and where its keys go beyond that until a store has them.
+struct MemorySettings {
+  std::shared_ptr<MemoryBudget> budget = MemoryBudget::OfProcess();
+  uint64_t chosen_bytes = 0;  // See MemoryAccount.
+  journal::Disk scratch_disk{};
+  std::string scratch_folder{};  // By default $TMPDIR, or /tmp.
+};
+
+// Carves pages of kPageBytes from slabs of one huge page each, and takes others from the heap.
+// Beyond a small stock, freed pages go back to the system.
 //
 // The first touch of fresh memory costs more than filling it. KeepAhead and PageReserve let a
 // thread with time to spare take that cost from the thread that applies operations.
@@ -23,12 +33,16 @@ class SlabMemory : public state::PageMemory {
     return std::dynamic_pointer_cast<SlabMemory>(state.page_memory);
   }
 
+  explicit SlabMemory(MemorySettings settings = {})
+      : settings_(std::move(settings)), account_(settings_.budget, settings_.chosen_bytes) {}
   ~SlabMemory() override;
 
-  char* Allocate() override;
-  void Free(char* page) noexcept override;
+  char* Allocate(size_t bytes) override;
+  void Free(char* page, size_t bytes) noexcept override;
 
-  size_t pages_in_use();
+  const MemorySettings& settings() const { return settings_; }
+  MemoryAccount& account() { return account_; }
+  size_t pages_in_use();  // In slabs.
 
   // Maps and pre-faults one spare slab, if the number of pages in use has been growing.
   void KeepAhead();
@@ -36,11 +50,16 @@ class SlabMemory : public state::PageMemory {
  private:
   friend class PageReserve;
 
+  char* TakeFromSlab();
+  void GiveBack(char* page) noexcept;
   void AddSpare();
   bool DropSpare();  // Returns false if there is none.
   Slab& TakeSpare() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Relist(Slab& slab) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Unstock(Slab& slab) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  const MemorySettings settings_;
+  MemoryAccount account_;
 
   Mutex mutex_;
   // Lists of slabs: those with stocked pages, those whose free pages are all released, and those

@@ -1,0 +1,85 @@
+#include "state/upsert/handlers/fetch.h"
+
+#include "base/boundaries.h"
+#include "state/upsert/handlers/removal.h"
+#include "state/upsert/layers/settle.h"
+
+namespace epochal::state {
+namespace {
+
+// A lookup in runs that the page cache has takes about as long as replaying this many bytes.
+constexpr uint64_t kWorkPerLookup = 300;
+
+void ReadAllEntries(const Partition& partition) {
+  if (partition.resident()) return;
+  for (EntryScan scan(partition, {.wants = [](Entry /*entry*/) { return false; }}); scan.Next();) {
+  }
+}
+
+bool ScansTable(wire::Operation::Reader op, const Table& table) {
+  if (table.config.snapshot_metadata) return false;
+  return op.isConfirmRebuild() || (op.isAlterTable() && op.getAlterTable().hasSnapshotMetadata());
+}
+
+bool MayReleaseMutable(wire::Operation::Reader op) {
+  return op.isRemoveSegment() || (op.isReplaceSegment() && !op.getReplaceSegment().getMore()) ||
+         (op.isContinueSegment() && !op.getContinueSegment().getMore());
+}
+
+void RehearseStep(const schema::Checked& step, std::span<const RecordHash> hashes, State& state) {
+  const Cow<Table>* table = state.tables.Find(step.Name("table"));
+  if (table == nullptr) return;
+  if (ScansTable(step.operation, **table)) {
+    for (const auto& [number, partition] : (*table)->partitions) ReadAllEntries(*partition);
+  }
+  const std::optional<uint32_t> number = step.partition();
+  const Cow<Partition>* found = number ? (*table)->partitions.Find(*number) : nullptr;
+  if (found == nullptr || (*found)->resident()) return;
+  Partition& partition = state.tables[step.Name("table")].Mutable().partitions[*number].Mutable();
+  SettleKeys(partition, step.records, hashes, {.previous = true});
+  if (step.operation.isSweepKeys()) ReadAllEntries(partition);
+  if (!MayReleaseMutable(step.operation)) return;
+  const Segments& segments = partition.segments;
+  std::vector<SegmentId> doomed = segments.mutable_ids();
+  std::erase_if(doomed, [&](SegmentId id) { return segments[id].name != step.Name("segment"); });
+  RehearseRemoval(partition, {doomed});
+}
+
+}  // namespace
+
+absl::Status FetchForRecords(Partition& partition, const Context& context) {
+  if (!partition.layered()) {
+    if (context.state.level >= 4 && NeedsLayers(partition)) AddLayers(partition);
+    return absl::OkStatus();
+  }
+  if (partition.is_flat()) return absl::OkStatus();
+  // A consumed record only ever overwrites a previous location.
+  const SearchScope scope{.previous = !context.operation.operation.isAddRecords(),
+                          .runs = !context.rehearsed};
+  return Reading([&] { SettleKeys(partition, context.operation.records, context.hashes, scope); });
+}
+
+absl::Status RehearseRelease(const Partition& partition, SegmentId id, const Context& context) {
+  if (context.rehearsed) return absl::OkStatus();
+  return Reading([&] { RehearseRemoval(partition, {{&id, 1}}); });
+}
+
+absl::Status RehearseAtomic(const Prepared& atomic, State& state) {
+  return Reading([&] {
+    std::span<const RecordHash> hashes(atomic.hashes);
+    for (const schema::Checked& step : atomic.checked.steps()) {
+      RehearseStep(step, hashes.first(step.records.size()), state);
+      hashes = hashes.subspan(step.records.size());
+    }
+  });
+}
+
+// A restart reads a partition that fits its memory whole, once that is the cheaper way.
+uint64_t WorkOfLookups(const Partition& partition, uint64_t owed_before) {
+  if (!partition.has_pieces()) return 0;
+  const uint64_t most = partition.resident() ? LookupsWorthAScan(partition) : UINT64_MAX;
+  return kWorkPerLookup *
+         (std::min(partition.layers->lookups_owed, most) - std::min(owed_before, most));
+}
+
+}  // namespace epochal::state
