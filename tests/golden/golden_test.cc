@@ -11,6 +11,7 @@
 #include "replay/admin/history.h"
 #include "replay/directory/scratch.h"
 #include "replay/image/image.h"
+#include "replay/recovery/recover.h"
 #include "state/image/values.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
@@ -92,9 +93,8 @@ TEST_P(Golden, AnImageHoldsTheSameValues) {
     const std::string stored = ReadFile(entry.path());
     const state::State state =
         Must(Must(replay::Image::Open(journal::FileSystem::Posix(), entry.path())).Load());
-    Must(state::SaveState(state, [&](std::string_view key, state::ImageValue value) {
-      EXPECT_NE(stored.find(value.body), std::string::npos) << key;
-      return absl::OkStatus();
+    Must(ForEachImageValue(state, [&](std::string_view key, std::string_view body) {
+      EXPECT_NE(stored.find(body), std::string::npos) << key;
     }));
   }
 }
@@ -110,6 +110,41 @@ TEST(GoldenRows, GiveTheLogAndTheDump) {
   for (size_t i = 0; i < golden.size(); ++i) ExpectSameDump(golden[i], log[i]);
   ExpectSameDump(ReadFile(folder + "/dump.json"), DumpOf(folder + "/store"));
   Succeed({"verify", folder + "/store"});
+}
+
+const std::string kRunsFolder = EPOCHAL_SOURCE_DIR "/tests/golden/runs";
+
+TEST(GoldenRuns, BothStoresVerifyAndGiveTheDump) {
+  EXPECT_THAT(Must(inspect::CheckGolden(kRunsFolder)), testing::IsEmpty());
+}
+
+TEST(GoldenRuns, GoOnAsTheirJournalDoes) {
+  const replay::Scratch scratch;
+  for (const char* name : {"merging", "merged"}) {
+    const std::string store = scratch / name;
+    CopyTree(kRunsFolder + "/" + name, store);
+    Succeed({"apply", store}, R"({"op":"rewind","table":"numbers"}
+{"op":"sweepKeys","table":"numbers","watermark":3003}
+{"op":"continueSegment","table":"texts","segment":"s0","records":[{"key":"k30","value":"y"}]})");
+    Succeed({"checkpoint", store});
+    Succeed({"verify", store});
+    EXPECT_TRUE(DumpOf(store) == Succeed({"dump", store, "--from-start", "--keys", "--json"}));
+  }
+}
+
+TEST(GoldenRuns, UseEveryPartOfTheFormat) {
+  const state::State state = Must(replay::Recover({}, kRunsFolder + "/merging")).state;
+  const state::Partition& partition = **(*state.tables.Find("numbers"))->partitions.Find(0U);
+  EXPECT_GE(partition.layers->pieces->size(), 3U);
+  EXPECT_TRUE(std::ranges::any_of(*partition.layers->pieces, [](const state::Piece& piece) {
+    return piece.buckets.count() < piece.written_buckets && piece.bytes > 70'000;
+  })) << "none has several sections, and has lost buckets to a merge";
+  const state::Ledger& ledger =
+      *partition.segments[*partition.segments.by_name().Find("s0")].ledger;
+  EXPECT_GT(ledger.expired.size(), 0U);
+  EXPECT_GT(ledger.remembered.tombstones.size(), 0U);
+  const state::Partition& texts = **(*state.tables.Find("texts"))->partitions.Find(0U);
+  EXPECT_TRUE(texts.has_pieces() && texts.segments.outgoing());
 }
 
 // Paths such as "addTask.task.status=failed", for whatever can be stored.
