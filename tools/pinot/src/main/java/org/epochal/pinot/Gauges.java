@@ -24,7 +24,6 @@ final class Gauges {
   private enum Figure {
     HEALTHY("epochalHealthy"),
     MEMORY("epochalMemoryBytes"),
-    MAPPED("epochalMappedBytes"),
     DISK("epochalDiskBytes");
 
     final String gauge;
@@ -45,12 +44,9 @@ final class Gauges {
         return guard.isRunning() && !guard.isWaiting() ? 1 : 0;
       }
       Metrics metrics = store.metrics();
-      if (figure == Figure.MEMORY) {
-        return metrics.keyBytes() + metrics.docBytes();
-      }
-      return figure == Figure.MAPPED
-          ? metrics.mappedBytes()
-          : metrics.journalBytes() + metrics.imageBytes();
+      return figure == Figure.MEMORY
+          ? metrics.keyBytes() + metrics.docBytes()
+          : metrics.journalBytes() + metrics.imageBytes() + metrics.runBytes();
     } catch (EpochalException | IllegalStateException e) {
       return 0; // The store has stopped, or has just been closed.
     }

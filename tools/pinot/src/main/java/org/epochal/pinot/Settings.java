@@ -11,6 +11,8 @@ import org.epochal.Options;
  * from the server's {@code pinot.server.instance.upsert.*}.
  */
 final class Settings {
+  private static final long MIN_MEMORY_BYTES = 16 << 20;
+
   final Path directory;
   final Duration sweepWait;
   final Options options = new Options().createIfMissing();
@@ -28,10 +30,17 @@ final class Settings {
 
     // Rows that a crash takes back are consumed again, so nothing is gained by flushing sooner.
     options.flushDelay(Duration.ofSeconds(1));
+    // A start after a crash looks up the rows since the last checkpoint, only to take them back.
+    options.minCheckpointBytes(3 << 20);
     long history = number("epochal.historyBytes", -1);
     if (history >= 0) {
       options.historyBytes(history);
     }
+    long memory = number("epochal.memoryBytes", 0);
+    if (memory != 0 && memory < MIN_MEMORY_BYTES) {
+      throw new Unsupported("epochal.memoryBytes must be at least " + MIN_MEMORY_BYTES);
+    }
+    options.memoryBytes(memory); // 0 too, or the store would keep to an earlier start's choice.
     String readers = get("epochal.readableBy");
     if ("group".equals(readers)) {
       options.readableByGroup();

@@ -102,6 +102,7 @@ final class StoreGuard {
             + " metadataManagerClass out of the table's config first";
     if (first) {
       LOG.error(message, cause);
+      new DamageNote(directory).leaveFor(cause);
     }
     return new Unavailable(message, failure.get());
   }

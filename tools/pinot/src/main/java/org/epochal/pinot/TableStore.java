@@ -49,6 +49,8 @@ final class TableStore {
   /** The TTLs are the table's, so its partitions take turns to sweep. */
   private final Object sweepLock = new Object();
 
+  private final DamageNote damage;
+
   private Store store;
   private Hold listener;
   private Gauges gauges;
@@ -71,10 +73,14 @@ final class TableStore {
     settings = new Settings(name, context);
     assignment = new Assignment(name, context.getTableDataManager());
     guard = new StoreGuard(name, settings.directory);
+    damage = new DamageNote(settings.directory);
   }
 
   /** Opens the store, or an empty one in its place if it cannot serve this table. */
   TableInfo open() {
+    if (damage.exists()) {
+      setAside("it was found damaged");
+    }
     String builtFor = builtFor();
     String fault;
     try {
@@ -160,7 +166,7 @@ final class TableStore {
     }
   }
 
-  /** Leaves an image that the next start only has to map, or nothing if the table is deleted. */
+  /** Leaves nothing for the next start to replay, or no store at all if the table is deleted. */
   void close() throws IOException {
     gauges.remove();
     boolean deleted = context.getTableDataManager().isDeleted();
@@ -170,9 +176,11 @@ final class TableStore {
         if (metrics.appliedIndex() > metrics.imageIndex()) {
           store.checkpoint();
         }
+        store.checkHealth();
       }
     } catch (EpochalException e) {
-      LOG.warn("Table {}: no image was written, so the next start replays the journal", name, e);
+      LOG.warn("Table {}: the next start may have to replay or rebuild the store", name, e);
+      damage.leaveFor(e);
     } finally {
       abandon();
     }

@@ -207,11 +207,7 @@ final class BenchmarkServer {
   private void printMemory(String name) throws Exception {
     Thread.sleep(3000); // The rows reach the disk, and any checkpoint ends.
     long heap = liveHeap() - heapBefore;
-    long mapped =
-        replica.config.getUpsertConfig().getMetadataManagerClass() == null
-            ? 0
-            : Gauge.read("epochalMappedBytes." + replica.catalog.nameWithType());
-    print(name, (heap + mapped + anonymousMemory() - nativeBefore) / (double) KEYS);
+    print(name, (heap + anonymousMemory() - nativeBefore) / (double) KEYS);
   }
 
   private static long liveHeap() {

@@ -42,6 +42,14 @@ class FallbackTest extends WithTwins {
   }
 
   @Test
+  void aBudgetThatIsTooSmall() throws Exception {
+    assertFallsBack(
+        Kind.FULL,
+        "'metadataManagerConfigs':{'epochal.memoryBytes':'4096'}",
+        "epochal.memoryBytes must be at least 16777216");
+  }
+
+  @Test
   void aStoreThatCannotBeCreated() throws Exception {
     assertFallsBack(
         Kind.FULL, "'metadataManagerConfigs':{'epochal.directory':'/dev/null'}", "/dev/null");

@@ -202,6 +202,47 @@ class RestartTest extends WithTwins {
     assertTrue(Files.isDirectory(twins.ours.directory().resolve("_epochal.aside")));
   }
 
+  private static String longKey(int number) {
+    return number + "x".repeat(60_000);
+  }
+
+  /** Commits a segment whose keys exceed the memory budget. */
+  private void fillPastTheBudget() throws Exception {
+    start(Kind.FULL, "'metadataManagerConfigs':{'epochal.memoryBytes':'16777216'}");
+    String first = twins.startConsuming();
+    for (int i = 0; i < 400; i++) {
+      twins.consume(longKey(i), 1, i);
+    }
+    twins.commit(first);
+  }
+
+  @Test
+  void keysBeyondTheBudgetAreReadFromTheDisk() throws Exception {
+    fillPastTheBudget();
+    long memory = Gauge.read("epochalMemoryBytes." + twins.catalog.nameWithType());
+    assertTrue(memory <= 16 << 20, memory + " bytes");
+    assertEquals("", warningsOf(() -> twins.restart(twins.ours)));
+    twins.startConsuming();
+    for (int i = 0; i < 400; i += 7) {
+      twins.consume(longKey(i), i % 3, 1000 + i);
+    }
+    twins.assertAgree("after updates");
+  }
+
+  @Test
+  void damageThatARowMeetsStopsTheTableAndTheNextStartRebuilds() throws Exception {
+    fillPastTheBudget();
+    twins.ours.close();
+    for (File run : FileUtils.listFiles(twins.ours.store().toFile(), new String[] {"run"}, true)) {
+      Files.write(run.toPath(), new byte[(int) run.length()]);
+    }
+    twins.restart(twins.ours);
+    twins.startConsuming();
+    Error stopped = assertThrows(Error.class, () -> twins.consume(longKey(7), 2, 1000));
+    assertContains(".run", stopped.getMessage());
+    assertRebuilt("it was found damaged");
+  }
+
   @Test
   void theStoreOfAnEarlierTableIsRebuilt() throws Exception {
     start(Kind.FULL);
