@@ -20,13 +20,20 @@ class MemoryMeter {
  public:
   MemoryMeter();
   double peak_bytes() const;
+  double start_bytes() const { return start_; }
 
  private:
   double start_;
 };
 
+// What the process has asked to be written so far, to any file.
+uint64_t BytesWritten();
+
 // Drops the files under a directory from the page cache.
 void Evict(const std::string& directory);
+
+// Reads them all into the page cache.
+void Preload(const std::string& directory);
 
 // Waits for the writes of what ran before, so that they are not charged to what runs next.
 void Settle(const std::string& directory);

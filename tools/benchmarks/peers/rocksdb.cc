@@ -1,5 +1,3 @@
-#include <stdexcept>
-
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
@@ -8,13 +6,10 @@
 
 #include "journal/format.h"
 #include "tools/benchmarks/peers/peer.h"
+#include "tools/benchmarks/peers/rocksdb_status.h"
 
 namespace epochal::bench {
 namespace {
-
-void Check(const rocksdb::Status& status) {
-  if (!status.ok()) throw std::runtime_error("RocksDB: " + status.ToString());
-}
 
 class RocksDb : public RowPeer {
  public:
