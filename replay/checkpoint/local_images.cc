@@ -132,11 +132,12 @@ class Trimmer {
   // from another store or history is left for the operator.
   absl::StatusOr<bool> IsSound(uint64_t index) {
     const absl::StatusOr<Image> image = Image::Open(disk_, directory_, index);
-    if (absl::IsDataLoss(image.status())) {
+    if (!absl::IsDataLoss(image.status())) RETURN_IF_ERROR(image.status());
+    ASSIGN_OR_RETURN(const bool lacks_runs, runs_.Lacks(runs_of_[index]));
+    if (!image.ok() || lacks_runs) {
       doomed_.insert(index);
       return false;
     }
-    RETURN_IF_ERROR(image.status());
     const auto file = journal::File::Open(disk_, journal::LogPath(directory_, index + 1),
                                           journal::File::Mode::kRead);
     const auto next = file.ok() ? journal::ReadLogHeader(*file) : file.status();

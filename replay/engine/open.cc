@@ -57,6 +57,20 @@ void AdoptAndLog(HeldDirectory& held, const Recovery& recovery, const Logger& lo
                   recovery.state.index, recovery.counts.operations));
 }
 
+// What a replay cannot hold in memory goes to the store's own disk. If that is full, the store must
+// open all the same, since only its writer can give up history.
+absl::StatusOr<Recovery> RecoverToWrite(const Disk& disk, const std::string& path,
+                                        const MemorySettings& memory,
+                                        const Environment& environment) {
+  RecoveryRequest request{
+      .key_seed = environment.key_seed, .progress = environment.progress, .memory = memory};
+  absl::StatusOr<Recovery> recovery = Recover(disk, path, request);
+  if (recovery.ok() || ReasonOf(recovery.status()) != Reason::kDiskFull) return recovery;
+  RunFolder(memory, disk, path).DeleteUnused().IgnoreError();  // Those of a writer that was killed.
+  request.memory = {.budget = memory.budget, .chosen_bytes = memory.chosen_bytes};
+  return Recover(disk, path, request);
+}
+
 }  // namespace
 
 // Takes the state out of `opened`.
@@ -94,10 +108,7 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(const std::string& director
     ASSIGN_OR_RETURN(HeldDirectory held, HoldStore(environment.disk, path, mode, options));
     const Disk disk = held.disk();
     const MemorySettings memory = environment.MemoryFor(held);
-    ASSIGN_OR_RETURN(Recovery recovery, Recover(disk, path,
-                                                {.key_seed = environment.key_seed,
-                                                 .progress = environment.progress,
-                                                 .memory = memory}));
+    ASSIGN_OR_RETURN(Recovery recovery, RecoverToWrite(disk, path, memory, environment));
     // A copy of a store may have dropped the folder while it was empty.
     RETURN_IF_ERROR(journal::MakeDirectory(disk, ImageFolder(path)));
 

@@ -1,5 +1,7 @@
 #include "replay/memory/budget.h"
 
+#include <unistd.h>
+
 #include <cstdlib>
 
 #include "replay/memory/process_limit.h"
@@ -7,9 +9,18 @@
 namespace epochal::replay {
 
 const std::shared_ptr<MemoryBudget>& MemoryBudget::OfProcess() {
-  static const auto* const budget = new auto(std::make_shared<MemoryBudget>(
-      ProcessMemoryLimit() / 4, std::getenv("EPOCHAL_TEST_RUNS") != nullptr));
-  return *budget;
+  struct Owned {
+    pid_t process;
+    std::shared_ptr<MemoryBudget> budget;
+    const Owned* inherited;  // Kept, since its stores still point to it.
+  };
+  static std::atomic<const Owned*> current = nullptr;
+  const Owned* known = current;
+  if (known != nullptr && known->process == getpid()) return known->budget;
+  const bool eager = std::getenv("EPOCHAL_TEST_RUNS") != nullptr;
+  auto fresh = std::make_unique<const Owned>(
+      Owned{getpid(), std::make_shared<MemoryBudget>(ProcessMemoryLimit() / 4, eager), known});
+  return (current.compare_exchange_strong(known, fresh.get()) ? fresh.release() : known)->budget;
 }
 
 void MemoryBudget::UpdateLimit() {

@@ -28,7 +28,8 @@ class MemoryBudget {
     ~Cache() = default;
   };
 
-  // A quarter of ProcessMemoryLimit. It is eager if EPOCHAL_TEST_RUNS is set.
+  // A quarter of ProcessMemoryLimit. It is eager if EPOCHAL_TEST_RUNS is set. A forked child gets
+  // its own, or it would write to its parent's stores to free memory.
   static const std::shared_ptr<MemoryBudget>& OfProcess();
 
   // An eager budget is for tests. It is always exceeded, and sends the keys of every partition at

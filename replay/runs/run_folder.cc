@@ -111,6 +111,18 @@ absl::StatusOr<RunSizes> RunFolder::RunsOfImageHeld(uint64_t index) {
   return of_images_[index] = image->header().runs;
 }
 
+absl::StatusOr<bool> RunFolder::Lacks(const RunSizes& runs) {
+  for (const auto& [name, bytes] : runs) {
+    MutexLock lock(mutex_);
+    if (const auto run = open_.find(name); run != open_.end() && !run->second.expired()) continue;
+    lock.Unlock();
+    const auto size = journal::FileSize(disk_, ImageFolder(directory_) + "/" + RunFileName(name));
+    if (!absl::IsNotFound(size.status())) RETURN_IF_ERROR(size.status());
+    if (!size.ok() || *size != bytes) return true;
+  }
+  return false;
+}
+
 // After a failure, a power cut may leave either image. So both keep their runs until it is known.
 absl::Status RunFolder::WhileWritingImage(uint64_t index, const RunSizes& runs,
                                           absl::FunctionRef<absl::Status()> write) {

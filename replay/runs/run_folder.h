@@ -45,6 +45,10 @@ class RunFolder {
   // The runs that one of the store's images names. One that is damaged or gone names none.
   absl::StatusOr<RunSizes> RunsOfImage(uint64_t index);
 
+  // Whether one of these is missing or cut short, and is not one that the store itself goes on
+  // with.
+  absl::StatusOr<bool> Lacks(const RunSizes& runs);
+
   // Calls `write`, which writes the image at `index` with these runs, perhaps in place of another.
   absl::Status WhileWritingImage(uint64_t index, const RunSizes& runs,
                                  absl::FunctionRef<absl::Status()> write);

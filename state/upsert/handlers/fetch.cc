@@ -59,7 +59,7 @@ absl::Status FetchForRecords(Partition& partition, const Context& context) {
   return Reading([&] { SettleKeys(partition, context.operation.records, context.hashes, scope); });
 }
 
-absl::Status RehearseRelease(const Partition& partition, SegmentId id, const Context& context) {
+absl::Status RehearseRelease(Partition& partition, SegmentId id, const Context& context) {
   if (context.rehearsed) return absl::OkStatus();
   return Reading([&] { RehearseRemoval(partition, {{&id, 1}}); });
 }

@@ -40,8 +40,8 @@ void SweepMaps(Partition& partition, const Expiry& expiry, Context& context);
 void SweepLayers(Partition& partition, const Expiry& expiry, Context& context);
 
 // A ReadFailure from RemoveFromLayers or SweepLayers leaves the partition as it was. This reads all
-// that the first would, and changes nothing.
-void RehearseRemoval(const Partition& partition, Doomed doomed);
+// that the first would, even after some records, and changes no content.
+void RehearseRemoval(Partition& partition, Doomed doomed);
 
 // What both ways share. Each of these keeps the counts, docs, digest and ledger in step with one
 // entry.

@@ -40,7 +40,7 @@ void ForEachPrevious(const Partition& partition, std::span<const ScannedEntry> e
     }
     if (size == 0) return;
     const Search search(partition, std::span(keys).first(size), std::span(hashes).first(size),
-                        {.previous = true});
+                        {.previous = true, .runs = !partition.layers->previous_resident});
     for (size_t i = 0; i < size; ++i) {
       if (const Entry previous = search.found(i).previous) visit(previous);
     }
@@ -66,7 +66,9 @@ uint64_t ForEachPreviousOf(const Partition& partition, Doomed doomed, const Visi
                   .wants = [holders](Entry entry) { return holders.Has(entry.segment()); },
                   .wants_piece = names_holder};
   // Replacing a segment brings its keys into memory, which then spares a scan of the runs.
-  if (!partition.resident() && std::ranges::any_of(*partition.layers->pieces, names_holder)) {
+  const Layers& layers = *partition.layers;
+  if (!layers.IsResident() && !layers.previous_resident &&
+      std::ranges::any_of(*layers.pieces, names_holder)) {
     uint64_t in_memory = 0;
     for (EntryScan scan(partition, scope); scan.Next();) in_memory += scan.entries().size();
     if (in_memory < holders.Sum(segments, &Segment::key_count))
@@ -150,8 +152,11 @@ ValueFloors SweepScan(Partition& partition, const Expiry& expiry, Context& conte
 
 }  // namespace
 
-void RehearseRemoval(const Partition& partition, Doomed doomed) {
-  if (!partition.resident()) ForEachPreviousOf(partition, doomed, [](Entry /*previous*/) {});
+void RehearseRemoval(Partition& partition, Doomed doomed) {
+  if (partition.resident()) return;
+  // There is nothing to read now, and the previous entries that come first must not change that.
+  if (partition.previous_count == 0) partition.layers->previous_resident = true;
+  ForEachPreviousOf(partition, doomed, [](Entry /*previous*/) {});
 }
 
 uint64_t RemoveFromLayers(Partition& partition, Doomed doomed, bool revert, Context& context) {

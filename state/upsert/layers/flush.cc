@@ -130,7 +130,7 @@ void EndFlush(Partition& partition, const Flushed& flushed, bool evict) {
     ledger.saved_docs = ledger.saving_docs;
   });
   if (!evict) return Thaw(partition);
-  layers.flushing = false;
+  layers.flushing = layers.previous_resident = false;
   layers.lower = {};
   layers.resident_end = layers.lower_stale = layers.lookups_made = 0;
   ReclaimIds(partition);

@@ -35,6 +35,7 @@ struct Layers {
 
   Cow<std::vector<Piece>> pieces{};  // Roughly the newest first.
   uint64_t resident_end = PositionRange::kEnd;
+  bool previous_resident = false;  // Memory has all entries of the keys that have a previous one.
 
   Cow<LowerMaps> lower{};  // Empty most of the time.
   bool flushing = false;

@@ -1,5 +1,8 @@
 #include "replay/memory/budget.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <future>
 
 #include "epochal/verify.h"
@@ -125,6 +128,44 @@ TEST(Budget, IsTakenBackFromAStoreThatIsIdle) {
   EXPECT_GT(Must(idle->GetMetrics()).run_bytes, 0U);
   EXPECT_LT(Must(busy->GetMetrics()).budget_used_bytes, kMostUsed);
   EXPECT_EQ(Must(idle->FindKey("t", 0, WideKey(49'999)))->segment, "4");
+}
+
+TEST(Budget, OfAForkedChildLeavesItsParentsStoresAlone) {
+  if (kSanitized) GTEST_SKIP() << "a sanitizer allows no threads after such a fork";
+  const replay::Scratch scratch;
+  const auto parents = Must(Store::Open(scratch / "parent", kLeastMemory));
+  LoadWide(*parents, "t", 5);
+  Must(parents->Checkpoint());
+  const pid_t child = fork();
+  if (child == 0) {
+    const auto own = Must(Store::Open(scratch / "child", kLeastMemory));
+    LoadWide(*own, "t", 20);
+    _exit(0);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  EXPECT_THAT(FilesOf(scratch / "child", ".run"), testing::Not(testing::IsEmpty()));
+  EXPECT_THAT(FilesOf(scratch / "parent", ".run"), testing::IsEmpty());
+}
+
+TEST(Budget, KeepsNoStoreOnAFullDiskFromOpening) {
+  struct FullImages : journal::FileSystem {
+    int64_t Write(int fd, uint64_t offset, std::string_view bytes) override {
+      const bool full =
+          std::filesystem::read_symlink(PathOf(fd)).parent_path().filename() == "images";
+      return full ? -ENOSPC : FileSystem::Write(fd, offset, bytes);
+    }
+  } disk;
+  const replay::Scratch scratch;
+  Options options = kLeastMemory;
+  options.auto_checkpoint = false;
+  LoadWide(*Must(Store::Open(scratch.path(), options)), "t", 20);
+  ASSERT_THAT(FilesOf(scratch.path(), ".run"), testing::Not(testing::IsEmpty()));
+  const auto engine = Must(
+      replay::Engine::Open(scratch.path(), replay::Engine::Mode::kOpen, options, {.disk = disk}));
+  EXPECT_THAT(FilesOf(scratch.path(), ".run"), testing::IsEmpty()) << "no image names them";
+  Must(engine->CommitTyped(DropTable{"t"}));
 }
 
 TEST(Budget, ThatASnapshotHoldsStopsNoWriter) {

@@ -198,6 +198,34 @@ TEST_F(RunDamage, AStoreOpensWithoutARunAndAnImageNamesThoseThatItLacks) {
   EXPECT_EQ(Epochal({"verify", path_}).exit, 3);
 }
 
+TEST_F(RunDamage, AnImageThatLacksARunIsNoFallback) {
+  const std::vector<std::string> images = FilesOf(path_, ".image");
+  std::filesystem::remove(FilesOf(path_, ".run").back());
+  Must(OpenInRuns(path_)->Checkpoint());
+  EXPECT_EQ(FilesOf(path_, ".image").front(), images.front());
+  EXPECT_FALSE(std::filesystem::exists(images.back()));
+  EXPECT_THAT(Must(Verify(path_)).damage, testing::IsEmpty());
+}
+
+TEST_F(RunDamage, ALoadThatMakesTheFirstPreviousLocationNeedsOnlyItsOwnKeys) {
+  const std::string path = scratch_ / "unsafe";
+  const auto engine = OpenInRuns(path);
+  state::State expected;
+  CommitOrRefuse(
+      *engine,
+      {kHistory[0], OnTable("createTable", "a", R"(,"rewindable":true,"consistency":"unsafe")"),
+       OnTable("startConsuming", "a", R"(,"segment":"c")"),
+       OnTable("addRecords", "a", Rows("c", 0, 600, 4))},
+      expected);
+  Must(engine->Checkpoint());
+  const std::string run = FilesOf(path, ".run").front();
+  const std::string bytes = ReadFile(run);
+  const size_t own = bytes.find("key 599");
+  Poke(run, own < 5000 ? 10'000 : 100, '!');
+  EXPECT_EQ(
+      CommitOrRefuse(*engine, {OnTable("replaceSegment", "a", Rows("c", 599, 1, 1))}, expected), 0);
+}
+
 TEST_F(RunDamage, ARepairSavesAllButTheTablesThatNeedTheRun) {
   OpenInRuns(path_)->Commit(EncodeLine(kReaders[0]), {}).IgnoreError();  // The tail needs it too.
   WriteFile(FilesOf(path_, ".run").front(), "destroyed");

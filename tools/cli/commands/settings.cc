@@ -67,9 +67,8 @@ class SettingsCommand : public Command {
       writer.Name("readableBy")
           .Text(settings.readable_by == ReadableBy::kGroup ? "group" : "owner");
       writer.Name("memoryBytes");
-      settings.memory_bytes == 0 || settings.memory_bytes == UINT64_MAX
-          ? writer.Null()
-          : writer.Number(*settings.memory_bytes);
+      const uint64_t memory = *settings.memory_bytes;
+      memory == 0 || memory == UINT64_MAX ? writer.Null() : writer.Number(memory);
       writer.Name("keepBundles");
       settings.keep_bundles == UINT64_MAX ? writer.Null() : writer.Number(*settings.keep_bundles);
       writer.Name("recorded").Array([&] {
