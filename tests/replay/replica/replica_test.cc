@@ -289,7 +289,7 @@ TEST_F(Replicas, KeepTheirKeysInRunsAndStartFromABundleOfThem) {
   settings.archive = scratch / "archive";
   options.store.memory_bytes = kMinMemoryBytes;
   options.store.history_bytes = 0;
-  const auto writer = OpenWriter("a");
+  auto writer = OpenWriter("a");
   const auto follower = Open("b");
   Must(writer->store().Commit(CreateTable{"t"}));
   for (int64_t number = 0; number < 12; ++number) {
@@ -306,6 +306,7 @@ TEST_F(Replicas, KeepTheirKeysInRunsAndStartFromABundleOfThem) {
     ExpectAlike(*writer, *replica);
     EXPECT_EQ(Must(replica->store().FindKey("t", 0, fmt::format("{:-<1000}", 1450)))->segment, "1");
   }
+  writer.reset();
   Must(late->Promote(/*force=*/true));
   Must(late->store().Checkpoint());
   for (etcd::Replica* replica : {follower.get(), late.get()}) {
