@@ -8,6 +8,13 @@
 #include "replay/runs/run_piece.h"
 
 namespace epochal::replay {
+namespace {
+
+std::string RunPath(const std::string& store, RunName name) {
+  return ImageFolder(store) + "/" + RunFileName(name);
+}
+
+}  // namespace
 
 using journal::File;
 
@@ -44,8 +51,7 @@ absl::StatusOr<std::shared_ptr<RunFile>> RunFolder::Create(uint64_t index) {
   }
   // DeleteUnused must not see the file before it is known to be open.
   const MutexLock not_deleting(images_mutex_);
-  absl::StatusOr<File> file =
-      File::Open(disk_, ImageFolder(directory_) + "/" + RunFileName(name), File::Mode::kCreate);
+  absl::StatusOr<File> file = File::Open(disk_, RunPath(directory_, name), File::Mode::kCreate);
   RETURN_IF_ERROR(AsIo(file.status()));
   auto run = std::make_shared<RunFile>(name, *std::move(file), /*temporary=*/false);
   const MutexLock lock(mutex_);
@@ -116,7 +122,7 @@ absl::StatusOr<bool> RunFolder::Lacks(const RunSizes& runs) {
     MutexLock lock(mutex_);
     if (const auto run = open_.find(name); run != open_.end() && !run->second.expired()) continue;
     lock.Unlock();
-    const auto size = journal::FileSize(disk_, ImageFolder(directory_) + "/" + RunFileName(name));
+    const auto size = journal::FileSize(disk_, RunPath(directory_, name));
     if (!absl::IsNotFound(size.status())) RETURN_IF_ERROR(size.status());
     if (!size.ok() || *size != bytes) return true;
   }
@@ -161,7 +167,7 @@ absl::StatusOr<uint64_t> RunFolder::DeleteUnused() {
   RETURN_IF_ERROR(AsIo(journal::SyncDirectory(disk_, ImageFolder(directory_))));
   uint64_t freed = 0;
   for (const RunName name : unused) {
-    const std::string path = ImageFolder(directory_) + "/" + RunFileName(name);
+    const std::string path = RunPath(directory_, name);
     freed += journal::FileSize(disk_, path).value_or(0);
     RETURN_IF_ERROR(journal::Remove(disk_, path));
   }
