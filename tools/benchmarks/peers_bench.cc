@@ -7,6 +7,7 @@
 #include "replay/directory/scratch.h"
 #include "tools/benchmarks/measures/measures.h"
 #include "tools/benchmarks/meters.h"
+#include "tools/benchmarks/program.h"
 #include "tools/benchmarks/replayers.h"
 #include "tools/must.h"
 
@@ -80,11 +81,8 @@ int Main(int argc, char** argv) {
   WriteJournal(bench.load, bench.journal);
   for (const auto& [name, measure] : parts) {
     if (std::find(chosen.begin(), chosen.end(), name) == chosen.end()) continue;
-    std::cerr << name << "... ";
     Settle(bench.directory);
-    const Stopwatch watch;
-    measure(bench);
-    std::cerr << static_cast<int>(watch.seconds()) << " s\n";
+    RunPart(name, [&bench, run = measure] { run(bench); });
   }
   std::cout << bench.sheet.Markdown();
   Require(chart.empty() || (std::ofstream(chart) << bench.sheet.Svg() << std::flush).good(),
@@ -96,10 +94,5 @@ int Main(int argc, char** argv) {
 }  // namespace epochal::bench
 
 int main(int argc, char** argv) {
-  try {
-    return epochal::bench::Main(argc, argv);
-  } catch (const std::exception& error) {
-    std::cerr << "tools/bench: " << error.what() << "\n";
-    return 1;
-  }
+  return epochal::bench::RunProgram(epochal::bench::Main, argc, argv);
 }

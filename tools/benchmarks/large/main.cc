@@ -8,6 +8,7 @@
 #include "replay/directory/scratch.h"
 #include "tools/benchmarks/large/measures.h"
 #include "tools/benchmarks/meters.h"
+#include "tools/benchmarks/program.h"
 #include "tools/must.h"
 
 namespace epochal::bench {
@@ -56,10 +57,7 @@ int Main(int argc, char** argv) {
       Require(std::filesystem::space(bench.directory).available > needed,
               "the disk has too little room for that many keys");
     }
-    std::cerr << name << "... ";
-    const Stopwatch watch;
-    measure(bench);
-    std::cerr << static_cast<int>(watch.seconds()) << " s\n";
+    RunPart(name, [&bench, run = measure] { run(bench); });
   }
   std::cout << bench.sheet.Markdown();
   return 0;
@@ -69,10 +67,5 @@ int Main(int argc, char** argv) {
 }  // namespace epochal::bench
 
 int main(int argc, char** argv) {
-  try {
-    return epochal::bench::Main(argc, argv);
-  } catch (const std::exception& error) {
-    std::cerr << "tools/bench: " << error.what() << "\n";
-    return 1;
-  }
+  return epochal::bench::RunProgram(epochal::bench::Main, argc, argv);
 }
