@@ -47,13 +47,10 @@ absl::Status MemoryBudget::Relieve() {
   return relief->call ? relief->call() : absl::OkStatus();
 }
 
-bool MemoryBudget::TryCache(uint64_t bytes) {
+bool MemoryBudget::MayCache(uint64_t bytes) const {
   // Writers make room as the caches grow, and a sixteenth lets the caches grow before they have.
   const uint64_t limit = limit_;
-  if (indexes_ + bytes > limit / 5 * 3 || used() - std::min(used(), limit) > limit / 16)
-    return false;
-  indexes_ += bytes;
-  return true;
+  return indexes_ + bytes <= limit / 5 * 3 && used() - std::min(used(), limit) <= limit / 16;
 }
 
 void MemoryBudget::Register(Cache& cache) {

@@ -57,8 +57,8 @@ class MemoryBudget {
   // useful amount, as when snapshots hold the memory. The caller must hold no lock of any store.
   absl::Status Relieve();
 
-  // TryCache takes bytes for filters and indexes if there is room, and CountCached in any case.
-  bool TryCache(uint64_t bytes);
+  // Whether there is room for that many more bytes of filters and indexes.
+  bool MayCache(uint64_t bytes) const;
   void CountCached(int64_t bytes) { indexes_ += bytes; }
 
   // A cache that was refused calls MakeCacheRoom, under no lock of its own.

@@ -9,6 +9,8 @@
 #include <new>
 #include <utility>
 
+#include "replay/memory/huge_page.h"
+
 #ifdef EPOCHAL_ADDRESS_SANITIZER
 #include <sanitizer/asan_interface.h>
 #else
@@ -21,7 +23,7 @@ namespace {
 
 using state::kPageBytes;
 
-constexpr size_t kSlabBytes = size_t{2} << 20;  // One huge page.
+constexpr size_t kSlabBytes = kHugePageBytes;
 constexpr size_t kSlabPages = kSlabBytes / kPageBytes;
 constexpr uint32_t kAllPages = 0xffffffff;  // A bit for each page of a slab.
 static_assert(kSlabPages == 32);
@@ -52,14 +54,7 @@ static_assert(sizeof(Slab) <= kSlabBytes - kSlabPages * kPageBytes);
 namespace {
 
 Slab& MapSlab() {
-  void* mapped =
-      mmap(nullptr, 2 * kSlabBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) throw std::bad_alloc();
-  char* first = static_cast<char*>(mapped);
-  char* begin = first + kSlabBytes - reinterpret_cast<uintptr_t>(first) % kSlabBytes;
-  munmap(first, begin - first);
-  if (begin != first + kSlabBytes) munmap(begin + kSlabBytes, first + kSlabBytes - begin);
-  madvise(begin, kSlabBytes, MADV_HUGEPAGE);  // Without huge pages it is only slower.
+  char* begin = MapHugePage();
   ASAN_POISON_MEMORY_REGION(begin, kSlabPages * kPageBytes);
   return *new (begin + kSlabPages * kPageBytes) Slab;
 }
@@ -71,7 +66,7 @@ Slab& MapSlab() {
 
 void UnmapSlab(Slab& slab) {
   ASAN_UNPOISON_MEMORY_REGION(slab.begin(), kSlabBytes);
-  munmap(slab.begin(), kSlabBytes);
+  UnmapHugePage(slab.begin());
 }
 
 // Gives the stocked pages' memory back, but for the edges that they share with their neighbours.

@@ -31,7 +31,7 @@ absl::StatusOr<PieceDirectory> PieceDirectory::Read(const RunFile& run, Extent e
   directory.shift_ = std::max(0, static_cast<int>(std::bit_width(span)) -
                                      static_cast<int>(std::bit_width(rows.size())) - 1);
   uint32_t section = 0;
-  for (uint64_t cell = 0; cell <= (span >> directory.shift_) + 1; ++cell) {
+  for (uint64_t cell = 0; cell <= span >> directory.shift_; ++cell) {
     while (section + 1 < rows.size() &&
            rows[section].last_position < first + (cell << directory.shift_))
       ++section;

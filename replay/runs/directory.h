@@ -21,17 +21,30 @@ class PieceDirectory {
 
   // The first section that ends at or after the position, or else the number of sections.
   size_t SectionFor(uint64_t position) const {
-    if (position > rows_.back().last_position) return rows_.size();
-    if (position <= rows_.front().last_position) return 0;
-    const size_t cell = (position - rows_.front().last_position) >> shift_;
+    return SectionFor(position, GuessSection(position));
+  }
+
+  // The same in two steps, for a caller that prefetches in between. The guess is an existing
+  // section, at or before the right one. Most often it is that one or the one before.
+  size_t GuessSection(uint64_t position) const { return guide_[CellOf(position)]; }
+  size_t SectionFor(uint64_t position, size_t guess) const {
     const auto ends_before = [position](const SectionRow& row) {
       return row.last_position < position;
     };
-    return std::partition_point(&rows_[guide_[cell]], &rows_[guide_[cell + 1]], ends_before) -
-           rows_.data();
+    guess += ends_before(rows_[guess]) ? 1 : 0;
+    if (guess == rows_.size() || !ends_before(rows_[guess])) [[likely]]
+      return guess;
+    return std::partition_point(rows_.begin() + static_cast<ptrdiff_t>(guess), rows_.end(),
+                                ends_before) -
+           rows_.begin();
   }
 
  private:
+  size_t CellOf(uint64_t position) const {
+    const uint64_t first = rows_.front().last_position;
+    return std::min<size_t>((std::max(position, first) - first) >> shift_, guide_.size() - 1);
+  }
+
   std::vector<SectionRow> rows_;
 
   // Divides the positions after the first section into cells of 2^shift_, and has the first section

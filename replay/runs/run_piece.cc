@@ -10,27 +10,21 @@ namespace epochal::replay {
 namespace {
 
 using state::KeyHash;
-using state::PageMemory;
 using state::PositionRange;
 
 // The page cache answers in a microsecond or two, and no disk this soon.
 constexpr std::chrono::microseconds kDiskLatency{20};
 
-// What the heap takes for an aligned allocation, beyond its size.
-constexpr uint64_t kHeapOverhead = 64;
-
 }  // namespace
 
 RunPiece::RunPiece(std::shared_ptr<const RunFile> file, Extent directory,
                    std::shared_ptr<MemoryBudget> budget)
-    : file_(std::move(file)), extent_(directory), budget_(std::move(budget)) {
+    : file_(std::move(file)), extent_(directory), budget_(std::move(budget)), arena_(*budget_) {
   budget_->Register(*this);
 }
 
 RunPiece::~RunPiece() {
   budget_->Unregister(*this);
-  const WriterLock lock(cache_mutex_);
-  DropIndexes();
   const std::unique_ptr<Sections> sections(sections_);
   if (sections != nullptr) budget_->CountCached(-static_cast<int64_t>(sections->memory_bytes()));
 }
@@ -58,6 +52,9 @@ RunPiece::Sections& RunPiece::sections() const {
   auto read = std::make_unique<Sections>();
   read->directory = OrThrow(PieceDirectory::Read(*file_, extent_));
   read->indexes = std::vector<std::atomic<const char*>>(read->directory.rows().size());
+  for (const SectionRow& row : read->directory.rows()) {
+    read->index_room += IndexArena::RoomFor(row.index_bytes());
+  }
   if (!sections_.compare_exchange_strong(known, read.get())) return *known;
   budget_->CountCached(static_cast<int64_t>(read->memory_bytes()));
   return *read.release();
@@ -68,15 +65,10 @@ const char* RunPiece::LoadIndex(size_t section, std::string& buffer) const {
   if (const char* cached = all.indexes[section].load(std::memory_order_acquire)) return cached;
   const SectionRow& row = all.directory.rows()[section];
   const char* body = OrThrow(ReadIndex(*file_, row, buffer));
-  std::unique_ptr<char, void (*)(char*)> copy(PageMemory::AllocateOnHeap(row.index_bytes()),
-                                              PageMemory::FreeOnHeap);
-  const uint64_t cost = row.index_bytes() + kHeapOverhead;
-  if (!budget_->TryCache(cost)) return body;
-  std::copy_n(body, row.index_bytes(), copy.get());
-  const char* rival = nullptr;
-  if (all.indexes[section].compare_exchange_strong(rival, copy.get())) return copy.release();
-  budget_->CountCached(-static_cast<int64_t>(cost));
-  return rival;
+  const MutexLock lock(mutex_);
+  std::atomic<const char*>& cached = all.indexes[section];
+  if (cached == nullptr) cached = arena_.Keep({body, row.index_bytes()}, all.index_room);
+  return cached == nullptr ? body : cached.load();
 }
 
 void RunPiece::LoadIndexes(absl::FunctionRef<bool()> go_on) const {
@@ -99,18 +91,11 @@ void RunPiece::LoadIndexes(absl::FunctionRef<bool()> go_on) const {
 void RunPiece::DropUnlessUsed() {
   if (used_.exchange(false)) return;
   const WriterLock lock(cache_mutex_);
-  DropIndexes();
-}
-
-void RunPiece::DropIndexes() {
   Sections* all = sections_;
-  for (size_t section = 0; all != nullptr && section < all->indexes.size(); ++section) {
-    const char* index = all->indexes[section].exchange(nullptr);
-    if (index == nullptr) continue;
-    PageMemory::FreeOnHeap(const_cast<char*>(index));
-    budget_->CountCached(
-        -static_cast<int64_t>(all->directory.rows()[section].index_bytes() + kHeapOverhead));
-  }
+  if (all == nullptr) return;
+  for (std::atomic<const char*>& index : all->indexes) index = nullptr;
+  const MutexLock arena_lock(mutex_);
+  arena_.Clear();
 }
 
 void RunPiece::Locate(std::span<const KeyHash> keys, std::span<Extent> blocks) const {
@@ -133,8 +118,12 @@ bool RunPiece::LocateHeld(std::span<const KeyHash> keys, std::span<Extent> block
   };
   std::array<Lookup, state::KeyProbe::kMaxSize> lookups;
   for (size_t i = 0; i < keys.size(); ++i) {
-    lookups[i].section = all.directory.SectionFor(keys[i].position);
-    __builtin_prefetch(all.indexes.data() + lookups[i].section);
+    lookups[i].section = all.directory.GuessSection(keys[i].position);
+    __builtin_prefetch(&rows[lookups[i].section]);
+    __builtin_prefetch(&all.indexes[lookups[i].section]);
+  }
+  for (size_t i = 0; i < keys.size(); ++i) {
+    lookups[i].section = all.directory.SectionFor(keys[i].position, lookups[i].section);
   }
   size_t uncached = 0;
   for (size_t i = 0; i < keys.size(); ++i) {

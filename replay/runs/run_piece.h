@@ -7,6 +7,7 @@
 #include "base/mutex.h"
 #include "replay/memory/budget.h"
 #include "replay/runs/directory.h"
+#include "replay/runs/index_arena.h"
 
 namespace epochal::replay {
 
@@ -50,6 +51,7 @@ class RunPiece final : public state::StoredPiece, private MemoryBudget::Cache {
 
     PieceDirectory directory;
     std::vector<std::atomic<const char*>> indexes;  // Null for one that is not cached.
+    uint64_t index_room = 0;                        // What they would all take in the arena.
   };
 
   // Returns the value, or throws the error as a ReadFailure.
@@ -71,7 +73,6 @@ class RunPiece final : public state::StoredPiece, private MemoryBudget::Cache {
       ABSL_SHARED_LOCKS_REQUIRED(cache_mutex_);
 
   void DropUnlessUsed() override;
-  void DropIndexes() ABSL_EXCLUSIVE_LOCKS_REQUIRED(cache_mutex_);
 
   const std::shared_ptr<const RunFile> file_;
   const Extent extent_;
@@ -82,6 +83,7 @@ class RunPiece final : public state::StoredPiece, private MemoryBudget::Cache {
   mutable std::atomic<Sections*> sections_ = nullptr;  // Set once.
 
   mutable Mutex mutex_;  // Never held during I/O.
+  mutable IndexArena arena_ ABSL_GUARDED_BY(mutex_);
   mutable absl::Status damage_ ABSL_GUARDED_BY(mutex_);
 };
 
