@@ -1,6 +1,7 @@
 #include "state/upsert/handlers/fetch.h"
 
 #include "base/boundaries.h"
+#include "state/upsert/handlers/release.h"
 #include "state/upsert/handlers/removal.h"
 #include "state/upsert/layers/settle.h"
 
@@ -59,9 +60,13 @@ absl::Status FetchForRecords(Partition& partition, const Context& context) {
   return Reading([&] { SettleKeys(partition, context.operation.records, context.hashes, scope); });
 }
 
-absl::Status RehearseRelease(Partition& partition, SegmentId id, const Context& context) {
-  if (context.rehearsed) return absl::OkStatus();
-  return Reading([&] { RehearseRemoval(partition, {{&id, 1}}); });
+absl::Status RehearseRelease(Partition& partition, const TableConfig& config, SegmentId id,
+                             const Context& context) {
+  const Doomed doomed{{&id, 1}};
+  const bool reads_nothing =
+      Reverts(config, context.state.level) && HasAllPrevious(partition.segments, doomed);
+  if (context.rehearsed || reads_nothing) return absl::OkStatus();
+  return Reading([&] { RehearseRemoval(partition, doomed); });
 }
 
 absl::Status RehearseAtomic(const Prepared& atomic, State& state) {

@@ -13,7 +13,8 @@ namespace epochal::state {
 absl::Status FetchForRecords(Partition& partition, const Context& context);
 
 // For a load that may end by releasing this copy, after it has changed the partition.
-absl::Status RehearseRelease(Partition& partition, SegmentId id, const Context& context);
+absl::Status RehearseRelease(Partition& partition, const TableConfig& config, SegmentId id,
+                             const Context& context);
 
 // For an atomic, whose later steps cannot be refused. Fetches the keys of all its records, and
 // reads once what its scans will.

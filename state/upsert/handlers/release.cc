@@ -41,8 +41,7 @@ void Release(Partition& partition, const TableConfig& config, SegmentId id, Keys
   Segments& segments = partition.segments;
   const bool both = segments.loading() == id && segments.outgoing();
   const std::array ids = {id, segments.outgoing().value_or(id)};
-  const bool revert = config.consistency == Consistency::kProtected ||
-                      (config.consistency == Consistency::kRestricted && context.state.level >= 4);
+  const bool revert = Reverts(config, context.state.level);
   const uint64_t had_previous = RemoveKeysOf(
       partition, {std::span(ids).first(both ? 2 : 1)}, revert, result, context,
       [&](SegmentId copy) {

@@ -8,6 +8,12 @@
 
 namespace epochal::state {
 
+// Whether a released key goes back to its previous location, if it has one.
+inline bool Reverts(const TableConfig& config, int level) {
+  return config.consistency == Consistency::kProtected ||
+         (config.consistency == Consistency::kRestricted && level >= 4);
+}
+
 // Removes a copy of a segment, and removes or reverts the keys that live in it. Releasing a loading
 // copy releases the outgoing one too. Adds to the counts in `result`.
 void Release(Partition& partition, const TableConfig& config, SegmentId id, KeysReleased& result,

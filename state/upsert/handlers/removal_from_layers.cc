@@ -91,13 +91,6 @@ void CountShare(Cow<KeyDigest>& whole, int sign, const Cow<KeyDigest>& share) {
   digest.entries += sign * share->entries;
 }
 
-// Only the keys of mutable copies have previous locations.
-bool HasAllPrevious(const Segments& segments, Doomed doomed) {
-  return std::ranges::all_of(segments.mutable_ids(), [&](SegmentId id) {
-    return doomed.Has(id) || segments[id].key_count == 0;
-  });
-}
-
 // Makes all previous locations that point into a copy current, from its ledger alone. Returns their
 // number.
 uint32_t RestoreAllIn(Partition& partition, SegmentId id, DocLog* log) {
@@ -151,6 +144,13 @@ ValueFloors SweepScan(Partition& partition, const Expiry& expiry, Context& conte
 }
 
 }  // namespace
+
+// Only the keys of mutable copies have previous locations.
+bool HasAllPrevious(const Segments& segments, Doomed doomed) {
+  return std::ranges::all_of(segments.mutable_ids(), [&](SegmentId id) {
+    return doomed.Has(id) || segments[id].key_count == 0;
+  });
+}
 
 void RehearseRemoval(Partition& partition, Doomed doomed) {
   if (partition.resident()) return;

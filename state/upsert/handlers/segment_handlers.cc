@@ -209,7 +209,8 @@ Outcome Handle(wire::ReplaceSegment::Reader op, Context& context) {
   RETURN_IF_ERROR(CheckMayLoad(segments));
   RETURN_IF_ERROR(CheckAttributeCount(op.getAttributes().size()));
   RETURN_IF_ERROR(FetchForRecords(target.partition, context));
-  if (!op.getMore()) RETURN_IF_ERROR(RehearseRelease(target.partition, target.id, context));
+  if (!op.getMore())
+    RETURN_IF_ERROR(RehearseRelease(target.partition, target.config, target.id, context));
   const Segment& old = segments[target.id];
   target.id = segments.Add({.name = old.name,
                             .state = SegmentState::kLoading,
@@ -232,7 +233,7 @@ Outcome Handle(wire::ContinueSegment::Reader op, Context& context) {
   RETURN_IF_ERROR(records.CheckDocs(segment.doc_count));
   RETURN_IF_ERROR(FetchForRecords(target.partition, context));
   if (const auto outgoing = target.partition.segments.outgoing(); outgoing && !op.getMore()) {
-    RETURN_IF_ERROR(RehearseRelease(target.partition, *outgoing, context));
+    RETURN_IF_ERROR(RehearseRelease(target.partition, target.config, *outgoing, context));
   }
   return LoadPart(op, target, context);
 }

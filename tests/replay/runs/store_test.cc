@@ -89,6 +89,20 @@ TEST_F(StoreWithRuns, RemovingSegmentsReadsNoRunAndMergesGiveTheirRoomBack) {
   EXPECT_THAT(Must(Verify(path_)).damage, testing::IsEmpty());
 }
 
+TEST_F(StoreWithRuns, ReplacingTheOnlyConsumedSegmentReadsNoMoreThanItsNewKeys) {
+  Open();
+  Must(engine_->CommitTyped(CreateTable{.table = "r", .rewindable = true}));
+  Must(engine_->CommitTyped(AddSegment{"r", 0, "sealed", WideRecords(0, 20'000, 1)}));
+  Must(engine_->CommitTyped(StartConsuming{"r", 0, "consumed"}));
+  Must(engine_->CommitTyped(AddRecords{"r", 0, "consumed", WideRecords(0, 20'000, 2)}));
+  Must(engine_->Checkpoint());
+  Open();
+  const KeysReleased released =
+      Must(engine_->CommitTyped(ReplaceSegment{"r", 0, "consumed", WideRecords(0, 1, 2)}));
+  EXPECT_EQ(released.reverted, 19'999U);
+  EXPECT_LT(disk_.run_bytes, 20'000U * 100 / 20);
+}
+
 TEST_F(StoreWithRuns, UsesTheIdsOfSegmentsAgainOnceNoRunNamesThem) {
   Open();
   const state::SegmentId limit = Partition().segments.id_limit();
