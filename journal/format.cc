@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/errors.h"
+#include "base/prefetch.h"
 #include "journal/checksum.h"
 
 namespace epochal::journal {
@@ -145,7 +146,7 @@ uint32_t FrameBuilder::AddEntry(std::string_view bytes, uint32_t tag) {
   std::memcpy(buffer_.data() + start, &word, kWord);
   bytes.copy(buffer_.data() + start + kWord, bytes.size());
   // For the next rows. The buffer was last read on the core that wrote it to the disk.
-  __builtin_prefetch(buffer_.data() + std::min(buffer_.size() + 256, buffer_.capacity()));
+  PrefetchLine(buffer_.data() + std::min(buffer_.size() + 256, buffer_.capacity()));
   return start;
 }
 

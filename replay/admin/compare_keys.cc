@@ -120,8 +120,8 @@ class KeyComparer {
   const DiffOptions& options_;
   const uint64_t memory_bytes_;
   PartitionDifference& difference_;
-  std::map<std::string, Both<std::optional<KeyLocation>>>
-      listed_;  // The first keys, in byte order.
+  // The first keys, in byte order.
+  std::map<std::string, Both<std::optional<KeyLocation>>> listed_;
 };
 
 }  // namespace

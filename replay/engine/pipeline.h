@@ -27,8 +27,8 @@ struct Pending {
   state::Prepared prepared;
   absl::StatusOr<Result> answer = Result();  // An error from the start if its form is bad.
   uint64_t rests_on = 0;  // The index that must be durable before the answer is given.
-  std::optional<LatencyMeter::Clock::time_point>
-      submitted;  // Set in the first operation of each Submit.
+  // Set in the first operation of each Submit.
+  std::optional<LatencyMeter::Clock::time_point> submitted;
 };
 
 // A commit has three steps, and none of them throws.

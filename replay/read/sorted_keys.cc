@@ -4,6 +4,7 @@
 #include <queue>
 
 #include "base/boundaries.h"
+#include "base/prefetch.h"
 #include "replay/runs/run_folder.h"
 #include "state/upsert/keys/key_order.h"
 #include "state/upsert/layers/entry_scan.h"
@@ -120,7 +121,7 @@ class KeySorter {
     constexpr size_t kAhead = 16;
     state::SortByKey(items_);
     for (size_t i = 0; i < items_.size(); ++i) {
-      __builtin_prefetch(items_[std::min(i + kAhead, items_.size() - 1)].entry.bytes());
+      PrefetchLine(items_[std::min(i + kAhead, items_.size() - 1)].entry.bytes());
       take(KeyRecord{items_[i].entry});
     }
   }

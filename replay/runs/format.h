@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "base/prefetch.h"
 #include "journal/checksum.h"
 #include "journal/format.h"
 #include "state/upsert/layers/piece.h"
@@ -51,7 +52,6 @@ class FilterProbe {
  public:
   static constexpr size_t kWords = 8;
 
-  FilterProbe() = default;
   FilterProbe(state::KeyHash hash, uint32_t lines)
       : line_(uint32_t{hash.group} * lines >> 16),
         bits_((uint64_t{hash.position} << 32 | uint32_t{hash.group} << 16 | hash.tag) *
@@ -61,8 +61,8 @@ class FilterProbe {
   uint64_t BitIn(size_t word) const { return uint64_t{1} << (bits_ >> (58 - 6 * word) & 63); }
 
  private:
-  uint32_t line_ = 0;
-  uint64_t bits_ = 0;
+  uint32_t line_;
+  uint64_t bits_;
 };
 
 // Reads the body of a section's index: the filter, each block's last position, and each block's
@@ -71,14 +71,20 @@ class SectionIndex {
  public:
   SectionIndex(const SectionRow& row, const char* body) : row_(row), body_(body) {}
 
-  const char* LineOf(const FilterProbe& probe) const { return body_ + 8 * probe.first_word(); }
-  const char* fences() const { return body_ + size_t{64} * row_.filter_lines; }
+  const char* LineOf(state::KeyHash hash) const {
+    return body_ + 8 * FilterProbe(hash, row_.filter_lines).first_word();
+  }
 
-  bool MayHave(const FilterProbe& probe) const {
+  void PrefetchFences() const {
+    for (size_t at = 0; at < size_t{8} * row_.blocks; at += 64) PrefetchLine(fences() + at);
+  }
+
+  bool MayHave(state::KeyHash hash) const {
+    const FilterProbe probe(hash, row_.filter_lines);
     uint64_t missing = 0;
 #pragma GCC unroll 8
     for (size_t word = 0; word < FilterProbe::kWords; ++word) {
-      missing |= probe.BitIn(word) & ~journal::Load<uint64_t>(LineOf(probe) + 8 * word);
+      missing |= probe.BitIn(word) & ~journal::Load<uint64_t>(LineOf(hash) + 8 * word);
     }
     return missing == 0;
   }
@@ -113,6 +119,8 @@ class SectionIndex {
   }
 
  private:
+  const char* fences() const { return body_ + size_t{64} * row_.filter_lines; }
+
   uint64_t EndOf(size_t block) const {
     return journal::Load<uint32_t>(fences() + 4 * (row_.blocks + block));
   }

@@ -65,7 +65,7 @@ class RunChecker {
       ASSIGN_OR_RETURN(
           const std::string_view entries,
           run_.BodyOf(blocks.substr(extent.offset - begin, extent.size), extent.offset));
-      if (!CanAllBeFound(entries, strings, row, index, block)) {
+      if (!CanAllBeFound(entries, strings, index, block)) {
         return run_.Damaged(extent.offset,
                             "a block has an entry that is malformed or out of place");
       }
@@ -74,14 +74,14 @@ class RunChecker {
     return Pass(row.index());
   }
 
-  bool CanAllBeFound(std::string_view entries, bool strings, const SectionRow& row,
-                     const SectionIndex& index, size_t block) {
+  bool CanAllBeFound(std::string_view entries, bool strings, const SectionIndex& index,
+                     size_t block) {
     while (!entries.empty()) {
       if (!Entry::Fits(entries.data(), entries.size(), strings)) return false;
       const Entry entry(entries.data(), strings);
       entries.remove_prefix(entry.size());
       const state::KeyHash hash = state::HashKey(entry.key(), key_seed_);
-      if (hash.position < next_position_ || !index.MayHave({hash, row.filter_lines})) return false;
+      if (hash.position < next_position_ || !index.MayHave(hash)) return false;
       next_position_ = hash.position;
     }
     return next_position_++ == index.LastPositionOf(block);

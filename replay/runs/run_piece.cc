@@ -2,18 +2,22 @@
 
 #include <array>
 #include <chrono>
+#include <optional>
 
 #include "base/boundaries.h"
-#include "state/upsert/keys/key_window.h"
+#include "base/prefetch.h"
 
 namespace epochal::replay {
 namespace {
 
-using state::KeyHash;
 using state::PositionRange;
 
 // The page cache answers in a microsecond or two, and no disk this soon.
 constexpr std::chrono::microseconds kDiskLatency{20};
+
+// What they fetch ahead then still fits the first-level cache.
+constexpr size_t kLookupsAtOnce = 128;
+constexpr size_t kPiecesAtOnce = 16;
 
 }  // namespace
 
@@ -90,76 +94,81 @@ void RunPiece::LoadIndexes(absl::FunctionRef<bool()> go_on) const {
 
 void RunPiece::DropUnlessUsed() {
   if (used_.exchange(false)) return;
-  const WriterLock lock(cache_mutex_);
   Sections* all = sections_;
   if (all == nullptr) return;
+  const WriterLock lock(cache_mutex_);
   for (std::atomic<const char*>& index : all->indexes) index = nullptr;
   const MutexLock arena_lock(mutex_);
   arena_.Clear();
 }
 
-void RunPiece::Locate(std::span<const KeyHash> keys, std::span<Extent> blocks) const {
-  if (!used_.load(std::memory_order_relaxed)) used_ = true;
-  {
-    const ReaderLock lock(cache_mutex_);
-    if (LocateHeld(keys, blocks)) return;
+void RunPiece::Locate(std::span<state::PieceLookup> lookups) const {
+  bool had_room = true;
+  while (!lookups.empty()) {
+    std::array<std::optional<ReaderLock>, kPiecesAtOnce> locks;
+    size_t size = 0;
+    for (auto lock = locks.begin(); size < std::min(lookups.size(), kLookupsAtOnce); ++size) {
+      if (size > 0 && lookups[size].piece == lookups[size - 1].piece) continue;
+      if (lock == locks.end()) break;
+      const RunPiece& piece = Of(*lookups[size].piece);
+      (lock++)->emplace(piece.cache_mutex_);
+      if (!piece.used_.load(std::memory_order_relaxed)) piece.used_ = true;
+    }
+    had_room = LocateHeld(lookups.first(size)) && had_room;
+    lookups = lookups.subspan(size);
   }
-  budget_->MakeCacheRoom();
+  if (!had_room) budget_->MakeCacheRoom();
 }
 
-// Each step has a loop of its own, so that the keys' cache misses overlap.
-bool RunPiece::LocateHeld(std::span<const KeyHash> keys, std::span<Extent> blocks) const {
-  const Sections& all = sections();
-  const std::vector<SectionRow>& rows = all.directory.rows();
-  struct Lookup {
+// Each step has a loop of its own, so that the lookups' cache misses overlap.
+bool RunPiece::LocateHeld(std::span<state::PieceLookup> lookups) {
+  struct Probe {
+    const SectionRow& row() const { return all->directory.rows()[section]; }
+
+    const RunPiece* piece;
+    const Sections* all;  // Null once it is known that the piece lacks the key.
     size_t section;
     const char* index;
-    FilterProbe probe;
   };
-  std::array<Lookup, state::KeyProbe::kMaxSize> lookups;
-  for (size_t i = 0; i < keys.size(); ++i) {
-    lookups[i].section = all.directory.GuessSection(keys[i].position);
-    __builtin_prefetch(&rows[lookups[i].section]);
-    __builtin_prefetch(&all.indexes[lookups[i].section]);
-  }
-  for (size_t i = 0; i < keys.size(); ++i) {
-    lookups[i].section = all.directory.SectionFor(keys[i].position, lookups[i].section);
+  std::array<Probe, kLookupsAtOnce> probes;
+  for (size_t i = 0; i < lookups.size(); ++i) {
+    const RunPiece& piece = Of(*lookups[i].piece);
+    Probe& probe = probes[i] = {&piece, &piece.sections(), 0, nullptr};
+    probe.section = probe.all->directory.GuessSection(lookups[i].hash.position);
+    PrefetchLine(&probe.row());
+    PrefetchLine(&probe.all->indexes[probe.section]);
   }
   size_t uncached = 0;
-  for (size_t i = 0; i < keys.size(); ++i) {
-    Lookup& lookup = lookups[i];
-    lookup.index = nullptr;
-    blocks[i] = {};
-    if (lookup.section == rows.size()) continue;
-    const SectionRow& row = rows[lookup.section];
-    lookup.probe = FilterProbe(keys[i], row.filter_lines);
-    lookup.index = all.indexes[lookup.section].load(std::memory_order_acquire);
-    if (lookup.index != nullptr) {
-      __builtin_prefetch(SectionIndex(row, lookup.index).LineOf(lookup.probe));
-    } else if (uncached++ > 0) {
-      Announce(row.index());
-    }
-  }
-  for (Lookup& lookup : std::span(lookups).first(keys.size())) {
-    if (lookup.index == nullptr) continue;
-    const SectionRow& row = rows[lookup.section];
-    const SectionIndex index(row, lookup.index);
-    if (!index.MayHave(lookup.probe)) {
-      lookup.section = rows.size();
+  for (size_t i = 0; i < lookups.size(); ++i) {
+    Probe& probe = probes[i];
+    probe.section = probe.all->directory.SectionFor(lookups[i].hash.position, probe.section);
+    if (probe.section == probe.all->indexes.size()) {
+      probe.all = nullptr;
       continue;
     }
-    for (size_t at = 0; at < size_t{8} * row.blocks; at += state::kCacheLine)
-      __builtin_prefetch(index.fences() + at);
+    probe.index = probe.all->indexes[probe.section].load(std::memory_order_acquire);
+    if (probe.index != nullptr) {
+      PrefetchLine(SectionIndex(probe.row(), probe.index).LineOf(lookups[i].hash));
+    } else if (uncached++ > 0) {
+      probe.piece->Announce(probe.row().index());
+    }
+  }
+  for (size_t i = 0; i < lookups.size(); ++i) {
+    Probe& probe = probes[i];
+    if (probe.index == nullptr) continue;
+    const SectionIndex index(probe.row(), probe.index);
+    index.MayHave(lookups[i].hash) ? index.PrefetchFences() : void(probe.all = nullptr);
   }
   bool had_room = true;
   std::string buffer;
-  for (size_t i = 0; i < keys.size(); ++i) {
-    const Lookup& lookup = lookups[i];
-    if (lookup.section == rows.size()) continue;
-    const char* body = lookup.index != nullptr ? lookup.index : LoadIndex(lookup.section, buffer);
-    had_room = had_room && body == all.indexes[lookup.section].load(std::memory_order_relaxed);
-    const SectionIndex index(rows[lookup.section], body);
-    if (index.MayHave(lookup.probe)) blocks[i] = index.ExtentOf(index.BlockFor(keys[i].position));
+  for (size_t i = 0; i < lookups.size(); ++i) {
+    const auto& [piece, all, section, cached] = probes[i];
+    if (all == nullptr) continue;
+    const char* body = cached != nullptr ? cached : piece->LoadIndex(section, buffer);
+    had_room = had_room && body == all->indexes[section].load(std::memory_order_relaxed);
+    const SectionIndex index(probes[i].row(), body);
+    const state::KeyHash hash = lookups[i].hash;
+    if (index.MayHave(hash)) lookups[i].block = index.ExtentOf(index.BlockFor(hash.position));
   }
   return had_room;
 }

@@ -36,7 +36,7 @@ class RunPiece final : public state::StoredPiece, private MemoryBudget::Cache {
   RunName run() const override { return file_->name(); }
   Extent directory() const override { return extent_; }
   void Announce(Extent block) const override { file_->StartReading(block); }
-  void Locate(std::span<const state::KeyHash> keys, std::span<Extent> blocks) const override;
+  void Locate(std::span<state::PieceLookup> lookups) const override;
   bool ReadBlock(Extent block, std::string& buffer, std::string_view& entries) const override;
   void ReadBlocks(state::PositionRange range, std::string& buffer,
                   absl::FunctionRef<void(std::string_view)> visit) const override;
@@ -68,9 +68,9 @@ class RunPiece final : public state::StoredPiece, private MemoryBudget::Cache {
   const char* LoadIndex(size_t section, std::string& buffer) const
       ABSL_SHARED_LOCKS_REQUIRED(cache_mutex_);
 
-  // Returns false if the cache had no room for an index.
-  bool LocateHeld(std::span<const state::KeyHash> keys, std::span<Extent> blocks) const
-      ABSL_SHARED_LOCKS_REQUIRED(cache_mutex_);
+  // The caller shares the `cache_mutex_` of all their pieces. Returns false if the cache had no
+  // room for an index.
+  static bool LocateHeld(std::span<state::PieceLookup> lookups) ABSL_NO_THREAD_SAFETY_ANALYSIS;
 
   void DropUnlessUsed() override;
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "base/prefetch.h"
 #include "state/cow/counted.h"
 
 namespace epochal::state {
@@ -26,7 +27,7 @@ class Cow {
   const T* operator->() const { return &**this; }
 
   // Starts to fetch what Mutable will ask. Must not be empty.
-  void PrefetchForChange() const { __builtin_prefetch(&node_->owners); }
+  void PrefetchForChange() const { PrefetchLine(&node_->owners); }
 
   // The value, which no other Cow shares from now until this one is copied.
   T& Mutable() {

@@ -26,8 +26,8 @@ class Bundle : public std::enable_shared_from_this<Bundle> {
     // unlinked file, into which the bundle is copied before it is mapped.
     std::function<absl::StatusOr<journal::File>()> own_file{};
 
-    std::shared_ptr<replay::SlabMemory>
-        memory{};  // For the states that it loads. By default their own.
+    // For the states that it loads. By default each has its own.
+    std::shared_ptr<replay::SlabMemory> memory{};
   };
 
   // Reads the header and the names of the tables and views. A local file is mapped where it is.

@@ -8,7 +8,7 @@
 namespace epochal::state {
 namespace {
 
-// A lookup in runs that the page cache has takes about as long as replaying this many bytes.
+// Asking the filters for a key takes about as long as replaying this many bytes.
 constexpr uint64_t kWorkPerLookup = 300;
 
 void ReadAllEntries(const Partition& partition) {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <tuple>
 
+#include "base/prefetch.h"
 #include "state/upsert/keys/hash_functions.h"
 #include "state/upsert/keys/key_window.h"
 
@@ -34,6 +35,7 @@ class Offer {
   uint64_t Run() {
     const size_t size = batch_.records.size();
     uint64_t lost = size;
+    uint64_t new_keys = 0;
     for (size_t begin = 0; begin < size; begin += KeyWindow::kMaxSize) {
       TakeKeys(begin, std::min(begin + KeyWindow::kMaxSize, size));
       if (partition_.keeps_digest) UpdateDigest();
@@ -42,9 +44,13 @@ class Offer {
       if (batch_.docs != nullptr) LogDocs(*batch_.docs);
       if (partition_.floors) UpdateFloors();
       lost -= won_;
+      new_keys += won_ - displaced_;
     }
     RaiseWatermark(partition_.watermark, batch_.records);
-    if (partition_.layered()) partition_.layers->lookups_owed += size - met_unsaved_;
+    if (partition_.layered()) {
+      partition_.layers->lookups_owed +=
+          new_keys + kLookupsPerRead * (size - new_keys - met_unsaved_);
+    }
     return lost;
   }
 
@@ -171,7 +177,7 @@ class Offer {
     for (size_t i = 0; i < displaced_; ++i) {
       Displaced& old = displaced_rows_[i];
       // Prefetches for UpdateDocs. The hashing in this loop hides the latency.
-      __builtin_prefetch(partition_.segments[old.segment].valid.LikelyPlace(displaced_docs_[i]));
+      partition_.segments[old.segment].valid.Prefetch(displaced_docs_[i]);
       if (old.deleted) continue;
       if (!kStrings) old.contribution = ContributionOf(old.record, {old.bits, {}});
       digest.buckets[batch_.hashes[old.record].key.bucket()] ^= old.contribution;
@@ -208,6 +214,12 @@ class Offer {
         share.buckets[batch_.hashes[record].key.bucket()] ^= batch_.hashes[record].contribution;
         ++share.entries;
       }
+    }
+    for (size_t i = 0; i < displaced_ && partition_.keeps_digest; ++i) {
+      const Displaced& old = displaced_rows_[i];
+      const KeyDigest& share = *partition_.segments[old.segment].ledger->digest;
+      PrefetchLine(&share.buckets[batch_.hashes[old.record].key.bucket()]);
+      PrefetchLine(&share.entries);
     }
     for (size_t i = 0; i < displaced_;) {
       const SegmentId id = displaced_rows_[i].segment;

@@ -40,7 +40,7 @@ const KeyLocation* RowAdder::FindSettled(const Partition& partition, std::string
   const Entry entry = partition.keys.Find(key, hash).entry;
   if (!entry) return nullptr;
   const Location location = entry.location();
-  __builtin_prefetch(partition.segments[location.segment].valid.LikelyPlace(location.doc));
+  partition.segments[location.segment].valid.Prefetch(location.doc);
   DescribeInto(partition, location, found_);
   return &found_;
 }

@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "base/prefetch.h"
+
 namespace epochal::state {
 namespace {
 
@@ -28,7 +30,7 @@ void SortByKey(std::span<SortItem> items) {
     const auto [some, depth] = groups.back();
     groups.pop_back();
     for (size_t i = 0; i < some.size(); ++i) {
-      __builtin_prefetch(some[std::min(i + kPrefetchDistance, some.size() - 1)].entry.bytes());
+      PrefetchLine(some[std::min(i + kPrefetchDistance, some.size() - 1)].entry.bytes());
       some[i].scratch = DigitOf(some[i].entry.key(), depth);
     }
     std::sort(some.begin(), some.end(),

@@ -1,5 +1,7 @@
 #include "state/upsert/keys/key_window.h"
 
+#include "base/prefetch.h"
+
 namespace epochal::state {
 
 // Cache misses overlap only if little work separates them, so each step has its own loop. `fetch`
@@ -11,13 +13,13 @@ namespace epochal::state {
 #pragma GCC unroll 4
     for (size_t i = 0; i < size; ++i) {
       [[maybe_unused]] const char byte = *static_cast<const volatile char*>(places_[i]);
-      if (offset != 0) __builtin_prefetch(places_[i] + offset);
+      if (offset != 0) PrefetchLine(places_[i] + offset);
     }
   };
   std::array<const Cow<Page>*, kMaxSize> pages;
   for (size_t i = 0; i < hashes.size(); ++i) {
     pages[i] = &keys.pages_[keys.PageNumber(hashes[i].key)];
-    __builtin_prefetch(&**pages[i]);
+    PrefetchLine(&**pages[i]);
   }
   for (size_t i = 0; i < hashes.size(); ++i) places_[i] = (*pages[i])->SlotsFor(hashes[i].key);
   fetch(0);
@@ -26,7 +28,7 @@ namespace epochal::state {
     const Page& page = **pages[i];
     const Page::Guess guess = page.GuessEntry(places_[i], hashes[i].key);
     // The search for a new key often goes on to the next group.
-    __builtin_prefetch(places_[i] + (guess.tagged ? 0 : kCacheLine));
+    PrefetchLine(places_[i] + (guess.tagged ? 0 : kCacheLine));
     places_[i] = guess.place;
     writable_[i] = !page.mapped() && !pages[i]->shared() && guess.tagged;
   }

@@ -15,6 +15,7 @@
 
 #include "base/boundaries.h"
 #include "base/invariant.h"
+#include "base/prefetch.h"
 #include "state/upsert/keys/entry.h"
 #include "state/upsert/keys/page_memory.h"
 #include "state/upsert/keys/record_hashes.h"
@@ -86,8 +87,8 @@ class Page {
 
   // Starts to fetch what adding the key would touch.
   void Prefetch(KeyHash hash) const {
-    __builtin_prefetch(SlotsFor(hash));
-    __builtin_prefetch(data_ + size_);
+    PrefetchLine(SlotsFor(hash));
+    PrefetchLine(data_ + size_);
   }
 
   // The first entry in the group `slots` with the key's tag, or else where a new entry would go.

@@ -112,8 +112,12 @@ uint64_t EntryScan::EndOfStep() const {
                                              std::string& buffer) {
   piece.stored->ReadBlocks(range, buffer, [&](std::string_view block) {
     scanned_bytes_ += block.size();
-    piece.ForEachIn(block, partition_.type == ComparisonType::kString,
-                    [&](Entry entry) { Gather(entry, Role::kGone, range); });
+    const bool strings = partition_.type == ComparisonType::kString;
+    if (!scope_.wants) {
+      piece.ForEachIn(block, strings,
+                      [&](Entry entry) { partition_.segments.PrefetchRole(entry); });
+    }
+    piece.ForEachIn(block, strings, [&](Entry entry) { Gather(entry, Role::kGone, range); });
   });
 }
 

@@ -25,6 +25,9 @@ struct LowerMaps {
   KeyMap previous;
 };
 
+// A lookup that only asks the filters takes a third as long as one that reads a block.
+inline constexpr uint64_t kLookupsPerRead = 3;
+
 struct Layers {
   // Whether memory has every entry at this position that is not gone.
   bool IsResident(uint64_t position) const { return position < resident_end || pieces->empty(); }
@@ -45,7 +48,8 @@ struct Layers {
   uint64_t stale = 0;
   uint64_t lower_stale = 0;
 
-  // What a restart would have to look up in the runs, for the operations since the last flush.
+  // What a restart would have to look up in the runs, for the operations since the last flush. A
+  // key that it would find there counts as kLookupsPerRead.
   uint64_t lookups_owed = 0;
   uint64_t lookups_made = 0;  // Since the partition was last resident.
 };

@@ -33,6 +33,16 @@ struct Extent {
   uint64_t size = 0;
 };
 
+struct Piece;
+
+// A key that is to be looked for in one piece.
+struct PieceLookup {
+  const Piece* piece;
+  KeyHash hash;
+  uint32_t key;  // The caller's number for it.
+  Extent block;  // The one block that may have the key's entries, or one of size 0.
+};
+
 // The entries, in blocks, in the order of their positions. Any thread may call. Every method but
 // the first three may throw ReadFailure.
 class StoredPiece {
@@ -45,8 +55,9 @@ class StoredPiece {
   // A hint that the block will be read soon.
   virtual void Announce(Extent block) const = 0;
 
-  // For each key, the one block that may have its entries, or one of size 0.
-  virtual void Locate(std::span<const KeyHash> keys, std::span<Extent> blocks) const = 0;
+  // Sets the block of each lookup. They may be in any pieces of this one's partition, one piece
+  // after another, so that the cache misses overlap even if each is asked for a single key.
+  virtual void Locate(std::span<PieceLookup> lookups) const = 0;
 
   // Sets `entries` to the bytes of a block's entries, which lie in `buffer` and may be malformed.
   // Returns whether it had to wait for the disk.

@@ -34,10 +34,10 @@ Search::Search(const Partition& partition, std::span<const std::string_view> key
   SearchMemory();
   if (!scope.runs || partition.resident()) return;
   // Each round reads the next candidate of every key that is still open.
-  std::vector<Candidate> left = ListCandidates();
-  for (std::vector<Candidate> round; !left.empty(); round.clear()) {
+  std::vector<PieceLookup> left = ListCandidates();
+  for (std::vector<PieceLookup> round; !left.empty(); round.clear()) {
     std::bitset<KeyProbe::kMaxSize> taken;
-    std::erase_if(left, [&](const Candidate& candidate) {
+    std::erase_if(left, [&](const PieceLookup& candidate) {
       if (!IsOpen(candidate.key)) return true;
       if (taken[candidate.key]) return false;
       taken.set(candidate.key);
@@ -75,63 +75,69 @@ bool Search::IsOpen(size_t i) const {
          partition_.segments[found.current.segment()].is_mutable();
 }
 
-std::vector<Search::Candidate> Search::ListCandidates() {
+std::vector<PieceLookup> Search::ListCandidates() {
   std::array<uint32_t, KeyProbe::kMaxSize> open;
   for (uint32_t i = 0; i < keys_.size(); ++i) {
     if (!partition_.layers->IsResident(hashes_[i].key.position) && IsOpen(i)) open[lookups_++] = i;
   }
-  std::vector<Candidate> candidates;
-  if (lookups_ == 0) return candidates;
+  constexpr size_t kUsualDepth = 16;
+  std::vector<PieceLookup> lookups;
+  lookups.reserve(lookups_ * kUsualDepth);
   std::array<uint32_t, KeyProbe::kMaxSize> asked;
-  std::array<KeyHash, KeyProbe::kMaxSize> hashes;
-  std::array<Extent, KeyProbe::kMaxSize> blocks;
   for (const Piece& piece : *partition_.layers->pieces) {
     size_t size = 0;
     for (const uint32_t i : std::span(open).first(lookups_)) {
       asked[size] = i;
       size += piece.buckets[hashes_[i].key.bucket()] ? 1 : 0;
     }
-    if (size == 0) continue;
-    for (size_t at = 0; at < size; ++at) hashes[at] = hashes_[asked[at]].key;
-    piece.stored->Locate(std::span(hashes).first(size), std::span(blocks).first(size));
-    for (size_t at = 0; at < size; ++at) {
-      if (blocks[at].size > 0) candidates.push_back({asked[at], &piece, blocks[at]});
+    for (const uint32_t i : std::span(asked).first(size)) {
+      lookups.push_back({&piece, hashes_[i].key, i, {}});
     }
   }
-  return candidates;
+  if (!lookups.empty()) lookups.front().piece->stored->Locate(lookups);
+  std::erase_if(lookups, [](const PieceLookup& lookup) { return lookup.block.size == 0; });
+  return lookups;
 }
 
 // A hint costs half as much as a read from the page cache. So the hints wait until one read has
 // shown that the blocks are not there.
-void Search::ReadAll(std::span<const Candidate> candidates) {
+void Search::ReadAll(std::span<const PieceLookup> candidates) {
   const bool strings = partition_.type == ComparisonType::kString;
   bool announced = false;
+  std::vector<std::pair<uint32_t, Entry>> matches;
+  matches.reserve(candidates.size());
   for (size_t at = 0; at < candidates.size(); ++at) {
-    const Candidate& candidate = candidates[at];
+    const PieceLookup& candidate = candidates[at];
     std::string_view block;
     if (candidate.piece->stored->ReadBlock(candidate.block, buffer_, block) && !announced) {
-      for (const Candidate& next : candidates.subspan(at + 1))
+      for (const PieceLookup& next : candidates.subspan(at + 1))
         next.piece->stored->Announce(next.block);
       announced = true;
     }
     const std::string_view key = keys_[candidate.key];
     candidate.piece->ForEachIn(block, strings, [&](Entry entry) {
-      if (entry.HasKey(key)) Keep(candidate.key, entry);
+      if (entry.HasKey(key)) matches.emplace_back(candidate.key, Copy(entry));
     });
   }
+  for (const auto& [i, entry] : matches) partition_.segments.PrefetchRole(entry);
+  for (const auto& [i, entry] : matches) Keep(i, entry);
 }
 
-void Search::Keep(size_t i, Entry entry) {
+Entry Search::Copy(Entry entry) {
   constexpr size_t kCopyBytes = 4096;
-  const Role role = partition_.segments.RoleOf(entry);
-  if (role == Role::kGone) return;
   if (copies_.empty() || copies_.front().capacity() - copies_.front().size() < entry.size()) {
     copies_.emplace_front().reserve(std::max(kCopyBytes, entry.size()));
   }
   std::string& bytes = copies_.front();
   const Entry copy(bytes.data() + bytes.size(), partition_.type == ComparisonType::kString);
   bytes.append(entry.bytes(), entry.size());
-  (role == Role::kCurrent ? found_[i].current : found_[i].previous) = copy;
+  return copy;
+}
+
+void Search::Keep(size_t i, Entry entry) {
+  const Role role = partition_.segments.RoleOf(entry);
+  if (role == Role::kGone) return;
+  (role == Role::kCurrent ? found_[i].current : found_[i].previous) = entry;
   fetched_[i] |= role == Role::kCurrent ? kCurrentBit : kPreviousBit;
 }
 

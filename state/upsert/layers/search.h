@@ -53,17 +53,11 @@ class Search {
   static constexpr uint8_t kCurrentBit = 1;
   static constexpr uint8_t kPreviousBit = 2;
 
-  // A block whose filter lets a key pass.
-  struct Candidate {
-    uint32_t key;
-    const Piece* piece;
-    Extent block;
-  };
-
   void SearchMemory();
   bool IsOpen(size_t i) const;
-  std::vector<Candidate> ListCandidates();
-  void ReadAll(std::span<const Candidate> candidates);
+  std::vector<PieceLookup> ListCandidates();  // The blocks whose filters let a key pass.
+  void ReadAll(std::span<const PieceLookup> candidates);
+  Entry Copy(Entry entry);
   void Keep(size_t i, Entry entry);
 
   const Partition& partition_;

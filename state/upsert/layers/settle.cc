@@ -117,6 +117,10 @@ void SettleKeys(Partition& partition, std::span<const std::string_view> keys,
   if (keys.size() == 1 && partition.resident()) return Settle(partition, keys[0], hashes[0].key);
   const Search search(partition, keys, hashes, scope);
   partition.layers->lookups_made += search.lookups();
+  // Reading the runs has pushed the pages' slots out of the cache again.
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (search.fetched(i).current) partition.keys.Prefetch(hashes[i].key);
+  }
   for (size_t i = 0; i < keys.size(); ++i)
     Settle(partition, keys[i], hashes[i].key, search.fetched(i));
 }

@@ -6,6 +6,28 @@
 #include "epochal/limits.h"
 
 namespace epochal::state {
+namespace {
+
+// On a plain x86-64, std::popcount is a call, and would take half the time of opening a large
+// store.
+// This form is vectorized. `words` must be whole blocks.
+uint32_t CountBits(std::span<const uint64_t> words) {
+  constexpr size_t kWordsPerSum = 16;  // No byte of their sum overflows.
+  uint64_t count = 0;
+  for (; !words.empty(); words = words.subspan(kWordsPerSum)) {
+    uint64_t bytes = 0;
+    for (uint64_t word : words.first<kWordsPerSum>()) {
+      word -= word >> 1 & 0x5555555555555555;
+      word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333);
+      bytes += (word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f;
+    }
+    const uint64_t pairs = (bytes & 0x00ff00ff00ff00ff) + (bytes >> 8 & 0x00ff00ff00ff00ff);
+    count += pairs * 0x0001000100010001 >> 48;
+  }
+  return count;
+}
+
+}  // namespace
 
 std::optional<DocBitmap> DocBitmap::From(std::span<const uint32_t> blocks,
                                          std::span<const uint64_t> words) {
@@ -17,7 +39,7 @@ std::optional<DocBitmap> DocBitmap::From(std::span<const uint32_t> blocks,
   DocBitmap set;
   set.blocks_.assign(blocks.begin(), blocks.end());
   set.words_.assign(words.begin(), words.end());
-  for (const uint64_t word : words) set.size_ += std::popcount(word);
+  set.size_ = CountBits(words);
   // An older release's image has every block that was ever used. A small set is not worth a copy.
   if (blocks.size() > 8) set.DropEmptyBlocks();
   return set;
@@ -28,6 +50,16 @@ std::vector<uint32_t> DocBitmap::List() const {
   docs.reserve(size_);
   ForEach([&docs](uint32_t doc) { docs.push_back(doc); });
   return docs;
+}
+
+size_t DocBitmap::ListBlock(size_t at, std::span<uint32_t, kBlockDocs> docs) const {
+  size_t size = 0;
+  uint32_t first = blocks_[at] * kBlockDocs;
+  for (uint64_t bits : std::span(words_).subspan(at * kBlockWords, kBlockWords)) {
+    for (; bits != 0; bits &= bits - 1) docs[size++] = first + std::countr_zero(bits);
+    first += 64;
+  }
+  return size;
 }
 
 size_t DocBitmap::SearchWord(uint32_t doc) const {

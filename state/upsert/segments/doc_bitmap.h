@@ -7,6 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "base/prefetch.h"
+
 namespace epochal::state {
 
 // A plain bitmap of docs, in blocks, of which at most about half are empty.
@@ -31,9 +33,10 @@ class DocBitmap {
     return word != kNoWord && (words_[word] >> (doc % 64) & 1) != 0;
   }
 
-  // The address of the doc's word, for a prefetch. It is right unless an earlier block is absent.
-  const void* LikelyPlace(uint32_t doc) const {
-    return words_.data() + std::min<size_t>(doc / 64, words_.size());
+  // A hint that the doc will be asked for. It is right unless an earlier block is absent.
+  void Prefetch(uint32_t doc) const {
+    PrefetchLine(blocks_.data() + std::min<size_t>(doc / kBlockDocs, blocks_.size()));
+    PrefetchLine(words_.data() + std::min<size_t>(doc / 64, words_.size()));
   }
 
   void Add(uint32_t doc) {
@@ -58,6 +61,9 @@ class DocBitmap {
   void RemoveAll(std::span<const uint32_t> docs);
 
   std::vector<uint32_t> List() const;  // Ascending.
+
+  // Lists the docs of `blocks()[at]` in the same way, and returns their number.
+  size_t ListBlock(size_t at, std::span<uint32_t, kBlockDocs> docs) const;
 
   // Visits the docs in ascending order.
   template <typename Visit>

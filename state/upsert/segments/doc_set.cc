@@ -49,16 +49,11 @@ uint64_t DocSet::Fingerprint() const {
   if (const uint64_t known = fingerprint_.value; known != 0) return known;
   XXH64_state_t hash;
   XXH64_reset(&hash, 0);
-  std::array<uint32_t, 256> docs{};
-  size_t held = 0;
-  const auto flush = [&] {
-    XXH64_update(&hash, docs.data(), std::exchange(held, 0) * sizeof(docs[0]));
-  };
-  ForEach([&](uint32_t doc) {
-    docs[held++] = doc;
-    if (held == docs.size()) flush();
-  });
-  flush();
+  const Cow<DocBitmap> bitmap = Flattened();
+  std::array<uint32_t, DocBitmap::kBlockDocs> docs;
+  for (size_t at = 0; at < bitmap->blocks().size(); ++at) {
+    XXH64_update(&hash, docs.data(), bitmap->ListBlock(at, docs) * sizeof(docs[0]));
+  }
   return fingerprint_.value = XXH64_digest(&hash);
 }
 

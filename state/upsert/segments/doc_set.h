@@ -26,7 +26,7 @@ class DocSet {
     return bitmap_->Contains(doc) != std::binary_search(flipped_.begin(), flipped_.end(), doc);
   }
 
-  const void* LikelyPlace(uint32_t doc) const { return bitmap_->LikelyPlace(doc); }
+  void Prefetch(uint32_t doc) const { bitmap_->Prefetch(doc); }
 
   void Add(uint32_t doc) { MayWrite(1) ? bitmap_.Mutable().Add(doc) : Flip({&doc, 1}, true); }
   void Remove(uint32_t doc) {

@@ -122,6 +122,11 @@ class Segments {
     return remembered ? Role::kPrevious : Role::kGone;
   }
 
+  // A loop of these lets the cache misses of many calls of RoleOf overlap.
+  void PrefetchRole(Entry entry) const {
+    if (const Segment* segment = Find(entry.segment())) segment->valid.Prefetch(entry.doc());
+  }
+
   // Returns the sealed segments' summaries. Visits only the copies that have changed since the last
   // call, and adds them to `visited_copies` and their valid docs to `visited_docs`.
   const SealedSummaries& Summarize(uint64_t& visited_copies, uint64_t& visited_docs);
