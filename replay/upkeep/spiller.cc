@@ -25,7 +25,10 @@ MemorySettings MemorySettingsOf(const state::State& state) {
 }
 
 Spiller::Spiller(state::State& state)
-    : state_(state), memory_(SlabMemory::Of(state)), folder_(MemorySettingsOf(state)) {}
+    : state_(state), memory_(SlabMemory::Of(state)), folder_(MemorySettingsOf(state)) {
+  // The store's choice of budget binds its readers even if there is nothing to replay.
+  if (state.level >= 4 && memory_ != nullptr) memory_->account().Join();
+}
 
 absl::Status Spiller::Look(uint64_t work) {
   constexpr uint64_t kWorkPerLook = uint64_t{16} << 20;

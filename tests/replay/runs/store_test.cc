@@ -60,6 +60,12 @@ TEST_F(StoreWithRuns, OpensAfterACloseWithoutReplayingOrReadingOrMappingAnything
   EXPECT_LT(disk_.run_bytes, RunBytes() / 200);
 }
 
+TEST_F(StoreWithRuns, AReaderWithNothingToReplayKeepsToTheRecordedBudget) {
+  ASSERT_GT(replay::MemoryBudget::OfProcess()->limit(), kMinMemoryBytes);
+  const Snapshot snapshot = Must(Snapshot::Open(path_));
+  EXPECT_EQ(replay::MemoryBudget::OfProcess()->limit(), kMinMemoryBytes);
+}
+
 TEST_F(StoreWithRuns, ACheckpointWritesOnlyWhatHasChanged) {
   Open();
   Must(engine_->Checkpoint());
