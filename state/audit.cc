@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/boundaries.h"
+#include "base/prefetch.h"
 #include "base/text.h"
 #include "state/upsert/keys/hash_functions.h"
 #include "state/upsert/layers/entry_scan.h"
@@ -67,11 +68,27 @@ class PartitionAudit {
     return status;
   }
 
+  // Neighbours in a scan lie in different segments, so each check would wait for memory alone.
+  void Prefetch(std::span<const ScannedEntry> entries) const {
+    for (const ScannedEntry& each : entries) {
+      const Tally& tally = tallies_[segments_.Checked(each.entry.segment())];
+      segments_.PrefetchRole(each.entry);
+      PrefetchLine(&segments_[each.entry.segment()].ledger->seeds);
+      PrefetchLine(&tally.digest->buckets[each.hash.bucket()]);
+      PrefetchLine(&tally.digest->entries);
+    }
+  }
+
   // A scan yields a key's current entry, and right after it the previous one.
   absl::Status CheckLayers() {
+    constexpr size_t kAtOnce = 64;
     for (EntryScan scan(partition_); scan.Next();) {
       const ScannedEntry* before = nullptr;
-      for (const ScannedEntry& each : scan.entries()) {
+      const std::span<const ScannedEntry> entries = scan.entries();
+      for (size_t at = 0; at < entries.size(); ++at) {
+        if (at % kAtOnce == 0)
+          Prefetch(entries.subspan(at, std::min(kAtOnce, entries.size() - at)));
+        const ScannedEntry& each = entries[at];
         const bool same_key = before != nullptr && before->hash.position == each.hash.position &&
                               before->entry.HasKey(each.entry.key());
         const bool follows_current = same_key && before->role == Role::kCurrent;

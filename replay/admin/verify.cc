@@ -41,6 +41,7 @@ class HistoryCheck {
  public:
   HistoryCheck(Recovery start, Progress progress, Verification& result)
       : survey_(std::move(start.survey)),
+        first_image_(start.image),
         state_(std::move(start.state)),
         memory_(MemorySettingsOf(state_)),
         progress_(std::move(progress)),
@@ -62,7 +63,7 @@ class HistoryCheck {
     const journal::Cursor& reader = replayer_->Finish();
     result_.torn_bytes = reader.end().torn_bytes;
     for (const absl::Status& flaw : reader.flaws()) result_.damage.push_back(flaw);
-    return Note(state::Audit(state_), result_);
+    return audited_index_ == state_.index ? absl::OkStatus() : Note(state::Audit(state_), result_);
   }
 
  private:
@@ -84,16 +85,24 @@ class HistoryCheck {
     const journal::Range tail{index, image.header().position.checksum, survey_.acknowledged};
     if (!replayer_) {  // The journal is damaged before here. The rest of it can still be checked.
       state_ = std::move(stored);
+      audited_index_ = index;
       replayer_.emplace(journal, tail, state_, progress_);
       return absl::OkStatus();
     }
     constexpr std::string_view kDiffers = "it differs from a replay of the journal";
     if (stored.level != state_.level) return journal::Damaged(image.path(), 0, kDiffers);
-    RETURN_IF_ERROR(CheckState(state_, image.path(), image.header().state_hash, kDiffers));
+    if (index != first_image_ || index != state_.index) {
+      RETURN_IF_ERROR(CheckState(state_, image.path(), image.header().state_hash, kDiffers));
+    }
+    audited_index_ = state_.index;
     return journal.Read(tail)->Open();
   }
 
   const Survey survey_;
+  // An audit reads every key, so none is repeated: not for the image that `state_` was loaded from,
+  // and not for an index at which it has passed.
+  const std::optional<uint64_t> first_image_;
+  std::optional<uint64_t> audited_index_;
   state::State state_;
   const MemorySettings memory_;
   std::set<RunName> sound_runs_;
