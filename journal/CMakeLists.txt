@@ -2,6 +2,7 @@ add_library(epochal_journal STATIC
   checksum.cc format.cc group_commit.cc io/directory_lock.cc io/disk.cc io/file.cc
   io/file_system.cc io/timers.cc local/listing.cc local/mark.cc local/reader.cc local/verdicts.cc
   local/writer.cc run.cc stop_signal.cc)
+epochal_compile_in_batches(epochal_journal)
 epochal_expose_folder(epochal_journal)
 target_link_libraries(epochal_journal
   PUBLIC epochal_base
@@ -21,7 +22,8 @@ if(EPOCHAL_REMOTE)
     PUBLIC epochal_journal PRIVATE absl::strings absl::time PkgConfig::crypto PkgConfig::curl)
 
   add_library(epochal_etcd_journal STATIC
-  etcd/client.cc etcd/keyspace.cc etcd/packing.cc etcd/reader.cc etcd/term.cc etcd/writer.cc)
+    etcd/client.cc etcd/keyspace.cc etcd/packing.cc etcd/reader.cc etcd/term.cc etcd/writer.cc)
+  epochal_compile_in_batches(epochal_etcd_journal)
   target_link_libraries(epochal_etcd_journal
     PUBLIC epochal_http PRIVATE absl::strings simdjson::simdjson PkgConfig::codecs)
 endif()

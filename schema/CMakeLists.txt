@@ -15,6 +15,7 @@ add_library(epochal_schema STATIC
   ${generated_files}
   check.cc combinations.cc decode.cc encode.cc form.cc record_batch.cc records.cc row.cc store_setters.cc
   suggest.cc table_setters.cc view_setters.cc wire.cc)
+epochal_compile_in_batches(epochal_schema)
 epochal_expose_folder(epochal_schema)
 epochal_public_headers(epochal_schema epochal)
 target_include_directories(epochal_schema SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)

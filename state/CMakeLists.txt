@@ -14,6 +14,7 @@ add_library(epochal_state STATIC
   upsert/queue/lane.cc upsert/queue/posting.cc upsert/queue/record_queue.cc upsert/queue/slice.cc
   upsert/report.cc upsert/segments/doc_bitmap.cc upsert/segments/doc_set.cc
   upsert/segments/ledger.cc upsert/segments/segments.cc upsert/table_load.cc upsert/table_save.cc)
+epochal_compile_in_batches(epochal_state)
 epochal_expose_folder(epochal_state)
 epochal_public_headers(epochal_state epochal)
 target_link_libraries(epochal_state PUBLIC epochal_schema PRIVATE absl::hash PkgConfig::xxhash)
