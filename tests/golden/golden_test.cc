@@ -10,8 +10,10 @@
 
 #include "replay/admin/history.h"
 #include "replay/directory/scratch.h"
+#include "replay/directory/settings.h"
 #include "replay/image/image.h"
 #include "replay/recovery/recover.h"
+#include "replay/replica/bundle_list.h"
 #include "state/image/values.h"
 #include "tests/support/basics.h"
 #include "tests/support/command_line.h"
@@ -145,6 +147,21 @@ TEST(GoldenRuns, UseEveryPartOfTheFormat) {
   EXPECT_GT(ledger.remembered.tombstones.size(), 0U);
   const state::Partition& texts = **(*state.tables.Find("texts"))->partitions.Find(0U);
   EXPECT_TRUE(texts.has_pieces() && texts.segments.outgoing());
+}
+
+TEST(GoldenTextFiles, AreReadAsTheyWereMeant) {
+  const std::string folder = EPOCHAL_SOURCE_DIR "/tests/golden/text";
+  const replay::Settings settings = Must(replay::ReadSettings({}, folder));
+  EXPECT_EQ(settings.history_bytes, 5'000'000'000U);
+  EXPECT_EQ(settings.history_age, std::chrono::days(7));
+  EXPECT_EQ(settings.readable_by, ReadableBy::kGroup);
+  EXPECT_EQ(settings.memory_bytes, 1536U << 20);
+  EXPECT_EQ(settings.keep_bundles, UINT64_MAX);
+
+  const auto bundles = Must(etcd::BundleList::Read({}, folder));
+  EXPECT_EQ(bundles.work_since, 4096U);
+  EXPECT_THAT(bundles.urls, testing::ElementsAre(testing::Pair(7, "/an archive/7.bundle"),
+                                                 testing::Pair(62, "s3://archive/62.bundle")));
 }
 
 // Paths such as "addTask.task.status=failed", for whatever can be stored.

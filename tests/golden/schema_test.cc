@@ -60,10 +60,13 @@ Facts Broken(const std::string& frozen, const std::string& present) {
 }
 
 TEST(GoldenSchema, IsOnlyEverExtended) {
+  std::vector<std::string> folders = {"runs"};
   for (int level = 1; level <= kNewestLevel; ++level) {
-    const std::string frozen =
-        fmt::format(EPOCHAL_SOURCE_DIR "/tests/golden/level-{}/schema", level);
-    EXPECT_THAT(Broken(frozen, EPOCHAL_SOURCE_DIR "/schema"), testing::IsEmpty());
+    folders.push_back(fmt::format("level-{}", level));
+  }
+  for (const std::string& folder : folders) {
+    const std::string frozen = EPOCHAL_SOURCE_DIR "/tests/golden/" + folder + "/schema";
+    EXPECT_THAT(Broken(frozen, EPOCHAL_SOURCE_DIR "/schema"), testing::IsEmpty()) << folder;
   }
 }
 
