@@ -82,6 +82,18 @@ TEST_F(Envelopes, DebeziumComesWithOrWithoutItsWrapper) {
   EXPECT_THAT(Refused({events[0]}, {"--key", "id"}), HasSubstr("give --format debezium"));
 }
 
+TEST_F(Envelopes, ADumpMayStartWithNullsInAnyLayout) {
+  const std::string event = R"({"after":{"id":1,"v":7},"op":"c"})";
+  const std::string pretty = Json::parse(event).dump(2);
+  for (const Words& lines :
+       {Words{"null", "", "null", pretty, "null"}, Words{"null\r", pretty + "\r"},
+        Words{"[null," + event + ",null]"}, Words{"[", "  null,", pretty, "]"}}) {
+    EXPECT_EQ(Keys(lines, {"--format", "debezium", "--key", "id", "--value", "v"}), Words{"0/1=7"});
+  }
+  EXPECT_THAT(Refused({"null\r" + event + "\r"}, {"--format", "debezium", "--key", "id"}),
+              HasSubstr("the lines end in CR alone"));
+}
+
 TEST_F(Envelopes, ADeleteTakesEffectWhateverItsRowHolds) {
   const Words events = {R"({"after":{"id":1,"v":5},"op":"c"})",
                         R"({"after":{"id":2,"v":900},"op":"c"})",

@@ -25,6 +25,17 @@ std::string_view WithoutFraming(std::string_view line) {
   return line;
 }
 
+// A dump of a topic can start with nulls, which tell nothing of its layout. Returns the text after
+// them, if a whole line of that has arrived.
+std::string_view PastNulls(std::string_view text) {
+  for (std::string_view rest = text; rest.find('\n') != std::string_view::npos;) {
+    const std::string_view line = Stripped(rest.substr(0, rest.find('\n')));
+    if (!line.empty() && line != "null") return rest.substr(rest.find_first_not_of(kSpace));
+    rest.remove_prefix(rest.find('\n') + 1);
+  }
+  return text;
+}
+
 // Whether `rest` carries on an object that starts on the line `first`. If not, that line is whole
 // or was cut short, and is the first of many.
 bool Continues(std::string_view first, std::string_view rest) {
@@ -85,10 +96,12 @@ void ItemReader::Decide() {
   std::string_view text(buffer_.data(), end_);
   while (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  text = PastNulls(text);
   const size_t line_end = std::min(text.find('\n'), text.size());
   const size_t inside = text.starts_with('[') ? text.find_first_not_of(kSpace, 1) : line_end;
   if (inside < line_end) {
-    layout_ = IsAny(text[inside], "{]") ? Layout::kObjects : Layout::kLines;
+    const bool objects = IsAny(text[inside], "{]") || text.substr(inside).starts_with("null");
+    layout_ = objects ? Layout::kObjects : Layout::kLines;
   } else if (line_end < text.size() || source_.at_end() || end_ > kMaxItemBytes) {
     const std::string_view first = Stripped(text.substr(0, line_end));
     const std::string_view rest = text.substr(std::min(line_end + 1, text.size()));

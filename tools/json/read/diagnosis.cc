@@ -55,6 +55,8 @@ std::string_view EncodingCause(std::string_view line) {
 }
 
 std::string_view LayoutCause(std::string_view line, const Outline& outline) {
+  constexpr std::string_view kCrAlone = "the lines end in CR alone; save them with LF or CRLF";
+  if (line.starts_with("null\r")) return kCrAlone;
   const char first = line[std::min(line.find_first_not_of(" \t\r"), line.size() - 1)];
   if (first == '[') return "expected a JSON object; an array of them must be the whole input";
   if (first == '#' || first == '/') return "JSON has no comments; remove this line";
@@ -66,7 +68,7 @@ std::string_view LayoutCause(std::string_view line, const Outline& outline) {
   if (outline.trailing_comma) return "not valid JSON: a comma stands before a closing bracket";
   const size_t next = outline.after.find_first_not_of(" \t");
   if (next == std::string_view::npos) return "";
-  if (outline.after[next] == '\r') return "the lines end in CR alone; save them with LF or CRLF";
+  if (outline.after[next] == '\r') return kCrAlone;
   if (outline.after[next] == ',') return "a comma follows the object; lines need none";
   return "more follows the object; give one object per line";
 }
