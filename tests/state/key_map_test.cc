@@ -97,6 +97,22 @@ TEST(KeyMap, KeysCraftedToShareOneHashStillSpreadOverPages) {
     EXPECT_LE(page->shape().capacity, state::kPageBytes);
 }
 
+TEST(KeyMap, LentPartsGrowToDifferentDepthsAndComeBackWhole) {
+  KeyMap keys(/*strings=*/true, 1);
+  Rows rows;
+  uint64_t number = 0;
+  for (const uint32_t bits : {1, 8, 3, 6, 2}) {
+    std::vector<KeyMap> parts = keys.Lend(bits);
+    for (int i = 0; i < 20'000; ++i, ++number) {
+      const std::string key = i % 4 == 0 ? std::to_string(number) : bench::CraftedKey(number);
+      rows[key] = {"", bits};
+      Set(parts[keys.Hash(key).position >> (32 - bits)], key, "", bits);
+    }
+    keys.TakeBack(std::move(parts));
+    ExpectHolds(keys, rows);
+  }
+}
+
 TEST(KeyMap, CompactedItTakesTheRoomOfItsLiveKeys) {
   for (const uint32_t one_in : {2, 4, 1000}) {
     KeyMap swept(/*strings=*/true, 1);

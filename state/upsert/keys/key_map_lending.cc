@@ -1,10 +1,24 @@
 // Dividing a key map among threads. Neither step reads an entry, unless it must split a page.
 #include <algorithm>
+#include <bit>
 #include <span>
 
 #include "state/upsert/keys/key_map.h"
 
 namespace epochal::state {
+namespace {
+
+// The longest steps through a part of the directory that miss none of its pages. Keys that share a
+// bucket make the whole directory deep, and the other parts must not pay for that.
+size_t StrideOf(std::span<const uint32_t> directory) {
+  size_t stride = directory.size();
+  for (size_t at = 0; at < directory.size() && stride > 1; at += stride) {
+    while (directory[at] != directory[at + stride - 1]) stride /= 2;
+  }
+  return stride;
+}
+
+}  // namespace
 
 std::vector<KeyMap> KeyMap::Lend(uint32_t bits) {
   std::vector<KeyMap> parts(size_t{1} << bits);
@@ -16,14 +30,15 @@ std::vector<KeyMap> KeyMap::Lend(uint32_t bits) {
   std::span<const uint32_t> rest(directory_);
   const size_t width = directory_.size() >> bits;
   for (KeyMap& part : parts) {
-    part.depth_ = depth_;
+    const size_t stride = StrideOf(rest.first(width));
+    part.depth_ = depth_ - std::countr_zero(stride);
     part.strings_ = strings_;
     part.seed_ = seed_;
     part.size_ = size_;
-    part.directory_.resize(width);
-    for (size_t at = 0; at < width; ++at) {
+    part.directory_.reserve(width / stride);
+    for (size_t at = 0; at < width; at += stride) {
       if (at == 0 || rest[at] != rest[at - 1]) part.pages_.push_back(std::move(pages_[rest[at]]));
-      part.directory_[at] = part.pages_.size() - 1;
+      part.directory_.push_back(part.pages_.size() - 1);
     }
     rest = rest.subspan(width);
   }
